@@ -14,6 +14,7 @@ import time
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 from PIL import Image
 
@@ -82,13 +83,16 @@ def finish_sweep(judging: Judging) -> None:
         read_sweep(Path("sweep.yaml")), Path("sweep"), [load_suite("suite.jsonl")], Budget(), False
     ).runs
     run.save()
-    instrument, clip = create_scorer(judging, Budget(), None).instrument, Path("clip.mp4").absolute()
-    run.add_instrument(instrument)
-    verdicts, content = run.verdicts(instrument), sha256(clip)
+    instrument = create_scorer(judging, Budget(), None).instrument
+    run.add_instrument(instrument, judging)
+    verdicts, content = run.verdicts(instrument), sha256(Path("clip.mp4"))
+    (run.path / "videos").mkdir()
     for item in run.items:
-        clips = (Clip(sent=item.prompt.text),)
-        record = VideoRecord(id=item.prompt.id, seed=0, file=str(clip), sha256=content, stamp=stamp(clip), clips=clips)
-        run.videos.put(item.key, record)
+        name, clips = f"videos/{item.key}.mp4", (Clip(sent=item.prompt.text),)
+        made = stamp(shutil.copyfile("clip.mp4", run.path / name))
+        run.videos.put(
+            item.key, VideoRecord(id=item.prompt.id, seed=0, file=name, sha256=content, stamp=made, clips=clips)
+        )
         verdicts.add(verdict_key(item, content), VERDICT)
 
 
@@ -107,10 +111,17 @@ def commands(items: int) -> dict[str, tuple[float, float, float]]:
         judging = lay_out(items)
         planning = measure("sweep", "sweep.yaml", "--dry-run")
         if not (child := os.fork()):  # or the commands would be charged with the memory that this takes
-            finish_sweep(judging)
+            with mock.patch("os.fsync"):  # setting up is not timed, and need not wait for the disk
+                finish_sweep(judging)
             os._exit(0)
         assert os.waitpid(child, 0)[1] == 0
-        return {"planning": planning, "status": measure("status", "sweep"), "resume": measure("sweep", "sweep.yaml")}
+        return {
+            "planning": planning,
+            "planning once all is done": measure("sweep", "sweep.yaml", "--dry-run"),
+            "status": measure("status", "sweep"),
+            "ending, with the leaderboard": measure("sweep", "sweep.yaml"),
+            "resume with nothing to do": measure("sweep", "sweep.yaml"),
+        }
 
 
 def milliseconds_per_item() -> tuple[float, float]:
@@ -131,7 +142,7 @@ def main(items: int) -> None:
     for name, (seconds, cpu, memory) in large.items():
         ratios = f"{seconds / small[name][0]:.1f}x the time and {memory / small[name][2]:.1f}x the memory"
         print(
-            f"{name:<9}{items:,} items: {seconds:.1f} s ({cpu:.1f} s CPU), {memory:.0f} MB; {ratios} of {items // 10:,}"
+            f"{name}, {items:,} items: {seconds:.1f} s ({cpu:.1f} s CPU), {memory:.0f} MB; {ratios} of {items // 10:,}"
         )
     print("bookkeeping per item: {:.1f} ms to generate, {:.1f} ms to score".format(*milliseconds_per_item()))
 

@@ -1,7 +1,7 @@
 """What paid services cost, and the cap on it."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from t2v_eval.errors import InputError, Stopped
@@ -17,12 +17,18 @@ class Usage(Record):
     cost: float | None = 0.0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            requests=self.requests + other.requests,
-            input_tokens=self.input_tokens + other.input_tokens,
-            output_tokens=self.output_tokens + other.output_tokens,
-            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
-        )
+        return Usage.total((self, other))
+
+    @staticmethod
+    def total(parts: Iterable["Usage"]) -> "Usage":
+        requests = input_tokens = output_tokens = 0
+        cost: float | None = 0.0
+        for part in parts:
+            requests += part.requests
+            input_tokens += part.input_tokens
+            output_tokens += part.output_tokens
+            cost = None if cost is None or part.cost is None else cost + part.cost
+        return Usage(requests=requests, input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
 
 
 class Budget:

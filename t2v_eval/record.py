@@ -20,10 +20,12 @@ class Record(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=Record.as_dict, check_circular=False)
+
+
 def digest(*parts: object) -> str:
     """A stable 128-bit hash of JSON values and records."""
-    text = json.dumps(parts, sort_keys=True, separators=(",", ":"), default=Record.as_dict)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()[:32]
 
 
 @contextmanager
@@ -35,4 +37,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if not gc.get_freeze_count():  # this files them as old, without a walk
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

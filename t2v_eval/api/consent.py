@@ -12,7 +12,7 @@ LARGE_REQUESTS_AT_UNKNOWN_PRICE = 10
 
 
 def ask_if_large(plans: Sequence[Plan]) -> None:
-    usage = sum((plan.usage for plan in plans), Usage())
+    usage = Usage.total(plan.usage for plan in plans)
     if not (usage.requests > LARGE_REQUESTS_AT_UNKNOWN_PRICE if usage.cost is None else usage.cost > LARGE_DOLLARS):
         return
     summary = "\n".join(str(plan) for plan in plans if plan.usage.requests)

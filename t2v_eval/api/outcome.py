@@ -18,5 +18,5 @@ class Outcome:
     @property
     def total(self) -> Plan:
         """The plans added up."""
-        usage = sum((plan.usage for plan in self.plans), Usage())
+        usage = Usage.total(plan.usage for plan in self.plans)
         return Plan("In all, over every stage", self.folder, sum(plan.videos for plan in self.plans), usage)

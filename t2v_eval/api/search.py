@@ -135,5 +135,5 @@ class _Bench:
         self._generator.check()
         if not self._agreed:
             plans = (making.plan(), judging.plan(unmade=making.pending))
-            ask_if_large([replace(p, videos=self._left, usage=sum([p.usage] * self._left, Usage())) for p in plans])
+            ask_if_large([replace(p, videos=self._left, usage=Usage.total([p.usage] * self._left)) for p in plans])
         self._checked = True

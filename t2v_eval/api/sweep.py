@@ -1,5 +1,7 @@
 """Suites x models x settings x seeds x judges, ending in one leaderboard."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
@@ -9,8 +11,12 @@ from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import Report
 from t2v_eval.errors import unknown
 from t2v_eval.money import Budget
-from t2v_eval.runs.results import result_of
+from t2v_eval.reporting.formats import ReportFormat
+from t2v_eval.result import RunResult
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.results import results_of
 from t2v_eval.runs.sweep.coordinator import Coordinator
+from t2v_eval.runs.sweep.finished import keep_leaderboard, kept_leaderboard
 from t2v_eval.runs.sweep.reading import read_sweep
 from t2v_eval.runs.sweep.spec import Executor
 
@@ -36,13 +42,32 @@ def sweep(
     coordinator = Coordinator(spec, folder, suites, budget, resend)
     if dry_run:
         return Outcome(folder, plans=(*coordinator.generation_plans(), *coordinator.judging_plans()))
+    if table := kept_leaderboard(folder, coordinator.state):
+        return Outcome(folder, report=_KeptReport(table, coordinator.runs))
     coordinator.check()
     if not yes and budget.cap is None:
         ask_if_large(coordinator.generation_plans())
     unfinished = coordinator.generate() + coordinator.score()
-    results = [
-        result_of(run, jury, "unanimous", "skip")
-        for run in coordinator.runs
-        for jury in [[instrument] for instrument in run.instruments()] or [[]]
-    ]
-    return Outcome(folder, unfinished, Report(results))
+    state = coordinator.state()  # taken first, so that a change while the records are read makes it stale
+    report = Report(_results(coordinator.runs))
+    if not unfinished and coordinator.is_finished():
+        keep_leaderboard(folder, state, report.render())
+    return Outcome(folder, unfinished, report)
+
+
+class _KeptReport(Report):
+    """Reads the runs only if more than its table is asked for."""
+
+    def __init__(self, table: str, runs: Sequence[Run]) -> None:
+        self._table, self._unread = table, runs
+
+    @cached_property
+    def runs(self) -> list[RunResult]:  # type: ignore[override]
+        return _results(self._unread)
+
+    def render(self, format: ReportFormat = "table") -> str:
+        return self._table if format == "table" else super().render(format)
+
+
+def _results(runs: Sequence[Run]) -> list[RunResult]:
+    return [result for run in runs for result in results_of(run)]

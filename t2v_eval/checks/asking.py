@@ -12,6 +12,7 @@ from t2v_eval.video.frame import Frame
 
 Odds = dict[str, float]  # the probability of each option
 
+TINY = 1e-9  # added before a logarithm, since a judge may give an option no chance at all
 _PICTURE_SIDES = (224, 448)  # sent to a hosted judge: the least and the most
 _PICTURES_A_REQUEST = 48  # Azure takes 50
 _CAPTION_HEIGHT = 28
@@ -37,6 +38,12 @@ def ask(judge: Judge, frames: Sequence[Frame], choices: Sequence[Choice], transc
 def likely_usage(judge: Judge, sizes: Sequence[tuple[int, int]], choices: Sequence[Choice]) -> Usage:
     text = "\n\n".join("\n".join(("Question:", choice.text, *choice.options)) for choice in choices)
     return judge.estimate(sizes, text, _TOKENS_PER_ANSWER * len(choices))
+
+
+def not_empty(description: str) -> str:
+    if not description.strip():
+        raise ValueError("the description is empty")
+    return description.strip()
 
 
 def _orders(judge: Judge, choice: Choice) -> list[Choice]:

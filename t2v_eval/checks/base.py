@@ -23,5 +23,5 @@ class Check(ABC):
     def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict: ...
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        """The likely usage of one vote."""
+        """The likely usage of one vote. It takes the video to move, since it may be a blank that stands in for one."""
         return Usage()

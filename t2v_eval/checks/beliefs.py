@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from t2v_eval.checks.asking import ask, likely_usage
+from t2v_eval.checks.asking import ask, likely_usage, not_empty
 from t2v_eval.checks.base import Check
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.money import Usage
@@ -60,7 +60,9 @@ class BeliefCheck(Check):
         frames = self._frames(video, verdict.frames)
         answers = []
         for way in self._ways:
-            description = self._judge.write(frames, _DESCRIBE, transcript, parse=_text) if way == "verbalized" else ""
+            description = (
+                self._judge.write(frames, _DESCRIBE, transcript, parse=not_empty) if way == "verbalized" else ""
+            )
             choices = [self._choice(question, way, description) for question in questions.values()]
             replies = ask(self._judge, frames if way == "direct" else (), choices, transcript)
             for number, choice, odds in zip(questions, choices, replies, strict=True):
@@ -95,9 +97,3 @@ def _closed(prompt: Prompt) -> dict[int, Question]:
         for number, question in enumerate(prompt.questions)
         if len(set(question.options)) == len(question.options) > 1
     }
-
-
-def _text(reply: str) -> str:
-    if not reply.strip():
-        raise ValueError("it is empty")
-    return reply.strip()

@@ -56,14 +56,15 @@ class EventCheck(Check):
         self._frames(video, prompt)
 
     def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
-        frames, findings = self._frames(video, prompt), [STILL] * len(prompt.events)
-        if asked := _asked(video, prompt):
+        frames = self._frames(video, prompt)
+        findings = [STILL if event.kind == "action" else Finding(p=0) for event in prompt.events]
+        if asked := _asked(prompt, anything_moves(video, frames)):
             for index, finding in zip(asked, self._find(frames, list(asked.values()), transcript), strict=True):
                 findings[index] = finding
         return verdict.model_copy(update={"findings": tuple(findings), "frames": tuple(f.time or 0.0 for f in frames)})
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if self._judge.kind != "hosted" or not (events := list(_asked(video, prompt).values())):
+        if self._judge.kind != "hosted" or not (events := list(_asked(prompt, moves=True).values())):
             return Usage()
         frames = self._frames(video, prompt)
         whole = likely_usage(self._judge, [frame.image.size for frame in frames], _questions(events))
@@ -108,9 +109,8 @@ class EventCheck(Check):
         return min(p, self._judge.choose([frames[int(over_time.argmax())]], [question], transcript)[0][0])
 
 
-def _asked(video: Video, prompt: Prompt) -> dict[int, str]:
+def _asked(prompt: Prompt, moves: bool) -> dict[int, str]:
     """The events to put to the judge. Those with an emotion are the expression check's."""
-    moves = anything_moves(video)
     return {
         index: event.text
         for index, event in enumerate(prompt.events)

@@ -69,7 +69,7 @@ class Scorer:
             check.look(video, prompt)
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        return sum((check.estimate(video, prompt) for check in self._checks), Usage())
+        return Usage.total(check.estimate(video, prompt) for check in self._checks)
 
     def vote(self, video: Video, prompt: Prompt, number: int = 0) -> Verdict:
         transcript, verdict = Transcript(vote=number), Verdict(vote=number)

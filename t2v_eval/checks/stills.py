@@ -1,12 +1,12 @@
 """How strongly each frame, taken alone, shows each event."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from t2v_eval.checks.asking import Album
+from t2v_eval.checks.asking import TINY, Album, Odds
 from t2v_eval.checks.leaning import on_a_blank
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.money import Usage
@@ -17,7 +17,6 @@ Evidence = NDArray[np.float64]  # log odds, a row per frame and a column per eve
 _QUESTION, _NOTHING = "What is happening?", "none of these"
 _MOST_OPTIONS = 6  # a small judge loses its way in a longer list
 _LINK = re.compile(r"^(?:and then|and|then|next|finally|afterwards|after that),?\s+(?=\S)", re.IGNORECASE)
-_FLOOR = 1e-9  # a hosted judge may give only its answer
 
 
 class Stills:
@@ -33,20 +32,22 @@ class Stills:
     def chosen(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
         """The plain choice, with the options' order evened out."""
         album, choices = Album(self._judge, transcript), _choices(events)
-        waiting = [[album.later(frame.image, choice) for choice in choices] for frame in frames]
+        waiting = _about_each(frames, choices, album)
         return _evidence([[tuple(answer().values()) for answer in row] for row in waiting], choices, events)
 
     def as_captions(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
         captions = [Choice(_phrase(event)) for event in events]
-        logs = np.log(np.array([self._judge.choose([frame], captions, transcript) for frame in frames]) + _FLOOR)
+        logs = np.log(np.array([self._judge.choose([frame], captions, transcript) for frame in frames]) + TINY)
         return np.asarray(logs[..., 0] - logs[..., 1])
 
     def likely_usage(self, frames: Sequence[Frame], events: Sequence[str]) -> Usage:
         album = Album(self._judge, Transcript())
-        for frame in frames:
-            for choice in _choices(events):
-                album.later(frame.image, choice)
+        _about_each(frames, _choices(events), album)
         return album.likely_usage()
+
+
+def _about_each(frames: Sequence[Frame], choices: Sequence[Choice], album: Album) -> list[list[Callable[[], Odds]]]:
+    return [[album.later(frame.image, choice) for choice in choices] for frame in frames]
 
 
 def _phrase(event: str) -> str:
@@ -68,7 +69,7 @@ def _evidence(
     rows = []
     for replies in answers:
         log_odds = {
-            option: np.log((p + _FLOOR) / (reply[0] + _FLOOR))
+            option: np.log((p + TINY) / (reply[0] + TINY))
             for choice, reply in zip(choices, replies, strict=True)
             for option, p in zip(choice.options, reply, strict=True)
         }

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from stat import S_ISDIR
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -16,7 +17,7 @@ from t2v_eval.files import slug, write_text
 from t2v_eval.metrics.votes import EVEN
 from t2v_eval.prompt import Prompt
 from t2v_eval.record import collector_paused, digest
-from t2v_eval.runs.records import FORMAT, Item, Manifest, VideoRecord, instrument_key, items_of
+from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, instrument_key, items_of
 from t2v_eval.runs.store import Store, read_record, write_record
 from t2v_eval.verdict import Calibration, Instrument, Verdict
 
@@ -42,29 +43,17 @@ class Run:
     @classmethod
     def existing(cls, path: Path, manifest: Manifest) -> "Run | None":
         """The run at `path` if there is one, after checking that work under `manifest` belongs in it."""
-        if is_run(path):
-            run = cls.open(path)
-            if difference := _difference(run.manifest, manifest):
-                raise InputError(f"{path} holds {difference}. One score must not mix them: choose another --out.")
-            return run
-        if not _is_vacant(path):
-            raise InputError(f"{path} exists and is not a run folder. Choose a new or empty folder for --out.")
-        return None
+        return cls.open(path) if held_manifest(path, manifest) else None
 
     def save(self) -> None:
         """Write the suite and then the manifest, whose presence makes the folder a run."""
-        for file, text in self._unsaved():
-            write_text(file, text)
-
-    def is_saved(self) -> bool:
-        return not any(self._unsaved())
-
-    def _unsaved(self) -> Iterator[tuple[Path, str]]:
-        suite = "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in self.prompts)
-        for name, text in ((SUITE, suite), (MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")):
+        for name, text in ((SUITE, self.suite_text()), (MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")):
             file = self.path / name
             if not file.exists() or file.read_bytes() != text.encode():
-                yield file, text
+                write_text(file, text)
+
+    def suite_text(self) -> str:
+        return "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in self.prompts)
 
     @cached_property
     def items(self) -> list[Item]:
@@ -72,6 +61,10 @@ class Run:
 
     def locate(self, record: VideoRecord) -> Path | None:
         return None if record.file is None else self.path / record.file
+
+    def stamp_of(self, record: VideoRecord) -> Stamp | None:
+        """That of its file as it is now. Building a Path would take longer than asking the disk."""
+        return None if record.file is None else stamp(os.path.join(self.path, record.file))  # noqa: PTH118
 
     def instruments(self) -> list[Instrument]:
         found = (read_record(file, Instrument) for file in sorted(self.path.glob("verdicts/*/instrument.json")))
@@ -124,6 +117,18 @@ class Verdicts(Store[Verdict]):
         self.put(f"{key}.{verdict.vote}", verdict)
 
 
+def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
+    """None if `path` is free for a new run. Raises `InputError` if work under `wanted` does not belong there."""
+    if is_run(path):
+        held = _read_manifest(path / MANIFEST)
+        if difference := _difference(held, wanted):
+            raise InputError(f"{path} holds {difference}. One score must not mix them: choose another --out.")
+        return held
+    if not _is_vacant(path):
+        raise InputError(f"{path} exists and is not a run folder. Choose a new or empty folder for --out.")
+    return None
+
+
 def replies_folder(run: Path, judge: str) -> Path:
     return run / "replies" / f"{slug(judge)}-{digest(judge)[:8]}"
 
@@ -150,10 +155,13 @@ def editing(path: Path) -> Iterator[None]:
         yield
 
 
-def stamp(path: Path) -> tuple[int, int] | None:
+def stamp(path: str | Path) -> Stamp | None:
     """Size and modification time, or None if the file is gone. A folder of frames sums its members'."""
     try:
-        stats = [entry.stat() for entry in os.scandir(path)] if path.is_dir() else [path.stat()]
+        own = os.stat(path)  # noqa: PTH116
+        if not S_ISDIR(own.st_mode):
+            return own.st_size, own.st_mtime_ns
+        stats = [entry.stat() for entry in os.scandir(path)]
     except (FileNotFoundError, NotADirectoryError):
         return None
     return sum(stat.st_size for stat in stats), max((stat.st_mtime_ns for stat in stats), default=0)

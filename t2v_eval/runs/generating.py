@@ -12,7 +12,7 @@ from t2v_eval.generators.base import Clip, ClipRequest, Generator
 from t2v_eval.money import Usage
 from t2v_eval.prompt import Prompt, Suite
 from t2v_eval.record import digest
-from t2v_eval.runs.folder import Run, stamp
+from t2v_eval.runs.folder import Run, held_manifest, stamp
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.work import Stage
@@ -26,9 +26,10 @@ log = logging.getLogger("t2v_eval")
 def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
     """The run at `path` with these seeds and prompts added. It keeps the stories of the suite that it already has."""
     wanted = {prompt.id for prompt in suite.prompts[:limit]}
-    if held := Run.existing(path, manifest):
-        wanted |= {prompt.id for prompt in held.prompts}
-        manifest = held.manifest.model_copy(update={"seeds": tuple(sorted({*held.manifest.seeds, *manifest.seeds}))})
+    if held := held_manifest(path, manifest):
+        if len(wanted) < len(suite.prompts):
+            wanted |= {prompt.id for prompt in Run.open(path).prompts}
+        manifest = held.model_copy(update={"seeds": tuple(sorted({*held.seeds, *manifest.seeds}))})
     return Run(path, manifest, [prompt for prompt in suite.prompts if prompt.id in wanted])
 
 
@@ -45,8 +46,7 @@ class Generating(Stage):
         record = self._run.videos.get(item.key)
         if record is None or record.status == "failed":
             return False
-        file = self._run.locate(record)
-        return file is None or file.exists()
+        return record.file is None or self._run.stamp_of(record) is not None
 
     def check(self, items: Sequence[Item]) -> None:
         """Before any weights load: say which prompts cannot be sent, and stop if none can."""
@@ -63,7 +63,7 @@ class Generating(Stage):
         if not self.paid:
             return Usage()
         sendable = (item.prompt for item in items if not isinstance(self._plan(item.prompt), Refused))
-        return sum(map(self._generator.estimate, sendable), Usage())
+        return Usage.total(map(self._generator.estimate, sendable))
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
         plans = (self._plan(later.prompt) for later in (item, *upcoming))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
@@ -61,12 +62,20 @@ class GenerateJob:
             seeds=tuple(sorted(set(seeds))),
             generator=generator.info,
         )
-        self.generator, self._suite, self._limit = generator, suite, limit
+        self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
         self.run = extended_run(out, self._manifest, suite, limit)
         self._stage = Generating(self.run, generator)
-        asked = {prompt.id for prompt in suite.prompts[:limit]}
-        mine = (item for item in share(self.run.items) if item.prompt.id in asked and item.seed in seeds)
-        self.pending = [item for item in mine if not self._stage.is_done(item)]
+
+    @cached_property
+    def pending(self) -> list[Item]:
+        """What was owed when this was first asked."""
+        return self.owed()
+
+    @collector_paused()
+    def owed(self) -> list[Item]:
+        asked, seeds = {prompt.id for prompt in self._suite.prompts[: self._limit]}, set(self._manifest.seeds)
+        mine = (item for item in self._share(self.run.items) if item.prompt.id in asked and item.seed in seeds)
+        return [item for item in mine if not self._stage.is_done(item)]
 
     def check(self) -> None:
         """That the prompts can be sent. Loads a tokenizer at most."""
@@ -80,8 +89,7 @@ class GenerateJob:
 
     def save(self) -> None:
         with editing(self.run.path):  # another process may have added to the run since it was read
-            if not self.run.is_saved():
-                extended_run(self.run.path, self._manifest, self._suite, self._limit).save()
+            extended_run(self.run.path, self._manifest, self._suite, self._limit).save()
 
     def do(self, crew: Crew) -> int:
         return work(self._stage, self.pending, crew)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.prompt import Prompt
-from t2v_eval.runs.folder import Run, editing
+from t2v_eval.runs.folder import Run, editing, held_manifest
 from t2v_eval.runs.records import Manifest, VideoRecord
 
 
@@ -25,7 +25,7 @@ class OutsideVideos:
         return self._record_in(run)
 
     def attach(self) -> Run:
-        Run.existing(self.out, self.manifest)
+        held_manifest(self.out, self.manifest)
         with editing(self.out):
             run = self._run()
             run.save()

@@ -54,7 +54,7 @@ class Picking(Stage):
         return [self._store(order).get(_key(order)) for order in _orders(pair)]
 
     def estimate(self, items: Sequence[Item]) -> Usage:
-        return sum((self._check.estimate(item.prompt) for item in items for _ in self._owed(item)), Usage())
+        return Usage.total(self._check.estimate(item.prompt) for item in items for _ in self._owed(item))
 
     def is_done(self, item: Item) -> bool:
         return not self._owed(item)

@@ -11,6 +11,8 @@ from t2v_eval.video.frame import VideoInfo
 
 FORMAT = 1
 
+Stamp = tuple[int, int]  # a file's size and modification time
+
 
 class Manifest(Record):
     format: int = FORMAT
@@ -28,7 +30,7 @@ class VideoRecord(Record):
     reason: str = ""
     file: str | None = None  # relative to the run if it is inside; None for imported results
     sha256: str | None = None  # None until the file has been read
-    stamp: tuple[int, int] | None = None  # size and modification time when it was hashed
+    stamp: Stamp | None = None  # when it was hashed
     info: VideoInfo | None = None
     clips: tuple[Clip, ...] = ()
     environment: dict[str, Any] = {}

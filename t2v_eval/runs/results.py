@@ -11,7 +11,7 @@ from t2v_eval.metrics.votes import EVEN, count_votes, settled
 from t2v_eval.money import Usage
 from t2v_eval.record import Record, collector_paused
 from t2v_eval.result import RunResult, Unscored, VideoResult, VoteRule
-from t2v_eval.runs.folder import Run, find_runs, replies_folder, stamp
+from t2v_eval.runs.folder import Run, find_runs, replies_folder
 from t2v_eval.runs.records import Item, VideoRecord, verdict_key
 from t2v_eval.runs.store import read_record
 from t2v_eval.verdict import Instrument, Status, Verdict
@@ -26,14 +26,17 @@ class _PaidReply(Record):
 def load_results(
     folder: Path, *, vote: VoteRule = "unanimous", unscored: Unscored = "skip", panel: bool = False
 ) -> list[RunResult]:
-    """A result per run and instrument. With `panel`, one per run, in which all its instruments vote together."""
-    results = []
-    for path in find_runs(folder):
-        run = Run.open(path)
-        instruments = run.instruments()
-        juries = [instruments] if panel or not instruments else [[instrument] for instrument in instruments]
-        results += [result_of(run, jury, vote, unscored) for jury in juries]
-    return results
+    """Those of a run, or of each run in a sweep's folder."""
+    return [result for path in find_runs(folder) for result in results_of(Run.open(path), vote, unscored, panel)]
+
+
+def results_of(
+    run: Run, vote: VoteRule = "unanimous", unscored: Unscored = "skip", panel: bool = False
+) -> list[RunResult]:
+    """A result per instrument. With `panel`, one in which they all vote together."""
+    instruments = run.instruments()
+    juries = [instruments] if panel or not instruments else [[instrument] for instrument in instruments]
+    return [result_of(run, jury, vote, unscored) for jury in juries]
 
 
 @collector_paused()
@@ -55,8 +58,8 @@ def result_of(run: Run, jury: Sequence[Instrument], vote: VoteRule, unscored: Un
         counts={status: counts[status] for status in get_args(Status)},
         metrics=summarise(videos, unscored),
         calibration=reader.calibration,
-        generation_cost=sum(costs, Usage()).cost,
-        judging=sum((_spent(run, instrument) for instrument in jury), Usage()),
+        generation_cost=Usage.total(costs).cost,
+        judging=Usage.total(_spent(run, instrument) for instrument in jury),
         notes=_notes(run, jury, videos, reader.threshold),
     )
 
@@ -76,8 +79,7 @@ class _Reader:
             )
         if record.status != "ready":
             return VideoResult(prompt, seed, record.status, record.reason)
-        file = self._run.locate(record)
-        now = file and stamp(file)
+        file, now = self._run.locate(record), self._run.stamp_of(record)
         if now and record.stamp and now[0] != record.stamp[0]:
             return VideoResult(prompt, seed, "missing", "the file has changed: score the run again", file)
         key = record.sha256 and verdict_key(item, record.sha256)
@@ -121,7 +123,7 @@ def _as_one(jury: Sequence[Instrument]) -> Instrument | None:
 def _spent(run: Run, instrument: Instrument) -> Usage:
     """All that this judge has cost in this run, under any protocol, unusable replies included."""
     replies = (read_record(file, _PaidReply) for file in replies_folder(run.path, instrument.judge).rglob("[!.]*.json"))
-    return sum((reply.usage for reply in replies if reply), Usage())
+    return Usage.total(reply.usage for reply in replies if reply)
 
 
 def _notes(run: Run, jury: Sequence[Instrument], videos: Sequence[VideoResult], threshold: float) -> tuple[str, ...]:

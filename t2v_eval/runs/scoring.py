@@ -7,15 +7,15 @@ from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
+import numpy as np
 
 from t2v_eval.checks.scorer import Scorer
 from t2v_eval.errors import ItemError
 from t2v_eval.files import sha256
 from t2v_eval.metrics.votes import settled
 from t2v_eval.money import Usage
-from t2v_eval.runs.folder import Run, stamp
-from t2v_eval.runs.records import Item, verdict_key
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.records import Item, VideoRecord, verdict_key
 from t2v_eval.runs.work import Stage
 from t2v_eval.verdict import Verdict
 from t2v_eval.video.reader import Video
@@ -43,32 +43,33 @@ class Scoring(Stage):
 
     def estimate(self, items: Sequence[Item]) -> Usage:
         """With every vote run, so an early stop can only lower it."""
-        total = Usage()
+        usages: list[Usage] = []
         for item in items if self.paid else ():
             if found := self._find(item):
                 try:
-                    usage = self._scorer.estimate(self._scorer.open(found[1]), item.prompt)
+                    usage = self._scorer.estimate(self._open(found[1]), item.prompt)
                 except ItemError:
                     continue  # an unreadable video is never sent
-                total = sum([usage] * len(self._owed(self._cast(found[0]))), total)
-        return total
+                usages += [usage] * len(self._owed(self._cast(found[0])))
+        return Usage.total(usages)
 
     def estimate_unmade(self, items: Sequence[Item]) -> Usage:
         """For videos that do not exist yet, as if each were five seconds of 720p."""
         if not (self.paid and items):
             return Usage()
         with TemporaryDirectory() as folder:
-            write_video(Path(folder, "blank.mp4"), repeat(Image.new("RGB", (1280, 720)), 120), 24)
+            write_video(Path(folder, "blank.mp4"), repeat(np.zeros((720, 1280, 3), np.uint8), 120), 24)
             blank = self._scorer.open(Path(folder, "blank.mp4"))
-            usages = [self._scorer.estimate(blank, item.prompt) for item in items]
-        return sum(usages * self._scorer.instrument.votes, Usage())
+            prompts = {item.prompt.id: item.prompt for item in items}
+            usages = {name: self._scorer.estimate(blank, prompt) for name, prompt in prompts.items()}
+        return Usage.total([usages[item.prompt.id] for item in items] * self._scorer.instrument.votes)
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
         found = self._find(item)
         if found is None:
             return True
-        key, file = found
-        video = self._next[1] if self._next and self._next[0] == key else self._scorer.open(file)
+        key, record = found
+        video = self._next[1] if self._next and self._next[0] == key else self._open(record)
         if upcoming and self.concurrency == 1:
             self._decode_ahead(upcoming[0])
         votes = self._cast(key)
@@ -98,23 +99,30 @@ class Scoring(Stage):
         final = {number for number, verdict in votes.items() if verdict.status in {"scored", "judge_refused"}}
         return [number for number in range(self._scorer.instrument.votes) if number not in final]
 
-    def _find(self, item: Item) -> tuple[str, Path] | None:
-        """The key of the item's verdicts, and its video. A file that has changed is hashed again."""
+    def _find(self, item: Item) -> tuple[str, VideoRecord] | None:
+        """The key of the item's verdicts, and its video's record. A file that has changed is hashed again."""
         record = self._run.videos.get(item.key)
-        file = self._run.locate(record) if record else None
-        if record is None or file is None or (now := stamp(file)) is None:
+        if record is None or (now := self._run.stamp_of(record)) is None:
             return None
         content = record.sha256
         if content is None or now != record.stamp:
             try:
-                content = sha256(file)
+                content = sha256(self._file(record))
             except OSError:
                 content = "unreadable"  # the decoder meets the same error and records the reason
                 now = None
             self._run.videos.put(item.key, record.model_copy(update={"sha256": content, "stamp": now}))
-        return verdict_key(item, content), file
+        return verdict_key(item, content), record
+
+    def _file(self, record: VideoRecord) -> Path:
+        file = self._run.locate(record)
+        assert file
+        return file
+
+    def _open(self, record: VideoRecord) -> Video:
+        return self._scorer.open(self._file(record))
 
     def _decode_ahead(self, item: Item) -> None:
         if found := self._find(item):
-            self._next = found[0], self._scorer.open(found[1])
+            self._next = found[0], self._open(found[1])
             self._decoder.submit(self._scorer.look, self._next[1], item.prompt)  # `vote` meets any error again

@@ -11,7 +11,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.files import sha256
 from t2v_eval.metrics.paired import story_key
 from t2v_eval.prompt import Prompt
-from t2v_eval.runs.folder import Run, find_runs, stamp
+from t2v_eval.runs.folder import Run, find_runs
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def takes_of(run: Run) -> list[Take]:
     for item in run.items:
         record = run.videos.get(item.key)
         file = run.locate(record) if record and record.status == "ready" else None
-        if record and file and (now := stamp(file)):
+        if record and file and (now := run.stamp_of(record)):
             takes.append(Take(run, item.prompt, item.seed, file, record.sha256 if now == record.stamp else None))
     return takes
 

@@ -6,6 +6,7 @@ use it at all.
 
 import atexit
 import ctypes
+import math
 import os
 import pickle
 import signal
@@ -25,6 +26,8 @@ Item = TypeVar("Item")
 
 STALL_SECONDS = 60.0  # without one more frame decoded
 _START_SECONDS = 300.0  # imports from a cold network file system are slow
+_WATCH_SECONDS = 0.5
+_PIPE_BYTES = 1 << 20  # holds a frame or two, so that the child decodes on while the parent reads
 _MAX_PROCESSES = min(8, os.cpu_count() or 1)
 _PR_SET_PDEATHSIG = 1
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -36,6 +39,8 @@ class _Crashed(Unreadable):
 
 class _Child:
     def __init__(self) -> None:
+        self._deadline = math.inf  # for its next message
+        self._closed = threading.Event()
         started: Future[subprocess.Popen[bytes]] = Future()
         with tempfile.TemporaryFile() as complaints:
             threading.Thread(target=self._keep, args=(started, complaints), name="decoder", daemon=True).start()
@@ -51,9 +56,8 @@ class _Child:
                     f"The decoder did not start:\n{complaints.read().decode(errors='replace')}"
                 ) from None
 
-    @staticmethod
-    def _keep(started: "Future[subprocess.Popen[bytes]]", complaints: IO[bytes]) -> None:
-        """Linux ends the child when the thread that started it ends, so this one lasts as long as the child."""
+    def _keep(self, started: "Future[subprocess.Popen[bytes]]", complaints: IO[bytes]) -> None:
+        """Linux ends the child when the thread that started it ends, so this one stays, and watches the deadline."""
         try:
             process = subprocess.Popen(
                 [sys.executable, "-c", _BOOT, *map(str, sys.path)],
@@ -65,23 +69,23 @@ class _Child:
             )
         except OSError as error:
             started.set_exception(error)
-        else:
-            started.set_result(process)
-            process.wait()
+            return
+        started.set_result(process)
+        while not self._closed.wait(_WATCH_SECONDS) and time.monotonic() < self._deadline:
+            pass
+        process.kill()
+        process.wait()
 
     def receive(self, patience: float) -> tuple[str, Any]:
-        deadline = threading.Timer(patience, self.process.kill)
-        deadline.daemon = True
-        began = time.monotonic()
-        deadline.start()
+        self._deadline = time.monotonic() + patience
         try:
             return cast(tuple[str, Any], pickle.load(self.replies))
         except (EOFError, pickle.UnpicklingError):
-            if time.monotonic() - began >= patience:
+            if time.monotonic() >= self._deadline:
                 raise Unreadable(f"the decoder hung on it for {patience:g} seconds") from None
             raise _Crashed("the decoder crashed on it") from None
         finally:
-            deadline.cancel()
+            self._deadline = math.inf
 
     def send(self, request: object) -> None:
         with suppress(OSError):  # `receive` reports a dead child
@@ -90,6 +94,7 @@ class _Child:
 
     def close(self) -> None:
         self.process.kill()
+        self._closed.set()
         with suppress(OSError):
             self.requests.close()
         self.replies.close()
@@ -105,7 +110,7 @@ class _Pool:
 
     def take(self) -> _Child:
         with suppress(IndexError):
-            while (child := self.idle.pop()).process.returncode is not None:
+            while (child := self.idle.pop()).process.poll() is not None:
                 child.close()
             return child
         return _Child()
@@ -152,7 +157,11 @@ def collect(job: Callable[..., Iterator[Item | None]], *arguments: object) -> li
 def serve() -> None:
     """The child's main loop. It ends when the parent's pipe closes."""
     if sys.platform == "linux":
+        import fcntl
+
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        with suppress(OSError):  # over the user's quota
+            fcntl.fcntl(1, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
     replies = os.fdopen(os.dup(1), "wb")
 
     def reply(kind: str, value: object = None) -> None:

@@ -28,6 +28,7 @@ class Video:
         self._timeline: Timeline | None = None
         self._fault: str | None = None
         self._frames: dict[tuple[Scale, int], Frame] = {}
+        self._samples: dict[Sampling, tuple[Frame, ...]] = {}
 
     @property
     def info(self) -> VideoInfo:
@@ -37,7 +38,10 @@ class Video:
         return self._timeline.info
 
     def sample(self, sampling: Sampling) -> tuple[Frame, ...]:
-        return self._pick(lambda times: choose(times, sampling), Scale(sampling.max_side, sampling.squeeze))
+        if sampling not in self._samples:
+            scale = Scale(sampling.max_side, sampling.squeeze)
+            self._samples[sampling] = self._pick(lambda times: choose(times, sampling), scale)
+        return self._samples[sampling]
 
     def frames_at(self, times: Iterable[float], max_side: int | None = None) -> tuple[Frame, ...]:
         """For each time, the frame that is on screen then."""

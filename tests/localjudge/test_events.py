@@ -11,6 +11,7 @@ from t2v_eval.metrics.sequence import in_order
 from t2v_eval.metrics.votes import count_votes
 from t2v_eval.prompt import Event, Prompt
 from t2v_eval.verdict import Verdict
+from t2v_eval.video.frame import Sampling
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
@@ -125,12 +126,15 @@ def test_a_still_video_earns_no_action_and_costs_no_question(film):
 
 
 def test_grain_and_flicker_are_not_motion_but_a_brief_change_is(film):
+    def moves(video):
+        return anything_moves(video, video.sample(Sampling(7)))
+
     random, grey = np.random.default_rng(0), np.full((360, 640, 3), 128.0)
     noisy = [grey + random.normal(0, 10, grey.shape) + 25 * (n % 2) for n in range(8)]
-    assert not anything_moves(film([Image.fromarray(frame.astype(np.uint8)) for frame in noisy]))
+    assert not moves(film([Image.fromarray(frame.astype(np.uint8)) for frame in noisy]))
     blink = seconds_of("red") * 6
     blink[3] = ball("blue")  # between the first look's frames
-    assert anything_moves(film(blink))
+    assert moves(film(blink))
 
 
 @pytest.mark.parametrize(("kind", "method"), [("clip", "video"), ("hosted", "stills")])

@@ -5,7 +5,11 @@ import pytest
 
 import t2v_eval
 from t2v_eval import InputError
+from t2v_eval.runs.folder import Run, find_runs
+from t2v_eval.runs.store import Store
+from t2v_eval.runs.sweep.coordinator import Coordinator
 from t2v_eval.runs.sweep.reading import read_sweep
+from t2v_eval.verdict import Calibration
 from tests.runs.bench import COMMAND, OFFLINE, TOY, wait_until
 
 
@@ -19,6 +23,46 @@ def test_adding_a_seed_setting_or_judge_does_only_the_new_work(bench, write_swee
     runs = t2v_eval.sweep(file).report.runs
     assert [(run.model, run.counts["scored"]) for run in runs] == [("toy size=16", 6)] * 2 + [("toy size=32", 6)] * 2
     assert (len(bench.lines()), len(bench.judge.requests)) == (12, 24)
+
+
+def test_a_finished_sweep_reads_no_records_and_gives_the_same_report(bench, write_sweep, monkeypatch):
+    first = t2v_eval.sweep(write_sweep()).report
+    with monkeypatch.context() as patch:
+        patch.delattr(Store, "get")
+        again = t2v_eval.sweep(write_sweep()).report
+        assert again.render() == first.render()
+    assert again.to_dict() == first.to_dict()
+
+
+def test_a_finished_sweep_notices_each_change(bench, write_sweep):
+    def work_after(change):
+        before = len(bench.lines()), len(bench.judge.requests)
+        change()
+        report = t2v_eval.sweep(write_sweep()).report
+        assert report.render() == t2v_eval.report(bench.out).render()
+        return len(bench.lines()) - before[0], len(bench.judge.requests) - before[1]
+
+    def fit_threshold():
+        run = Run.open(*find_runs(bench.out))
+        run.set_calibration(run.instruments()[0], "labels", Calibration(threshold=1))
+
+    assert work_after(lambda: None) == (3, 3)
+    assert work_after(next(bench.out.glob("*/videos/*")).unlink) == (1, 0)
+    assert work_after(lambda: bench.suite.write_text(bench.suite.read_text().replace("waves 1", "sits"))) == (0, 1)
+    assert work_after(fit_threshold) == (0, 0)
+
+
+def test_a_video_deleted_while_others_are_judged_is_made_again(bench, write_sweep, monkeypatch):
+    def score_and_delete(coordinator, score=Coordinator.score):
+        failed = score(coordinator)
+        next(bench.out.glob("*/videos/*")).unlink()
+        return failed
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Coordinator, "score", score_and_delete)
+        t2v_eval.sweep(write_sweep())
+    t2v_eval.sweep(write_sweep())
+    assert len(bench.lines()) == 4
 
 
 def test_a_worker_loads_a_model_once_for_all_its_suites(bench, write_sweep):

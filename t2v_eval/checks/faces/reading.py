@@ -8,7 +8,7 @@ import numpy as np
 from PIL.Image import Image
 from scipy.special import softmax
 
-from t2v_eval.checks.asking import Album, Odds
+from t2v_eval.checks.asking import TINY, Album, Odds
 from t2v_eval.checks.leaning import Answers, on_a_blank
 from t2v_eval.emotions import EXPRESSIONS, Emotion
 from t2v_eval.judges.base import Choice, Judge, Transcript
@@ -19,7 +19,6 @@ Method = Literal["choice", "contrast"]
 
 _LIST_WEIGHT = 0.5  # of the choice, beside the question about each emotion; see docs/accuracy.md
 _FLOOR = 1e-3  # a judge that gives only its answer must not rule out what another sees clearly
-_TINY = 1e-9
 
 
 class Wording(NamedTuple):
@@ -76,7 +75,7 @@ class FaceReader:
         choices = (choice, *(Choice(f"Does {who} look {adjective}?") for adjective in marked))
 
         def evidence(answers: Answers) -> np.ndarray:
-            listed, *each = (np.log(np.array(answer) + _TINY) for answer in answers)
+            listed, *each = (np.log(np.array(answer) + TINY) for answer in answers)
             log_odds = {adjective: yes - no for adjective, (yes, no) in zip(marked, each, strict=True)}
             return np.asarray(_LIST_WEIGHT * listed + [log_odds.get(option, 0.0) for option in choice.options])
 

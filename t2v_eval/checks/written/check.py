@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
+from t2v_eval.checks.asking import not_empty
 from t2v_eval.checks.base import Check
 from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.checks.written import findings
@@ -50,20 +51,20 @@ class WrittenCheck(Check):
     def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
         frames = video.sample(self._sampling(prompt))
         ask = self._describe_then_score if self._describes_first else self._judge_at_once
-        found = ask(frames, prompt, transcript)
-        if self._protocol.actions_need_motion and not anything_moves(video):
-            pairs = zip(prompt.events, found, strict=True)
-            found = tuple(STILL if event.kind == "action" else finding for event, finding in pairs)
+        is_still = self._protocol.actions_need_motion and not anything_moves(video, frames)
+        ruled_out = [is_still and event.kind == "action" for event in prompt.events]
+        said = (STILL,) * len(ruled_out) if all(ruled_out) else ask(frames, prompt, transcript)
+        found = tuple(STILL if out else finding for out, finding in zip(ruled_out, said, strict=True))
         return verdict.model_copy(update={"findings": found, "frames": tuple(frame.time or 0.0 for frame in frames)})
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
         sizes = [frame.image.size for frame in video.sample(self._sampling(prompt))]
-        total, earlier = Usage(), ""
+        usages, earlier = [], ""
         for wording in self._protocol.requests.values():
             reply = wording.reply_tokens(len(prompt.events))
-            total += self._judge.estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply)
+            usages.append(self._judge.estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply))
             earlier += "word" * reply  # the next request quotes this reply
-        return total
+        return Usage.total(usages)
 
     def _sampling(self, prompt: Prompt) -> Sampling:
         sampling = self._protocol.sampling[self._judge.kind]
@@ -100,7 +101,7 @@ class WrittenCheck(Check):
         requests, events = self._protocol.requests, len(prompt.events)
         temperature = self._protocol.temperature(transcript.vote)
         description = self._judge.write(
-            untimed, requests["describe"].text, transcript, parse=_not_empty, temperature=temperature
+            untimed, requests["describe"].text, transcript, parse=not_empty, temperature=temperature
         )
         text = requests["score"].text.format(
             description=description,
@@ -117,9 +118,3 @@ class WrittenCheck(Check):
 
 def _numbered(prompt: Prompt) -> str:
     return "\n".join(f"{number}. {' '.join(event.text.split())}" for number, event in enumerate(prompt.events, 1))
-
-
-def _not_empty(reply: str) -> str:
-    if not reply.strip():
-        raise ValueError("the description is empty")
-    return reply.strip()

@@ -35,7 +35,8 @@ class Tariff:
 
     def input_tokens(self, sizes: Sequence[tuple[int, int]], text: str) -> int:
         """An estimate: only the server knows its tokenizer."""
-        return text_tokens(text) + sum(CAPTION_TOKENS + self._image_tokens(*size) for size in sizes)
+        images = sum(sizes.count(size) * self._image_tokens(*size) for size in set(sizes))
+        return text_tokens(text) + CAPTION_TOKENS * len(sizes) + images
 
     def _image_tokens(self, width: int, height: int) -> int:
         if self._tiled:

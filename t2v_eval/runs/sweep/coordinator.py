@@ -16,14 +16,16 @@ from t2v_eval.generators.catalog import create_generator
 from t2v_eval.money import Budget
 from t2v_eval.prompt import Suite
 from t2v_eval.record import digest
-from t2v_eval.runs.folder import is_run
+from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.jobs import GenerateJob, Plan, ScoreJob, Scorers
 from t2v_eval.runs.store import write_record
 from t2v_eval.runs.sweep.dispatch import dispatch, executor_of
+from t2v_eval.runs.sweep.finished import state_of
 from t2v_eval.runs.sweep.orders import ROSTER, Order, Orders, Roster, pinned
 from t2v_eval.runs.sweep.spec import Model, Sweep
 from t2v_eval.runs.sweep.worker import options_of
 from t2v_eval.runs.work import Crew
+from t2v_eval.verdict import Instrument
 
 
 class Coordinator:
@@ -37,20 +39,30 @@ class Coordinator:
         _no_repeats("suites", [suite.name for suite in suites], "Rename one of the files.")
         _no_repeats("models", [str(model.label) for model in models], "Give each its own label.")
         self._generating = [(model, self._jobs_of(model, suites, resend)) for model in models]
-        self.runs = [job.run for _, jobs in self._generating for job in jobs]
+        self._making = [job for _, jobs in self._generating for job in jobs]
+        self.runs = [job.run for job in self._making]
         self._judgings = [judge.judging() for judge in sweep.judges]
-        for judging in self._judgings:
-            with closing(self._scorers(judging)) as scorers:
-                scorers.of(self.runs[0].path)
+        self._instruments()
+
+    def state(self) -> str:
+        """Of all that decides what is left to do and what the leaderboard says."""
+        models = [job.generator.info for job in self._making]
+        early_stops = [judging.early_stop for judging in self._judgings]
+        return state_of(self.runs, [models, self._sweep.seeds, self._sweep.limit, self._instruments(), early_stops])
+
+    def is_finished(self) -> bool:
+        """Reads the records afresh: a video may have been deleted while others were judged."""
+        owed = (self._unjudged(judging, self.runs) for judging in self._judgings)
+        return not any(job.owed() for job in self._making) and not any(owed)
 
     def generation_plans(self) -> list[Plan]:
-        return [job.plan() for _, jobs in self._generating for job in jobs]
+        return [job.plan() for job in self._making]
 
     def judging_plans(self) -> list[Plan]:
         plans = []
         for judging in self._judgings:
             scorers = self._scorers(judging)
-            for job in (job for _, jobs in self._generating for job in jobs):
+            for job in self._making:
                 job.run.videos.rehearse()
                 plans.append(ScoreJob(job.run, scorers.of(job.run.path), judging.early_stop).plan(job.pending))
         return plans
@@ -71,9 +83,8 @@ class Coordinator:
     def generate(self) -> int:
         """Return how many videos are still not made."""
         orders, videos = [], 0
-        for _, jobs in self._generating:
-            for job in jobs:
-                job.save()
+        for job in self._making:
+            job.save()
         write_record(
             self._out / ROSTER, Roster(runs=tuple(run.path.name for run in self.runs), judges=len(self._judgings))
         )
@@ -86,27 +97,33 @@ class Coordinator:
                     orders.append(Order(runs=tuple(job.run.path for job in owing), model=model))
                     videos += sum(len(job.pending) for job in owing)
         self._dispatch("generate", orders, videos)
-        return sum(job.unfinished() for _, jobs in self._generating for job in jobs)
+        return sum(job.unfinished() for job in self._making)
 
     def score(self) -> int:
         """Return how many videos are still not judged."""
-        orders, videos, unfinished = [], 0, 0
+        owed, videos, unfinished = [], 0, 0
         for judging in self._judgings:
             with closing(self._scorers(judging)) as scorers:
                 jobs = [ScoreJob(run, scorers.of(run.path), judging.early_stop) for run in self.runs]
                 if jobs[0].scorer.judge.kind == "hosted":
                     unfinished += sum(job.do(self._crew) for job in jobs)
                 elif owing := [job for job in jobs if job.pending]:
-                    orders.append(Order(runs=tuple(job.run.path for job in owing), judging=judging))
+                    owed.append((judging, [job.run for job in owing]))
                     videos += sum(len(job.pending) for job in owing)
+        orders = [Order(runs=tuple(run.path for run in runs), judging=judging) for judging, runs in owed]
         self._dispatch("score", orders, videos)
-        return unfinished + sum(self._unjudged(order) for order in orders)
+        return unfinished + sum(self._unjudged(judging, runs) for judging, runs in owed)
 
-    def _unjudged(self, order: Order) -> int:
-        assert order.judging
-        with closing(self._scorers(order.judging)) as scorers:  # afresh, since a worker may have pinned `auto`
-            runs = (run for run in self.runs if run.path in order.runs)
-            return sum(len(ScoreJob(run, scorers.of(run.path), order.judging.early_stop).pending) for run in runs)
+    def _unjudged(self, judging: Judging, runs: Sequence[Run]) -> int:
+        with closing(self._scorers(judging)) as scorers:  # afresh, since a worker may have pinned `auto`
+            return sum(len(ScoreJob(run, scorers.of(run.path), judging.early_stop).pending) for run in runs)
+
+    def _instruments(self) -> list[Instrument]:
+        instruments = []
+        for judging in self._judgings:
+            with closing(self._scorers(judging)) as scorers:
+                instruments.append(scorers.of(self.runs[0].path).instrument)
+        return instruments
 
     def _jobs_of(self, model: Model, suites: Sequence[Suite], resend: bool) -> list[GenerateJob]:
         generator = create_generator(model.name, options_of(model, self._budget, resend))
