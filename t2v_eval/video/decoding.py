@@ -8,7 +8,7 @@ from t2v_eval.errors import Unreadable
 from t2v_eval.video import images
 from t2v_eval.video.containers import is_cut
 from t2v_eval.video.frame import Decoder, Frame, VideoInfo
-from t2v_eval.video.picture import MAX_BYTES, Picture, Size, check_length, check_size
+from t2v_eval.video.picture import MAX_BYTES, Picture, Rows, Size, check_length, check_size
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,16 @@ class Scale:
     def of(self, size: Size) -> Size:
         factor = min(1, self.max_side / max(size)) if self.max_side else 1
         return self.squeeze or (max(1, round(size[0] * factor)), max(1, round(size[1] * factor)))
+
+
+@dataclass(frozen=True)
+class Decoded:
+    rows: Rows
+    time: float
+    index: int
+
+    def frame(self) -> Frame:
+        return Frame(self.rows.image(), self.time, self.index)
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ def likely_times(path: Path) -> Iterator[list[float]]:
 
 def decode(
     path: Path, decoder: Decoder, wanted: Collection[int] | None, scale: Scale, to_end: bool
-) -> Iterator[Frame | Timeline | None]:
+) -> Iterator[Decoded | Timeline | None]:
     """Yields each wanted frame (all, for None), None for any other, and the timeline if it reaches the end."""
     last = None if to_end or wanted is None else max(wanted)
     times: list[float] = []
@@ -60,7 +70,7 @@ def decode(
         check_size(picture.size)
         check_length(len(times), time)
         if wanted is None or index in wanted:
-            yield Frame(picture.render(scale.of(picture.size)), time, index)
+            yield Decoded(picture.render(scale.of(picture.size)), time, index)
         else:
             yield None
         if index == last:

@@ -12,7 +12,7 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from t2v_eval.errors import Unreadable
-from t2v_eval.video.picture import MAX_SIDE, Picture, Size, check_length, check_size, opaque
+from t2v_eval.video.picture import MAX_SIDE, Picture, Rows, Size, check_length, check_size, opaque
 
 # Playlists are left out: they would have FFmpeg open other files and addresses.
 _CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,mpegvideo,ogg,asf,mxf,nut,h264,hevc,m4v,ivf,obu,yuv4mpegpipe"
@@ -21,6 +21,8 @@ _DECODE = {"err_detect": "explode", "max_pixels": str(MAX_SIDE**2)}
 # FFmpeg's own VP8 and VP9 decoders drop transparency.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 _USUAL_FPS = 25
+_THREADS = 8  # also on fewer cores: the frames in hand keep them busy while another is scaled
+_FEW_PIXELS = 100_000  # such a frame is decoded sooner than handed to a thread
 
 # By the signs of the display matrix's first two rows.
 _TURNS = {
@@ -36,9 +38,9 @@ _SIDEWAYS = {turn for signs, turn in _TURNS.items() if signs[0] == 0}
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[tuple[Any, Any]]:
+def _open(path: Path, **options: str) -> Iterator[tuple[Any, Any]]:
     try:
-        container = av.open(f"file:{path}", container_options=_OPEN, metadata_errors="ignore")
+        container = av.open(f"file:{path}", container_options=_OPEN | options, metadata_errors="ignore")
     except av.FFmpegError:
         raise Unreadable("it is not a video file, or it is cut short") from None
     with container:
@@ -54,7 +56,7 @@ def _open(path: Path) -> Iterator[tuple[Any, Any]]:
 
 def likely_times(path: Path) -> list[float]:
     """When the frames appear, going by the packets alone. Right for nearly every file, and far quicker to get."""
-    with _open(path) as (container, stream):
+    with _open(path, codec_whitelist="none") as (container, stream):  # or opening would decode a frame
         stamps = []
         for packet in container.demux(stream):
             if packet.pts is not None and not packet.is_discard:
@@ -90,6 +92,7 @@ def _frames(container: Any, stream: Any) -> Iterator[Any]:
     if tags.get("alpha_mode") == "1" and codec.name in _ALPHA_DECODERS:
         codec = av.CodecContext.create(_ALPHA_DECODERS[codec.name], "r")
     codec.thread_type = "AUTO"
+    codec.thread_count = _THREADS if stream.width * stream.height > _FEW_PIXELS else 1
     codec.options = dict(_DECODE)
     count = 0
     try:
@@ -118,12 +121,12 @@ def _turned(size: Size, turn: Image.Transpose | None) -> Size:
     return (size[1], size[0]) if turn in _SIDEWAYS else size
 
 
-def _render(scaler: VideoReformatter, frame: Any, turn: Image.Transpose | None, size: Size) -> Image.Image:
+def _render(scaler: VideoReformatter, frame: Any, turn: Image.Transpose | None, size: Size) -> Rows:
     transparent = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
     mode, layout = ("RGBA", "rgba") if transparent else ("RGB", "rgb24")
     width, height = _turned(size, turn)
-    plane = scaler.reformat(frame, width, height, layout, interpolation="BICUBIC").planes[0]
-    image = Image.frombytes(mode, (width, height), memoryview(plane), "raw", mode, plane.line_size)
-    if transparent:
-        image = opaque(image)
-    return image if turn is None else image.transpose(turn)
+    plane = scaler.reformat(frame, width, height, layout, interpolation="BICUBIC", threads=1).planes[0]
+    if turn is None and not transparent:
+        return Rows(size, plane.line_size, bytes(plane))
+    image = opaque(Image.frombytes(mode, (width, height), memoryview(plane), "raw", mode, plane.line_size))
+    return Rows.of(image if turn is None else image.transpose(turn))

@@ -15,13 +15,28 @@ MAX_SECONDS = 2 * 3600
 MAX_FRAMES = 500_000
 
 
+class Rows(NamedTuple):
+    """RGB pixels on their way out of a decoder process. Making an image of them there would cost two more copies."""
+
+    size: Size
+    stride: int
+    data: bytes
+
+    @classmethod
+    def of(cls, image: Image.Image) -> "Rows":
+        return cls(image.size, 3 * image.width, image.tobytes())
+
+    def image(self) -> Image.Image:
+        return Image.frombytes("RGB", self.size, self.data, "raw", "RGB", self.stride)
+
+
 class Picture(NamedTuple):
     """A frame whose pixels are converted only if it is wanted."""
 
     time: float | None  # None if the file does not say
     duration: float
     size: Size  # as displayed
-    render: Callable[[Size], Image.Image]
+    render: Callable[[Size], Rows]
 
 
 def check_size(size: Size) -> None:

@@ -55,7 +55,7 @@ class Video:
                 if isinstance(item, Timeline):
                     self._timeline = item
                 elif item:
-                    yield item
+                    yield item.frame()
 
     def _pick(self, pick: Callable[[Sequence[float]], list[int]], scale: Scale) -> tuple[Frame, ...]:
         with self._lock, self._naming_faults():
@@ -75,7 +75,7 @@ class Video:
             if isinstance(item, Timeline):
                 self._timeline = item
             elif item:
-                self._frames[scale, item.index] = item
+                self._frames[scale, item.index] = item.frame()
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
