@@ -7,10 +7,10 @@ The server is a stand-in on loopback that waits and then answers. Nothing is pai
 
 import argparse
 import json
+import multiprocessing
 import re
 import shutil
 import tempfile
-import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -23,14 +23,17 @@ import t2v_eval
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
+FORK = multiprocessing.get_context("fork")
 EVENTS: list[Any] = ["A woman opens a box", "She takes out a ball", "She leaves"]
 SMILE = {"text": "The woman smiles", "kind": "expression", "actor": "the woman", "emotion": "happy"}
 
 
 class StandIn(ThreadingHTTPServer):
+    """Serves from a process of its own, as a real one would."""
+
     request_queue_size = 256
-    latency = 0.0
-    requests: list[int]
+    latency = FORK.Value("d", 0.0)
+    requests = FORK.Value("i", 0)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -40,8 +43,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.requests.append(len(body))
-        time.sleep(self.server.latency)
+        with self.server.requests.get_lock():
+            self.server.requests.value += 1
+        time.sleep(self.server.latency.value)
         reply = json.dumps({"choices": [{"message": {"content": answer(body)}, "finish_reason": "stop"}]}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(reply)))
@@ -70,17 +74,17 @@ def judge(server: StandIn, clip: Path, count: int, events: list[Any], **options:
         suite.write_text("\n".join(map(json.dumps, rows)))
         for row in rows:
             shutil.copyfile(clip, videos / f"{row['id']}{clip.suffix}")
-        server.requests, started = [], time.perf_counter()
+        server.requests.value, started = 0, time.perf_counter()
         url = f"http://127.0.0.1:{server.server_port}"
         run = Path(scratch, "run")
         outcome = t2v_eval.score(videos, suite=suite, out=run, judge="openai:stand-in", base_url=url, **options)
         seconds = time.perf_counter() - started
     assert outcome.report and outcome.report.runs[0].counts["scored"] == count
-    return seconds, len(server.requests) / count
+    return seconds, server.requests.value / count
 
 
 def cpu_seconds() -> float:
-    """Of this process and its decoders."""
+    """Of this process, its decoders and the stand-in."""
     process = psutil.Process()
     return sum(one.cpu_times().user + one.cpu_times().system for one in (process, *process.children()))
 
@@ -99,7 +103,7 @@ def main() -> None:
     parser.add_argument("--video", type=Path, action="append", help="a clip to time in place of the small drawn one")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, StandIn(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        FORK.Process(target=server.serve_forever, daemon=True).start()
         clips = args.video or [drifting_clip(Path(scratch, "drift.mp4"))]
         for name, events, protocol in [
             ("default protocol", EVENTS, "default"),
@@ -111,7 +115,7 @@ def main() -> None:
             ("storyeval protocol", EVENTS, "storyeval"),
         ]:
             print(f"Requests per video, {name}: {judge(server, clips[0], 1, events, protocol=protocol)[1]:g}")
-        server.latency = args.latency
+        server.latency.value = args.latency
         for clip in clips:
             before, load = cpu_seconds(), psutil.getloadavg()[0]
             together, _ = judge(server, clip, args.videos, EVENTS)
@@ -123,7 +127,6 @@ def main() -> None:
                 f"against {in_turn:.1f} s one request at a time: {in_turn / together:.1f}x "
                 f"({cpu:.3f} s of CPU a video; load average {load:.1f} at the start)"
             )
-        server.shutdown()
 
 
 if __name__ == "__main__":

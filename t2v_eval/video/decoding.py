@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from t2v_eval.errors import Unreadable
 from t2v_eval.video import images
@@ -23,12 +24,18 @@ class Scale:
 
 @dataclass(frozen=True)
 class Decoded:
+    """Arrives in the parent process as a `Frame`, built there while the child decodes on."""
+
     rows: Rows
     time: float
     index: int
 
-    def frame(self) -> Frame:
-        return Frame(self.rows.image(), self.time, self.index)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrived, (self.rows, self.time, self.index)
+
+
+def _arrived(rows: Rows, time: float, index: int) -> Frame:
+    return Frame(rows.image(), time, index)
 
 
 @dataclass(frozen=True)

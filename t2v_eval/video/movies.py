@@ -21,7 +21,7 @@ _DECODE = {"err_detect": "explode", "max_pixels": str(MAX_SIDE**2)}
 # FFmpeg's own VP8 and VP9 decoders drop transparency.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 _USUAL_FPS = 25
-_THREADS = 8  # also on fewer cores: the frames in hand keep them busy while another is scaled
+_THREADS = 16  # also on fewer cores: the frames in hand keep them busy while another is scaled
 _FEW_PIXELS = 100_000  # such a frame is decoded sooner than handed to a thread
 
 # By the signs of the display matrix's first two rows.

@@ -54,8 +54,8 @@ class Video:
             for item in isolation.stream(decode, self._location, self._decoder, None, Scale(max_side), True):
                 if isinstance(item, Timeline):
                     self._timeline = item
-                elif item:
-                    yield item.frame()
+                elif isinstance(item, Frame):
+                    yield item
 
     def _pick(self, pick: Callable[[Sequence[float]], list[int]], scale: Scale) -> tuple[Frame, ...]:
         with self._lock, self._naming_faults():
@@ -74,8 +74,8 @@ class Video:
         for item in isolation.collect(decode, self._location, self._decoder, wanted, scale, self._timeline is None):
             if isinstance(item, Timeline):
                 self._timeline = item
-            elif item:
-                self._frames[scale, item.index] = item.frame()
+            elif isinstance(item, Frame):
+                self._frames[scale, item.index] = item
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
