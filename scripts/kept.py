@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from PIL.Image import Image
+from PIL.Image import Image, new
 
 from t2v_eval.files import replacing, write_text
 from t2v_eval.judges.base import Choice, Judge, Transcript
@@ -39,6 +39,7 @@ def _keep_features(judge: LocalJudge, folder: Path) -> None:
 
     vision = judge.model.vision
     encode = vision.encode
+    encode([new("RGB", (64, 64))])  # it learns from the first picture how this model wants its features
 
     def kept(images: Sequence[Image], grouped: bool = False) -> list[Features]:
         files = [folder / f"{picture_key(image)}{'+' * grouped}.pt" for image in images]

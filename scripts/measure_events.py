@@ -118,13 +118,13 @@ class Bench:
         rate(f"accepted events that are rejected on a {kind} video", rejected)
 
     def reversed(self) -> None:
-        scores = [
-            (in_order(found), in_order(self.judged(self.copy(clip, "reversed"), clip.prompt)), len(found))
+        pairs = [
+            (found, self.judged(self.copy(clip, "reversed"), clip.prompt))
             for clip, found in self.originals()
             if sum(event.done for event in found) > 1
         ]
-        rate("in-order score falls, of clips with two or more events", [after < before for before, after, _ in scores])
-        ordered = [after < before for before, after, count in scores if round(before * count) > 1]
+        rate("in-order score falls, of clips with two or more events", [order_falls(*pair)[0] for pair in pairs])
+        ordered = [order_falls(found, after)[0] for found, after in pairs if round(in_order(found) * len(found)) > 1]
         rate("in-order score falls, of clips with two or more events in order", ordered)
 
     def joined(self) -> None:

@@ -11,15 +11,20 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
+import numpy as np
 from PIL import Image
 from scipy.stats import binomtest
 
 from scripts.kept import keep
 from t2v_eval.checks.expressions import ExpressionCheck
+from t2v_eval.checks.faces import reading
 from t2v_eval.checks.identity import IdentityCheck
+from t2v_eval.cli.options import parse_settings
 from t2v_eval.emotions import Emotion
 from t2v_eval.generators import animatic
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
@@ -35,6 +40,8 @@ Trials = Iterator[tuple[str, bool]]  # the name of a figure, and one trial's out
 
 SIZE, FPS, SECONDS_A_POSE = (1280, 720), 8, 1.5
 PORTRAIT = 384  # pixels, at which a London face is about 128 wide: a tenth of the frame
+WORDINGS = ("Does {who} look {adjective}?", "Is {who} {adjective}?", "Is the expression of {who} {adjective}?")
+WEIGHTS = (0, 0.25, 0.5, 1, 2)
 # Model-labelled from the pictures. The other sitters are women.
 MEN = {f"london-{n:03}" for n in (24, 29, 44, 69, 119, 125, 128, 130, 140, 143, 173)}
 
@@ -101,6 +108,25 @@ class Bench:
             found = self._find(self._faces / row["file"], asking_for("happy"))
             yield "right of seven", _observed(found) == row["emotion"]
 
+    def held_out(self) -> Trials:
+        """Each person is read with the wording and weight that do best on everyone else, in both sets."""
+        rows = self._subset("london") + self._subset("fer2013")
+        videos, prompt = [Video(self._faces / row["file"]) for row in rows], asking_for("happy")
+        right = {}
+        for wording, weight in product(WORDINGS, WEIGHTS):
+            with mock.patch.multiple(reading, _ABOUT_EACH=wording, _LIST_WEIGHT=weight):
+                verdicts = [self.expressions.apply(video, prompt, Verdict(), Transcript()) for video in videos]
+            seen = [_observed(verdict.findings[0]) for verdict in verdicts]
+            right[wording, weight] = np.array(seen) == [row["emotion"] for row in rows]
+        people = np.array([row.get("actor") or row["file"] for row in rows])
+        subsets = np.array([row["subset"] for row in rows])
+        for place, row in enumerate(rows):
+            others = [(people != people[place]) & (subsets == subset) for subset in set(subsets)]
+            merit = {way: sum(outcomes[some].mean() for some in others) for way, outcomes in right.items()}
+            best = max(merit, key=merit.__getitem__)
+            yield f"{row['subset']}, right of seven", bool(right[best][place])
+            yield "the default is chosen", best == (reading._ABOUT_EACH, reading._LIST_WEIGHT)
+
     def acted(self) -> Trials:
         for row in self._subset("crema_d"):
             emotion = row["face_only_majority"][0]
@@ -162,7 +188,7 @@ def _observed(finding: Finding) -> Emotion | None:
 
 
 def main() -> None:
-    parts = ["london", "small", "pairs", "fer2013", "acted", "drawn", "identity"]
+    parts = ["london", "small", "pairs", "fer2013", "held-out", "acted", "drawn", "identity"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("faces", type=Path)
     parser.add_argument("--out", type=Path, required=True)
@@ -170,10 +196,10 @@ def main() -> None:
     parser.add_argument("--judge-set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--part", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
-    bench = Bench(options.faces, options.out, options.judge, dict(pair.split("=", 1) for pair in options.judge_set))
+    bench = Bench(options.faces, options.out, options.judge, parse_settings(options.judge_set))
     print(options.judge, bench.expressions.settings)
     for part in options.part:
-        trials: Callable[[], Trials] = getattr(bench, part)
+        trials: Callable[[], Trials] = getattr(bench, part.replace("-", "_"))
         outcomes = defaultdict(list)
         for figure, outcome in trials():
             outcomes[figure].append(outcome)

@@ -2,7 +2,10 @@
 
 import codecs
 import re
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from t2v_eval.errors import InputError
 
@@ -43,6 +46,15 @@ def decode(data: bytes, path: Path) -> str:
         raise InputError(f"{path}, line {line}: a NUL byte, so this is not a text file. {_MEND}")
     # Files joined with `cat` keep a mark at the start of each part; DOS tools end a file with Ctrl-Z.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").removesuffix("\x1a")
+
+
+def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """An object's fields. JSON and YAML readers would keep the last of two with one key, and say nothing."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} appears twice in one object; keep one")
+    return fields
 
 
 def _characters(data: bytes, path: Path) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from t2v_eval.api.report import judge_meant
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.money import Budget
 from t2v_eval.reporting import audit as tables
@@ -17,10 +18,11 @@ from t2v_eval.runs.audit.labelled import against_labels, between_labellers, coll
 from t2v_eval.runs.audit.measurement import Measurement
 from t2v_eval.runs.audit.preferred import preference_agreement
 from t2v_eval.runs.audit.probing import KINDS, Probing, make_probes
-from t2v_eval.runs.folder import Run, find_runs
+from t2v_eval.runs.folder import Run
 from t2v_eval.runs.jobs import Plan, Scorers, check_limit
 from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.results import result_of
+from t2v_eval.runs.takes import open_runs
 from t2v_eval.verdict import Instrument
 
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
@@ -57,7 +59,7 @@ def audit(
     check_limit(limit)
     for name in set(probes or ()) - {*KINDS, "all"}:
         raise unknown("probe", name, (*KINDS, "all"))
-    opened = [Run.open(path) for path in dict.fromkeys(one.resolve() for run in runs for one in find_runs(Path(run)))]
+    opened = open_runs(runs)
     marks = collect_marks([result_of(run, [], "unanimous", "skip") for run in opened], Path(labels) if labels else None)
     found = [*between_labellers(marks), *preference_agreement([run.path for run in opened])]
     judges = _judges(opened, judge)
@@ -101,9 +103,7 @@ def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
         for instrument in run.instruments():
             judges[instrument_key(instrument)].append((run, instrument))
     names = {judged[0][1].judge for judged in judges.values()}
-    meant = names if name is None else {name} & names or {one for one in names if name.lower() in one.lower()}
-    if name is not None and len(meant) != 1:
-        raise unknown("judge of these runs", name, names)
+    meant = names if name is None else {judge_meant(name, names)}
     return [judged for judged in judges.values() if judged[0][1].judge in meant]
 
 
@@ -121,8 +121,7 @@ def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Bud
     judging = run.judging(instrument)
     if judging is None:
         raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
-    hosted = judging.judge.startswith(("openai:", "azure:"))
-    scorers = Scorers(judging.model_copy(update={"base_url": base_url if hosted else None}), budget)
+    scorers = Scorers(judging.model_copy(update={"base_url": base_url if judging.is_hosted else None}), budget)
     if instrument_key(scorers.of(run.path).instrument) != instrument_key(instrument):
         raise InputError(
             f"{instrument.judge} is not as it was when it scored {run.path}. Give the same --base-url, or score again."

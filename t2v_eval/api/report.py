@@ -102,10 +102,7 @@ def report(
 
     `panel` counts the votes of a run's judges together; `judge` keeps the results of one judge only.
     """
-    if vote not in get_args(VoteRule):
-        raise unknown("vote rule", vote, get_args(VoteRule))
-    if unscored not in get_args(Unscored):
-        raise unknown("rule for unscored videos", unscored, get_args(Unscored))
+    check_rules(vote, unscored)
     if panel and judge:
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
     folders = distinct_runs(runs)
@@ -113,13 +110,24 @@ def report(
     return Report(found if judge is None else _judged_by(judge, found))
 
 
-def _judged_by(judge: str, runs: Sequence[RunResult]) -> list[RunResult]:
-    """The results of the judge with this name, or else of the one judge whose name holds this text."""
-    judges = {run.judge for run in runs if run.judge}
-    meant = {judge} & judges or {name for name in judges if judge.lower() in name.lower()}
+def check_rules(vote: VoteRule, unscored: Unscored) -> None:
+    if vote not in get_args(VoteRule):
+        raise unknown("vote rule", vote, get_args(VoteRule))
+    if unscored not in get_args(Unscored):
+        raise unknown("rule for unscored videos", unscored, get_args(Unscored))
+
+
+def judge_meant(text: str, judges: set[str]) -> str:
+    """The judge with this name, or else the one judge whose name holds this text."""
+    meant = {text} & judges or {name for name in judges if text.lower() in name.lower()}
     if len(meant) != 1:
-        raise unknown("judge", judge, judges)
-    kept = [run for run in runs if run.judge in meant]
+        raise unknown("judge", text, judges)
+    return meant.pop()
+
+
+def _judged_by(judge: str, runs: Sequence[RunResult]) -> list[RunResult]:
+    meant = judge_meant(judge, {run.judge for run in runs if run.judge})
+    kept = [run for run in runs if run.judge == meant]
     for folder in sorted({run.folder for run in runs} - {run.folder for run in kept}):
-        log.warning("%s is left out, since %s has not judged it.", folder, *meant)
+        log.warning("%s is left out, since %s has not judged it.", folder, meant)
     return kept

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from t2v_eval.api.generate import do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
+from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.scorer import Judging
-from t2v_eval.errors import InputError, unknown
+from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.money import Budget
 from t2v_eval.prompt import Mode
@@ -46,9 +47,7 @@ def run(
     resend: bool = False,
 ) -> Outcome:
     """The judge is checked before the first video is made. `max_cost` covers both stages."""
-    for what, name, known in (("vote rule", vote, VoteRule), ("rule for unscored videos", unscored, Unscored)):
-        if name not in get_args(known):
-            raise unknown(what, name, get_args(known))
+    check_rules(vote, unscored)
     if early_stop and vote != "unanimous":
         raise InputError(f"--early-stop leaves out votes that --vote {vote} needs. Give one or the other.")
     budget, part = Budget(max_cost), start_shard(shard)

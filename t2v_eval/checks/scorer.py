@@ -42,6 +42,10 @@ class Judging(Record):
     decoder: str = "pyav"
     early_stop: bool = False
 
+    @property
+    def is_hosted(self) -> bool:
+        return self.judge.startswith(("openai:", "azure:"))
+
 
 class Scorer:
     def __init__(self, judge: Judge, checks: Sequence[Check], protocol: str, votes: int, judging: Judging) -> None:
@@ -90,8 +94,7 @@ class Scorer:
 def create_scorer(judging: Judging, budget: Budget, replies: Path | None) -> Scorer:
     """Checks every option, and loads no weights."""
     _validate(judging)
-    hosted = judging.judge.startswith(("openai:", "azure:"))
-    protocol = judging.protocol if judging.protocol != "default" else "written" if hosted else "choices"
+    protocol = judging.protocol if judging.protocol != "default" else "written" if judging.is_hosted else "choices"
     # The published protocol has one way to judge every event, so it gets no expression check.
     later = [*([] if protocol == "storyeval" else ["expressions"]), *sorted(set(judging.checks))]
     first = "events" if protocol == "choices" else "written"

@@ -6,11 +6,10 @@ from typer import Option
 import t2v_eval
 from t2v_eval.cli import options
 from t2v_eval.cli.output import leave_if_failed, printable
-from t2v_eval.cli.report import Runs
 
 
 def command(
-    runs: Runs,
+    runs: options.Runs,
     labels: Annotated[Path | None, Option(help="A table of labels, beside any made with `label`.")] = None,
     probes: Annotated[
         list[str] | None, Option("--probe", help="all, or a probe's name. Repeatable.  [default: all, if no labels]")

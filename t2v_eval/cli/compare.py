@@ -5,16 +5,15 @@ from typer import Option
 
 import t2v_eval
 from t2v_eval.cli import options
-from t2v_eval.cli.report import Output, Panel, Runs, Unscored, Vote
 from t2v_eval.errors import Stopped
 
 
 def command(
-    runs: Runs,
+    runs: options.Runs,
     metric: Annotated[str, Option(help="Any metric of the JSON report, such as in_order.")] = "completion",
-    vote: Vote = "unanimous",
-    unscored: Unscored = "skip",
-    panel: Panel = False,
+    vote: options.Vote = "unanimous",
+    unscored: options.Unscored = "skip",
+    panel: options.Panel = False,
     judge: Annotated[
         str | None, Option(help="Keep only this judge's scores. With --pairwise: who picks; a judge, or `people`.")
     ] = None,
@@ -28,7 +27,7 @@ def command(
     format: Annotated[
         Literal["table", "json", "csv", "latex"] | None, Option(help="[default: by the name after -o, else table]")
     ] = None,
-    output: Output = None,
+    output: options.Output = None,
 ) -> None:
     """Test which model is better on the stories that runs share."""
     comparison = t2v_eval.compare(*runs, **options.parsed(locals(), without=("runs", "format", "output")))

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from t2v_eval.errors import InputError
+from t2v_eval.reporting.formats import ReportFormat
 from t2v_eval.runs.seeds import parse_seeds
 
 Model = Annotated[str, Option(help="A name from `list models`, a diffusers hub id or folder, or MODULE:FUNCTION.")]
@@ -33,6 +34,15 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show the work and its cost, a
 MaxCost = Annotated[float | None, Option(help="Stop before this command spends more.", metavar="DOLLARS")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Start a large paid run without asking.")]
 Resend = Annotated[bool, Option("--resend", help="Send again a paid request that may have been accepted.")]
+
+Runs = Annotated[list[Path], Argument(help="Runs, or a sweep's folder of runs.", metavar="RUN...")]
+Vote = Annotated[Literal["unanimous", "majority", "mean"], Option(help="How an event's votes are counted.")]
+Unscored = Annotated[Literal["skip", "zero"], Option(help="Leave unscored videos out, or count them as 0.")]
+Panel = Annotated[bool, Option("--panel", help="Count the votes of a run's judges together.")]
+Format = Annotated[
+    ReportFormat | None, Option(help="pdf and png are figures.  [default: by the name after -o, else table]")
+]
+Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file.", metavar="FILE")]
 
 
 def parsed(given: Mapping[str, Any], without: Sequence[str] = ()) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import t2v_eval
-from t2v_eval.cli import options, report
+from t2v_eval.cli import options
 from t2v_eval.cli.output import finish
+from t2v_eval.reporting.formats import check_output
 
 
 def command(
@@ -20,10 +21,10 @@ def command(
     judge_settings: options.JudgeSettings = None,
     decoder: options.Decoder = "pyav",
     early_stop: options.EarlyStop = False,
-    vote: report.Vote = "unanimous",
-    unscored: report.Unscored = "skip",
-    format: report.Format = None,
-    output: report.Output = None,
+    vote: options.Vote = "unanimous",
+    unscored: options.Unscored = "skip",
+    format: options.Format = None,
+    output: options.Output = None,
     shard: options.Shard = None,
     dry_run: options.DryRun = False,
     max_cost: options.MaxCost = None,
@@ -32,5 +33,5 @@ def command(
 ) -> None:
     """Generate, score and report."""
     arguments = options.parsed(locals(), without=("format", "output"))
-    report.check_output(output, format)
+    check_output(output, format)
     finish(t2v_eval.run(**arguments), format, output)

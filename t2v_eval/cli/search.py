@@ -1,11 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Option
 
 import t2v_eval
 from t2v_eval.cli import options
-from t2v_eval.cli.output import printable
+from t2v_eval.cli.output import leave_if_failed, printable
 
 
 def command(
@@ -36,6 +36,4 @@ def command(
     print(printable(f"{len(found.scores)} failing of {found.tried} tried. The run is {found.folder}"))
     if found.suite:
         print(printable(f"The suite is {found.suite}"))
-    if found.failed:
-        print(f"{found.failed} could not be generated or judged. The same command tries those again.")
-        raise Exit(1)
+    leave_if_failed(found.failed)

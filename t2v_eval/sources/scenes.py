@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -16,7 +15,7 @@ from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import on_screen_from_the_start
 from t2v_eval.sources.prose.people import People
 from t2v_eval.story import Age, Beat, Character, Dropped, Gender, Gesture, Question, Source, Story
-from t2v_eval.text import read_text
+from t2v_eval.text import read_text, without_repeats
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^{}]*$")]
 _MOVES = ("enter", "leave", "turn_away", "turn_back")
@@ -79,17 +78,11 @@ class _File(_Part):
     scenes: list[_Scene] = Field(min_length=1)
 
 
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if twice := [key for key, count in Counter(str(key) for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f"the key {twice[0]!r} appears twice in one place")
-    return {str(key): value for key, value in pairs}
-
-
 class _Loader(yaml.BaseLoader):
     """Keeps every value as typed, so that `says: No` is not read as false."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        return _once_each(self.construct_pairs(node, deep))
+        return without_repeats([(str(key), value) for key, value in self.construct_pairs(node, deep)])
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
@@ -106,7 +99,7 @@ def _scenes(file: Path) -> list[_Scene]:
     text = read_text(file).replace("\xa0", " ")  # from pasted text
     try:
         is_json = file.suffix.lower() == ".json"
-        document = json.loads(text, object_pairs_hook=_once_each) if is_json else yaml.load(text, _Loader)
+        document = json.loads(text, object_pairs_hook=without_repeats) if is_json else yaml.load(text, _Loader)
         return _File.model_validate({"scenes": document} if isinstance(document, list) else document).scenes
     except ValidationError as error:
         raise misshapen(file, error, "See docs/scenes.md for the format.") from None

@@ -8,6 +8,7 @@ from t2v_eval.emotions import EXPRESSIONS, Emotion
 from t2v_eval.staging.casting import pick
 from t2v_eval.staging.continuity import Moment, is_aside
 from t2v_eval.story import Beat, Place
+from t2v_eval.world.director import ref
 from t2v_eval.world.nouns import at, bare, head, is_built_in, is_outdoors, is_plural, listed, room_preposition, the
 
 # "plain" is for judges, "rich" for a prompt and "brief" for a tight token limit.
@@ -41,7 +42,7 @@ _LIDLESS = (
 
 
 def person(name: str | None, form: str = "") -> str:
-    return f"{{{name}{form and ':'}{form}}}" if name else "someone"
+    return ref(name, form) if name else "someone"
 
 
 def sentence(beats: Sequence[Beat], moment: Moment, style: Style, seed: str, may_front: bool = False) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.errors import InputError
+from t2v_eval.text import without_repeats
 
 MAX_DEPTH = 32
 MAX_REPEATS = 1_000_000  # values that YAML's aliases may stand for
@@ -20,7 +21,7 @@ _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 
 def parse_json(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Each top-level value and its line, whether they come one to a line or spread over many."""
-    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_CONSTANTS.get, strict=False)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats, parse_constant=_CONSTANTS.get, strict=False)
     line, start, end = 1, 0, 0
     while (gap := _BETWEEN.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
@@ -38,17 +39,6 @@ def parse_json(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path}, line {line}: {error if isinstance(error, ValueError) else _TOO_DEEP}.") from None
         yield line, value
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise ValueError(f"the key {key!r} appears twice in one object; keep one")
-            seen.add(key)
-    return fields
 
 
 def _check_depth(value: Any) -> None:
@@ -129,7 +119,7 @@ class _Builder:
 def _mapping(members: list[Any]) -> dict[str, Any]:
     if not all(isinstance(key, str) for key in members[::2]):
         raise ValueError("a key must be text")
-    fields = _object(list(zip(members[::2], members[1::2], strict=True)))
+    fields = without_repeats(list(zip(members[::2], members[1::2], strict=True)))
     merged = fields.pop("<<", [])
     for base in merged if isinstance(merged, list) else [merged]:
         if not isinstance(base, dict):

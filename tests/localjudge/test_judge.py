@@ -5,7 +5,7 @@ import pytest
 
 from t2v_eval.errors import InputError, ItemError, Stopped
 from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
-from t2v_eval.judges.local import create
+from t2v_eval.judges.catalog import create_judge
 
 torch = pytest.importorskip("torch")
 
@@ -81,9 +81,9 @@ def test_a_sampled_reply_depends_on_the_vote_alone(tiny_judge):
 
 
 def test_building_loads_no_weights_and_says_that_it_is_small(copied, tiny_judge):
-    assert create(f"hf:{copied}", JudgeOptions()).revision == tiny_judge().revision
+    assert create_judge(f"hf:{copied}", JudgeOptions()).revision == tiny_judge().revision
     (copied / "model.safetensors").write_bytes(b"cut short")
-    judge = create(f"hf:{copied}", JudgeOptions())
+    judge = create_judge(f"hf:{copied}", JudgeOptions())
     assert judge.revision != tiny_judge().revision
     assert "small judge" in judge.note
     with pytest.raises(InputError, match="Cannot load the judge"):
@@ -97,7 +97,7 @@ def test_missing_weights_are_never_made_up(copied):
     save_file({name: value for name, value in weights.items() if "connector" not in name}, copied / "less")
     (copied / "less").replace(copied / "model.safetensors")
     with pytest.raises(InputError, match="lacks 1 weights"):
-        create(f"hf:{copied}", JudgeOptions()).choose([], [Choice("Is it?")], Transcript())
+        create_judge(f"hf:{copied}", JudgeOptions()).choose([], [Choice("Is it?")], Transcript())
 
 
 @pytest.mark.parametrize(
@@ -114,13 +114,13 @@ def test_a_folder_that_is_no_judge(tmp_path, config, message):
     if config:
         (tmp_path / "config.json").write_text(config)
     with pytest.raises(InputError, match=message):
-        create(f"hf:{tmp_path}", JudgeOptions())
+        create_judge(f"hf:{tmp_path}", JudgeOptions())
 
 
 @pytest.mark.parametrize(
     ("spec", "options", "message"),
     [
-        ("hf:", JudgeOptions(), "needs a hub id"),
+        ("hf:", JudgeOptions(), "hf:ID_OR_DIR"),
         ("auto", JudgeOptions(base_url="http://localhost/v1"), "openai:MODEL"),
         ("auto", JudgeOptions(settings={"bacth": 2}), "Did you mean 'batch'"),
         ("auto", JudgeOptions(settings={"batch": 0}), "--judge-set batch"),
@@ -129,19 +129,19 @@ def test_a_folder_that_is_no_judge(tmp_path, config, message):
 )
 def test_bad_options(spec, options, message):
     with pytest.raises(InputError, match=message):
-        create(spec, options)
+        create_judge(spec, options)
 
 
 def test_an_offline_hub_is_named(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     with pytest.raises(InputError, match="cannot be reached"):
-        create("hf:someone/never-downloaded", JudgeOptions())
+        create_judge("hf:someone/never-downloaded", JudgeOptions())
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"t2v-eval\[local\]"):
-        create("auto", JudgeOptions())
+        create_judge("auto", JudgeOptions())
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from t2v_eval.video.frame import Frame
 Emotions = dict[Emotion, float]
 Method = Literal["choice", "contrast"]
 
+_ABOUT_EACH = "Does {who} look {adjective}?"
 _LIST_WEIGHT = 0.5  # of the choice, beside the question about each emotion; see docs/accuracy.md
 _FLOOR = 1e-3  # a judge that gives only its answer must not rule out what another sees clearly
 
@@ -72,7 +73,7 @@ class FaceReader:
     def _contrast(self, picture: Image, choice: Choice, who: str) -> Odds:
         """The choice and a question on each emotion, less the answers on a blank. Neutral is a no to them all."""
         marked = [each.adjective for emotion, each in EXPRESSIONS.items() if emotion != "neutral"]
-        choices = (choice, *(Choice(f"Does {who} look {adjective}?") for adjective in marked))
+        choices = (choice, *(Choice(_ABOUT_EACH.format(who=who, adjective=adjective)) for adjective in marked))
 
         def evidence(answers: Answers) -> np.ndarray:
             listed, *each = (np.log(np.array(answer) + TINY) for answer in answers)

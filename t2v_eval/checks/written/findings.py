@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from t2v_eval.judges.hosted.reply import storable
+from t2v_eval.text import without_repeats
 from t2v_eval.verdict import Finding
 
 VERDICTS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -29,7 +30,7 @@ def read_findings(reply: str, events: int, last_time: float) -> tuple[Finding, .
     for opening in re.finditer(r'\{\s*"event_\d', reply):
         with suppress(json.JSONDecodeError, RecursionError):
             data = None
-            data = json.JSONDecoder(object_pairs_hook=_without_repeats).raw_decode(reply, opening.start())[0]
+            data = json.JSONDecoder(object_pairs_hook=without_repeats).raw_decode(reply, opening.start())[0]
     if data is None:
         raise ValueError("it holds no JSON object of events")
     if {key for key in data if key.startswith("event_")} != set(keys(events)):
@@ -47,12 +48,6 @@ def _finding(key: str, entry: Any, last_time: float) -> Finding:
     if p and timed:
         return Finding(p=p, start=min(start, last_time), end=min(end, last_time), reason=reason)
     return Finding(p=p, reason=reason)  # an impossible span is left out; the verdict stands
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(dict(pairs)) != len(pairs):
-        raise ValueError("its JSON repeats a key")
-    return dict(pairs)
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Vision-language models that run on this machine, through transformers."""
 
-from t2v_eval.errors import InputError, require_extra
+from t2v_eval.errors import require_extra
 from t2v_eval.judges.base import Judge, JudgeOptions
 from t2v_eval.judges.local.settings import Settings
 from t2v_eval.settings import read_settings
@@ -8,11 +8,6 @@ from t2v_eval.settings import read_settings
 
 def create(spec: str, options: JudgeOptions) -> Judge:
     """The judge for `auto` or `hf:ID_OR_DIR`. Reads the model's configuration, but no weights."""
-    model = spec.removeprefix("hf:")
-    if not model:
-        raise InputError("The judge hf: needs a hub id or a folder, as in hf:Qwen/Qwen3-VL-8B-Instruct.")
-    if options.base_url:
-        raise InputError(f"The judge {spec} runs on this machine. To ask the server at --base-url, use openai:MODEL.")
     settings = read_settings(Settings, options.settings, "--judge-set")
     require_extra("local", "A local judge", "torch", "torchvision", "transformers", "accelerate", "num2words")
 
@@ -20,4 +15,4 @@ def create(spec: str, options: JudgeOptions) -> Judge:
     from t2v_eval.judges.local.machine import Machine
 
     machine = Machine.find(settings.device, settings.dtype)
-    return LocalJudge(machine.best_model() if spec == "auto" else model, machine, settings)
+    return LocalJudge(machine.best_model() if spec == "auto" else spec.removeprefix("hf:"), machine, settings)

@@ -8,6 +8,7 @@ from t2v_eval.sources.prose.lexicon import FACE_VERBS, GESTURE_VERBS, SPEAKING, 
 from t2v_eval.sources.prose.people import MENTION
 from t2v_eval.story import Beat
 from t2v_eval.world.filmable import unfilmable
+from t2v_eval.world.nouns import words
 
 PRESENT, PAST, ONGOING = ("VBZ",), ("VBZ", "VBD"), ("VBZ", "VBG")
 LONGEST_ACT = 16  # words
@@ -155,9 +156,7 @@ def _beat(actor: str, lemma: str, rest: str, phrase: str) -> Beat | None:
         r"|through|towards?|for|from|under|the|an?|\{)",
         rest,
     )
-    is_bare = not rest and lemma not in lexicon.words(
-        "sit stand kneel sleep drive write read eat drink dance sigh yawn run"
-    )
+    is_bare = not rest and lemma not in words("sit stand kneel sleep drive write read eat drink dance sigh yawn run")
     if lemma in UNSEEN or is_state or is_bare or len(phrase.split()) > LONGEST_ACT:
         return None
     if any(fault.search(phrase) for fault in (_NOT_ON_SCREEN, _UNFINISHED, _UNPLACED, lexicon.EXPLICIT)):

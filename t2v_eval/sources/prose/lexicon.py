@@ -5,11 +5,7 @@ from functools import cache
 
 from t2v_eval.emotions import Emotion
 from t2v_eval.story import Gender, Gesture
-
-
-def words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from t2v_eval.world.nouns import words
 
 WOMEN = words(
     "woman lady girl mother mom wife sister daughter aunt grandmother waitress actress queen female mrs ms miss"
