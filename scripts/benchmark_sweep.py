@@ -117,10 +117,11 @@ def commands(items: int) -> dict[str, tuple[float, float, float]]:
         assert os.waitpid(child, 0)[1] == 0
         return {
             "planning": planning,
-            "planning once all is done": measure("sweep", "sweep.yaml", "--dry-run"),
+            "planning just before the end": measure("sweep", "sweep.yaml", "--dry-run"),
             "status": measure("status", "sweep"),
             "ending, with the leaderboard": measure("sweep", "sweep.yaml"),
             "resume with nothing to do": measure("sweep", "sweep.yaml"),
+            "planning once it has ended": measure("sweep", "sweep.yaml", "--dry-run"),
         }
 
 

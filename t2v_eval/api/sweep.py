@@ -40,9 +40,11 @@ def sweep(
     budget = Budget(spec.max_cost if max_cost is None else max_cost)
     suites = [open_suite(suite, mode) for suite in spec.suites for mode in spec.modes]
     coordinator = Coordinator(spec, folder, suites, budget, resend)
+    table = kept_leaderboard(folder, coordinator.state)
     if dry_run:
-        return Outcome(folder, plans=(*coordinator.generation_plans(), *coordinator.judging_plans()))
-    if table := kept_leaderboard(folder, coordinator.state):
+        plans = coordinator.empty_plans() if table else coordinator.generation_plans() + coordinator.judging_plans()
+        return Outcome(folder, plans=tuple(plans))
+    if table:
         return Outcome(folder, report=_KeptReport(table, coordinator.runs))
     coordinator.check()
     if not yes and budget.cap is None:

@@ -33,9 +33,13 @@ def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None
     return Run(path, manifest, [prompt for prompt in suite.prompts if prompt.id in wanted])
 
 
+def generating_label(run: Run) -> str:
+    return f"Generating with {run.manifest.model}"
+
+
 class Generating(Stage):
     def __init__(self, run: Run, generator: Generator) -> None:
-        self.label = f"Generating with {run.manifest.model}"
+        self.label = generating_label(run)
         self.locks = run.path / "locks" / "generate"
         self.concurrency = generator.concurrency
         self.paid = generator.paid

@@ -17,16 +17,20 @@ from t2v_eval.money import Usage
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, VideoRecord, verdict_key
 from t2v_eval.runs.work import Stage
-from t2v_eval.verdict import Verdict
+from t2v_eval.verdict import Instrument, Verdict
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
 log = logging.getLogger("t2v_eval")
 
 
+def scoring_label(instrument: Instrument) -> str:
+    return f"Judging with {instrument.judge}"
+
+
 class Scoring(Stage):
     def __init__(self, run: Run, scorer: Scorer, early_stop: bool = False) -> None:
-        self.label = f"Judging with {scorer.instrument.judge}"
+        self.label = scoring_label(scorer.instrument)
         self.locks = run.path / "locks" / run.folder_of(scorer.instrument).name
         self.concurrency = scorer.judge.concurrency
         self.paid = scorer.judge.kind == "hosted"

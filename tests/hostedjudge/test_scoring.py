@@ -231,3 +231,11 @@ def test_a_judged_run_survives_export_and_import(videos, tmp_path, protocol):
     vote = json.loads(file.read_text())["s0.mp4"]["output0"]
     assert vote["description"] == ("Colours change." if protocol == "storyeval" else "")
     assert "[COMPLETE_LIST]" in vote["scoring_output"]
+
+
+def test_a_still_video_of_actions_is_not_sent(tmp_path):
+    make_videos(tmp_path / "model", 1, frames=1)
+    with FakeJudge() as fake:
+        score(fake, tmp_path / "model", tmp_path / "run")
+    video = results(tmp_path / "run")[0]["s0"]
+    assert (fake.requests, video.status, [event.done for event in video.events]) == ([], "scored", [False, False])

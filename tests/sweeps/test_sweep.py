@@ -25,13 +25,24 @@ def test_adding_a_seed_setting_or_judge_does_only_the_new_work(bench, write_swee
     assert (len(bench.lines()), len(bench.judge.requests)) == (12, 24)
 
 
+@pytest.mark.parametrize("protocol", ["default", "choices"])
+def test_a_dry_run_prices_the_judging_of_videos_not_yet_made(bench, write_sweep, protocol):
+    judge = {"name": "openai:fake", "base_url": bench.judge.url, "set": OFFLINE, "protocol": protocol}
+    foreseen = t2v_eval.sweep(write_sweep(judges=judge), dry_run=True).total.usage.requests
+    t2v_eval.sweep(write_sweep(judges=judge))
+    assert foreseen == len(bench.judge.requests) > 0
+
+
 def test_a_finished_sweep_reads_no_records_and_gives_the_same_report(bench, write_sweep, monkeypatch):
     first = t2v_eval.sweep(write_sweep()).report
     with monkeypatch.context() as patch:
         patch.delattr(Store, "get")
         again = t2v_eval.sweep(write_sweep()).report
         assert again.render() == first.render()
+        plans = t2v_eval.sweep(write_sweep(), dry_run=True).plans
     assert again.to_dict() == first.to_dict()
+    (bench.out / "finished.json").unlink()
+    assert plans == t2v_eval.sweep(write_sweep(), dry_run=True).plans
 
 
 def test_a_finished_sweep_notices_each_change(bench, write_sweep):

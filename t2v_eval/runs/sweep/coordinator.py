@@ -13,11 +13,13 @@ from t2v_eval.checks.scorer import Judging
 from t2v_eval.errors import InputError
 from t2v_eval.files import slug
 from t2v_eval.generators.catalog import create_generator
-from t2v_eval.money import Budget
+from t2v_eval.money import Budget, Usage
 from t2v_eval.prompt import Suite
 from t2v_eval.record import digest
 from t2v_eval.runs.folder import Run, is_run
+from t2v_eval.runs.generating import generating_label
 from t2v_eval.runs.jobs import GenerateJob, Plan, ScoreJob, Scorers
+from t2v_eval.runs.scoring import scoring_label
 from t2v_eval.runs.store import write_record
 from t2v_eval.runs.sweep.dispatch import dispatch, executor_of
 from t2v_eval.runs.sweep.finished import state_of
@@ -66,6 +68,12 @@ class Coordinator:
                 job.run.videos.rehearse()
                 plans.append(ScoreJob(job.run, scorers.of(job.run.path), judging.early_stop).plan(job.pending))
         return plans
+
+    def empty_plans(self) -> list[Plan]:
+        """The plans of a sweep that is known to be finished. Reads no record."""
+        making = [(generating_label(run), run) for run in self.runs]
+        judging = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
+        return [Plan(label, run.path, 0, Usage()) for label, run in making + judging]
 
     def check(self) -> None:
         """All that can be known to be wrong before the first video is made."""
