@@ -88,3 +88,13 @@ def test_an_architecture_that_cannot_share_falls_back(tiny_judge, frames, caplog
     expected = tiny_judge("gemma3", share=False).choose(frames, QUESTIONS, Transcript())
     assert judge.choose(frames, QUESTIONS, Transcript()) == expected
     assert caplog.text.count("cannot share") == 1
+
+
+@pytest.mark.parametrize("architecture", sorted(PROVEN))
+def test_a_16_bit_judge_does_not_round_its_likeliest_logits(tiny_judge, frames, architecture):
+    model, seen = tiny_judge(architecture, dtype="bfloat16").model, []
+    head = model.network.get_output_embeddings()
+    head.register_forward_hook(lambda _, inputs, __: seen.append(inputs[0][0, -1]))
+    scores, tokens = model.next_token(frames, TURNS[:1])[0].topk(8)
+    exact = head.weight[tokens].detach().float() @ seen[0].float()
+    torch.testing.assert_close(scores - scores[0], exact - exact[0], atol=1e-5, rtol=0)

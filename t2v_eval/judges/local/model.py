@@ -10,6 +10,7 @@ from PIL import Image
 
 from t2v_eval.judges.local.chat import Chat, Turn, common_length
 from t2v_eval.judges.local.packing import pack
+from t2v_eval.judges.local.precision import keep_logits_exact
 from t2v_eval.judges.local.settings import Settings
 from t2v_eval.judges.local.vision import Vision, to_model
 from t2v_eval.video.frame import Frame
@@ -26,6 +27,7 @@ _PER_TOKEN = ("input_ids", "attention_mask", "mm_token_type_ids", "token_type_id
 class Model:
     def __init__(self, network: Any, processor: Any, settings: Settings) -> None:
         self.network = network
+        keep_logits_exact(network.get_output_embeddings())
         self.chat = Chat(processor)
         self.vision = Vision(network, self.chat, settings.batch)
         self.shares = settings.share
