@@ -27,10 +27,9 @@ def render(boards: Sequence[Board]) -> str:
 
 def show(parts: Iterable[RenderableType]) -> str:
     """Tables and paragraphs with a blank line between them, at the terminal's width."""
-    width = min(max(shutil.get_terminal_size().columns, 60), 120)
     blocks = []
     for part in parts:
-        console = Console(file=(text := io.StringIO()), width=width, color_system=None, force_jupyter=False)
+        console = Console(file=(text := io.StringIO()), width=_width(), color_system=None, force_jupyter=False)
         console.print(part)
         blocks.append("\n".join(line.rstrip() for line in text.getvalue().splitlines()))
     return "\n\n".join(block for block in blocks if block) + "\n"
@@ -51,6 +50,16 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str | list[str]]], num
 
 def lines(*texts: str) -> Text:
     return Text("\n".join(words.one_line(text) for text in texts if text), overflow="fold")
+
+
+def _width() -> int:
+    return min(max(shutil.get_terminal_size().columns, 60), 120)
+
+
+def _bullet(name: str) -> str:
+    """One line. A long name loses its middle, since its end holds the seed."""
+    line, width = f"- {name}", _width()
+    return line if len(line) <= width else f"{line[: width - 23]}...{line[-20:]}"
 
 
 def _board(board: Board) -> Iterator[RenderableType]:
@@ -143,6 +152,6 @@ def _gaps_and_costs(run: RunResult, whose: str) -> Iterator[str]:
         if max(map(len, names)) <= SHORT_NAME:
             yield f"{heading} {', '.join(names)}"
         else:
-            yield from (heading, *(f"- {name}" for name in names))
+            yield from (heading, *map(_bullet, names))
     if spent := words.spending(run):
         yield whose + spent

@@ -54,7 +54,7 @@ class LocalJudge(Judge):
         if self._parameters < _SMALL:
             self.note = (
                 f"This is a small judge ({self._parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
-                "to publish, use a larger or hosted one, and measure it with `t2v-eval audit`."
+                "to publish, use a larger or hosted one, and measure it with the audit command."
             )
 
     def _count_parameters(self) -> int:

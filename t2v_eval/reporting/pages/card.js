@@ -32,18 +32,19 @@ function card(run, events, takes, take = takes[0]) {
     h(
       "header",
       {},
-      h("span.model", {}, h("i.dot", { style: `background:${run.colour}` }), run.name, run.board && h("small", {}, run.board)),
+      h("span.model", {}, h("i.dot", { style: `background:${run.colour}` }), run.name),
       takes.length > 1 && h("select", { ariaLabel: "Seed", onchange: reseed }, seeds),
       take.score !== null && h("span", { title: "Completion" }, `${Math.round(100 * take.score)}%`),
+      run.board && h("small", {}, run.board),
     ),
     player,
     h(
       "div",
       {},
       take.prompt && h("p.absent", {}, `Its prompt: ${take.prompt}`),
-      take.status !== "scored" && h("p.absent", {}, h("b", {}, take.status.replace("_", " ")), " ", take.reason),
+      take.status !== "scored" && h("p.absent", {}, h("b", {}, take.status.replace("_", " ")), take.reason && `: ${take.reason}`),
       rows,
-      take.votes.length > 0 && evidence(take, seek),
+      take.votes.length > 0 && evidence(events, take, seek),
     ),
   );
   const lastTime = Math.max(0.1, ...take.events.map((one) => one.end ?? one.start), ...take.votes.flatMap((v) => v.frames));
@@ -88,7 +89,7 @@ function faceRow(event, face, crops) {
 }
 
 /** Built when first opened. */
-function evidence(take, seek) {
+function evidence(events, take, seek) {
   const details = h("details.evidence", {}, h("summary", {}, take.src ? "Frames and votes" : "Votes"));
   const build = () => {
     const times = [...new Set(take.votes.flatMap((vote) => vote.frames))].sort((a, b) => a - b);
@@ -98,7 +99,7 @@ function evidence(take, seek) {
     const counted = take.votes.filter((vote) => vote.status === "scored");
     take.votes.forEach((vote, n) => {
       const ballots = take.events.map((event) => event.ballots[counted.indexOf(vote)]);
-      details.append(voteBlock(vote, n, ballots));
+      details.append(voteBlock(events, vote, n, ballots));
     });
     details.append(h("p.muted", {}, take.file));
     paintStills(take.src, stills);
@@ -107,9 +108,9 @@ function evidence(take, seek) {
   return details;
 }
 
-function voteBlock(vote, number, ballots) {
+function voteBlock(events, vote, number, ballots) {
   const findings = vote.findings.map(({ p, reason }, n) =>
-    h("li", {}, n in ballots && mark(ballots[n]), h("span.muted", {}, ` p ${p.toFixed(2)} `), reason),
+    h("li", {}, n in ballots && mark(ballots[n]), ` ${events[n].text} `, h("span.p", {}, `p ${p.toFixed(2)}`), reason && h("small", {}, reason)),
   );
   const answers = vote.answers.map(({ question, way, chosen, wanted }) =>
     h("li", {}, mark(chosen === wanted), ` ${question} `, h("b", {}, chosen), h("span.muted", {}, ` (${WAYS[way]}; the answer is ${wanted})`)),
