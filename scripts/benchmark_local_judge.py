@@ -116,12 +116,13 @@ class Benchmark:
     def floor(self) -> None:
         for name, prompt in (("3 actions", story(3)), ("3 actions and an expression", story(3, SMILE))):
             for clip in self.clips:
-                whole, vision, pictures = self._vote_and_vision(clip, prompt)
-                floor = f"{vision:.1f} s to encode its {pictures} pictures"
-                print(f"{name}, {clip.name[:24]}: {whole:.1f} s against {floor}, {whole / vision:.2f}x")
+                looking, asking, vision, pictures = self._vote_in_parts(clip, prompt)
+                whole, floor = looking + asking, f"{vision:.1f} s to encode its {pictures} pictures"
+                ratios = f"{whole / vision:.2f}x; {asking / vision:.2f}x without decoding and finding faces"
+                print(f"{name}, {clip.name[:24]}: {whole:.1f} s against {floor}, {ratios}")
 
-    def _vote_and_vision(self, clip: Path, prompt: Prompt) -> tuple[float, float, int]:
-        """Seconds for a vote, decoding included, and the part of them that the vision encoder took."""
+    def _vote_in_parts(self, clip: Path, prompt: Prompt) -> tuple[float, float, float, int]:
+        """Seconds to decode and find faces, seconds for the rest, and the vision encoder's seconds and pictures."""
         scorer, passes = self.scorer(), []
         assert isinstance(scorer.judge, LocalJudge)
         vision = scorer.judge.model.vision
@@ -133,9 +134,11 @@ class Benchmark:
             return features
 
         vision.encode = clocked  # type: ignore[method-assign]
-        whole, verdict = timed(lambda: scorer.vote(scorer.open(clip), prompt))
+        video = scorer.open(clip)
+        looking, _ = timed(lambda: scorer.look(video, prompt))
+        asking, verdict = timed(lambda: scorer.vote(video, prompt))
         assert verdict.status == "scored", verdict.reason
-        return whole, sum(seconds for seconds, _ in passes), sum(count for _, count in passes)
+        return looking, asking, sum(seconds for seconds, _ in passes), sum(count for _, count in passes)
 
     def fast(self) -> None:
         def votes(scorer: Scorer) -> float:
