@@ -22,7 +22,7 @@ from t2v_eval.verdict import Face, Finding, Verdict
 from t2v_eval.video.faces.people import Moment, Person, whole_frames
 from t2v_eval.video.reader import Video
 
-VERSION = 1  # raise it with any change to wording, tracking or crops that can move a finding
+VERSION = 2  # raise it with any change to wording, tracking or crops that can move a finding
 
 _BYSTANDERS = 2  # people read beyond twice the cast, which allows for a character whose track broke
 _MOST_MOMENTS = 12

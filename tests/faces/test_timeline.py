@@ -41,6 +41,13 @@ def test_a_showing_after_the_cause_is_preferred_and_an_earlier_one_keeps_its_tim
     assert found.start == start
 
 
+def test_a_faint_showing_does_not_time_a_plain_one():
+    faint, between, plain = showing("sad", "neutral", "sad")
+    plain = plain._replace(emotions={each: 0.94 if each == "sad" else 0.01 for each in EXPRESSIONS})
+    found = find_expression([faint, between, plain], "sad", 0, True)
+    assert (found.start, found.face.time, found.face.before) == (2, 2.25, "neutral")
+
+
 def test_neutral_must_last_unless_another_expression_follows():
     assert find_expression(showing("neutral", "happy"), "neutral", 0, True).p < 0.5
     assert find_expression(showing("neutral", "happy"), "neutral", 0, False).p > 0.5

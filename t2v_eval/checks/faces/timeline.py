@@ -31,6 +31,9 @@ def find_expression(readings: Sequence[Reading], wanted: Emotion, since: float, 
     later = [place for place in places if readings[place].moment.end >= since] or places
     shown = [place for place in later if readings[place].seen == wanted]
     shown = shown or [place for place in places if readings[place].seen == wanted]
+    # A passing guess must not set the time of an expression that is plain elsewhere.
+    clearest = max((readings[place].emotions[wanted] for place in shown), default=0.0)
+    shown = [place for place in shown if readings[place].emotions[wanted] >= clearest / 2]
     p = max(min(lead(readings[place].emotions, wanted), readings[place].sureness) for place in places)
     # Where the emotion is absent, what the face does instead is its most marked expression.
     first = last = shown[0] if shown else min(later, key=lambda place: readings[place].emotions["neutral"])

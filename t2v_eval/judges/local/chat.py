@@ -12,7 +12,7 @@ from t2v_eval.errors import ItemError
 from t2v_eval.judges.base import YES_NO, Choice
 from t2v_eval.video.frame import Frame
 
-VERSION = 1  # raise it with any change here that moves a probability
+VERSION = 2  # raise it with any change in this package that moves a probability
 
 _WHOLE_FRAME = {"do_image_splitting": False, "crop_to_patches": False, "do_pan_and_scan": False}
 
