@@ -1,9 +1,13 @@
+import logging
 import os
 import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
+
+from t2v_eval.cli.main import app
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -35,6 +39,20 @@ def no_real_accounts(monkeypatch):
     )
     for name in [name for name in os.environ if name.startswith((*services, "RAY_ADDRESS"))]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("t2v_eval"), "handlers", [])
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)), env={"COLUMNS": "80"}, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
 
 
 @pytest.fixture

@@ -1,5 +1,3 @@
-import base64
-import io
 import json
 import re
 
@@ -16,7 +14,7 @@ from t2v_eval.suites.load import load_suite
 from t2v_eval.verdict import Finding, Instrument, Verdict
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
-from tests.hostedjudge.fake_judge import completion, pictures, question
+from tests.hostedjudge.fake_judge import completion, images_of, question
 
 COLOURS = {"red": (255, 0, 0), "green": (0, 255, 0), "blue": (0, 0, 255), "white": (255,) * 3, "yellow": (255, 255, 0)}
 
@@ -25,8 +23,7 @@ def colour_judge(sees):
     """Answers "It turns <colour>" from the frames if it `sees`, and else says yes to everything."""
 
     def answer(request):
-        data = (base64.b64decode(part["image_url"]["url"].partition(",")[2]) for part in pictures(request))
-        shades = [np.array(Image.open(io.BytesIO(one)).getpixel((4, 4))) for one in data]
+        shades = [np.array(image.getpixel((4, 4))) for image in images_of(request)]
         events = {}
         for number, name in re.findall(r"^(\d+)\. It turns (\w+)", question(request), re.MULTILINE):
             matches = [abs(shade - COLOURS[name]).max() < 40 for shade in shades]

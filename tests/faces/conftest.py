@@ -15,8 +15,7 @@ def woman_smiles(tmp_path_factory):
 
 
 @pytest.fixture
-def hosted(tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+def hosted(tmp_path):
     made = []
 
     def build(server):

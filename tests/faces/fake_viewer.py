@@ -1,14 +1,11 @@
 """A hosted judge on loopback that answers from the pixels of the animatic's drawings."""
 
-import base64
-import io
 import json
 import re
 
 import numpy as np
-from PIL import Image
 
-from tests.hostedjudge.fake_judge import FakeJudge, completion, pictures, question
+from tests.hostedjudge.fake_judge import FakeJudge, completion, images_of, question
 
 CAPTION = 28
 
@@ -23,8 +20,7 @@ def asked(request):
 
 
 def shown(request):
-    files = (base64.b64decode(part["image_url"]["url"].split(",")[1]) for part in pictures(request))
-    return [np.asarray(Image.open(io.BytesIO(file)), int)[CAPTION:] for file in files]
+    return [np.asarray(image, int)[CAPTION:] for image in images_of(request)]
 
 
 def part(pixels, left, top, right, bottom):

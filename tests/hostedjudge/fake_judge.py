@@ -1,11 +1,14 @@
 """A chat-completions server on loopback, and small videos for it to judge."""
 
+import base64
+import io
 import json
 import re
 import time
 import zlib
 
 import numpy as np
+from PIL import Image
 
 from t2v_eval.video.writer import write_video
 from tests.loopback import Loopback, Response
@@ -27,6 +30,11 @@ def question(request):
 
 def pictures(request):
     return [part for part in request.json["messages"][0]["content"] if part["type"] == "image_url"]
+
+
+def images_of(request):
+    files = (base64.b64decode(part["image_url"]["url"].partition(",")[2]) for part in pictures(request))
+    return [Image.open(io.BytesIO(file)) for file in files]
 
 
 def is_shown(event):
@@ -56,11 +64,9 @@ class FakeJudge(Loopback):
 
     def __init__(self, *script, answer=verdicts, latency=0.0):
         self.script, self.answer, self.latency = list(script), answer, latency
-        self.times = []
 
     def respond(self, request):
         with self.lock:
-            self.times.append(time.monotonic())
             if self.script:
                 return self.script.pop(0)
         time.sleep(self.latency)

@@ -1,7 +1,5 @@
 """Hosted judges through the public `score` and `report`."""
 
-import base64
-import io
 import json
 import random
 import re
@@ -9,7 +7,6 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 
 import pytest
-from PIL import Image
 
 import t2v_eval
 from t2v_eval.checks.written import WrittenCheck
@@ -23,6 +20,7 @@ from tests.hostedjudge.fake_judge import (
     completion,
     error,
     events_of,
+    images_of,
     is_shown,
     make_videos,
     pictures,
@@ -103,7 +101,7 @@ def test_storyeval_describes_blind_and_then_scores_three_times(videos, tmp_path)
         assert all(text in question(judge) for text in ["Colours change.", "Story 0.", *events_of(0)])
         assert describe.json["messages"][0]["content"][:-1] == pictures(judge)
         assert (describe.json["temperature"], judge.json["temperature"], len(pictures(judge))) == (1, 1, 40 // 4)
-    image = Image.open(io.BytesIO(base64.b64decode(pictures(judge)[0]["image_url"]["url"].partition(",")[2])))
+    image = images_of(judge)[0]
     assert (image.format, image.size) == ("JPEG", (512, 320))
     video = results(tmp_path)[0]["s0"]
     assert [event.done for event in video.events] == list(map(is_shown, events_of(0)))

@@ -1,10 +1,8 @@
 import shutil
 
 import pytest
-from typer.testing import CliRunner
 
 from scripts.synthetic_runs import FPS, INVENTED, clip_frames, invented_votes, twin_stories, write_run
-from t2v_eval.cli.main import app
 from t2v_eval.prompt import Event, Prompt
 from t2v_eval.story import Source
 from t2v_eval.verdict import Calibration, Exchange, Finding, Verdict
@@ -52,16 +50,6 @@ def awkward_runs(tmp_path_factory, clips):
     for number, model in enumerate(AWKWARD[1:3]):
         write_run(folder / str(number), prompts, lambda item: file, votes, model=model, suite=model, instrument=judge)
     return folder
-
-
-@pytest.fixture
-def cli():
-    def invoke(*arguments, status=0):
-        result = CliRunner().invoke(app, [str(one) for one in arguments], env={"COLUMNS": "80"}, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return invoke
 
 
 @pytest.fixture(scope="module")

@@ -1,14 +1,11 @@
-import base64
-import io
 import json
 import shutil
 
 import pytest
-from PIL import Image
 
 import t2v_eval
 from scripts.synthetic_runs import INVENTED, invented_votes, twin_stories, write_run
-from tests.hostedjudge.fake_judge import FakeJudge, completion, pictures
+from tests.hostedjudge.fake_judge import FakeJudge, completion, images_of
 
 
 def test_paired_difference_on_shared_stories(cli, sweep):
@@ -50,8 +47,7 @@ def test_published_storyeval_results_tie_kling_and_hailuo_above_vchitect(shared_
 
 
 def picks_the_bluer(request):
-    images = [base64.b64decode(part["image_url"]["url"].partition(",")[2]) for part in pictures(request)]
-    first, last = (Image.open(io.BytesIO(images[n])).getpixel((300, 250))[2] for n in (0, -1))
+    first, *_, last = (image.getpixel((300, 250))[2] for image in images_of(request))
     return completion("A" if first > last else "B")
 
 
@@ -63,9 +59,7 @@ def runs(tmp_path, clips):
 
 
 @pytest.fixture
-def pairwise(cli, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-
+def pairwise(cli):
     def invoke(server, *arguments, status=0):
         judge = ["--judge", "openai:some-model", "--base-url", server.url]
         settings = [part for one in ("frames=1", "backoff=0", "concurrency=1") for part in ("--judge-set", one)]

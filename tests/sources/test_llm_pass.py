@@ -1,6 +1,5 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +9,7 @@ from t2v_eval.prompt import Event, Prompt, Suite
 from t2v_eval.staging.llm import refine
 from t2v_eval.staging.llm_check import says_the_same
 from t2v_eval.suites.load import load_suite
+from tests.hostedjudge.fake_judge import FakeJudge, completion
 
 PROSE = "Hoping for a treat, a girl opens a tin. It is empty, and she looks sad."
 OPENS = {"quote": "a girl opens a tin", "text": "A girl opens a tin", "actor": "the girl"}
@@ -23,25 +23,13 @@ def server(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-test-secret")
     state = SimpleNamespace(asked=[], status=200, reply=None)
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][0]["content"]
-            state.asked.append(json.loads(message.rpartition("\n")[2]))
-            content = f"```json\n{json.dumps(state.reply(state.asked[-1]))}\n```"
-            self.send_response(state.status)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+    def answer(request):
+        state.asked.append(json.loads(request.json["messages"][0]["content"].rpartition("\n")[2]))
+        return replace(completion(f"```json\n{json.dumps(state.reply(state.asked[-1]))}\n```"), status=state.status)
 
-        def log_message(self, *arguments):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as http:
-        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{http.server_port}/v1"
-        state.refine = lambda *prompts: refine(Suite(name="s", prompts=prompts), "writer", url).prompts
+    with FakeJudge(answer=answer) as fake:
+        state.refine = lambda *prompts: refine(Suite(name="s", prompts=prompts), "writer", fake.url).prompts
         yield state
-        http.shutdown()
 
 
 @pytest.fixture(scope="module")
