@@ -7,7 +7,7 @@ _LIKELIEST = 64  # tokens; the rest carry too little probability to matter
 
 def keep_logits_exact(head: torch.nn.Module | None) -> None:
     """Makes the output layer work out its highest logits again in float32."""
-    if type(head) is torch.nn.Linear and head.weight.dtype in (torch.bfloat16, torch.float16):
+    if isinstance(head, torch.nn.Linear) and head.weight.dtype in (torch.bfloat16, torch.float16):
         head.register_forward_hook(_recomputed)
 
 
