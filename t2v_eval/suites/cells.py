@@ -49,6 +49,11 @@ def text(value: Any, what: str) -> str:
     return words if words.isascii() else unicodedata.normalize("NFC", words.encode(errors="replace").decode())
 
 
+def prose(value: Any, what: str) -> str:
+    """Text for a model. No-break spaces come unseen with pasted text, and a tokenizer reads them differently."""
+    return text(value, what).replace("\u00a0", " ")
+
+
 def number(value: Any) -> int | None:
     """The whole number in `7`, `7.0`, `7,00` or `7E+00`. `1,000` and `1.000` could be either, and give None."""
     word = _keyword(value)

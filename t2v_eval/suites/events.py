@@ -62,7 +62,7 @@ def add_story_emotion(events: list[Fields], fields: Fields) -> None:
     if cells.is_blank(fields.get("emotion")):
         return
     emotion = cells.emotion(fields["emotion"])
-    actor = None if cells.is_blank(fields.get("actor")) else cells.text(fields["actor"], "the actor")
+    actor = None if cells.is_blank(fields.get("actor")) else cells.prose(fields["actor"], "the actor")
     naming = [event for event in events if emotion in {event.get("emotion"), *cells.emotions_in(event["text"])}]
     if not naming:
         who = actor or "the main character"
@@ -84,7 +84,7 @@ def _names(keys: tuple[str, ...]) -> list[str | None]:
 
 
 def _text(value: Any) -> str:
-    if (text := cells.text(value, "an event")).isdigit():
+    if (text := cells.prose(value, "an event")).isdigit():
         raise ValueError(f"the event {text} is only a number; say what is seen")
     return text
 
@@ -99,7 +99,7 @@ def _event(entry: Fields) -> Fields:
         raise ValueError(f"an event has no 'text', only: {', '.join(map(str, entry))[:80]}")
     event["text"] = _text(event["text"])
     if "actor" in event:
-        event["actor"] = cells.text(event["actor"], "the actor")
+        event["actor"] = cells.prose(event["actor"], "the actor")
     if "kind" in event:
         event["kind"] = plain(str(event["kind"]))
     if "emotion" in event:

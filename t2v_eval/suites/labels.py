@@ -151,7 +151,7 @@ def _row_labels(row: Row, first: int) -> Iterator[dict[str, Any]]:
 def _in_columns(groups: list[tuple[int, dict[str, Any]]], first: int) -> Iterator[dict[str, Any]]:
     for number, group in groups:
         # `event 1` holds the label itself, unless `label 1` stands beside it.
-        text = cells.text(group["event"], "an event") if "event" in group and "label" in group else None
+        text = cells.prose(group["event"], "an event") if "event" in group and "label" in group else None
         done = _done(group.get("label", group.get("event")))
         yield {"event": number - first, "text": text, "done": done, "emotion": _seen(group.get("emotion"))}
 
@@ -159,7 +159,7 @@ def _in_columns(groups: list[tuple[int, dict[str, Any]]], first: int) -> Iterato
 def _which_event(fields: dict[str, Any], first: int) -> dict[str, Any]:
     which: dict[str, Any] = {}
     if "event" in fields and cells.number(fields["event"]) is None:
-        which["text"] = cells.text(fields["event"], "the event")
+        which["text"] = cells.prose(fields["event"], "the event")
     for name, start in (("event", first), ("event_number", 1), ("event_index", 0)):
         if name in fields and (name != "event" or "text" not in which):
             which["event"] = cells.whole_number(fields[name], name) - start

@@ -92,7 +92,7 @@ def _entries(table: Table) -> list[_Entry]:
             identifier = _stated_id(fields)
             order = cells.whole_number(fields["order"], "the event's number") if "order" in fields else 0
             events = [(order, event) for event in row_events(row)]
-            text = cells.text(fields.get("prompt", ""), "the prompt")
+            text = cells.prose(fields.get("prompt", ""), "the prompt")
             earlier = by_id.get(identifier) if identifier else entries[-1] if entries else None
             if "event" in fields and earlier and text in ("", earlier.row.fields["prompt"]):
                 if events == earlier.events[-1:]:

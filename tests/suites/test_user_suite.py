@@ -133,6 +133,11 @@ def test_bare_prompts_get_derived_events_that_are_shown(load, caplog):
     assert "Zoë opens a box | Zoë waves" in caplog.text
 
 
+def test_no_break_spaces_are_spaces_in_prose(load):
+    row = f"007,{QUOTED},{' | '.join(EVENTS)}".replace(" ", "\u00a0")
+    assert gist(load("a.csv", f"id,prompt,events\n{row}")) == [("007", PROMPT, EVENTS)]
+
+
 def test_text_that_looks_like_syntax_stays_text(load):
     assert load("a.csv", f"prompt\n{PROMPT}")[0].text == PROMPT
     assert load("a.tsv", 'id\tprompt\na\t"Stop" says a sign')[0].text == '"Stop" says a sign'
