@@ -83,6 +83,11 @@ def test_a_killed_worker_and_a_lost_job_strand_nothing(bench, write_sweep, execu
     assert sorted(bench.calls().values()) == [1, 1, 1, 1, 3]
 
 
+def test_ray_cancels_no_task_that_has_finished(write_sweep, ray_cluster, monkeypatch):
+    monkeypatch.setattr("ray.cancel", (cancelled := []).append)
+    assert (t2v_eval.sweep(write_sweep(2), executor="ray").failed, cancelled) == (0, [])
+
+
 def test_slurm_refusing_the_job_is_explained(write_sweep, slurm):
     with pytest.raises(t2v_eval.InputError, match=r"(?s)Slurm refused.*invalid partition"):
         t2v_eval.sweep(write_sweep(generate={"partition": "nowhere", "gpus": 0}), executor="slurm")

@@ -40,7 +40,8 @@ def launch(
             tick()
         return [_result(task) for task in tasks]
     finally:
-        for task in tasks:
+        # Cancelling a task that has just finished can abort this whole process, inside Ray.
+        for task in ray.wait(tasks, num_returns=len(tasks), timeout=0)[1] if tasks else ():
             ray.cancel(task)
         if ours:
             ray.shutdown()
