@@ -15,7 +15,7 @@ from t2v_eval.cli.main import app
 from tests.hostedjudge.fake_judge import FakeJudge
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("*/README.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("[!.]*/README.md"))]
 NEEDS_WEIGHTS = "load_pipeline("
 SET_UP = "bash scripts/"  # these install the project, which running the tests has done
 
