@@ -21,7 +21,7 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from scripts.kept import keep
-from t2v_eval.checks.expressions import ExpressionCheck
+from t2v_eval.checks.expressions import SETTINGS, ExpressionCheck
 from t2v_eval.checks.faces import reading
 from t2v_eval.checks.identity import IdentityCheck
 from t2v_eval.cli.options import parse_settings
@@ -68,9 +68,11 @@ class Bench:
     def __init__(self, faces: Path, out: Path, judge: str, settings: dict[str, Any]) -> None:
         self._faces, self._out, self._settings = faces, out, settings
         self._labels = [json.loads(line) for line in (faces / "labels.jsonl").read_text().splitlines()]
-        self._judge = create_judge(judge, JudgeOptions())
+        for_check = {name: value for name, value in settings.items() if name in SETTINGS}
+        for_judge = {name: value for name, value in settings.items() if name not in SETTINGS}
+        self._judge = create_judge(judge, JudgeOptions(settings=for_judge))
         keep(self._judge, out)
-        self.expressions = ExpressionCheck(self._judge, settings)
+        self.expressions = ExpressionCheck(self._judge, for_check)
 
     def london(self) -> Trials:
         for row in self._subset("london"):
@@ -197,7 +199,7 @@ def main() -> None:
     parser.add_argument("--part", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     bench = Bench(options.faces, options.out, options.judge, parse_settings(options.judge_set))
-    print(options.judge, bench.expressions.settings)
+    print(options.judge, options.judge_set, bench.expressions.settings)
     for part in options.part:
         trials: Callable[[], Trials] = getattr(bench, part.replace("-", "_"))
         outcomes = defaultdict(list)
