@@ -1,24 +1,33 @@
 """Keeps a judge's answers and picture features on disk, so that a changed check pays only for what is new."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 from PIL.Image import Image, new
 
 from t2v_eval.files import replacing, write_text
-from t2v_eval.judges.base import Choice, Judge, Transcript
+from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Transcript
+from t2v_eval.judges.catalog import create_judge
 from t2v_eval.judges.local.judge import LocalJudge
 from t2v_eval.judges.local.vision import Features, picture_key
 from t2v_eval.record import digest
 from t2v_eval.video.frame import Frame
 
 
-def keep(judge: Judge, out: Path) -> None:
+def kept_judge(
+    spec: str, settings: dict[str, Any], check_takes: Collection[str], out: Path
+) -> tuple[Judge, dict[str, Any]]:
+    """A judge whose answers are kept in `out`, and those of the settings that are the check's rather than its own."""
+    for_judge = dict(settings)
+    for_check = {name: for_judge.pop(name) for name in check_takes if name in for_judge}
+    judge = create_judge(spec, JudgeOptions(settings=for_judge))
     folder = out / digest(judge.name, judge.revision, judge.settings)
     _keep_answers(judge, folder)
     if isinstance(judge, LocalJudge):
         _keep_features(judge, folder)
+    return judge, for_check
 
 
 def _keep_answers(judge: Judge, folder: Path) -> None:

@@ -17,11 +17,10 @@ from typing import Any, NamedTuple
 
 from scipy import stats
 
-from scripts.kept import keep
+from scripts.kept import kept_judge
 from t2v_eval.checks import events
 from t2v_eval.cli.options import parse_settings
-from t2v_eval.judges.base import JudgeOptions, Transcript
-from t2v_eval.judges.catalog import create_judge
+from t2v_eval.judges.base import Transcript
 from t2v_eval.metrics.agreement import Rated, agreement, fit_threshold
 from t2v_eval.metrics.sequence import in_order
 from t2v_eval.metrics.votes import count_votes
@@ -53,9 +52,7 @@ def read_clips(folder: Path) -> Iterator[Clip]:
 
 class Bench:
     def __init__(self, clips: list[Clip], spec: str, settings: dict[str, Any], out: Path) -> None:
-        for_check = {name: settings.pop(name) for name in events.SETTINGS if name in settings}
-        judge = create_judge(spec, JudgeOptions(settings=settings))
-        keep(judge, out)
+        judge, for_check = kept_judge(spec, settings, events.SETTINGS, out)
         self.check = events.EventCheck(judge, for_check)
         self.clips, self.out = clips, out
         print(judge.name, judge.revision, judge.settings, self.check.settings)

@@ -20,7 +20,7 @@ import numpy as np
 from PIL import Image
 from scipy.stats import binomtest
 
-from scripts.kept import keep
+from scripts.kept import kept_judge
 from t2v_eval.checks.expressions import SETTINGS, ExpressionCheck
 from t2v_eval.checks.faces import reading
 from t2v_eval.checks.identity import IdentityCheck
@@ -28,8 +28,7 @@ from t2v_eval.cli.options import parse_settings
 from t2v_eval.emotions import Emotion
 from t2v_eval.generators import animatic
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
-from t2v_eval.judges.base import JudgeOptions, Transcript
-from t2v_eval.judges.catalog import create_judge
+from t2v_eval.judges.base import Transcript
 from t2v_eval.prompt import Event, Prompt
 from t2v_eval.suites.load import load_suite
 from t2v_eval.verdict import Finding, Verdict
@@ -68,10 +67,7 @@ class Bench:
     def __init__(self, faces: Path, out: Path, judge: str, settings: dict[str, Any]) -> None:
         self._faces, self._out, self._settings = faces, out, settings
         self._labels = [json.loads(line) for line in (faces / "labels.jsonl").read_text().splitlines()]
-        for_check = {name: value for name, value in settings.items() if name in SETTINGS}
-        for_judge = {name: value for name, value in settings.items() if name not in SETTINGS}
-        self._judge = create_judge(judge, JudgeOptions(settings=for_judge))
-        keep(self._judge, out)
+        self._judge, for_check = kept_judge(judge, settings, SETTINGS, out)
         self.expressions = ExpressionCheck(self._judge, for_check)
 
     def london(self) -> Trials:
