@@ -92,7 +92,8 @@ class Bench:
             for _, other, false in rows
             if event == other and true.truth and not false.truth
         ]
-        print(f"AUC between clips of the same event: {mean(pairs):.3f} over {len(pairs)} pairs")
+        figure = f"{mean(pairs):.3f} over {len(pairs)} pairs" if pairs else "none, as no event is labelled both ways"
+        print(f"AUC between clips of the same event: {figure}")
 
     def frozen(self) -> None:
         self.rejections("frozen", lambda clip: self.copy(clip, "frozen"))
