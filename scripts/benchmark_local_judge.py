@@ -22,11 +22,11 @@ import torch
 from PIL.Image import Image
 
 from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
+from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
 from t2v_eval.judges.local.judge import LocalJudge
-from t2v_eval.money import Budget
-from t2v_eval.prompt import Event, Prompt
+from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 

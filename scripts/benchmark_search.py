@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-from t2v_eval.story import Beat, Story
+from t2v_eval.core.story import Beat, Story
 from t2v_eval.world.plots import Shape
 from t2v_eval.world.search import Cost, Trial, a_star, at_random
 

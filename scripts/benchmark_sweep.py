@@ -20,19 +20,19 @@ from PIL import Image
 
 from t2v_eval.checks.base import Check
 from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
-from t2v_eval.files import sha256
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.verdict import Exchange, Finding, Verdict
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob
+from t2v_eval.engine.work import Crew
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.judges.base import Transcript
-from t2v_eval.money import Budget
-from t2v_eval.prompt import Prompt
 from t2v_eval.runs.folder import stamp
-from t2v_eval.runs.jobs import GenerateJob, ScoreJob
 from t2v_eval.runs.records import VideoRecord, verdict_key
-from t2v_eval.runs.sweep.coordinator import Coordinator
-from t2v_eval.runs.sweep.reading import read_sweep
-from t2v_eval.runs.work import Crew
 from t2v_eval.suites.load import load_suite
-from t2v_eval.verdict import Exchange, Finding, Verdict
+from t2v_eval.sweeps.coordinator import Coordinator
+from t2v_eval.sweeps.reading import read_sweep
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.files import sha256
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 

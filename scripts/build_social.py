@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from t2v_eval.prompt import Prompt
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.story import Dropped, Story
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
-from t2v_eval.story import Dropped, Story
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.world.social import stories
 

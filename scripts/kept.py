@@ -7,12 +7,12 @@ from typing import Any
 
 from PIL.Image import Image, new
 
-from t2v_eval.files import replacing, write_text
+from t2v_eval.core.record import digest
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
 from t2v_eval.judges.local.judge import LocalJudge
 from t2v_eval.judges.local.vision import Features, picture_key
-from t2v_eval.record import digest
+from t2v_eval.utils.files import replacing, write_text
 from t2v_eval.video.frame import Frame
 
 

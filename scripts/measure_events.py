@@ -18,16 +18,16 @@ from typing import Any, NamedTuple
 from scipy import stats
 
 from scripts.kept import kept_judge
+from t2v_eval.audits.probe import order_falls
 from t2v_eval.checks import events
 from t2v_eval.cli.options import parse_settings
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.result import EventResult
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Transcript
 from t2v_eval.metrics.agreement import Rated, agreement, fit_threshold
 from t2v_eval.metrics.sequence import in_order
 from t2v_eval.metrics.votes import count_votes
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.result import EventResult
-from t2v_eval.runs.audit.probe import order_falls
-from t2v_eval.verdict import Verdict
 from t2v_eval.video.frame import Sampling
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video

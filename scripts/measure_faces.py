@@ -25,13 +25,13 @@ from t2v_eval.checks.expressions import SETTINGS, ExpressionCheck
 from t2v_eval.checks.faces import reading
 from t2v_eval.checks.identity import IdentityCheck
 from t2v_eval.cli.options import parse_settings
-from t2v_eval.emotions import Emotion
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.generators import animatic
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
 from t2v_eval.judges.base import Transcript
-from t2v_eval.prompt import Event, Prompt
 from t2v_eval.suites.load import load_suite
-from t2v_eval.verdict import Finding, Verdict
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from t2v_eval.emotions import EXPRESSIONS
-from t2v_eval.files import sha256
-from t2v_eval.prompt import Event, Prompt
+from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.story import Question, Source, Twin
+from t2v_eval.core.verdict import Answer, Exchange, Face, Finding, Instrument, Verdict
 from t2v_eval.runs.folder import Run, stamp
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, verdict_key
-from t2v_eval.story import Question, Source, Twin
-from t2v_eval.verdict import Answer, Exchange, Face, Finding, Instrument, Verdict
+from t2v_eval.utils.files import sha256
 
 SECONDS, FPS = 3, 4
 INVENTED = Instrument(judge="invented", protocol="none@1", votes=3, note="These verdicts are random numbers.")

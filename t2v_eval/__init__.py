@@ -22,21 +22,21 @@ if TYPE_CHECKING:
     from t2v_eval.api.search import Findings, search
     from t2v_eval.api.status import status
     from t2v_eval.api.sweep import sweep
+    from t2v_eval.core.prompt import Event, Prompt
     from t2v_eval.errors import InputError, Stopped
     from t2v_eval.generators.catalog import list_models
     from t2v_eval.judges.catalog import list_judges
-    from t2v_eval.prompt import Event, Prompt
     from t2v_eval.reporting.comparison import Comparison
     from t2v_eval.suites.load import list_suites
 
 _HOMES = {
     "Audit": "api.audit",
     "Comparison": "reporting.comparison",
-    "Event": "prompt",
+    "Event": "core.prompt",
     "Findings": "api.search",
     "InputError": "errors",
     "Outcome": "api.outcome",
-    "Prompt": "prompt",
+    "Prompt": "core.prompt",
     "Report": "api.report",
     "Stopped": "errors",
     "demo": "api.run",

@@ -10,20 +10,20 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 from t2v_eval.api.report import judge_meant
+from t2v_eval.audits.labelled import against_labels, between_labellers, collect_marks
+from t2v_eval.audits.measurement import Measurement
+from t2v_eval.audits.preferred import preference_agreement
+from t2v_eval.audits.probing import KINDS, Probing, make_probes
+from t2v_eval.core.result import RunResult
+from t2v_eval.core.verdict import Instrument
+from t2v_eval.engine.jobs import Plan, Scorers, check_limit
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.money import Budget
 from t2v_eval.reporting import audit as tables
-from t2v_eval.result import RunResult
-from t2v_eval.runs.audit.labelled import against_labels, between_labellers, collect_marks
-from t2v_eval.runs.audit.measurement import Measurement
-from t2v_eval.runs.audit.preferred import preference_agreement
-from t2v_eval.runs.audit.probing import KINDS, Probing, make_probes
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.jobs import Plan, Scorers, check_limit
 from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.results import result_of
 from t2v_eval.runs.takes import open_runs
-from t2v_eval.verdict import Instrument
+from t2v_eval.utils.budget import Budget
 
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
 

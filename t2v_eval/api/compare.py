@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.api.report import report
+from t2v_eval.core.result import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.paired import differences
 from t2v_eval.reporting import words
 from t2v_eval.reporting.boards import mismatches, names
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
-from t2v_eval.result import RunResult, Unscored, VoteRule
 
 log = logging.getLogger("t2v_eval")
 

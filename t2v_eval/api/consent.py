@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Sequence
 
+from t2v_eval.core.usage import Usage
+from t2v_eval.engine.jobs import Plan
 from t2v_eval.errors import InputError, Stopped
-from t2v_eval.money import Usage
-from t2v_eval.runs.jobs import Plan
 
 LARGE_DOLLARS = 20
 LARGE_REQUESTS_AT_UNKNOWN_PRICE = 10

@@ -6,9 +6,9 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from t2v_eval.environment import installed
 from t2v_eval.generators.hosted.models import VENDORS
 from t2v_eval.judges.hosted.services import SERVERS
+from t2v_eval.utils.environment import installed
 
 _EXTRAS = {
     "local": ("torch", "torchvision", "transformers", "accelerate", "num2words"),

@@ -8,14 +8,14 @@ from typing import Any
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
-from t2v_eval.files import slug
+from t2v_eval.core.prompt import Mode
+from t2v_eval.engine.jobs import GenerateJob
+from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
+from t2v_eval.engine.work import Crew
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
-from t2v_eval.money import Budget
-from t2v_eval.prompt import Mode
-from t2v_eval.runs.jobs import GenerateJob
-from t2v_eval.runs.shards import Shard, choose_shard, take_own_gpu
-from t2v_eval.runs.work import Crew
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.files import slug
 
 log = logging.getLogger("t2v_eval")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.api.report import Report
-from t2v_eval.money import Usage
-from t2v_eval.runs.jobs import Plan
+from t2v_eval.core.usage import Usage
+from t2v_eval.engine.jobs import Plan
 
 
 @dataclass(frozen=True)

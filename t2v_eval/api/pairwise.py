@@ -8,21 +8,22 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from t2v_eval.checks.preference import PreferenceCheck
+from t2v_eval.core.usage import Usage
+from t2v_eval.engine.jobs import check_limit
+from t2v_eval.engine.preferences import Outcome, Pair, Picking
+from t2v_eval.engine.work import Crew, work
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import JudgeOptions
 from t2v_eval.judges.catalog import create_judge
 from t2v_eval.metrics.preference import Bout, bradley_terry, consistency, first_place_rate, win_rates
-from t2v_eval.money import Budget, Usage
 from t2v_eval.reporting import words
 from t2v_eval.reporting.boards import numbered
 from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.runs.folder import Run, is_run, replies_folder
-from t2v_eval.runs.jobs import check_limit
 from t2v_eval.runs.labels import read_preferences
-from t2v_eval.runs.preferences import Outcome, Pair, Picking
 from t2v_eval.runs.takes import Take, by_story, open_runs, pair_up, takes_of
-from t2v_eval.runs.work import Crew, work
 from t2v_eval.suites.matching import match_videos
+from t2v_eval.utils.budget import Budget
 
 log = logging.getLogger("t2v_eval")
 PEOPLE = "people"

@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from t2v_eval.core.result import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, require_extra, unknown
-from t2v_eval.files import write_text
 from t2v_eval.reporting import data, latex, terminal
 from t2v_eval.reporting.boards import Board, boards
 from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
-from t2v_eval.result import RunResult, Unscored, VoteRule
 from t2v_eval.runs.results import load_results
 from t2v_eval.runs.takes import distinct_runs
+from t2v_eval.utils.files import write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

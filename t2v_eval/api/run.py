@@ -10,12 +10,12 @@ from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.scorer import Judging
+from t2v_eval.core.prompt import Mode
+from t2v_eval.core.result import Unscored, VoteRule
+from t2v_eval.engine.jobs import ScoreJob, Scorers
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
-from t2v_eval.money import Budget
-from t2v_eval.prompt import Mode
-from t2v_eval.result import Unscored, VoteRule
-from t2v_eval.runs.jobs import ScoreJob, Scorers
+from t2v_eval.utils.budget import Budget
 
 DEMO_STORIES = 2
 

@@ -10,15 +10,15 @@ from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import Report
 from t2v_eval.api.targets import find_outside_videos
 from t2v_eval.checks.scorer import Judging
+from t2v_eval.core.prompt import Mode
+from t2v_eval.core.result import Unscored, VoteRule
+from t2v_eval.engine.jobs import ScoreJob, Scorers, check_limit
+from t2v_eval.engine.shards import Shard
+from t2v_eval.engine.work import Crew
 from t2v_eval.errors import InputError
-from t2v_eval.money import Budget
-from t2v_eval.prompt import Mode
-from t2v_eval.result import Unscored, VoteRule
 from t2v_eval.runs.folder import Run, find_runs, is_run
-from t2v_eval.runs.jobs import ScoreJob, Scorers, check_limit
 from t2v_eval.runs.results import result_of
-from t2v_eval.runs.shards import Shard
-from t2v_eval.runs.work import Crew
+from t2v_eval.utils.budget import Budget
 
 log = logging.getLogger("t2v_eval")
 

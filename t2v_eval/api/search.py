@@ -9,19 +9,20 @@ from typing import Any
 
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.checks.scorer import Judging, Scorer
+from t2v_eval.core.prompt import Mode, Prompt, Suite
+from t2v_eval.core.story import Dropped, Story
+from t2v_eval.core.usage import Usage
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob, Scorers
+from t2v_eval.engine.work import Crew
 from t2v_eval.errors import InputError
-from t2v_eval.files import slug, write_text
 from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
-from t2v_eval.money import Budget, Usage
-from t2v_eval.prompt import Mode, Prompt, Suite
 from t2v_eval.runs.folder import Run, is_run
-from t2v_eval.runs.jobs import GenerateJob, ScoreJob, Scorers
 from t2v_eval.runs.results import result_of
-from t2v_eval.runs.work import Crew
 from t2v_eval.staging.stage import stage
-from t2v_eval.story import Dropped, Story
 from t2v_eval.suites.export import write_prompts
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.files import slug, write_text
 from t2v_eval.world.plots import Shape
 from t2v_eval.world.search import a_star, at_random
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from t2v_eval.runs.folder import Run, find_runs
 from t2v_eval.runs.store import read_record
-from t2v_eval.runs.sweep.orders import ROSTER, Roster
-from t2v_eval.runs.sweep.reading import read_sweep
 from t2v_eval.runs.tally import Tally, tally
+from t2v_eval.sweeps.orders import ROSTER, Roster
+from t2v_eval.sweeps.reading import read_sweep
 
 
 def status(target: str | Path = "runs") -> list[Tally]:

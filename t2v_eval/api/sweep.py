@@ -9,16 +9,16 @@ from t2v_eval.api.consent import ask_if_large
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import Report
+from t2v_eval.core.result import RunResult
 from t2v_eval.errors import unknown
-from t2v_eval.money import Budget
 from t2v_eval.reporting.formats import ReportFormat
-from t2v_eval.result import RunResult
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.results import results_of
-from t2v_eval.runs.sweep.coordinator import Coordinator
-from t2v_eval.runs.sweep.finished import keep_leaderboard, kept_leaderboard
-from t2v_eval.runs.sweep.reading import read_sweep
-from t2v_eval.runs.sweep.spec import Executor
+from t2v_eval.sweeps.coordinator import Coordinator
+from t2v_eval.sweeps.finished import keep_leaderboard, kept_leaderboard
+from t2v_eval.sweeps.reading import read_sweep
+from t2v_eval.sweeps.spec import Executor
+from t2v_eval.utils.budget import Budget
 
 
 def sweep(

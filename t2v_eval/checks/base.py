@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Transcript
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.verdict import Verdict
 from t2v_eval.video.reader import Video
 
 

@@ -7,13 +7,13 @@ from pydantic import Field
 
 from t2v_eval.checks.asking import ask, likely_usage, not_empty
 from t2v_eval.checks.base import Check
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.story import Question
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Answer, Verdict
 from t2v_eval.judges.base import Choice, Judge, Transcript
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
-from t2v_eval.settings import read_settings
-from t2v_eval.story import Question
-from t2v_eval.verdict import Answer, Verdict
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 

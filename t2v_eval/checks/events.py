@@ -12,13 +12,13 @@ from t2v_eval.checks.base import Check
 from t2v_eval.checks.leaning import is_known_to_lean
 from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.checks.stills import Evidence, Stills
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, Judge, Transcript
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
-from t2v_eval.settings import read_settings
-from t2v_eval.verdict import Finding, Verdict
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 

@@ -12,13 +12,13 @@ from t2v_eval.checks.faces.finder import Finder, FinderSettings
 from t2v_eval.checks.faces.reading import Emotions, FaceReader, Method
 from t2v_eval.checks.faces.timeline import Reading, find_expression
 from t2v_eval.checks.leaning import is_known_to_lean
-from t2v_eval.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Face, Finding, Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Judge, Transcript
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.settings import read_settings
-from t2v_eval.verdict import Face, Finding, Verdict
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.faces.people import Moment, Person, whole_frames
 from t2v_eval.video.reader import Video
 

@@ -11,11 +11,11 @@ from t2v_eval.checks.base import Check
 from t2v_eval.checks.faces.blur import BlurTest
 from t2v_eval.checks.faces.casting import characters
 from t2v_eval.checks.faces.finder import Finder, FinderSettings
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Choice, Judge, Transcript
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.settings import read_settings
-from t2v_eval.verdict import Verdict
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.faces.people import colour_gaps
 from t2v_eval.video.faces.spot import Sighting
 from t2v_eval.video.frame import Frame

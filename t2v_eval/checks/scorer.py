@@ -7,14 +7,15 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from t2v_eval.checks.base import Check
-from t2v_eval.environment import versions
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Instrument, Status, Verdict
 from t2v_eval.errors import InputError, ItemError, Refused, Unreadable, require_extra, unknown
 from t2v_eval.judges.base import Judge, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
-from t2v_eval.money import Budget, Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
-from t2v_eval.verdict import Instrument, Status, Verdict
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.environment import versions
 from t2v_eval.video.frame import Decoder
 from t2v_eval.video.reader import Video
 

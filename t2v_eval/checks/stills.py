@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from t2v_eval.checks.asking import TINY, Album, Odds
 from t2v_eval.checks.leaning import on_a_blank
+from t2v_eval.core.usage import Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
-from t2v_eval.money import Usage
 from t2v_eval.video.frame import Frame
 
 Evidence = NDArray[np.float64]  # log odds, a row per frame and a column per event

@@ -43,7 +43,7 @@ for _name in _COMMANDS:
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from t2v_eval.environment import installed
+        from t2v_eval.utils.environment import installed
 
         print(installed("t2v-eval"))
         raise typer.Exit

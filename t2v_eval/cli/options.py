@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from t2v_eval.engine.seeds import parse_seeds
 from t2v_eval.errors import InputError
 from t2v_eval.reporting.formats import ReportFormat
-from t2v_eval.runs.seeds import parse_seeds
 
 Model = Annotated[str, Option(help="A name from `list models`, a diffusers hub id or folder, or MODULE:FUNCTION.")]
 Suite = Annotated[str, Option(help="A name from `list suites`, BENCHMARK:PATH, or the path of your own suite.")]

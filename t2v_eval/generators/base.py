@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from t2v_eval.money import Budget, Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.usage import Usage
+from t2v_eval.utils.budget import Budget
 
 
 class GeneratorInfo(Record):

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import Refused
-from t2v_eval.prompt import Prompt
 
 
 class TooLong(Refused):

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from t2v_eval.money import Budget, Usage
-from t2v_eval.verdict import Exchange
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Exchange
+from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame
 
 Parsed = TypeVar("Parsed")

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from t2v_eval.core.record import Record
+from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, require_extra
 from t2v_eval.judges.base import YES_NO, Choice, Judge, JudgeOptions, Parsed, Transcript
 from t2v_eval.judges.clip_weights import Loaded, find_weights
-from t2v_eval.record import Record
-from t2v_eval.settings import read_settings
-from t2v_eval.verdict import Exchange
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from t2v_eval import hub
 from t2v_eval.errors import InputError, unknown
+from t2v_eval.utils import hub
 
 logger = logging.getLogger("t2v_eval")
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from t2v_eval.core.result import Estimate
 from t2v_eval.metrics.intervals import estimate
-from t2v_eval.result import Estimate
 
 RESAMPLES = 1000
 FOLDS = 10

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.result import VideoResult
 from t2v_eval.metrics.sequence import readings
 from t2v_eval.metrics.votes import successful
-from t2v_eval.prompt import Prompt
-from t2v_eval.result import VideoResult
 
 
 def answer_credit(video: VideoResult) -> dict[tuple[str, int], float]:

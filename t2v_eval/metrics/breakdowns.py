@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from t2v_eval.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.result import Estimate, Unscored, VideoResult
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.summary import completion, counted, credits
-from t2v_eval.result import Estimate, Unscored, VideoResult
 
 ASPECTS = ("source", "tag", "kind", "emotion", "position")
 Breakdowns = dict[str, dict[str, Estimate]]

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
-from t2v_eval.result import EventResult, VideoResult
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.result import EventResult, VideoResult
 
 
 def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:

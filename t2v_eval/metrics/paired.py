@@ -7,10 +7,10 @@ from itertools import combinations
 from math import sqrt
 from statistics import fmean
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.result import RunResult
 from t2v_eval.metrics.intervals import Sample, spread
 from t2v_eval.metrics.summary import samples
-from t2v_eval.prompt import Prompt
-from t2v_eval.result import RunResult
 
 ALPHA = 0.05
 IMAGINARY_VARIANCE = 0.25**2  # of one added cluster, so that differences which all agree still leave doubt

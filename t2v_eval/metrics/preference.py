@@ -9,9 +9,9 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, stdtrit
 
+from t2v_eval.core.result import Estimate
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.paired import ALPHA, Difference, corrected, difference
-from t2v_eval.result import Estimate
 
 PRIOR_PRECISION = 0.1  # of a normal prior on strengths, which keeps an unbeaten model's finite
 

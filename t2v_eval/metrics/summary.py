@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.result import Estimate, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.expressions import face_scores
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.sequence import Chain, chain, in_order, readings
 from t2v_eval.metrics.votes import successful
-from t2v_eval.prompt import Prompt
-from t2v_eval.result import Estimate, Unscored, VideoResult
 
 
 def summarise(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, Estimate]:

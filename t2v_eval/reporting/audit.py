@@ -1,7 +1,7 @@
 """An audit's measurements as text."""
 
+from t2v_eval.audits.measurement import Measurement
 from t2v_eval.reporting.words import figure_name
-from t2v_eval.runs.audit.measurement import Measurement
 
 
 def render(measurement: Measurement) -> str:

@@ -8,14 +8,14 @@ from typing import Literal, NamedTuple, get_args
 
 from rich.table import Table
 
+from t2v_eval.core.result import Estimate
 from t2v_eval.errors import unknown
-from t2v_eval.files import write_text
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.preference import WinRate
 from t2v_eval.reporting import data, latex, terminal, words
 from t2v_eval.reporting.formats import format_of
-from t2v_eval.result import Estimate
+from t2v_eval.utils.files import write_text
 
 Format = Literal["table", "json", "csv", "latex"]
 TIES = "A tie means that these stories do not show which is better (Holm-corrected p of 0.05 or more)."

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from t2v_eval.core.result import EventResult, RunResult, VideoResult
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting.boards import Board, Entry
-from t2v_eval.result import EventResult, RunResult, VideoResult
 from t2v_eval.suites.sheets import guard
 
 Row = dict[str, Any]

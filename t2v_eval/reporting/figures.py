@@ -17,14 +17,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.result import Estimate
 from t2v_eval.errors import InputError
-from t2v_eval.files import replacing
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.reporting import words
 from t2v_eval.reporting.boards import Board, Entry
-from t2v_eval.result import Estimate
+from t2v_eval.utils.files import replacing
 
 log = logging.getLogger("t2v_eval")
 

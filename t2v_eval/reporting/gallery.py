@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.result import EventResult, RunResult, VideoResult
+from t2v_eval.core.verdict import Answer, Finding, Verdict
 from t2v_eval.metrics.paired import story_key
 from t2v_eval.metrics.summary import completion
-from t2v_eval.prompt import Prompt
 from t2v_eval.reporting.media import has_video
-from t2v_eval.result import EventResult, RunResult, VideoResult
-from t2v_eval.verdict import Answer, Finding, Verdict
 
 Json = dict[str, Any]
 Told = list[tuple[int, VideoResult]]  # one story's videos, each with the number of its run

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from t2v_eval.files import replacing, write_text
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.reporting import figures, gallery, words
 from t2v_eval.reporting.boards import Board
 from t2v_eval.reporting.media import Embedded, Folder
 from t2v_eval.reporting.templating import fill
+from t2v_eval.utils.files import replacing, write_text
 
 GROUPS_PER_CHUNK = 20
 INLINE_BYTES = 3 << 20  # evidence beyond this waits in files, so that a large report opens as fast as a small one

@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from t2v_eval.core.result import Estimate
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.reporting import words
 from t2v_eval.reporting.boards import Board, Entry
-from t2v_eval.result import Estimate
 
 PREAMBLE = "% Needs \\usepackage{booktabs}\n"
 MODELS_ACROSS = 3

@@ -9,10 +9,10 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
+from t2v_eval.core.record import digest
+from t2v_eval.core.result import VideoResult
 from t2v_eval.errors import ItemError
-from t2v_eval.files import replacing, write_text
-from t2v_eval.record import digest
-from t2v_eval.result import VideoResult
+from t2v_eval.utils.files import replacing, write_text
 from t2v_eval.video.browser import convert_for_browser, plays_in_browser
 
 log = logging.getLogger("t2v_eval")

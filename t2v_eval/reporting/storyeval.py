@@ -5,10 +5,10 @@ from statistics import fmean
 from typing import Any
 
 from t2v_eval.checks.written.complete_list import MARKER
+from t2v_eval.core.result import RunResult, VideoResult
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError
-from t2v_eval.result import RunResult, VideoResult
 from t2v_eval.runs.storyeval_import import NO_VIDEO
-from t2v_eval.verdict import Verdict
 
 
 def render(results: list[RunResult]) -> str:

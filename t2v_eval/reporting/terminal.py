@@ -11,10 +11,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from t2v_eval.core.result import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.reporting import words
 from t2v_eval.reporting.boards import Board, Entry
-from t2v_eval.result import Estimate, EventResult, RunResult
 
 HANDFUL = 5
 SHORT_NAME = 40

@@ -2,9 +2,9 @@
 
 import re
 
-from t2v_eval.money import Usage
-from t2v_eval.result import Estimate, RunResult, VideoResult
-from t2v_eval.verdict import Calibration
+from t2v_eval.core.result import Estimate, RunResult, VideoResult
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Calibration
 
 NONE = "\N{EN DASH}"
 VOTE_RULES = {

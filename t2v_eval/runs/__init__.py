@@ -1,1 +1,1 @@
-"""The run folder, resuming, and the executors."""
+"""The run folder: its manifest, its records, and reading them as results."""

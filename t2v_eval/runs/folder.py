@@ -12,14 +12,14 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from t2v_eval.checks.scorer import Judging
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import collector_paused, digest
+from t2v_eval.core.verdict import Calibration, Instrument, Verdict
 from t2v_eval.errors import InputError
-from t2v_eval.files import slug, write_text
 from t2v_eval.metrics.votes import EVEN
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import collector_paused, digest
 from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, instrument_key, items_of
 from t2v_eval.runs.store import Store, read_record, write_record
-from t2v_eval.verdict import Calibration, Instrument, Verdict
+from t2v_eval.utils.files import slug, write_text
 
 MANIFEST = "manifest.json"
 SUITE = "suite.jsonl"

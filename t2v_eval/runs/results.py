@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
+from t2v_eval.core.record import Record, collector_paused
+from t2v_eval.core.result import RunResult, Unscored, VideoResult, VoteRule
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Instrument, Status, Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.summary import summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled
-from t2v_eval.money import Usage
-from t2v_eval.record import Record, collector_paused
-from t2v_eval.result import RunResult, Unscored, VideoResult, VoteRule
 from t2v_eval.runs.folder import Run, find_runs, replies_folder
 from t2v_eval.runs.records import Item, VideoRecord, verdict_key
 from t2v_eval.runs.store import read_record
-from t2v_eval.verdict import Instrument, Status, Verdict
 
 NOT_JUDGED = "not judged yet"
 

@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from t2v_eval.files import write_text
-from t2v_eval.record import Record
+from t2v_eval.core.record import Record
+from t2v_eval.utils.files import write_text
 
 log = logging.getLogger("t2v_eval")
 Stored = TypeVar("Stored", bound=Record)

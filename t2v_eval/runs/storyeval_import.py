@@ -10,17 +10,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from t2v_eval.checks.written.complete_list import MARKER
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.verdict import Exchange, Finding, Instrument, Status, Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.faults import FILTERED
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
-from t2v_eval.replies import excerpt
 from t2v_eval.runs.folder import Run, editing
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, verdict_key
 from t2v_eval.sources import storyeval
 from t2v_eval.sources.catalog import BENCHMARKS
 from t2v_eval.sources.download import read_json
-from t2v_eval.verdict import Exchange, Finding, Instrument, Status, Verdict
+from t2v_eval.utils.http import excerpt
 
 log = logging.getLogger("t2v_eval")
 SUITE = "storyeval"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from t2v_eval.core.record import collector_paused
+from t2v_eval.core.verdict import Instrument
 from t2v_eval.metrics.votes import settled
-from t2v_eval.record import collector_paused
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, VideoRecord, verdict_key
-from t2v_eval.verdict import Instrument
 
 RECENT_ITEMS = 100
 SHORTEST_SILENCE_SECONDS = 300

@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from t2v_eval.files import slug
+from t2v_eval.core.story import Beat, Dropped, Question, Source, Story
 from t2v_eval.sources.download import read_json
 from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import PAST, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import sentences
 from t2v_eval.sources.prose.people import People
 from t2v_eval.sources.prose.settings import place_in
-from t2v_eval.story import Beat, Dropped, Question, Source, Story
+from t2v_eval.utils.files import slug
 
 _SHORTEST_CHAIN = 2
 _CLOSING = re.compile(r"After this or in response to this, what behavior did .* take\?")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from t2v_eval.prompt import Prompt
-from t2v_eval.story import Dropped, Story
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.story import Dropped, Story
 
 
 class Benchmark(NamedTuple):

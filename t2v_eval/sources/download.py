@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from t2v_eval import files
 from t2v_eval.errors import InputError
-from t2v_eval.text import read_text
+from t2v_eval.utils import files
+from t2v_eval.utils.text import read_text
 
 log = logging.getLogger("t2v_eval")
 _BY_HAND = "Get the file another way and give its path, as in --suite NAME:PATH."

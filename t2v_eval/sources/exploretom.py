@@ -8,12 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from t2v_eval.core.story import Beat, Dropped, Question, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.exploretom_text import parse
 from t2v_eval.sources.rows import Row, read_rows
-from t2v_eval.story import Beat, Dropped, Question, Source, Story
-from t2v_eval.text import read_bytes
+from t2v_eval.utils.text import read_bytes
 from t2v_eval.world.director import Director, ref
 from t2v_eval.world.nouns import at, place, the
 from t2v_eval.world.tense import present

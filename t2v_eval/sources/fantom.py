@@ -14,12 +14,12 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from t2v_eval.core.record import digest
+from t2v_eval.core.story import Beat, Character, Dropped, Question, Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.record import digest
 from t2v_eval.sources.download import fetch, read_json
 from t2v_eval.sources.fantom_presence import Turn, presence, turns_of
 from t2v_eval.sources.own import misshapen
-from t2v_eval.story import Beat, Character, Dropped, Question, Source, Story
 
 _URL = "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.tar.gz"
 _SHA256 = "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4"

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from fountain import FountainElement, FountainParser
 
-from t2v_eval.files import slug
+from t2v_eval.core.story import Dropped, Source, Story
 from t2v_eval.sources.own import own_files
 from t2v_eval.sources.screenplay import Line, Scene, stories
-from t2v_eval.story import Dropped, Source, Story
-from t2v_eval.text import read_text
+from t2v_eval.utils.files import slug
+from t2v_eval.utils.text import read_text
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from t2v_eval.errors import InputError
-from t2v_eval.text import read_text
+from t2v_eval.utils.text import read_text
 
 
 class Row(NamedTuple):

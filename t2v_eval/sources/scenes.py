@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal, Self, get_args
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.story import Age, Beat, Character, Dropped, Gender, Gesture, Question, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import on_screen_from_the_start
 from t2v_eval.sources.prose.people import People
-from t2v_eval.story import Age, Beat, Character, Dropped, Gender, Gesture, Question, Source, Story
-from t2v_eval.text import read_text, without_repeats
+from t2v_eval.utils.text import read_text, without_repeats
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^{}]*$")]
 _MOVES = ("enter", "leave", "turn_away", "turn_back")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from t2v_eval.core.story import Beat, Dropped, Source, Story
 from t2v_eval.sources.prose.acts import ONGOING, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import EXPLICIT, classes, feeling, sentences
 from t2v_eval.sources.prose.people import MENTION, People
-from t2v_eval.story import Beat, Dropped, Source, Story
 from t2v_eval.world.nouns import a
 
 HEADING = re.compile(r"(?:(?:INT|EXT|EST|I|E)\.?/?){1,2}[. -]+", re.IGNORECASE)

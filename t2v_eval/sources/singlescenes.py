@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from t2v_eval.core.story import Dropped, Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.files import slug
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.own import own_files
 from t2v_eval.sources.rows import read_rows
 from t2v_eval.sources.screenplay import HEADING, Line, Scene, stories
-from t2v_eval.story import Dropped, Source, Story
+from t2v_eval.utils.files import slug
 
 _URL = (
     "https://raw.githubusercontent.com/supergeniodelmale/SingleScenes/1eb81e461570d84e86dd82eb1b792ffa77e9e82d/"

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints, ValidationError
 
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.story import Source
 from t2v_eval.errors import InputError
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.record import Record
 from t2v_eval.sources.download import fetch, read_json
-from t2v_eval.story import Source
 
 _COMMIT = "d095e635d82f199092bede61cd12d944f768c642"
 _URL = f"https://raw.githubusercontent.com/ypwang61/StoryEval/{_COMMIT}/prompts/all_prompts.json"

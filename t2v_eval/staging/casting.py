@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeVar, get_args
 
-from t2v_eval.record import digest
-from t2v_eval.story import Character, Look, Story
+from t2v_eval.core.record import digest
+from t2v_eval.core.story import Character, Look, Story
 from t2v_eval.world.nouns import a
 
 T = TypeVar("T")

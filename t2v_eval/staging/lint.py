@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from t2v_eval.emotions import Emotion
-from t2v_eval.prompt import Prompt
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.world.filmable import unfilmable
 
 _SLIPS = {

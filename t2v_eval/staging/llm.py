@@ -7,8 +7,8 @@ from contextlib import closing
 
 from pydantic import BaseModel, ValidationError
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
-from t2v_eval.prompt import Event, Prompt, Suite
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.prompt import Event, Prompt, Suite
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.llm_check import emotions_in, says_the_same, stems
 from t2v_eval.staging.llm_client import Writer

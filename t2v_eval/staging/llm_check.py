@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import get_args
 
-from t2v_eval.emotions import Emotion
-from t2v_eval.prompt import Prompt
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.story import Look, Story
 from t2v_eval.staging.lint import FACE_WORDS
-from t2v_eval.story import Look, Story
 from t2v_eval.world.filmable import unfilmable
 
 # Words of one row may replace each other.

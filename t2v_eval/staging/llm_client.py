@@ -4,12 +4,12 @@ import json
 import re
 from typing import Any
 
+from t2v_eval.core.record import digest
 from t2v_eval.errors import Stopped
-from t2v_eval.files import write_text
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.record import digest
-from t2v_eval.replies import excerpt
 from t2v_eval.sources.download import cache_folder
+from t2v_eval.utils.files import write_text
+from t2v_eval.utils.http import excerpt
 
 TIMEOUT = 180  # seconds
 RETRIES = 3

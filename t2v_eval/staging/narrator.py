@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from t2v_eval.prompt import Mode
+from t2v_eval.core.prompt import Mode
+from t2v_eval.core.story import Beat, Story
 from t2v_eval.staging import wording
 from t2v_eval.staging.casting import noun, pick, portrait, seed_of
 from t2v_eval.staging.continuity import Moment, is_aside
 from t2v_eval.staging.wording import Style, person
-from t2v_eval.story import Beat, Story
 from t2v_eval.world.nouns import a, at, bare, is_plural, listed, room_preposition, the
 
 PERSON = re.compile(r"\{([^{}:]+)(?::(they|them|their))?\}(['\u2019]s\b)?")

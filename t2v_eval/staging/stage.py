@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from t2v_eval.prompt import Event, Mode, Prompt, Shot
+from t2v_eval.core.prompt import Event, Mode, Prompt, Shot
+from t2v_eval.core.story import Dropped, Question, Story
 from t2v_eval.staging import casting, continuity, wording
 from t2v_eval.staging.continuity import Moment
 from t2v_eval.staging.narrator import PERSON, Narrator, capitalised, labelled, main_beat
-from t2v_eval.story import Dropped, Question, Story
 from t2v_eval.world.filmable import unfilmable
 
 ONE_CLIP = 5  # a story of more events is also cut into shots

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.story import Beat, Place
 from t2v_eval.staging.casting import pick
 from t2v_eval.staging.continuity import Moment, is_aside
-from t2v_eval.story import Beat, Place
 from t2v_eval.world.director import ref
 from t2v_eval.world.nouns import at, bare, head, is_built_in, is_outdoors, is_plural, listed, room_preposition, the
 

@@ -8,7 +8,7 @@ import warnings
 from decimal import Decimal
 from typing import Any
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 
 MAX_TEXT = 100_000
 

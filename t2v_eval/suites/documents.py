@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.errors import InputError
-from t2v_eval.text import without_repeats
+from t2v_eval.utils.text import without_repeats
 
 MAX_DEPTH = 32
 MAX_REPEATS = 1_000_000  # values that YAML's aliases may stand for

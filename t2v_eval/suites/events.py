@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from t2v_eval.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EXPRESSIONS
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.splitting import sentences, split_events

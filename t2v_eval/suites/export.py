@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.files import write_text
-from t2v_eval.prompt import Prompt
 from t2v_eval.suites.sheets import guard
+from t2v_eval.utils.files import write_text
 
 Rows = list[dict[str, Any]]
 

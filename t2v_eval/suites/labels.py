@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from t2v_eval.emotions import Emotion
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
 from t2v_eval.errors import InputError
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns
 from t2v_eval.suites.table import Row, Table, read_table

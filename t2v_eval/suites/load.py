@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from t2v_eval.core.prompt import Mode, Prompt, Suite
+from t2v_eval.core.story import Dropped, Story
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.prompt import Mode, Prompt, Suite
 from t2v_eval.sources.catalog import BENCHMARKS
-from t2v_eval.story import Dropped, Story
 
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
 _PACKAGED = Path(__file__).parent / "prompts"

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.files import slug
-from t2v_eval.prompt import Prompt
 from t2v_eval.sources.storyeval import file_stem
+from t2v_eval.utils.files import slug
 from t2v_eval.video.kinds import without_suffix
 
 _OUR_NAME = re.compile(r"(.+)\.s(\d+)\.[0-9a-f]{8}")

@@ -12,7 +12,7 @@ from typing import Any
 
 from t2v_eval.errors import InputError
 from t2v_eval.suites.columns import Columns
-from t2v_eval.text import MAX_BYTES
+from t2v_eval.utils.text import MAX_BYTES
 
 Grid = list[tuple[int, list[Any]]]
 

@@ -13,7 +13,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.suites import documents, sheets
 from t2v_eval.suites.cells import without_bullets
 from t2v_eval.suites.columns import Columns, plain
-from t2v_eval.text import read_bytes, read_text
+from t2v_eval.utils.text import read_bytes, read_text
 
 MAX_ROWS = 1_000_000
 SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".yaml", ".txt")

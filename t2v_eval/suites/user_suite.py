@@ -6,9 +6,9 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import collector_paused
 from t2v_eval.errors import InputError
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import collector_paused
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from t2v_eval.prompt import Prompt
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns
 from t2v_eval.suites.names import composed

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from t2v_eval.errors import ItemError
-from t2v_eval.files import replacing
+from t2v_eval.utils.files import replacing
 from t2v_eval.video.picture import opaque
 from t2v_eval.video.reader import Video
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, NamedTuple
 
+from t2v_eval.core.record import digest
+from t2v_eval.core.story import Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.record import digest
-from t2v_eval.story import Source, Story
 from t2v_eval.world.director import Director
 from t2v_eval.world.social.material import Set
 

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor, ImageDraw
 
-from t2v_eval.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.story import Action, Beat, Character, Gesture, Look, Place, Source, Story
 from t2v_eval.errors import InputError, Refused
 from t2v_eval.generators import animatic
 from t2v_eval.generators.animatic import artwork
@@ -13,10 +15,8 @@ from t2v_eval.generators.animatic.camera import Camera
 from t2v_eval.generators.animatic.director import direct
 from t2v_eval.generators.animatic.pen import PALETTE, Pen
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
-from t2v_eval.prompt import Event, Prompt
 from t2v_eval.sources import opentom
 from t2v_eval.staging.stage import stage
-from t2v_eval.story import Action, Beat, Character, Gesture, Look, Place, Source, Story
 from t2v_eval.suites.load import load_suite
 from t2v_eval.video.reader import Video
 

@@ -7,11 +7,11 @@ from PIL import Image
 
 import t2v_eval
 from t2v_eval import InputError
-from t2v_eval.runs.audit import drawings
+from t2v_eval.audits import drawings
+from t2v_eval.core.verdict import Finding, Instrument, Verdict
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import verdict_key
 from t2v_eval.suites.load import load_suite
-from t2v_eval.verdict import Finding, Instrument, Verdict
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 from tests.hostedjudge.fake_judge import completion, images_of, question

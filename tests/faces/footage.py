@@ -4,10 +4,10 @@ import numpy as np
 from PIL import Image
 from skimage import data
 
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.story import Beat, Character, Look, Source, Story
 from t2v_eval.generators import animatic
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.story import Beat, Character, Look, Source, Story
 from t2v_eval.video.reader import Video
 
 WOMAN, MAN = "the woman in the red sweater", "the man in the blue sweater"

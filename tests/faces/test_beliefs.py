@@ -2,10 +2,10 @@ import pytest
 
 from t2v_eval.checks.asking import ask
 from t2v_eval.checks.beliefs import BeliefCheck
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.story import Question
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Choice, Transcript
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.story import Question
-from t2v_eval.verdict import Verdict
 from tests.faces.fake_viewer import Viewer, asked
 from tests.hostedjudge.fake_judge import pictures, question
 

@@ -4,11 +4,11 @@ import pytest
 from t2v_eval.checks.beliefs import BeliefCheck
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.identity import CLIP_MODEL, IdentityCheck
+from t2v_eval.core.story import Question
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
-from t2v_eval.story import Question
-from t2v_eval.verdict import Verdict
 from t2v_eval.video.frame import Frame
 from tests.faces.footage import CASCADE, MAN, WOMAN, cat, coffee, wanting
 

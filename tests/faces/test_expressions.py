@@ -5,11 +5,11 @@ from PIL import Image
 
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.faces.casting import characters
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.judges.base import JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.verdict import Finding, Verdict
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 from tests.faces.fake_viewer import Viewer, asked, opinion

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from t2v_eval.checks.identity import IdentityCheck, consistency
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Transcript
-from t2v_eval.verdict import Verdict
 from tests.faces.fake_viewer import Viewer
 from tests.faces.footage import CASCADE, WOMAN, wanting
 

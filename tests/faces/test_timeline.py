@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 from t2v_eval.checks.faces.timeline import Reading, find_expression
-from t2v_eval.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EXPRESSIONS
 from t2v_eval.video.faces.people import Moment
 from t2v_eval.video.faces.spot import Sighting, Spot
 from t2v_eval.video.frame import Frame

@@ -3,7 +3,7 @@ from PIL import Image
 
 from t2v_eval.judges import hosted
 from t2v_eval.judges.base import JudgeOptions
-from t2v_eval.money import Budget
+from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame
 
 

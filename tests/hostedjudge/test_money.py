@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from t2v_eval.core.usage import Usage
 from t2v_eval.errors import Refused, Stopped
 from t2v_eval.judges.base import Transcript
-from t2v_eval.money import Usage
 from tests.hostedjudge.fake_judge import FakeJudge, completion
 from tests.loopback import DROP
 

@@ -4,7 +4,7 @@ import pytest
 
 from t2v_eval.checks.written.complete_list import read_flags
 from t2v_eval.checks.written.findings import read_findings
-from t2v_eval.verdict import Finding
+from t2v_eval.core.verdict import Finding
 
 
 def test_every_published_transcript_gives_its_recorded_list(shared_data):

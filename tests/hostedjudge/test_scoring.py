@@ -10,10 +10,10 @@ import pytest
 
 import t2v_eval
 from t2v_eval.checks.written import WrittenCheck
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.judges.base import Judge, Transcript
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.verdict import Verdict
 from t2v_eval.video.reader import Video
 from tests.hostedjudge.fake_judge import (
     FakeJudge,

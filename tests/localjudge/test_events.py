@@ -5,12 +5,12 @@ from PIL import Image, ImageDraw
 import t2v_eval
 from t2v_eval.checks.events import EventCheck
 from t2v_eval.checks.motion import STILL, anything_moves
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import YES_NO, Judge, Transcript
 from t2v_eval.metrics.sequence import in_order
 from t2v_eval.metrics.votes import count_votes
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.verdict import Verdict
 from t2v_eval.video.frame import Sampling
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video

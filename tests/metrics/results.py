@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.result import RunResult, VideoResult
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.metrics.summary import summarise
 from t2v_eval.metrics.votes import count_votes
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.result import RunResult, VideoResult
-from t2v_eval.verdict import Finding, Verdict
 
 
 def story(events=3, id="s", **fields):

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from scripts.interval_coverage import coverage
+from t2v_eval.core.story import Twin
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.paired import differences, holm, rank
 from t2v_eval.metrics.summary import summarise
-from t2v_eval.story import Twin
 from tests.metrics.results import run, story, video, vote
 
 

@@ -1,12 +1,12 @@
 import pytest
 
+from t2v_eval.core.prompt import Event
+from t2v_eval.core.result import Estimate
+from t2v_eval.core.story import Question, Source, Twin
+from t2v_eval.core.verdict import Answer, Face, Finding
 from t2v_eval.metrics.breakdowns import breakdowns
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.summary import summarise
-from t2v_eval.prompt import Event
-from t2v_eval.result import Estimate
-from t2v_eval.story import Question, Source, Twin
-from t2v_eval.verdict import Answer, Face, Finding
 from tests.metrics.results import story, values, video, vote
 
 

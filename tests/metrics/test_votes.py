@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from t2v_eval.core.prompt import Event
+from t2v_eval.core.verdict import Face, Finding, Verdict
 from t2v_eval.metrics.votes import count_votes, settled
-from t2v_eval.prompt import Event
-from t2v_eval.verdict import Face, Finding, Verdict
 from tests.metrics.results import story, vote
 
 SMILE = Event(text="She smiles", kind="expression", emotion="happy")

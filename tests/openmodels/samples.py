@@ -1,4 +1,4 @@
-from t2v_eval.prompt import Event, Prompt, Shot
+from t2v_eval.core.prompt import Event, Prompt, Shot
 
 SMALL = {"width": 64, "height": 32, "frames": 9, "steps": 2}
 EVENTS = (Event(text="A woman opens a box"), Event(text="The man leaves"))

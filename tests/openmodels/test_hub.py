@@ -8,9 +8,9 @@ import pytest
 from huggingface_hub import constants
 from safetensors.numpy import save_file
 
-from t2v_eval import hub
 from t2v_eval.errors import InputError
 from t2v_eval.generators.open_models import machine
+from t2v_eval.utils import hub
 from tests.loopback import Loopback, Response
 from tests.openmodels.samples import SMALL
 

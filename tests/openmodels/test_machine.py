@@ -4,7 +4,6 @@ import pytest
 import torch
 from diffusers import AutoencoderKLWan
 
-from t2v_eval import hub
 from t2v_eval.errors import InputError
 from t2v_eval.generators import open_models
 from t2v_eval.generators.base import GeneratorOptions
@@ -12,6 +11,7 @@ from t2v_eval.generators.open_models import machine
 from t2v_eval.generators.open_models.checkpoint import Checkpoint
 from t2v_eval.generators.open_models.machine import GB, Machine
 from t2v_eval.generators.open_models.presets import load_presets
+from t2v_eval.utils import hub
 from tests.openmodels.samples import BOX, LEAVING, SMALL
 
 WAN = "wan-2.1-1.3b"

@@ -3,9 +3,9 @@ import shutil
 import pytest
 
 from scripts.synthetic_runs import FPS, INVENTED, clip_frames, invented_votes, twin_stories, write_run
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.story import Source
-from t2v_eval.verdict import Calibration, Exchange, Finding, Verdict
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.story import Source
+from t2v_eval.core.verdict import Calibration, Exchange, Finding, Verdict
 from t2v_eval.video.writer import write_video
 from tests.reports.samples import AWKWARD
 

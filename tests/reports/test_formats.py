@@ -9,7 +9,7 @@ from PIL import Image
 
 import t2v_eval
 from scripts.synthetic_runs import INVENTED, invented_votes, twin_stories, write_run
-from t2v_eval.verdict import Finding, Verdict
+from t2v_eval.core.verdict import Finding, Verdict
 from tests.reports.samples import AWKWARD
 
 

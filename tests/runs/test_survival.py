@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from t2v_eval.files import sha256
+from t2v_eval.utils.files import sha256
 from tests.runs.bench import COMMAND, wait_until
 
 

@@ -1,6 +1,6 @@
+from t2v_eval.core.story import Dropped
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
-from t2v_eval.story import Dropped
 
 
 def staged(items, mode="told"):

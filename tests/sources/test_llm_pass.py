@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from t2v_eval.core.prompt import Event, Prompt, Suite
 from t2v_eval.errors import Stopped
-from t2v_eval.prompt import Event, Prompt, Suite
 from t2v_eval.staging.llm import refine
 from t2v_eval.staging.llm_check import says_the_same
 from t2v_eval.suites.load import load_suite

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from t2v_eval.emotions import EXPRESSIONS
-from t2v_eval.record import digest
+from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.record import digest
 from t2v_eval.suites.load import load_suite
 
 ROOT = Path(__file__).parents[2]

@@ -8,13 +8,13 @@ from collections import Counter
 
 import pytest
 
+from t2v_eval.core.story import Dropped, Place
 from t2v_eval.errors import InputError
 from t2v_eval.sources import opentom, opentom_places
 from t2v_eval.sources.catalog import BENCHMARKS
 from t2v_eval.sources.download import fetch
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
-from t2v_eval.story import Dropped, Place
 from tests.loopback import Loopback, Response
 
 

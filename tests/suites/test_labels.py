@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.prompt import Event, Prompt
 from t2v_eval.suites.labels import read_labels
 
 PROMPT = Prompt(

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.prompt import Event, Prompt
 from t2v_eval.sources import storyeval
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.suites.load import list_suites, load_suite

@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.story import Source
 from t2v_eval.errors import InputError
-from t2v_eval.prompt import Event, Prompt
-from t2v_eval.story import Source
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.suites.labels import read_labels
 from t2v_eval.suites.load import load_suite

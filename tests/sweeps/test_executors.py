@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import t2v_eval
-from t2v_eval.files import sha256
+from t2v_eval.utils.files import sha256
 from tests.runs.bench import OFFLINE, TOY, wait_until
 
 

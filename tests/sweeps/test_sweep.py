@@ -5,11 +5,11 @@ import pytest
 
 import t2v_eval
 from t2v_eval import InputError
+from t2v_eval.core.verdict import Calibration
 from t2v_eval.runs.folder import Run, find_runs
 from t2v_eval.runs.store import Store
-from t2v_eval.runs.sweep.coordinator import Coordinator
-from t2v_eval.runs.sweep.reading import read_sweep
-from t2v_eval.verdict import Calibration
+from t2v_eval.sweeps.coordinator import Coordinator
+from t2v_eval.sweeps.reading import read_sweep
 from tests.runs.bench import COMMAND, OFFLINE, TOY, wait_until
 
 

@@ -7,9 +7,9 @@ from typing import TypeVar, get_args
 from PIL.Image import Image
 
 from t2v_eval.checks.asking import Album
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.story import Look
 from t2v_eval.judges.base import Choice
-from t2v_eval.prompt import Prompt
-from t2v_eval.story import Look
 from t2v_eval.video.faces.people import Person
 
 Option = TypeVar("Option", bound=str)

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from t2v_eval.checks.asking import TINY, Album, Odds
 from t2v_eval.checks.leaning import Answers, on_a_blank
-from t2v_eval.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from t2v_eval.checks.faces.casting import lead
 from t2v_eval.checks.faces.reading import Emotions
-from t2v_eval.emotions import EXPRESSIONS, Emotion
-from t2v_eval.verdict import Face, Finding
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.verdict import Face, Finding
 from t2v_eval.video.faces.people import Moment
 
 

@@ -13,13 +13,13 @@ from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.checks.written import findings
 from t2v_eval.checks.written.complete_list import read_flags
 from t2v_eval.checks.written.protocols import load_protocol
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Judge, Transcript
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
-from t2v_eval.settings import read_settings
-from t2v_eval.verdict import Finding, Verdict
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 

@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from t2v_eval.core.verdict import Finding
 from t2v_eval.judges.hosted.reply import storable
-from t2v_eval.text import without_repeats
-from t2v_eval.verdict import Finding
+from t2v_eval.utils.text import without_repeats
 
 VERDICTS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 OVERSHOOT = 0.5  # seconds past the last frame shown that still mean "to the end"

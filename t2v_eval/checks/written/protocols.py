@@ -3,8 +3,8 @@
 import tomllib
 from importlib.resources import files
 
+from t2v_eval.core.record import Record
 from t2v_eval.errors import unknown
-from t2v_eval.record import Record
 from t2v_eval.video.frame import Sampling
 
 NAMES = ("default", "storyeval")

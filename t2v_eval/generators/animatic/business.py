@@ -2,9 +2,9 @@
 
 import re
 
+from t2v_eval.core.story import Beat
 from t2v_eval.generators.animatic.artwork import find
 from t2v_eval.generators.animatic.stage import Stage
-from t2v_eval.story import Beat
 
 _SHOWN = re.compile(r"\b(?:holding up|showing|wiggling|tapping|picks up) (?:the|an?) ((?:(?!and )[\w-]+ ?){1,3})")
 

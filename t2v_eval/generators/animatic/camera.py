@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw
 
+from t2v_eval.core.story import Place, Story
 from t2v_eval.generators.animatic.artwork import TINTS, Drawing, draw_thing
 from t2v_eval.generators.animatic.backdrop import draw_backdrop, draw_door
 from t2v_eval.generators.animatic.figure import draw_figure, draw_speech
@@ -11,7 +12,6 @@ from t2v_eval.generators.animatic.furniture import furniture, resting_point
 from t2v_eval.generators.animatic.pen import Pen
 from t2v_eval.generators.animatic.scene import FURNITURE_Y, Framing, Scene, Set
 from t2v_eval.generators.animatic.wardrobe import looks
-from t2v_eval.story import Place, Story
 
 OVERSAMPLING = 2  # Pillow does not smooth edges
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from t2v_eval.emotions import Emotion
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.story import Look
 from t2v_eval.generators.animatic.pen import INK, Pen, mix, points
 from t2v_eval.generators.animatic.scene import Pose
-from t2v_eval.story import Look
 
 SKIN = {"light": "#fbdcc2", "olive": "#e2b784", "brown": "#bd8252", "dark": "#8b5a3a"}
 HAIR = {"black": "#26222a", "brown": "#6b4226", "blond": "#efcb68", "red": "#c9542a", "grey": "#cfd0d4"}

@@ -2,11 +2,11 @@
 
 import math
 
+from t2v_eval.core.story import Look
 from t2v_eval.generators.animatic.artwork import draw_thing
 from t2v_eval.generators.animatic.face import SKIN, draw_hair_behind, draw_head
 from t2v_eval.generators.animatic.pen import INK, Pen, Point, mix
 from t2v_eval.generators.animatic.scene import HEAD_Y, Pose
-from t2v_eval.story import Look
 
 LEGWEAR = "#565d6e"  # nobody's colour, so that "the one in blue" names one person
 ARM = 87

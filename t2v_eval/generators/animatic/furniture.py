@@ -1,8 +1,8 @@
 """Which piece of furniture stands for a place, and where on it a thing rests."""
 
+from t2v_eval.core.story import Place
 from t2v_eval.generators.animatic.artwork import Drawing, drawing
 from t2v_eval.generators.animatic.pen import Point
-from t2v_eval.story import Place
 
 PLAIN_VIEW = Place(name="display stand", preposition="on")  # holds what a story gives no place
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from PIL import Image
 from pydantic import Field
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
+from t2v_eval.core.story import Story
 from t2v_eval.errors import InputError, Refused
 from t2v_eval.generators.animatic.camera import Camera
 from t2v_eval.generators.animatic.director import direct
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
-from t2v_eval.prompt import Prompt
-from t2v_eval.record import Record
-from t2v_eval.settings import read_settings
-from t2v_eval.story import Story
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.writer import write_video
 
 DRAWING_VERSION = 1  # raise it whenever a story would be drawn differently

@@ -6,9 +6,9 @@ Units are about half a centimetre. People walk along y = 0, and y grows downward
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from t2v_eval.emotions import Emotion
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.story import Place
 from t2v_eval.generators.animatic.pen import Point
-from t2v_eval.story import Place
 
 WALL_Y = -70.0
 FURNITURE_Y = -28.0

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from t2v_eval.core.story import Place, Story
 from t2v_eval.generators.animatic.furniture import PLAIN_VIEW, furniture, resting_point
 from t2v_eval.generators.animatic.pen import Point
 from t2v_eval.generators.animatic.scene import (
@@ -18,7 +19,6 @@ from t2v_eval.generators.animatic.scene import (
     between,
 )
 from t2v_eval.generators.animatic.wardrobe import looks
-from t2v_eval.story import Place, Story
 
 CARRYING: Point = (66.0, -138.0)
 PERSONAL_SPACE = 100

@@ -15,7 +15,7 @@ import httpx2
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.generators.hosted.faults import Busy, Gone, Unsure
 from t2v_eval.generators.hosted.models import Vendor
-from t2v_eval.replies import asked_wait, excerpt
+from t2v_eval.utils.http import asked_wait, excerpt
 
 MAX_REDIRECTS = 5
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from t2v_eval.generators.hosted.connection import Reply
 from t2v_eval.generators.hosted.provider import Provider
-from t2v_eval.replies import OPENAI_NO_MONEY
+from t2v_eval.utils.http import OPENAI_NO_MONEY
 
 MAX_REFERENCES = 16
 

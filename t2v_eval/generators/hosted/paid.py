@@ -4,14 +4,14 @@ from abc import abstractmethod
 from importlib import import_module
 from typing import Generic, Literal, TypeVar
 
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.hosted import settings
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.generators.hosted.provider import Provider
 from t2v_eval.generators.hosted.purchase import Till
-from t2v_eval.money import Usage
-from t2v_eval.prompt import Prompt
 
 Api = TypeVar("Api", bound=Provider)
 

@@ -4,13 +4,13 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any
 
+from t2v_eval.core.record import Record
 from t2v_eval.errors import Refused
 from t2v_eval.generators.hosted.connection import Connection, Reply
 from t2v_eval.generators.hosted.faults import JobFailed
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.generators.hosted.settings import Picture
-from t2v_eval.record import Record
-from t2v_eval.replies import excerpt
+from t2v_eval.utils.http import excerpt
 
 _MODERATION = re.compile(r"moderat|safety|sensitive|risk control|content.policy|prohibited|nsfw", re.IGNORECASE)
 

@@ -14,13 +14,13 @@ from typing import TypeVar
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
+from t2v_eval.core.record import Record
 from t2v_eval.errors import ItemError, Refused, Stopped
-from t2v_eval.files import write_text
 from t2v_eval.generators.hosted.faults import Busy, Gone, JobFailed, Unsure
 from t2v_eval.generators.hosted.provider import Provider, Ticket, VideoProvider
 from t2v_eval.generators.hosted.settings import Patience
-from t2v_eval.money import Budget
-from t2v_eval.record import Record
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.files import write_text
 
 Answer = TypeVar("Answer")
 LONGEST_PAUSE_SECONDS = 120

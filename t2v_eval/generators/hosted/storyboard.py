@@ -6,14 +6,14 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from t2v_eval.files import replacing
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.faults import Unsure
 from t2v_eval.generators.hosted.images import Images
 from t2v_eval.generators.hosted.paid import PaidGenerator
 from t2v_eval.generators.hosted.provider import Ticket
-from t2v_eval.prompt import Prompt
+from t2v_eval.utils.files import replacing
 from t2v_eval.video.writer import write_video
 
 FPS = 8

@@ -4,13 +4,13 @@ import time
 from functools import partial
 from pathlib import Path
 
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import ItemError, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.faults import Busy, Gone, JobFailed, Unsure
 from t2v_eval.generators.hosted.paid import PaidGenerator
 from t2v_eval.generators.hosted.provider import Ticket, VideoProvider
-from t2v_eval.prompt import Prompt
 from t2v_eval.video.reader import Video
 
 FRESH_LINKS = 2

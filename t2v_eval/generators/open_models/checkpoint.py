@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from huggingface_hub import HfApi, constants, hf_hub_download, snapshot_download
 from safetensors import SafetensorError, safe_open
 
-from t2v_eval import hub
 from t2v_eval.errors import InputError
+from t2v_eval.utils import hub
 
 log = logging.getLogger("t2v_eval")
 

@@ -14,7 +14,7 @@ from t2v_eval.generators.open_models.generator import DiffusersGenerator
 from t2v_eval.generators.open_models.presets import VCHITECT, Preset, load_presets
 from t2v_eval.generators.open_models.settings import CALL_NAMES, Settings, call_defaults, with_own_names
 from t2v_eval.generators.open_models.vchitect import CONFIG, VchitectGenerator
-from t2v_eval.settings import read_settings
+from t2v_eval.utils.settings import read_settings
 
 log = logging.getLogger("t2v_eval")
 

@@ -12,7 +12,7 @@ import diffusers
 import torch
 import transformers
 
-from t2v_eval import hub
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.generators.open_models import machine, memory, preparing
@@ -29,8 +29,8 @@ from t2v_eval.generators.open_models.settings import (
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, forbid_truncation, load_tokenizer, plan_clips
 from t2v_eval.generators.weights import load_strictly
-from t2v_eval.prompt import Prompt
-from t2v_eval.settings import read_settings
+from t2v_eval.utils import hub
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.writer import write_video
 
 log = logging.getLogger("t2v_eval")

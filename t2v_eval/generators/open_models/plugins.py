@@ -14,15 +14,15 @@ from typing import Any
 
 import numpy as np
 
-from t2v_eval import hub
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra, unknown
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.settings import ClipSettings, fitted
 from t2v_eval.generators.open_models.tokens import TokenLimit, load_tokenizer, plan_clips
-from t2v_eval.prompt import Prompt
-from t2v_eval.settings import read_settings
+from t2v_eval.utils import hub
+from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError
 
+from t2v_eval.core.record import Record
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.open_models.presets import Preset
-from t2v_eval.record import Record
 
 Offload = Literal["none", "model", "sequential"]
 

@@ -16,8 +16,8 @@ from t2v_eval.judges.hosted.reply import Reply, read_completion, read_count
 from t2v_eval.judges.hosted.request import Request, without_rejected
 from t2v_eval.judges.hosted.settings import Asking, Running
 from t2v_eval.judges.hosted.window import Window
-from t2v_eval.money import Budget
-from t2v_eval.replies import excerpt
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.http import excerpt
 
 if TYPE_CHECKING:
     import openai

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from t2v_eval.errors import ItemError, Refused, Stopped
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.replies import OPENAI_NO_MONEY, asked_wait, excerpt
+from t2v_eval.utils.http import OPENAI_NO_MONEY, asked_wait, excerpt
 
 BAD_KEY = re.compile(r"invalid_api_key|API_KEY_INVALID|API key not valid|pass a valid API key")
 FILTERED = re.compile(

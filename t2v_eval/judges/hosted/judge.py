@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from t2v_eval.environment import installed
+from t2v_eval.core.record import digest
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, ItemError, Refused
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Parsed, Transcript
 from t2v_eval.judges.hosted import quiz
@@ -17,10 +19,8 @@ from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.judges.hosted.request import Request, encode
 from t2v_eval.judges.hosted.services import MODELS, SERVERS, Model, find_model
 from t2v_eval.judges.hosted.settings import Asking, split_settings
-from t2v_eval.money import Usage
-from t2v_eval.record import digest
-from t2v_eval.replies import excerpt
-from t2v_eval.verdict import Exchange
+from t2v_eval.utils.environment import installed
+from t2v_eval.utils.http import excerpt
 from t2v_eval.video.frame import Frame
 
 log = logging.getLogger("t2v_eval")

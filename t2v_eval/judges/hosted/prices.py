@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.services import Model
 from t2v_eval.judges.hosted.settings import Running
-from t2v_eval.money import Usage
 
 CACHE_WRITE_PREMIUM = 0.25
 CAPTION_TOKENS = 12

@@ -5,8 +5,8 @@ import threading
 import uuid
 from pathlib import Path
 
-from t2v_eval.files import write_text
 from t2v_eval.judges.hosted.reply import Reply
+from t2v_eval.utils.files import write_text
 
 
 class Receipts:

@@ -4,8 +4,8 @@ import math
 import re
 from typing import Any, Literal
 
-from t2v_eval.money import Usage
-from t2v_eval.record import Record
+from t2v_eval.core.record import Record
+from t2v_eval.core.usage import Usage
 
 NEGLIGIBLE = math.log(1e-5)
 DECLINED = re.compile(

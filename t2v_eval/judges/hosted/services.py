@@ -4,7 +4,7 @@ import re
 import tomllib
 from importlib.resources import files
 
-from t2v_eval.record import Record
+from t2v_eval.core.record import Record
 
 
 class Server(Record):

@@ -3,7 +3,7 @@
 from t2v_eval.errors import require_extra
 from t2v_eval.judges.base import Judge, JudgeOptions
 from t2v_eval.judges.local.settings import Settings
-from t2v_eval.settings import read_settings
+from t2v_eval.utils.settings import read_settings
 
 
 def create(spec: str, options: JudgeOptions) -> Judge:

@@ -14,14 +14,14 @@ from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
-from t2v_eval import hub
+from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, ItemError, Stopped
 from t2v_eval.judges.base import Choice, Judge, Parsed, Transcript
 from t2v_eval.judges.local import chat
 from t2v_eval.judges.local.machine import GB, Machine
 from t2v_eval.judges.local.model import Model
 from t2v_eval.judges.local.settings import Settings
-from t2v_eval.verdict import Exchange
+from t2v_eval.utils import hub
 from t2v_eval.video.frame import Frame
 
 log = logging.getLogger("t2v_eval")

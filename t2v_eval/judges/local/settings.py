@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from t2v_eval.record import Record
+from t2v_eval.core.record import Record
 
 
 class Settings(Record):

@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import StringConstraints, TypeAdapter
 
-from t2v_eval.record import Record
+from t2v_eval.core.record import Record
 from t2v_eval.reporting.labelling.tasks import Task
 from t2v_eval.reporting.media import playable
 from t2v_eval.reporting.templating import fill

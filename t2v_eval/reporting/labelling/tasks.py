@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, cast
 
-from t2v_eval.emotions import EXPRESSIONS
-from t2v_eval.prompt import Event
-from t2v_eval.record import digest
+from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.prompt import Event
+from t2v_eval.core.record import digest
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import Mark, label_of, preference_of, save_mark, save_preference
 from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of

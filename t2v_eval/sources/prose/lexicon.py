@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from t2v_eval.emotions import Emotion
-from t2v_eval.story import Gender, Gesture
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.story import Gender, Gesture
 from t2v_eval.world.nouns import words
 
 WOMEN = words(

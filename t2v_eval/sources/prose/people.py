@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from t2v_eval.core.story import Age, Beat, Character, Gender
 from t2v_eval.sources.prose.lexicon import GENDERS, ROLES, classes, sentences, verb
-from t2v_eval.story import Age, Beat, Character, Gender
 
 MENTION = re.compile(r"\{([^{}:]+)(?::\w+)?\}")
 _PRONOUN = re.compile(r"\b(she|her|herself|he|him|his|himself)\b(?=(?: (\w+))?)", re.IGNORECASE)

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from t2v_eval import hub
 from t2v_eval.errors import InputError
-from t2v_eval.files import sha256
+from t2v_eval.utils import hub
+from t2v_eval.utils.files import sha256
 from t2v_eval.video.faces.spot import SMALLEST_FACE, Spot
 
 log = logging.getLogger("t2v_eval")

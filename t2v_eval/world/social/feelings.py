@@ -1,7 +1,7 @@
 """Stories about a feeling: eased, provoked or hidden. Each situation is played to three different ends."""
 
-from t2v_eval.emotions import EXPRESSIONS, Emotion
-from t2v_eval.story import Question
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core.story import Question
 from t2v_eval.world.director import Director
 from t2v_eval.world.social.material import Situation
 

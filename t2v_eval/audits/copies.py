@@ -1,0 +1,81 @@
+"""Probes made from the user's own videos."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from PIL import Image, ImageFilter
+
+from t2v_eval.audits.measurement import story_of
+from t2v_eval.audits.probe import Probe, order_falls, rejected
+from t2v_eval.core.result import VideoResult
+from t2v_eval.video.faces.detectors import Detector
+from t2v_eval.video.faces.drawn import drawn_faces
+from t2v_eval.video.frame import Sampling
+from t2v_eval.video.reader import Video
+from t2v_eval.video.writer import write_video
+
+KINDS = ("wrong-story", "frozen", "reversed", "cut-short", "blurred-face")
+KEPT_SHARE = 1 / 3
+_COPIED = Sampling(120, max_side=1280)  # bounds the memory that reversing takes
+
+Images = list[Image.Image]
+
+
+def copies_of(
+    video: VideoResult,
+    others: Sequence[VideoResult],
+    kinds: Sequence[str],
+    folder: Path,
+    detector: Callable[[], Detector],
+) -> Iterator[Probe]:
+    """Only those that can show something, given what the judge accepted on the original."""
+    assert video.file
+    source, prompt, before = Video(video.file), video.prompt, video.events
+
+    def copy(kind: str, alter: Callable[[Images], Images]) -> Path:
+        path = folder / f"{kind}-{video.sha256}.mp4"
+        if not path.exists():
+            images = [frame.image for frame in source.sample(_COPIED)]
+            write_video(path, alter(images), len(images) / (source.info.duration or 1))
+        return path
+
+    done = [index for index, event in enumerate(before) if event.done]
+    actions = [index for index in done if prompt.events[index].kind == "action"]
+    faces = [index for index in done if index not in actions]
+    if "wrong-story" in kinds and done and (other := _unrelated(video, others)):
+        yield Probe("wrong_story_rejected", prompt, other, rejected(done), before)
+    if "frozen" in kinds and actions:
+        frozen = copy("frozen", lambda images: [images[len(images) // 2]] * len(images))
+        yield Probe("frozen_rejected", prompt, frozen, rejected(actions), before)
+    if "reversed" in kinds and len(done) > 1:
+        yield Probe("reversed_order_falls", prompt, copy("reversed", lambda images: images[::-1]), order_falls, before)
+    if "cut-short" in kinds and (
+        late := [i for i in done if (before[i].start or 0) > source.info.duration * KEPT_SHARE]
+    ):
+        cut = copy("cut-short", lambda images: images[: max(1, int(len(images) * KEPT_SHARE))])
+        yield Probe("cut_off_rejected", prompt, cut, rejected(late), before)
+    if "blurred-face" in kinds and faces:
+        blurred = copy("blurred-face", lambda images: _without_faces(images, detector()))
+        yield Probe("blurred_face_rejected", prompt, blurred, rejected(faces), before)
+
+
+def _unrelated(video: VideoResult, others: Sequence[VideoResult]) -> Path | None:
+    """The video of the story that shares the fewest words, since a like one may truly show the same events."""
+
+    def words(one: VideoResult) -> set[str]:
+        return {word for event in one.prompt.events for word in event.text.lower().split()}
+
+    apart = [one for one in others if story_of(one.prompt) != story_of(video.prompt) and one.sha256 != video.sha256]
+    return min(apart, key=lambda one: len(words(one) & words(video))).file if apart else None
+
+
+def _without_faces(images: Images, detector: Detector) -> Images:
+    """Each face is blurred in the neighbouring frames too, in case the detector missed it there."""
+    spots = [detector.find(image) + drawn_faces(image) for image in images]
+    blurred = [image.copy() for image in images]
+    for index, image in enumerate(blurred):
+        for x, y, size in (spot for near in spots[max(0, index - 1) : index + 2] for spot in near):
+            reach = size * 0.65
+            box = (int(x - reach), int(y - reach), int(x + reach), int(y + reach))
+            image.paste(image.crop(box).filter(ImageFilter.GaussianBlur(size / 5)), box)
+    return blurred

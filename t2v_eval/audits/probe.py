@@ -1,0 +1,34 @@
+"""A video that is known to lack something, and how to tell whether the judge noticed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.result import EventResult
+from t2v_eval.metrics.sequence import in_order
+
+Events = Sequence[EventResult]
+Grade = Callable[[Events, Events], list[bool]]  # from the verdicts on the original and on the probe
+
+
+@dataclass(frozen=True)
+class Probe:
+    figure: str
+    prompt: Prompt
+    video: Path
+    grade: Grade
+    original: "Events | Probe" = ()
+
+
+def rejected(events: Sequence[int]) -> Grade:
+    """Only an event that was accepted on the original can show that the judge saw it go."""
+    return lambda before, after: [not after[event].done for event in events if before[event].done]
+
+
+def order_falls(before: Events, after: Events) -> list[bool]:
+    return [in_order(after) < in_order(before)] if sum(event.done for event in before) > 1 else []
+
+
+def accepted(events: Sequence[int]) -> Grade:
+    return lambda before, after: [after[event].done for event in events]

@@ -1,0 +1,80 @@
+"""Judging probes as a run of their own, so that an audit resumes and can be looked at like any other."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from t2v_eval.audits import copies, drawings
+from t2v_eval.audits.measurement import Measurement, story_of
+from t2v_eval.audits.probe import Probe
+from t2v_eval.checks.scorer import Scorer
+from t2v_eval.core.record import digest
+from t2v_eval.core.result import RunResult
+from t2v_eval.engine.jobs import Plan, ScoreJob
+from t2v_eval.engine.work import Crew
+from t2v_eval.metrics.intervals import Sample, estimate
+from t2v_eval.metrics.votes import count_votes
+from t2v_eval.runs.outside import OutsideVideos
+from t2v_eval.runs.records import Manifest, instrument_key
+from t2v_eval.runs.results import result_of
+from t2v_eval.suites.load import load_suite
+from t2v_eval.video.faces.detectors import create_detector
+
+log = logging.getLogger("t2v_eval")
+KINDS = (*copies.KINDS, *drawings.KINDS)
+
+
+def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int, folder: Path) -> list[Probe]:
+    """From up to `limit` of the runs' videos, drawn by their hashes, and half as many animatics."""
+    log.info("Making the probes in %s", folder)
+    scored = [video for run in results for video in run.videos if video.events and video.file and video.file.exists()]
+    scored.sort(key=lambda video: str(video.sha256))
+    chosen = [video for video in scored if any(event.done for event in video.events)][:limit]
+    detector = cache(lambda: create_detector("auto"))
+    probes = [probe for video in chosen for probe in copies.copies_of(video, scored[:200], kinds, folder, detector)]
+    if set(kinds) & set(drawings.KINDS):
+        stories = sorted(filter(drawings.is_drawn_literally, load_suite("social").prompts), key=lambda p: digest(p.id))
+        probes += [
+            probe for prompt in stories[: -(-limit // 2)] for probe in drawings.drawings_of(prompt, kinds, folder)
+        ]
+    return probes
+
+
+class Probing:
+    def __init__(self, probes: Sequence[Probe], scorer: Scorer, folder: Path) -> None:
+        self._probes, self._scorer = probes, scorer
+        prompts = {_name(probe): probe.prompt.model_copy(update={"id": _name(probe)}) for probe in probes}
+        videos = {(_name(probe), 0): probe.video for probe in probes}
+        out = folder / instrument_key(scorer.instrument)
+        self._videos = OutsideVideos(out, Manifest(model="probes", suite="audit"), list(prompts.values()), videos)
+
+    def plan(self) -> Plan:
+        return ScoreJob(self._videos.rehearse(), self._scorer, early_stop=False).plan()
+
+    def measure(self, threshold: float) -> tuple[Measurement, int]:
+        """Also returns how many probes failed."""
+        job = ScoreJob(self._videos.attach(), self._scorer, early_stop=False)
+        if job.pending:
+            self._scorer.judge.check()
+        failed = job.do(Crew())
+        result = result_of(job.run, [self._scorer.instrument], "unanimous", "skip")
+        found = {
+            video.prompt.id: count_votes(video.prompt, video.votes, "unanimous", threshold) for video in result.videos
+        }
+        samples: dict[str, list[Sample]] = defaultdict(list)
+        for probe in self._probes:
+            after = found[_name(probe)]
+            before = found[_name(probe.original)] if isinstance(probe.original, Probe) else probe.original or after
+            if before and after:
+                samples[probe.figure] += [
+                    (story_of(probe.prompt), float(right)) for right in probe.grade(before, after)
+                ]
+        figures = {name: estimate(rows) for name, rows in samples.items() if rows}
+        basis = f"{sum(map(bool, found.values()))} altered copies and drawings"
+        return Measurement(self._scorer.instrument.judge, basis, figures, note=f"They are in {job.run.path}."), failed
+
+
+def _name(probe: Probe) -> str:
+    return f"{probe.figure.removesuffix('_rejected')} {probe.prompt.id} {digest(probe.video.name)[:6]}"

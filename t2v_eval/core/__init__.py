@@ -1,0 +1,1 @@
+"""The vocabulary: stories, prompts, verdicts and results."""

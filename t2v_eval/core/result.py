@@ -1,0 +1,75 @@
+"""A run as a report sees it: votes counted, thresholds applied."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import Calibration, Face, Instrument, Status, Verdict
+
+VoteRule = Literal["unanimous", "majority", "mean"]
+Unscored = Literal["skip", "zero"]
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A score from 0 to 1 with its 95% interval, over `n` videos, events or pairs. All None when `n` is 0."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+
+
+@dataclass(frozen=True, slots=True)
+class EventResult:
+    event: Event
+    done: bool
+    credit: float  # 0 or 1, but the share of yes votes under the mean rule
+    p: float
+    start: float | None
+    end: float | None
+    face: Face | None
+    ballots: tuple[bool, ...] = ()  # each successful vote's yes or no
+
+    @property
+    def observed(self) -> Emotion | None:
+        return self.face.observed if self.face else None
+
+
+@dataclass(frozen=True, slots=True)
+class VideoResult:
+    prompt: Prompt
+    seed: int
+    status: Status
+    reason: str = ""
+    file: Path | None = None
+    sha256: str | None = None
+    events: tuple[EventResult, ...] = ()  # empty unless scored
+    votes: tuple[Verdict, ...] = ()
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """One run under one instrument, or under a panel of them."""
+
+    folder: Path
+    model: str
+    suite: str
+    instrument: Instrument | None  # None if nothing has been judged
+    vote: VoteRule
+    unscored: Unscored
+    videos: tuple[VideoResult, ...]
+    counts: dict[Status, int]
+    metrics: dict[str, Estimate]
+    calibration: Calibration | None
+    generation_cost: float | None
+    judging: Usage
+    notes: tuple[str, ...]  # caveats that belong beside the scores
+    terms: str = ""  # the suite's credit and licence
+
+    @property
+    def judge(self) -> str | None:
+        return self.instrument.judge if self.instrument else None

@@ -1,0 +1,1 @@
+"""Does a run's pending work: plans, stages and workers."""

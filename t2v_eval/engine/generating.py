@@ -1,0 +1,148 @@
+"""Making a run's videos, a clip at a time."""
+
+import logging
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from t2v_eval.core.prompt import Prompt, Suite
+from t2v_eval.core.record import digest
+from t2v_eval.core.usage import Usage
+from t2v_eval.engine.work import Stage
+from t2v_eval.errors import InputError, ItemError, Refused
+from t2v_eval.generators.base import Clip, ClipRequest, Generator
+from t2v_eval.runs.folder import Run, held_manifest, stamp
+from t2v_eval.runs.records import Item, Manifest, VideoRecord
+from t2v_eval.runs.store import read_record, write_record
+from t2v_eval.utils.environment import versions
+from t2v_eval.utils.files import replacing, sha256, slug
+from t2v_eval.video.frame import VideoInfo
+from t2v_eval.video.reader import Video
+from t2v_eval.video.writer import join_videos
+
+log = logging.getLogger("t2v_eval")
+
+
+def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
+    """The run at `path` with these seeds and prompts added. It keeps the stories of the suite that it already has."""
+    wanted = {prompt.id for prompt in suite.prompts[:limit]}
+    if held := held_manifest(path, manifest):
+        if len(wanted) < len(suite.prompts):
+            wanted |= {prompt.id for prompt in Run.open(path).prompts}
+        manifest = held.model_copy(update={"seeds": tuple(sorted({*held.seeds, *manifest.seeds}))})
+    return Run(path, manifest, [prompt for prompt in suite.prompts if prompt.id in wanted])
+
+
+def generating_label(run: Run) -> str:
+    return f"Generating with {run.manifest.model}"
+
+
+class Generating(Stage):
+    def __init__(self, run: Run, generator: Generator) -> None:
+        self.label = generating_label(run)
+        self.locks = run.path / "locks" / "generate"
+        self.concurrency = generator.concurrency
+        self.paid = generator.paid
+        self._run, self._generator = run, generator
+        self._plans: dict[str, tuple[str, ...] | Refused] = {}
+
+    def is_done(self, item: Item) -> bool:
+        record = self._run.videos.get(item.key)
+        if record is None or record.status == "failed":
+            return False
+        return record.file is None or self._run.stamp_of(record) is not None
+
+    def check(self, items: Sequence[Item]) -> None:
+        """Before any weights load: say which prompts cannot be sent, and stop if none can."""
+        prompts = {item.prompt.id: item.prompt for item in items}
+        refusals = {name: plan for name, prompt in prompts.items() if isinstance(plan := self._plan(prompt), Refused)}
+        if not refusals:
+            return
+        name, reason = next(iter(refusals.items()))
+        if len(refusals) == len(self._run.prompts):
+            raise InputError(f"{self._generator.info.name} can take none of these prompts. {name}: {reason}")
+        log.warning("%d of the prompts cannot be sent and will count as refused. %s: %s", len(refusals), name, reason)
+
+    def estimate(self, items: Sequence[Item]) -> Usage:
+        if not self.paid:
+            return Usage()
+        sendable = (item.prompt for item in items if not isinstance(self._plan(item.prompt), Refused))
+        return Usage.total(map(self._generator.estimate, sendable))
+
+    def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
+        plans = (self._plan(later.prompt) for later in (item, *upcoming))
+        self._generator.expect([text for plan in plans if not isinstance(plan, Refused) for text in plan])
+        try:
+            record = self._make(item, progress)
+        except Refused as refusal:
+            log.warning("%s was refused: %s", item.prompt.id, refusal)
+            self._run.videos.put(item.key, self._record(item, status="refused", reason=str(refusal)))
+            return True
+        except ItemError as error:
+            self.record_failure(item, str(error))
+            return False
+        self._run.videos.put(item.key, record)
+        shutil.rmtree(self._workdir(item), ignore_errors=True)
+        return True
+
+    def record_failure(self, item: Item, reason: str) -> None:
+        log.warning("%s failed: %s", item.prompt.id, reason)
+        self._run.videos.put(item.key, self._record(item, status="failed", reason=reason))
+
+    def _plan(self, prompt: Prompt) -> tuple[str, ...] | Refused:
+        if prompt.id not in self._plans:
+            try:
+                self._plans[prompt.id] = self._generator.plan(prompt)
+            except Refused as refusal:
+                self._plans[prompt.id] = Refused(str(refusal))  # without the traceback, which holds memory
+        return self._plans[prompt.id]
+
+    def _workdir(self, item: Item) -> Path:
+        return self._run.path / "work" / item.key
+
+    def _shot_folders(self, item: Item) -> list[Path]:
+        plan = self._plan(item.prompt)
+        texts = () if isinstance(plan, Refused) else plan
+        return [self._workdir(item) / f"{number}-{digest(text)[:8]}" for number, text in enumerate(texts)]
+
+    def _record(self, item: Item, **fields: object) -> VideoRecord:
+        """With the clips made so far, since they were paid for even if a later one fails."""
+        clips = tuple(filter(None, (read_record(folder / "clip.json", Clip) for folder in self._shot_folders(item))))
+        common = {"id": item.prompt.id, "seed": item.seed, "clips": clips, "environment": versions()}
+        return VideoRecord.model_validate(common | fields)
+
+    def _make(self, item: Item, progress: Callable[[float], None]) -> VideoRecord:
+        texts = self._plan(item.prompt)
+        if isinstance(texts, Refused):
+            raise texts
+        name = f"videos/{slug(item.prompt.id)}.s{item.seed}.{item.key[:8]}.mp4"
+        file = self._run.path / name
+        if not file.exists():
+            clips = [folder / "clip.mp4" for folder in self._shot_folders(item)]
+            for number, (text, clip) in enumerate(zip(texts, clips, strict=True)):
+                if not clip.exists():
+                    share = _share_of(progress, number, len(texts))
+                    self._make_clip(ClipRequest(item.prompt, text, item.seed, clip.parent, share), clip)
+            if len(clips) == 1:
+                file.parent.mkdir(exist_ok=True)
+                clips[0].replace(file)
+            else:
+                with replacing(file) as draft:
+                    join_videos(clips, draft)
+        return self._record(item, file=name, info=self._info(item, file), sha256=sha256(file), stamp=stamp(file))
+
+    def _info(self, item: Item, file: Path) -> VideoInfo:
+        """A lone clip was decoded when it was made."""
+        folder, *others = self._shot_folders(item)
+        clip = None if others else read_record(folder / "clip.json", Clip)
+        return VideoInfo(**clip.details["output"]) if clip else Video(file).info
+
+    def _make_clip(self, request: ClipRequest, file: Path) -> None:
+        with replacing(file) as draft:
+            clip = self._generator.make(request, draft)
+            came_out = {"output": Video(draft).info.as_dict()}  # decoding it all proves that it is whole
+            write_record(file.with_suffix(".json"), clip.model_copy(update={"details": clip.details | came_out}))
+
+
+def _share_of(progress: Callable[[float], None], number: int, count: int) -> Callable[[float], None]:
+    return lambda share: progress((number + share) / count)

@@ -1,0 +1,147 @@
+"""A stage and the items that it still owes, planned before anything is written, loaded or paid."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
+from t2v_eval.core.prompt import Suite
+from t2v_eval.core.record import collector_paused
+from t2v_eval.core.usage import Usage
+from t2v_eval.engine.generating import Generating, extended_run
+from t2v_eval.engine.scoring import Scoring
+from t2v_eval.engine.seeds import check_seeds
+from t2v_eval.engine.work import Crew, work
+from t2v_eval.errors import InputError
+from t2v_eval.generators.base import Generator
+from t2v_eval.runs.folder import Run, editing, replies_folder
+from t2v_eval.runs.records import Item, Manifest
+from t2v_eval.utils.budget import Budget
+
+Share = Callable[[Sequence[Item]], list[Item]]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What one stage has left to do in one run. `usage` is what paid services are expected to charge for it."""
+
+    what: str
+    folder: Path
+    videos: int
+    usage: Usage
+
+    def __str__(self) -> str:
+        text = f"{self.what}: {self.videos:,} video{'' if self.videos == 1 else 's'} to do in {self.folder}"
+        if not self.usage.requests:
+            return text
+        parts = [f"{self.usage.requests:,} requests"]
+        if self.usage.input_tokens:
+            parts.append(f"about {self.usage.input_tokens:,} input and {self.usage.output_tokens:,} output tokens")
+        parts.append("cost unknown" if self.usage.cost is None else f"estimated cost ${self.usage.cost:,.2f}")
+        return f"{text} ({', '.join(parts)})"
+
+
+class GenerateJob:
+    @collector_paused()
+    def __init__(
+        self,
+        out: Path,
+        generator: Generator,
+        suite: Suite,
+        seeds: Sequence[int],
+        limit: int | None,
+        share: Share = list,
+        name: str | None = None,
+    ) -> None:
+        check_limit(limit)
+        check_seeds(seeds)
+        self._manifest = Manifest(
+            model=name or generator.info.name,
+            suite=suite.name,
+            terms=suite.terms,
+            seeds=tuple(sorted(set(seeds))),
+            generator=generator.info,
+        )
+        self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
+        self.run = extended_run(out, self._manifest, suite, limit)
+        self._stage = Generating(self.run, generator)
+
+    @cached_property
+    def pending(self) -> list[Item]:
+        """What was owed when this was first asked."""
+        return self.owed()
+
+    @collector_paused()
+    def owed(self) -> list[Item]:
+        asked, seeds = {prompt.id for prompt in self._suite.prompts[: self._limit]}, set(self._manifest.seeds)
+        mine = (item for item in self._share(self.run.items) if item.prompt.id in asked and item.seed in seeds)
+        return [item for item in mine if not self._stage.is_done(item)]
+
+    def check(self) -> None:
+        """That the prompts can be sent. Loads a tokenizer at most."""
+        self._stage.check(self.pending)
+
+    def plan(self) -> Plan:
+        return Plan(self._stage.label, self.run.path, len(self.pending), self._stage.estimate(self.pending))
+
+    def unfinished(self) -> int:
+        return sum(not self._stage.is_done(item) for item in self.pending)
+
+    def save(self) -> None:
+        with editing(self.run.path):  # another process may have added to the run since it was read
+            extended_run(self.run.path, self._manifest, self._suite, self._limit).save()
+
+    def do(self, crew: Crew) -> int:
+        return work(self._stage, self.pending, crew)
+
+
+class Scorers:
+    """A scorer per run. Local weights are loaded once for all runs; a hosted judge keeps its replies in each."""
+
+    def __init__(self, judging: Judging, budget: Budget) -> None:
+        self.judging, self._budget = judging, budget
+        self._made: dict[Path, Scorer] = {}
+
+    def of(self, run: Path) -> Scorer:
+        run = run.absolute()
+        if run not in self._made:
+            local = next((scorer for scorer in self._made.values() if scorer.judge.kind != "hosted"), None)
+            self._made[run] = local or create_scorer(
+                self.judging, self._budget, replies_folder(run, self.judging.judge)
+            )
+        return self._made[run]
+
+    def close(self) -> None:
+        for scorer in set(self._made.values()):
+            scorer.judge.close()
+
+
+class ScoreJob:
+    @collector_paused()
+    def __init__(
+        self, run: Run, scorer: Scorer, early_stop: bool, limit: int | None = None, share: Share = list
+    ) -> None:
+        check_limit(limit)
+        self.run, self.scorer = run, scorer
+        self._stage = Scoring(run, scorer, early_stop)
+        items = share(run.items)
+        if limit is not None:
+            filmed = dict.fromkeys(item.prompt.id for item in run.items if run.videos.get(item.key))
+            asked = set(list(filmed)[:limit])
+            items = [item for item in items if item.prompt.id in asked]
+        self.pending = [item for item in items if not self._stage.is_done(item)]
+
+    def plan(self, unmade: Sequence[Item] = ()) -> Plan:
+        """`unmade` are videos that will have been generated by then."""
+        usage = self._stage.estimate(self.pending) + self._stage.estimate_unmade(unmade)
+        return Plan(self._stage.label, self.run.path, len(self.pending) + len(unmade), usage)
+
+    def do(self, crew: Crew) -> int:
+        self.run.add_instrument(self.scorer.instrument, self.scorer.judging)
+        return work(self._stage, self.pending, crew)
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise InputError(f"--limit must be 1 or more, not {limit}.")

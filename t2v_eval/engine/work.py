@@ -1,0 +1,176 @@
+"""The one loop that does pending items, alone or beside other processes."""
+
+import logging
+import os
+import threading
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from t2v_eval.engine.claims import Claim, claiming, journal_of
+from t2v_eval.engine.progress import Meter
+from t2v_eval.errors import InputError, Stopped
+from t2v_eval.runs.records import Item
+
+log = logging.getLogger("t2v_eval")
+CRASH_LIMIT = 3
+LOOK_AHEAD = 32
+INTERRUPT_GRACE_SECONDS = 30
+
+
+class Stage(ABC):
+    """Generating or judging, for one run."""
+
+    label: str
+    locks: Path
+    concurrency: int
+    paid: bool
+
+    @abstractmethod
+    def is_done(self, item: Item) -> bool: ...
+
+    @abstractmethod
+    def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
+        """Do what is missing and record it. False if the item failed and is worth another try."""
+
+    @abstractmethod
+    def record_failure(self, item: Item, reason: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Crew:
+    """How this process works with others."""
+
+    attempt: str = field(default_factory=lambda: uuid.uuid4().hex)  # shared by the workers of one command
+    wait: bool = True  # stay until items held by other processes are done
+    item_seconds: float | None = None  # end the process if one item takes longer
+    on_finished: Callable[[], None] = lambda: None
+
+
+def work(stage: Stage, items: Sequence[Item], crew: Crew) -> int:
+    """Do `items`, and return how many failed."""
+    if not items:
+        return 0
+    if not stage.paid:
+        # What killed an earlier process goes last. Paid jobs keep their place, since their links expire.
+        begun = {file.name for file in stage.locks.glob("*.journal")}
+        items = sorted(items, key=lambda item: bool(begun) and journal_of(stage.locks, item.key).name in begun)
+    with Meter(stage.label, len(items)) as meter:
+        shift = _Shift(stage, items, crew, meter)
+        if stage.concurrency == 1:
+            shift.drain()
+        else:
+            shift.drain_in_threads(min(stage.concurrency, len(items)))
+    return len(shift.failed)
+
+
+class _Shift:
+    def __init__(self, stage: Stage, items: Sequence[Item], crew: Crew, meter: Meter) -> None:
+        self.failed: list[Item] = []
+        self._stage, self._crew, self._meter = stage, crew, meter
+        self._queue = deque(items)
+        self._met_held: set[str] = set()
+        self._lock = threading.Lock()
+        self._stop = threading.Event()
+
+    def drain(self) -> None:
+        while not self._stop.is_set():
+            with self._lock:
+                if not self._queue:
+                    return
+                item = self._queue.popleft()
+                upcoming = list(islice(self._queue, LOOK_AHEAD))
+            with claiming(self._stage.locks, item.key, self._crew.attempt) as claim:
+                if claim:
+                    self._settle(item, upcoming, claim)
+            if claim or not self._crew.wait:
+                self._meter.advance()
+            else:
+                self._come_back_to(item)
+
+    def drain_in_threads(self, count: int) -> None:
+        errors: list[BaseException] = []
+        # Events rather than join(), which an interrupt leaves believing that the thread has ended.
+        ended = [threading.Event() for _ in range(count)]
+
+        def drain(end: threading.Event) -> None:
+            try:
+                self.drain()
+            except BaseException as error:  # noqa: BLE001 - raised again on the main thread
+                errors.append(error)
+                self._stop.set()
+            finally:
+                end.set()
+
+        try:
+            for end in ended:
+                threading.Thread(target=drain, args=(end,), daemon=True).start()
+            for end in ended:
+                end.wait()
+        except KeyboardInterrupt:
+            self._stop.set()
+            log.warning("Waiting briefly for requests in flight. Press Ctrl-C again to leave now.")
+            deadline = time.monotonic() + INTERRUPT_GRACE_SECONDS
+            for end in ended:
+                end.wait(max(0, deadline - time.monotonic()))
+            raise
+        if errors:
+            raise errors[0]
+
+    def _come_back_to(self, item: Item) -> None:
+        if item.key in self._met_held:
+            self._stop.wait(0.2)
+        with self._lock:
+            self._met_held.add(item.key)
+            self._queue.append(item)
+
+    def _settle(self, item: Item, upcoming: Sequence[Item], claim: Claim) -> None:
+        if self._stage.is_done(item):
+            claim.finished = True
+            return
+        if not claim.failed:
+            if claim.crashes >= CRASH_LIMIT:
+                self._stage.record_failure(item, f"Set aside: {claim.crashes} workers died or hung on it.")
+            elif self._try(item, upcoming, claim):
+                claim.finished = True
+                self._crew.on_finished()
+                return
+            claim.note("failed")
+        self.failed.append(item)
+
+    def _try(self, item: Item, upcoming: Sequence[Item], claim: Claim) -> bool:
+        progress = self._meter.partly if self._stage.concurrency == 1 else lambda share: None
+        claim.note("started")
+        try:
+            with _deadline(item, self._crew.item_seconds):
+                return self._stage.do(item, upcoming, progress)
+        except (KeyboardInterrupt, Stopped, InputError, OSError):
+            with suppress(OSError):
+                claim.note("left")
+            raise
+
+
+@contextmanager
+def _deadline(item: Item, seconds: float | None) -> Iterator[None]:
+    """A hung GPU call cannot be interrupted, so the whole process goes, and its supervisor starts another."""
+    if seconds is None:
+        yield
+        return
+
+    def give_up() -> None:
+        log.error("%s took more than %g s. Ending this worker.", item.prompt.id, seconds)
+        os._exit(70)
+
+    timer = threading.Timer(seconds, give_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

@@ -1,0 +1,65 @@
+"""Handing one stage's orders to an executor, and seeing them through."""
+
+import logging
+import time
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Literal, Protocol, cast
+
+from t2v_eval.engine.progress import Meter
+from t2v_eval.runs.store import write_record
+from t2v_eval.sweeps.orders import Orders
+from t2v_eval.sweeps.spec import Resources, Sweep
+
+log = logging.getLogger("t2v_eval")
+ROUNDS = 3
+
+
+class Executor(Protocol):
+    """What local.py, slurm.py and ray.py provide."""
+
+    def check(self, sweep: Sweep) -> None: ...
+
+    def launch(
+        self, sweep: Sweep, resources: Resources, file: Path, most: int, tick: Callable[[], None]
+    ) -> list[list[str] | None]:
+        """Run up to `most` supervisors on the orders in `file`. For each: its problems, or None if it was lost."""
+
+
+def executor_of(sweep: Sweep) -> Executor:
+    return cast("Executor", import_module(f"t2v_eval.sweeps.{sweep.executor}"))
+
+
+def dispatch(
+    sweep: Sweep, stage: Literal["generate", "score"], orders: Orders, videos: int, count: Callable[[], int]
+) -> None:
+    """`videos` is the size of the work, and `count` grows by one with each that is done."""
+    file = orders.out / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{orders.attempt[:6]}" / f"{stage}.json"
+    write_record(file, orders)
+    log.info("Starting %s workers to %s %d videos. Logs: %s", sweep.executor, stage, videos, file.parent)
+    with Meter(stage.capitalize(), videos) as meter:
+        tick = _Ticker(meter, count)
+        for _ in range(ROUNDS):
+            endings = executor_of(sweep).launch(sweep, getattr(sweep, stage), file, videos, tick)
+            for problem in dict.fromkeys(problem for ending in endings for problem in ending or ()):
+                log.warning("%s", problem)
+            if None not in endings:
+                break
+            log.warning("%d of the workers were lost.", endings.count(None))
+        tick(now=True)
+
+
+class _Ticker:
+    """Counts rarely enough not to load a shared file system."""
+
+    def __init__(self, meter: Meter, count: Callable[[], int]) -> None:
+        self._meter, self._count = meter, count
+        self._last, self._due = count(), 0.0
+
+    def __call__(self, now: bool = False) -> None:
+        started = time.monotonic()
+        if now or started >= self._due:
+            counted = self._count()
+            self._meter.advance(counted - self._last)
+            self._last, self._due = counted, started + 50 * (time.monotonic() - started)

@@ -1,0 +1,54 @@
+"""What passes between a sweep and its workers, as files in the sweep's folder."""
+
+from pathlib import Path
+
+from t2v_eval.checks.scorer import Judging
+from t2v_eval.core.record import Record
+from t2v_eval.runs.folder import editing
+from t2v_eval.runs.store import read_record, write_record
+from t2v_eval.sweeps.spec import Model
+
+ROSTER = "sweep.json"
+
+
+class Order(Record):
+    """One model or judge, loaded once, and the runs that it serves."""
+
+    runs: tuple[Path, ...]
+    model: Model | None = None
+    judging: Judging | None = None
+
+
+class Orders(Record):
+    """One stage of one sweep command."""
+
+    out: Path
+    cwd: Path
+    attempt: str
+    orders: tuple[Order, ...]
+    seeds: tuple[int, ...]
+    limit: int | None = None
+    item_seconds: float | None = None
+
+
+class Roster(Record):
+    """The runs and judges of the sweep as last started, for `status`."""
+
+    runs: tuple[str, ...]
+    judges: int
+
+
+class _Pinned(Record):
+    judge: str
+
+
+def pinned(judging: Judging, out: Path) -> Judging:
+    """`auto` means one judge throughout a sweep: the one that its first worker chose."""
+    choice = read_record(out / "auto-judge.json", _Pinned) if judging.judge == "auto" else None
+    return judging.model_copy(update={"judge": choice.judge}) if choice else judging
+
+
+def pin(judge: str, out: Path) -> None:
+    with editing(out):
+        if read_record(out / "auto-judge.json", _Pinned) is None:
+            write_record(out / "auto-judge.json", _Pinned(judge=judge))

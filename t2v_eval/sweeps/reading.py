@@ -1,0 +1,84 @@
+"""Reading a sweep file, with errors that name the line."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from t2v_eval.errors import InputError, unknown
+from t2v_eval.sweeps.spec import Judge, Model, Resources, Section, Sweep
+from t2v_eval.utils.text import read_text
+
+MAX_VALUES = 100_000
+_SECTIONS: dict[object, type[Section]] = {"models": Model, "judges": Judge, "generate": Resources, "score": Resources}
+
+
+def read_sweep(path: Path) -> Sweep:
+    text = read_text(path)
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+        if not isinstance(root, yaml.MappingNode):
+            raise InputError(f"{path} must hold keys and values, such as `models: [animatic]`.")
+        _check_nodes(path, root)
+        return Sweep.model_validate(yaml.safe_load(text))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        mend = "Check the indentation, use spaces for tabs, and quote text that holds : or #."
+        raise InputError(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}. {mend}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise InputError(
+            f"{path} is not YAML that can be read: it has a control character or nests too deep."
+        ) from None
+    except ValidationError as error:
+        # A mistyped key explains a missing one, so it goes first.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        assert root
+        raise InputError(f"{path}, line {_line_of(root, fault['loc'])}: {_explain(fault)}") from None
+
+
+def _check_nodes(path: Path, root: yaml.Node) -> None:
+    for count, node in enumerate(_walk(root)):
+        if count > MAX_VALUES:
+            raise InputError(f"{path} expands to more than {MAX_VALUES:,} values. Check its anchors.")
+        seen = set()
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+            if str(key.value) in seen:
+                raise InputError(f"{path}, line {key.start_mark.line + 1}: {key.value!r} is given twice. Keep one.")
+            seen.add(str(key.value))
+
+
+def _walk(node: yaml.Node) -> Iterator[yaml.Node]:
+    yield node
+    if not isinstance(node, yaml.ScalarNode):
+        for child in node.value:
+            yield from _walk(child[1] if isinstance(node, yaml.MappingNode) else child)
+
+
+def _line_of(node: yaml.Node, place: Sequence[int | str]) -> int:
+    line = node.start_mark.line
+    for step in place:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == step:
+                    line, node = key.start_mark.line, value
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+            node = node.value[step]
+            line = node.start_mark.line
+    return int(line) + 1
+
+
+def _explain(fault: ErrorDetails) -> str:
+    place = fault["loc"]
+    name = ".".join(step for step in place if isinstance(step, str))
+    if fault["type"] == "extra_forbidden":
+        section = _SECTIONS[place[0]] if len(place) > 1 else Sweep
+        return str(unknown("key", str(place[-1]), section.model_fields))
+    if fault["type"] == "missing":
+        return f"{name} is missing. Add it."
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    if fault["input"] is None:
+        return f"{name} has no value. Give it one, or remove the key."
+    return f"{name}: {fault['msg']}, not {fault['input']!r}."

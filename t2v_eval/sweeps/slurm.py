@@ -1,0 +1,100 @@
+"""Workers as a Slurm job array, through submitit."""
+
+import logging
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from t2v_eval.errors import InputError, require_extra
+from t2v_eval.sweeps.spec import Resources, Sweep
+from t2v_eval.sweeps.supervisor import supervise
+
+log = logging.getLogger("t2v_eval")
+MAX_REQUEUES_ON_TIMEOUT = 1000
+SLOWEST_POLL_SECONDS = 30
+
+
+class _Requeued:
+    """On pre-emption or at the time limit, submitit asks what to queue next: the same, since the run is the state."""
+
+    def __call__(self, file: Path, number: int, total: int) -> list[str]:
+        return supervise(file, number, total)
+
+    def checkpoint(self, *arguments: Any) -> Any:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, *arguments)
+
+
+def check(sweep: Sweep) -> None:
+    require_extra("slurm", "--executor slurm", "submitit")
+    if not shutil.which("sbatch"):
+        raise InputError(
+            "--executor slurm needs sbatch on the PATH. Run this on a login node, or use --executor local."
+        )
+
+
+def launch(
+    sweep: Sweep, resources: Resources, file: Path, most: int, tick: Callable[[], None]
+) -> list[list[str] | None]:
+    import submitit
+    from submitit.core.utils import FailedJobError
+
+    total = min(most, resources.workers or 1)
+    executor = submitit.SlurmExecutor(file.parent / "slurm", max_num_timeout=MAX_REQUEUES_ON_TIMEOUT)
+    executor.update_parameters(**_parameters(resources, total))
+    try:
+        # Started from inside a job, the array must not inherit that job's variables, only the user's own.
+        kept = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SBATCH_"))}
+        with submitit.helpers.clean_env():
+            os.environ.update(kept)
+            jobs = executor.map_array(_Requeued(), [file] * total, range(total), [total] * total)
+    except FailedJobError as error:
+        raise InputError(f"Slurm refused the job: {error} Check the sweep's partition, gpus and minutes.") from None
+    array = jobs[0].job_id.partition("_")[0]
+    log.info("Submitted Slurm job %s with %d workers.", array, total)
+    started = time.monotonic()
+    try:
+        while _is_queued(array):
+            tick()
+            time.sleep(min(SLOWEST_POLL_SECONDS, 1 + (time.monotonic() - started) / 30))
+    except BaseException:
+        subprocess.run(["scancel", array], check=False)
+        raise
+    return [_result(job) for job in jobs]
+
+
+def _parameters(resources: Resources, total: int) -> dict[str, Any]:
+    gpus = 1 if resources.gpus is None else resources.gpus
+    parameters = {
+        "job_name": "t2v-eval",
+        "time": resources.minutes,
+        "partition": resources.partition,
+        "gres": f"gpu:{gpus}" if gpus and "gres" not in resources.sbatch else None,
+        "cpus_per_task": resources.cpus,
+        "mem": f"{resources.memory_gb}G" if resources.memory_gb else None,
+        "array_parallelism": total,
+        "signal_delay_s": min(90, resources.minutes * 10),
+        "additional_parameters": {"requeue": True} | resources.sbatch,
+    }
+    return {name: value for name, value in parameters.items() if value is not None}
+
+
+def _is_queued(array: str) -> bool:
+    """Asks squeue, since sacct, which submitit asks, fails on clusters without accounting."""
+    reply = subprocess.run(["squeue", "--noheader", "--jobs", array], capture_output=True, text=True, check=False)
+    return bool(reply.stdout.strip()) if reply.returncode == 0 else "Invalid job id" not in reply.stderr
+
+
+def _result(job: Any) -> list[str] | None:
+    """None if the job ended without finishing: cancelled, out of memory, or on a node that failed."""
+    from submitit.core.utils import pickle_load
+
+    if not job.paths.result_pickle.exists():
+        return None
+    outcome, value = pickle_load(job.paths.result_pickle)
+    return list(value) if outcome == "success" else None

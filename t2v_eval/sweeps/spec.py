@@ -1,0 +1,101 @@
+"""What a sweep file says."""
+
+import itertools
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, ConfigDict, Field
+
+from t2v_eval.checks.scorer import Judging
+from t2v_eval.core.prompt import Mode
+from t2v_eval.core.record import Record
+from t2v_eval.engine.seeds import parse_seeds
+
+Executor = Literal["local", "slurm", "ray"]
+Entry = TypeVar("Entry")
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _as_seeds(value: Any) -> list[int]:
+    return parse_seeds(",".join(map(str, _as_list(value))))
+
+
+OneOrMore = Annotated[tuple[Entry, ...], BeforeValidator(_as_list), Field(min_length=1)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Section(Record):
+    model_config = ConfigDict(extra="forbid")
+
+
+class Model(Section):
+    name: str
+    label: str | None = None
+    checkpoint: str | None = None
+    set: dict[str, Any] = {}
+    grid: dict[str, OneOrMore[Any]] = {}
+
+    def variants(self) -> list["Model"]:
+        """One per point of the grid, with a label that says which."""
+        points = (dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values()))
+        return [self._at(point) for point in points]
+
+    def _at(self, point: dict[str, Any]) -> "Model":
+        # An unlabelled model names all its settings, so moving one between set and grid keeps its run.
+        shown = point if self.label else self.set | point
+        label = " ".join([self.label or self.name, *(f"{key}={shown[key]}" for key in sorted(shown))])
+        return Model(name=self.name, label=label, checkpoint=self.checkpoint, set=self.set | point)
+
+
+class Judge(Section):
+    name: str
+    protocol: str = "default"
+    base_url: str | None = None
+    votes: Count | None = None
+    checks: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
+    set: dict[str, Any] = {}
+    decoder: str = "pyav"
+    early_stop: bool = False
+
+    def judging(self) -> Judging:
+        return Judging(judge=self.name, settings=self.set, **self.model_dump(exclude={"name", "set"}))
+
+
+class Resources(Section):
+    """Of each worker of one stage."""
+
+    workers: Count | None = None
+    gpus: Annotated[int, Field(ge=0)] | None = None
+    cpus: Count | None = None
+    memory_gb: Count | None = None
+    minutes: Count = 240
+    partition: str | None = None
+    sbatch: dict[str, Any] = {}
+    item_minutes: Annotated[float, Field(gt=0)] | None = None
+
+
+class Sweep(Section):
+    models: OneOrMore[Annotated[Model, BeforeValidator(_named)]]
+    suites: OneOrMore[str] = ("social",)
+    modes: OneOrMore[Mode] = ("told",)
+    seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)
+    limit: Count | None = None
+    judges: Annotated[tuple[Annotated[Judge, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
+        Judge(name="auto"),
+    )
+    out: str | None = None
+    executor: Executor = "local"
+    ray_address: str | None = None
+    generate: Resources = Resources()
+    score: Resources = Resources()
+    max_cost: Annotated[float, Field(ge=0)] | None = None
+
+    def folder(self, file: Path) -> Path:
+        return Path(self.out).expanduser() if self.out else Path("runs", file.stem)

@@ -1,0 +1,78 @@
+"""The process that carries out one order: its own share first, then whatever others have not reached."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+
+from t2v_eval.core.prompt import Suite
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob, Scorers
+from t2v_eval.engine.shards import Shard
+from t2v_eval.engine.work import Crew
+from t2v_eval.errors import InputError, Stopped
+from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.generators.catalog import create_generator
+from t2v_eval.runs.folder import Run
+from t2v_eval.sweeps.orders import Order, Orders, pin, pinned
+from t2v_eval.sweeps.spec import Model
+from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_of
+from t2v_eval.utils.budget import Budget
+
+
+def options_of(model: Model, budget: Budget, resend: bool = False) -> GeneratorOptions:
+    return GeneratorOptions(
+        Path(model.checkpoint).expanduser() if model.checkpoint else None, model.set, budget, resend
+    )
+
+
+def carry_out(order: Order, orders: Orders, shard: Shard, crew: Crew) -> None:
+    if order.model:
+        with closing(create_generator(order.model.name, options_of(order.model, Budget()))) as generator:
+            checked = False
+            for run in map(Run.open, order.runs):
+                suite = Suite(name=run.manifest.suite, prompts=run.prompts)
+                job = GenerateJob(run.path, generator, suite, orders.seeds, orders.limit, shard.first)
+                if job.pending and not checked:
+                    generator.check()
+                    checked = True
+                job.do(crew)
+    if order.judging:
+        if pinned(order.judging, orders.out).judge == "auto":
+            pin(Scorers(order.judging, Budget()).of(order.runs[0]).judge.name, orders.out)
+        with closing(Scorers(pinned(order.judging, orders.out), Budget())) as scorers:
+            for run in map(Run.open, order.runs):
+                scoring = ScoreJob(run, scorers.of(run.path), order.judging.early_stop, share=shard.first)
+                if scoring.pending:
+                    scoring.scorer.judge.check()
+                scoring.do(crew)
+
+
+def _leave_with_supervisor() -> None:
+    while os.read(0, 1):  # the supervisor holds this pipe open, and writes nothing
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def main(file: str, index: str, number: str, total: str) -> int:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("t2v_eval").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_leave_with_supervisor, daemon=True).start()
+    orders, shard = Orders.model_validate_json(Path(file).read_bytes()), Shard(int(number), int(total))
+    # One worker sees the stage through, so that the others free their GPUs as soon as nothing is unclaimed.
+    crew = Crew(orders.attempt, shard.number == 0, orders.item_seconds, heartbeat_of(Path(file), shard.number).touch)
+    try:
+        carry_out(orders.orders[int(index)], orders, shard, crew)
+    except (InputError, Stopped, OSError) as error:
+        print(" ".join(str(error).splitlines()), file=sys.stderr)
+        return CANNOT_WORK
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Helpers for files, text, settings, the hub, spending and paid HTTP."""
