@@ -21,7 +21,7 @@ from typing import Any
 import torch
 from PIL.Image import Image
 
-from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
+from t2v_eval.checks.scorer import JudgeConfig, Scorer, create_scorer
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
@@ -86,7 +86,7 @@ class Benchmark:
         return warmed(create_judge(self.spec, JudgeOptions(settings=settings)), self.clips[0])
 
     def scorer(self, **settings: Any) -> Scorer:
-        scorer = create_scorer(Judging(judge=self.spec, settings=settings), Budget(None), None)
+        scorer = create_scorer(JudgeConfig(judge=self.spec, settings=settings), Budget(None), None)
         warmed(scorer.judge, self.clips[0])
         return scorer
 

@@ -19,11 +19,11 @@ from unittest import mock
 from PIL import Image
 
 from t2v_eval.checks.base import Check
-from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
+from t2v_eval.checks.scorer import JudgeConfig, Scorer, create_scorer
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.verdict import Exchange, Finding, Verdict
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.judges.base import Transcript
 from t2v_eval.runs.folder import stamp
@@ -69,16 +69,16 @@ class Blind(Check):
         return VERDICT
 
 
-def lay_out(items: int) -> Judging:
+def lay_out(items: int) -> JudgeConfig:
     rows = ({"id": f"s{n}", "prompt": f"{'. '.join(EVENTS)}, take {n}.", "events": EVENTS} for n in range(items))
     Path("suite.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     Path("sweep.yaml").write_text(json.dumps(SWEEP))
     Path("model.py").write_text("def make(prompt, seed):\n    return 'clip.mp4'\n")
     write_video(Path("clip.mp4"), [Image.new("RGB", (32, 32))] * 2, 2)
-    return read_sweep(Path("sweep.yaml")).judges[0].judging()
+    return read_sweep(Path("sweep.yaml")).judges[0].config()
 
 
-def finish_sweep(judging: Judging) -> None:
+def finish_sweep(judging: JudgeConfig) -> None:
     (run,) = Coordinator(
         read_sweep(Path("sweep.yaml")), Path("sweep"), [load_suite("suite.jsonl")], Budget(), False
     ).runs
@@ -132,9 +132,9 @@ def milliseconds_per_item() -> tuple[float, float]:
         started = time.monotonic()
         making = GenerateJob(Path("run"), Copier(), load_suite("suite.jsonl"), [0], None)
         making.save()
-        assert making.do(Crew()) == 0
+        assert making.do(WorkerOptions()) == 0
         made = time.monotonic()
-        assert ScoreJob(making.run, scorer, early_stop=False).do(Crew()) == 0
+        assert ScoreJob(making.run, scorer, early_stop=False).do(WorkerOptions()) == 0
         return (made - started) / LOOPED_ITEMS * 1000, (time.monotonic() - made) / LOOPED_ITEMS * 1000
 
 

@@ -12,11 +12,11 @@ from typing import Literal
 from t2v_eval.api.report import judge_meant
 from t2v_eval.audits.labelled import against_labels, between_labellers, collect_marks
 from t2v_eval.audits.measurement import Measurement
-from t2v_eval.audits.preferred import preference_agreement
-from t2v_eval.audits.probing import KINDS, Probing, make_probes
+from t2v_eval.audits.preferences import preference_agreement
+from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
 from t2v_eval.core.result import RunResult
 from t2v_eval.core.verdict import Instrument
-from t2v_eval.engine.jobs import Plan, Scorers, check_limit
+from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.reporting import audit as tables
 from t2v_eval.runs.folder import Run
@@ -86,7 +86,7 @@ def audit(
             )
             if not made:
                 raise InputError(f"{instrument.judge} accepted nothing that these probes could take away. Try others.")
-            probing = Probing(made, scorer, run.path / "audit")
+            probing = ProbeRun(made, scorer, run.path / "audit")
             if dry_run:
                 plans.append(probing.plan())
                 continue
@@ -116,12 +116,12 @@ def _store(judged: Judged, source: Literal["labels", "probes"], measurement: Mea
         run.set_calibration(instrument, source, measurement.calibration())
 
 
-def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget) -> Scorers:
+def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget) -> ScorerPool:
     """The judge exactly as it scored the run."""
-    judging = run.judging(instrument)
-    if judging is None:
+    config = run.config(instrument)
+    if config is None:
         raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
-    scorers = Scorers(judging.model_copy(update={"base_url": base_url if judging.is_hosted else None}), budget)
+    scorers = ScorerPool(config.model_copy(update={"base_url": base_url if config.is_hosted else None}), budget)
     if instrument_key(scorers.of(run.path).instrument) != instrument_key(instrument):
         raise InputError(
             f"{instrument.judge} is not as it was when it scored {run.path}. Give the same --base-url, or score again."

@@ -11,8 +11,8 @@ from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.paired import differences
 from t2v_eval.reporting import words
-from t2v_eval.reporting.boards import mismatches, names
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
+from t2v_eval.reporting.leaderboards import mismatches, names
 
 log = logging.getLogger("t2v_eval")
 

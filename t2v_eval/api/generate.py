@@ -11,7 +11,7 @@ from t2v_eval.api.prompts import open_suite
 from t2v_eval.core.prompt import Mode
 from t2v_eval.engine.jobs import GenerateJob
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.utils.budget import Budget
@@ -83,6 +83,6 @@ def do_generation(job: GenerateJob, *, agreed: bool) -> int:
             ask_if_large([plan])
         log.info("%s", plan)
         job.save()
-        return job.do(Crew())
+        return job.do(WorkerOptions())
     finally:
         generator.close()

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple, get_args
 from t2v_eval.checks.preference import PreferenceCheck
 from t2v_eval.core.usage import Usage
 from t2v_eval.engine.jobs import check_limit
-from t2v_eval.engine.preferences import Outcome, Pair, Picking
-from t2v_eval.engine.work import Crew, work
+from t2v_eval.engine.preferences import Outcome, Pair, PairwiseStage
+from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import JudgeOptions
 from t2v_eval.judges.catalog import create_judge
-from t2v_eval.metrics.preference import Bout, bradley_terry, consistency, first_place_rate, win_rates
+from t2v_eval.metrics.preference import PairResult, bradley_terry, consistency, first_place_rate, win_rates
 from t2v_eval.reporting import words
-from t2v_eval.reporting.boards import numbered
 from t2v_eval.reporting.comparison import PairwiseComparison
+from t2v_eval.reporting.leaderboards import numbered
 from t2v_eval.runs.folder import Run, is_run, replies_folder
 from t2v_eval.runs.labels import read_preferences
 from t2v_eval.runs.takes import Take, by_story, open_runs, pair_up, takes_of
@@ -29,13 +29,13 @@ log = logging.getLogger("t2v_eval")
 PEOPLE = "people"
 
 
-class Meeting(NamedTuple):
+class Matchup(NamedTuple):
     first: int
     second: int
     pair: Pair
 
-    def bout(self, *picks: float) -> Bout:
-        return Bout(self.first, self.second, self.pair[0].prompt.cluster, picks)
+    def result(self, *picks: float) -> PairResult:
+        return PairResult(self.first, self.second, self.pair[0].prompt.cluster, picks)
 
 
 def compare_pairwise(
@@ -52,21 +52,23 @@ def compare_pairwise(
     budget, runs = Budget(max_cost), open_runs(folders)
     if len(runs) + (reference is not None) < 2:
         raise InputError("--pairwise needs two runs, or a run and --reference.")
-    names, meetings = _meetings(runs, Path(reference) if reference else None, limit)
+    names, matchups = _matchups(runs, Path(reference) if reference else None, limit)
     suites = sorted({run.manifest.suite for run in runs})
     notes = [f"The runs differ in suite ({', '.join(suites)}); only shared stories count."] * (len(suites) > 1)
     notes += dict.fromkeys(run.manifest.generator.note for run in runs if run.manifest.generator)
     if judge == PEOPLE:
-        bouts = _people(meetings)
-        counts = {"judged": len(bouts), "unlabelled": len(meetings) - len(bouts)}
+        results = _people(matchups)
+        counts = {"judged": len(results), "unlabelled": len(matchups) - len(results)}
         warnings = list(filter(None, notes))
-        return PairwiseComparison(names, warnings, judge, win_rates(bouts), bradley_terry(bouts), None, None, counts)
+        return PairwiseComparison(
+            names, warnings, judge, win_rates(results), bradley_terry(results), None, None, counts
+        )
 
     frames, home = settings.pop("frames", None), runs[0].path
     made = create_judge(judge, JudgeOptions(base_url, settings, budget, replies_folder(home, judge)))
     try:
-        picking = Picking(
-            [meeting.pair for meeting in meetings], PreferenceCheck(made, frames), home / "locks" / "pairs"
+        picking = PairwiseStage(
+            [matchup.pair for matchup in matchups], PreferenceCheck(made, frames), home / "locks" / "pairs"
         )
         if (pending := picking.pending()) and dry_run:
             likely = picking.estimate(pending)
@@ -74,13 +76,13 @@ def compare_pairwise(
             notes.append(f"Dry run: {words.plural(len(pending), 'pair')} to judge in both orders{cost}.")
         elif pending:
             made.check()
-            work(picking, pending, Crew())
+            work(picking, pending, WorkerOptions())
     finally:
         made.close()
-    return _judged(names, list(filter(None, [*notes, made.note])), made.name, meetings, picking)
+    return _judged(names, list(filter(None, [*notes, made.note])), made.name, matchups, picking)
 
 
-def _meetings(runs: Sequence[Run], reference: Path | None, limit: int | None) -> tuple[list[str], list[Meeting]]:
+def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) -> tuple[list[str], list[Matchup]]:
     models = [run.manifest.model for run in runs]
     names = [
         f"{name} ({run.path.name})" if models.count(name) > 1 else name for name, run in zip(models, runs, strict=True)
@@ -91,15 +93,15 @@ def _meetings(runs: Sequence[Run], reference: Path | None, limit: int | None) ->
         names.append("reference")
         takes.append(_reference_takes(reference, runs))
         sides = [(number, len(runs)) for number in range(len(runs))]
-    meetings = []
+    matchups = []
     for first, second in sides:
         pairs = list(pair_up(takes[first], takes[second]))
         stories = list(by_story(pair[0] for pair in pairs).values())[:limit]
         kept = {id(take) for story in stories for take in story}
-        meetings += [Meeting(first, second, pair) for pair in pairs if id(pair[0]) in kept]
-    if not meetings:
+        matchups += [Matchup(first, second, pair) for pair in pairs if id(pair[0]) in kept]
+    if not matchups:
         raise InputError("No story has a video on both sides. Use one suite, and runs that have their videos.")
-    return numbered(names), meetings
+    return numbered(names), matchups
 
 
 def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
@@ -112,42 +114,42 @@ def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
     return [Take(None, prompts[story], seed, file) for (story, seed), file in matching.videos.items()]
 
 
-def _people(meetings: Sequence[Meeting]) -> list[Bout]:
+def _people(matchups: Sequence[Matchup]) -> list[PairResult]:
     """A pair's winner is the clip that most of its labellers picked."""
     picked = defaultdict(list)
-    for path in {take.run.path for meeting in meetings for take in meeting.pair if take.run}:
+    for path in {take.run.path for matchup in matchups for take in matchup.pair if take.run}:
         for one in read_preferences(path):
             picked[one.id, one.texts, frozenset(one.clips)].append(one.better)
-    bouts = []
-    for meeting in meetings:
-        ours, theirs = meeting.pair
+    results = []
+    for matchup in matchups:
+        ours, theirs = matchup.pair
         texts = tuple(event.text for event in ours.prompt.events)
         if betters := picked.get((ours.prompt.id, texts, frozenset((ours.sha256, theirs.sha256)))):
-            bouts.append(meeting.bout(*(0.5 if one is None else float(one == ours.sha256) for one in betters)))
-    if not bouts:
+            results.append(matchup.result(*(0.5 if one is None else float(one == ours.sha256) for one in betters)))
+    if not results:
         raise InputError("No one has picked between these videos yet. Start with: t2v-eval label --pairwise RUN RUN")
-    return bouts
+    return results
 
 
 def _judged(
-    names: list[str], warnings: list[str], judge: str, meetings: Sequence[Meeting], picking: Picking
+    names: list[str], warnings: list[str], judge: str, matchups: Sequence[Matchup], picking: PairwiseStage
 ) -> PairwiseComparison:
-    bouts, usage = [], Usage()
+    results, usage = [], Usage()
     counts = dict.fromkeys(get_args(Outcome), 0)
-    for meeting in meetings:
-        picks = [pick for pick in picking.picks(meeting.pair) if pick]
+    for matchup in matchups:
+        picks = [pick for pick in picking.picks(matchup.pair) if pick]
         usage = sum((pick.usage for pick in picks), usage)
         answers = [pick.first_wins for pick in picks if pick.first_wins is not None]
         if len(answers) == 2:
-            bouts.append(meeting.bout(answers[0], 1 - answers[1]))
+            results.append(matchup.result(answers[0], 1 - answers[1]))
             counts["judged"] += 1
         elif faults := [pick.status for pick in picks if pick.first_wins is None]:
             counts[min(faults, key=get_args(Outcome).index)] += 1
-    ranking = bradley_terry(bouts)
-    if bouts and not ranking:
+    ranking = bradley_terry(results)
+    if results and not ranking:
         warnings.append("There is no ranking: some models are linked to the others by no shared story.")
     spent = f"These picks cost {words.usage(usage)}." if usage.cost != 0 else ""
-    bias = first_place_rate(bouts)
+    bias = first_place_rate(results)
     return PairwiseComparison(
-        names, warnings, judge, win_rates(bouts), ranking, bias, consistency(bouts), counts, spent
+        names, warnings, judge, win_rates(results), ranking, bias, consistency(results), counts, spent
     )

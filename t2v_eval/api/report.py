@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, get_args
 from t2v_eval.core.result import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, require_extra, unknown
 from t2v_eval.reporting import data, latex, terminal
-from t2v_eval.reporting.boards import Board, boards
 from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
+from t2v_eval.reporting.leaderboards import Leaderboard, boards
 from t2v_eval.runs.results import load_results
 from t2v_eval.runs.takes import distinct_runs
 from t2v_eval.utils.files import write_text
@@ -28,7 +28,7 @@ class Report:
         self.runs = list(runs)
 
     @cached_property
-    def _boards(self) -> list[Board]:
+    def _boards(self) -> list[Leaderboard]:
         return boards(self.runs)
 
     def render(self, format: ReportFormat = "table") -> str:

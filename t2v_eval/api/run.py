@@ -9,10 +9,10 @@ from t2v_eval.api.generate import do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
-from t2v_eval.checks.scorer import Judging
+from t2v_eval.checks.scorer import JudgeConfig
 from t2v_eval.core.prompt import Mode
 from t2v_eval.core.result import Unscored, VoteRule
-from t2v_eval.engine.jobs import ScoreJob, Scorers
+from t2v_eval.engine.jobs import ScoreJob, ScorerPool
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.utils.budget import Budget
@@ -53,7 +53,7 @@ def run(
     budget, part = Budget(max_cost), start_shard(shard)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     job = plan_generation(model, options, suite, mode, seeds, limit, out, part)
-    judging = Judging(
+    config = JudgeConfig(
         judge=judge,
         protocol=protocol,
         base_url=base_url,
@@ -63,7 +63,7 @@ def run(
         decoder=decoder,
         early_stop=early_stop,
     )
-    scorers = Scorers(judging, budget)
+    scorers = ScorerPool(config, budget)
     scorer = scorers.of(job.run.path)
     if dry_run:
         job.check()

@@ -9,12 +9,12 @@ from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import Report
 from t2v_eval.api.targets import find_outside_videos
-from t2v_eval.checks.scorer import Judging
+from t2v_eval.checks.scorer import JudgeConfig
 from t2v_eval.core.prompt import Mode
 from t2v_eval.core.result import Unscored, VoteRule
-from t2v_eval.engine.jobs import ScoreJob, Scorers, check_limit
+from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
 from t2v_eval.engine.shards import Shard
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import Run, find_runs, is_run
 from t2v_eval.runs.results import result_of
@@ -53,7 +53,7 @@ def score(
     """
     path = Path(target)
     check_limit(limit)
-    judging = Judging(
+    config = JudgeConfig(
         judge=judge,
         protocol=protocol,
         base_url=base_url,
@@ -63,7 +63,7 @@ def score(
         decoder=decoder,
         early_stop=early_stop,
     )
-    part, scorers = start_shard(shard), Scorers(judging, Budget(max_cost))
+    part, scorers = start_shard(shard), ScorerPool(config, Budget(max_cost))
     if is_run(path) or (suite is None and not events and any(path.glob("*/manifest.json"))):
         if suite or events or model or mapping or (out and Path(out).resolve() != path.resolve()):
             raise InputError(f"{path} is a run, with its own suite and folder. Leave out --suite, --event and --out.")
@@ -83,7 +83,7 @@ def score(
 def do_scoring(
     folder: Path,
     runs: Sequence[Run],
-    scorers: Scorers,
+    scorers: ScorerPool,
     shard: Shard,
     limit: int | None = None,
     vote: VoteRule = "unanimous",
@@ -93,11 +93,11 @@ def do_scoring(
     try:
         for run in runs:
             scorer = scorers.of(run.path)
-            job = ScoreJob(run, scorer, scorers.judging.early_stop, limit, shard.of)
+            job = ScoreJob(run, scorer, scorers.config.early_stop, limit, shard.of)
             if job.pending:
                 scorer.judge.check()
             log.info("Judging with %s: %d to do in %s", scorer.instrument.judge, len(job.pending), run.path)
-            failed += job.do(Crew())
+            failed += job.do(WorkerOptions())
             results.append(result_of(run, [scorer.instrument], vote, unscored))
     finally:
         scorers.close()

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.api.consent import ask_if_large
-from t2v_eval.checks.scorer import Judging, Scorer
+from t2v_eval.checks.scorer import JudgeConfig, Scorer
 from t2v_eval.core.prompt import Mode, Prompt, Suite
 from t2v_eval.core.story import Dropped, Story
 from t2v_eval.core.usage import Usage
-from t2v_eval.engine.jobs import GenerateJob, ScoreJob, Scorers
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
@@ -72,8 +72,10 @@ def search(
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), money, resend)
     generator = create_generator(model, options)
     folder = Path(out or Path("runs", f"search-{slug(generator.info.name)}")).absolute()
-    scorers = Scorers(Judging(judge=judge, base_url=base_url, votes=votes, settings=dict(judge_settings or {})), money)
-    bench = _Bench(folder, generator, scorers.of(folder), mode, left=budget, agreed=yes or max_cost is not None)
+    scorers = ScorerPool(
+        JudgeConfig(judge=judge, base_url=base_url, votes=votes, settings=dict(judge_settings or {})), money
+    )
+    bench = _Evaluator(folder, generator, scorers.of(folder), mode, left=budget, agreed=yes or max_cost is not None)
     suite, tried = folder / "found.jsonl", 0
     failing: list[tuple[float, Prompt]] = []
     try:
@@ -93,7 +95,7 @@ def search(
     return Findings(folder, suite if failing else None, tried, {p.id: score for score, p in failing}, bench.failed)
 
 
-class _Bench:
+class _Evaluator:
     """Films and judges one story at a time in one run."""
 
     latest: tuple[Prompt, float | None]
@@ -126,7 +128,7 @@ class _Bench:
         if making.pending and not self._checked:
             self._check(making, ScoreJob(run, self._scorer, early_stop=False))
         making.save()
-        self.failed += making.do(Crew()) + ScoreJob(run, self._scorer, early_stop=False).do(Crew())
+        self.failed += making.do(WorkerOptions()) + ScoreJob(run, self._scorer, early_stop=False).do(WorkerOptions())
         events = result_of(run, [self._scorer.instrument], "unanimous", "skip").videos[0].events
         return sum(event.credit for event in events) / len(events) if events else None
 

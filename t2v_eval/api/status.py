@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from t2v_eval.runs.folder import Run, find_runs
+from t2v_eval.runs.status import StageStatus, stage_statuses
 from t2v_eval.runs.store import read_record
-from t2v_eval.runs.tally import Tally, tally
-from t2v_eval.sweeps.orders import ROSTER, Roster
 from t2v_eval.sweeps.reading import read_sweep
+from t2v_eval.sweeps.tasks import INDEX, SweepIndex
 
 
-def status(target: str | Path = "runs") -> list[Tally]:
+def status(target: str | Path = "runs") -> list[StageStatus]:
     """A row per stage of a run, of each run in a folder, or of a sweep, named by its folder or its file."""
     path = Path(target)
     folder = read_sweep(path).folder(path) if path.is_file() else path
-    if roster := read_record(folder / ROSTER, Roster):
-        return [row for name in roster.runs for row in tally(Run.open(folder / name), roster.judges)]
-    sweeps = [row for file in sorted(folder.glob(f"*/{ROSTER}")) for row in status(file.parent)]
+    if index := read_record(folder / INDEX, SweepIndex):
+        return [row for name in index.runs for row in stage_statuses(Run.open(folder / name), index.judges)]
+    sweeps = [row for file in sorted(folder.glob(f"*/{INDEX}")) for row in status(file.parent)]
     runs = [] if sweeps and not any(folder.glob("*/manifest.json")) else find_runs(folder)
-    return [row for run in runs for row in tally(Run.open(run), judges=1)] + sweeps
+    return [row for run in runs for row in stage_statuses(Run.open(run), judges=1)] + sweeps

@@ -71,10 +71,10 @@ def _unrelated(video: VideoResult, others: Sequence[VideoResult]) -> Path | None
 
 def _without_faces(images: Images, detector: Detector) -> Images:
     """Each face is blurred in the neighbouring frames too, in case the detector missed it there."""
-    spots = [detector.find(image) + drawn_faces(image) for image in images]
+    face_boxes = [detector.find(image) + drawn_faces(image) for image in images]
     blurred = [image.copy() for image in images]
     for index, image in enumerate(blurred):
-        for x, y, size in (spot for near in spots[max(0, index - 1) : index + 2] for spot in near):
+        for x, y, size in (face_box for near in face_boxes[max(0, index - 1) : index + 2] for face_box in near):
             reach = size * 0.65
             box = (int(x - reach), int(y - reach), int(x + reach), int(y + reach))
             image.paste(image.crop(box).filter(ImageFilter.GaussianBlur(size / 5)), box)

@@ -22,7 +22,7 @@ from t2v_eval.suites import labels as label_files
 log = logging.getLogger("t2v_eval")
 
 
-class Place(NamedTuple):
+class EventRef(NamedTuple):
     """One event of one video."""
 
     run: Path
@@ -39,7 +39,7 @@ class Mark:
     emotion: Emotion | None = None
 
 
-Marks = dict[Place, dict[str, Mark]]
+Marks = dict[EventRef, dict[str, Mark]]
 
 
 def collect_marks(results: Sequence[RunResult], file: Path | None) -> Marks:
@@ -121,7 +121,7 @@ def _labellers(marks: Marks) -> list[str]:
     return sorted({name for by in marks.values() for name in by})
 
 
-def _stored(results: Sequence[RunResult]) -> Iterator[tuple[Place, Mark]]:
+def _stored(results: Sequence[RunResult]) -> Iterator[tuple[EventRef, Mark]]:
     for run in results:
         videos = {(video.prompt.id, video.seed): video for video in run.videos}
         for label in read_labels(run.folder):
@@ -129,10 +129,10 @@ def _stored(results: Sequence[RunResult]) -> Iterator[tuple[Place, Mark]]:
                 for event, shown in enumerate(label.shown):
                     if shown is not None:
                         mark = Mark(label.labeller, video.prompt, shown, label.observed.get(event))
-                        yield Place(run.folder, label.id, label.seed, event), mark
+                        yield EventRef(run.folder, label.id, label.seed, event), mark
 
 
-def _from_file(results: Sequence[RunResult], file: Path) -> Iterator[tuple[Place, Mark]]:
+def _from_file(results: Sequence[RunResult], file: Path) -> Iterator[tuple[EventRef, Mark]]:
     index: dict[tuple[str, str], list[tuple[RunResult, VideoResult]]] = defaultdict(list)
     for run in results:
         for video in run.videos:
@@ -156,7 +156,7 @@ def _from_file(results: Sequence[RunResult], file: Path) -> Iterator[tuple[Place
             event = label.index_in(video.prompt)
             shown = label.emotion == video.prompt.events[event].emotion if label.done is None else label.done
             mark = Mark(label.labeller or file.name, video.prompt, shown, label.emotion)
-            yield Place(run.folder, video.prompt.id, video.seed, event), mark
+            yield EventRef(run.folder, video.prompt.id, video.seed, event), mark
     if len(strays) == len(labels):
         example = f"id {results[0].videos[0].prompt.id!r} of model {results[0].model!r}"
         raise InputError(f"No label in {file} names a video of these runs, such as {example}.")

@@ -13,7 +13,7 @@ from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core.record import digest
 from t2v_eval.core.result import RunResult
 from t2v_eval.engine.jobs import Plan, ScoreJob
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.votes import count_votes
 from t2v_eval.runs.outside import OutsideVideos
@@ -42,7 +42,7 @@ def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int, 
     return probes
 
 
-class Probing:
+class ProbeRun:
     def __init__(self, probes: Sequence[Probe], scorer: Scorer, folder: Path) -> None:
         self._probes, self._scorer = probes, scorer
         prompts = {_name(probe): probe.prompt.model_copy(update={"id": _name(probe)}) for probe in probes}
@@ -58,7 +58,7 @@ class Probing:
         job = ScoreJob(self._videos.attach(), self._scorer, early_stop=False)
         if job.pending:
             self._scorer.judge.check()
-        failed = job.do(Crew())
+        failed = job.do(WorkerOptions())
         result = result_of(job.run, [self._scorer.instrument], "unanimous", "skip")
         found = {
             video.prompt.id: count_votes(video.prompt, video.votes, "unanimous", threshold) for video in result.videos

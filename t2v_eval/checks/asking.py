@@ -10,7 +10,7 @@ from t2v_eval.core.usage import Usage
 from t2v_eval.judges.base import YES_NO, Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
 
-Odds = dict[str, float]  # the probability of each option
+Probabilities = dict[str, float]  # the probability of each option
 
 TINY = 1e-9  # added before a logarithm, since a judge may give an option no chance at all
 _PICTURE_SIDES = (224, 448)  # sent to a hosted judge: the least and the most
@@ -19,7 +19,9 @@ _CAPTION_HEIGHT = 28
 _TOKENS_PER_ANSWER = 8
 
 
-def ask(judge: Judge, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript) -> list[Odds]:
+def ask(
+    judge: Judge, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
+) -> list[Probabilities]:
     """A local judge gets the options forwards and backwards. Any other gets them shuffled, by the question's text."""
     orders = [_orders(judge, choice) for choice in choices]
     # An answer is read and not sampled, so later votes ask as the first did, and a paid reply is used again.
@@ -54,7 +56,7 @@ def _orders(judge: Judge, choice: Choice) -> list[Choice]:
     return [replace(choice, options=tuple(sorted(choice.options, key=lambda option: digest(choice.text, option))))]
 
 
-class Album:
+class QuestionBatcher:
     """Questions about single pictures, answered when an answer is first needed.
 
     A hosted judge then gets all that wait in one request. Any other looks only at the picture in question, so a picture
@@ -64,14 +66,14 @@ class Album:
     def __init__(self, judge: Judge, transcript: Transcript) -> None:
         self._judge, self._transcript = judge, transcript
         self._pictures: dict[int, Image.Image] = {}
-        self._answers: dict[tuple[int, Choice], Odds | None] = {}
+        self._answers: dict[tuple[int, Choice], Probabilities | None] = {}
 
-    def later(self, picture: Image.Image, choice: Choice) -> Callable[[], Odds]:
+    def later(self, picture: Image.Image, choice: Choice) -> Callable[[], Probabilities]:
         self._pictures[id(picture)] = picture
         key = (id(picture), choice)
         self._answers.setdefault(key, None)
 
-        def answer() -> Odds:
+        def answer() -> Probabilities:
             while (odds := self._answers[key]) is None:
                 self._ask(id(picture))
             return odds

@@ -9,8 +9,8 @@ from scipy.special import expit, logsumexp
 
 from t2v_eval.checks.asking import likely_usage
 from t2v_eval.checks.base import Check
-from t2v_eval.checks.leaning import is_known_to_lean
 from t2v_eval.checks.motion import STILL, anything_moves
+from t2v_eval.checks.priors import is_known_to_lean
 from t2v_eval.checks.stills import Evidence, Stills
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.record import Record

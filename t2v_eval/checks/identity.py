@@ -9,15 +9,15 @@ from scipy.special import expit
 from t2v_eval.checks.asking import ask, likely_usage, numbered
 from t2v_eval.checks.base import Check
 from t2v_eval.checks.faces.blur import BlurTest
-from t2v_eval.checks.faces.casting import characters
-from t2v_eval.checks.faces.finder import Finder, FinderSettings
+from t2v_eval.checks.faces.matching import characters
+from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.utils.settings import read_settings
-from t2v_eval.video.faces.people import colour_gaps
-from t2v_eval.video.faces.spot import Sighting
+from t2v_eval.video.faces.detection import Detection
+from t2v_eval.video.faces.tracking import colour_gaps
 from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 
@@ -31,12 +31,12 @@ EVEN_COSINE, COSINE_SCALE = 0.90, 0.015
 # The model heeds framing more than colour, so a change of colour beyond what light explains also tells people apart.
 EVEN_GAP, GAP_SCALE = 2.0, 0.3
 
-_MOST_SIGHTINGS = {"clip": 24, "judge": 8}  # a judge is asked about every pair
+_MOST_DETECTIONS = {"clip": 24, "judge": 8}  # a judge is asked about every pair
 _SAME = "the same person, with the same hair and clothes"
 _OTHER = "different people, or different hair or clothes"
 
 
-class Settings(FinderSettings):
+class Settings(TrackerSettings):
     identity_by: Literal["clip", "judge"] | None = None
     face_blur_test: bool = True
 
@@ -52,50 +52,50 @@ class IdentityCheck(Check):
         self._by = (
             "clip" if judge.kind == "clip" else own.identity_by or ("judge" if judge.kind == "hosted" else "clip")
         )
-        self._judge, self._finder = judge, Finder(own)
+        self._judge, self._tracker = judge, FaceTracker(own)
         self._clip = _clip(judge) if self._by == "clip" else None
         tested = judge.kind == "hosted" and not self._clip and own.face_blur_test
         self._blur_test = BlurTest(judge) if tested else None
         by = f"{self._clip.name}@{self._clip.revision}" if self._clip else "judge"
-        self.settings = {"version": VERSION, "by": by, **self._finder.settings}
+        self.settings = {"version": VERSION, "by": by, **self._tracker.settings}
 
     def look(self, video: Video, prompt: Prompt) -> None:
-        self._finder.people(video)
+        self._tracker.tracks(video)
 
     def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
-        sightings = self._sightings(video)
-        times = [one.frame.index for one in sightings]
+        detections = self._detections(video)
+        times = [one.frame.index for one in detections]
         if len(set(times)) < 2:
             return verdict
-        same = self._sameness(sightings, transcript)
+        same = self._sameness(detections, transcript)
         return verdict.model_copy(update={"identity": consistency(same, times, len(characters(prompt)))})
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if self._clip or len(sightings := self._sightings(video)) < 2:
+        if self._clip or len(detections := self._detections(video)) < 2:
             return Usage()
-        frames, choices = _pairs(sightings)
+        frames, choices = _pairs(detections)
         return likely_usage(self._judge, [frame.image.size for frame in frames], choices)
 
-    def _sightings(self, video: Video) -> list[Sighting]:
+    def _detections(self, video: Video) -> list[Detection]:
         """Each person's sightings, evenly from first to last, so that a look that drifts shows too."""
-        people = self._finder.people(video)[: _MOST_SIGHTINGS[self._by] // 2]
+        tracks = self._tracker.tracks(video)[: _MOST_DETECTIONS[self._by] // 2]
         chosen = []
-        for person in people:
-            places = np.linspace(0, len(person.sightings) - 1, min(_MOST_SIGHTINGS[self._by] // len(people), 4))
-            chosen += [person.sightings[place] for place in sorted(set(places.round().astype(int)))]
+        for track in tracks:
+            places = np.linspace(0, len(track.detections) - 1, min(_MOST_DETECTIONS[self._by] // len(tracks), 4))
+            chosen += [track.detections[place] for place in sorted(set(places.round().astype(int)))]
         return sorted(chosen, key=lambda one: one.frame.index)
 
-    def _sameness(self, sightings: list[Sighting], transcript: Transcript) -> np.ndarray:
+    def _sameness(self, detections: list[Detection], transcript: Transcript) -> np.ndarray:
         if self._clip:
-            vectors = self._clip.embed([one.figure() for one in sightings])
-            gaps = np.array([colour_gaps(one, sightings) for one in sightings])
+            vectors = self._clip.embed([one.figure() for one in detections])
+            gaps = np.array([colour_gaps(one, detections) for one in detections])
             odds = np.minimum((vectors @ vectors.T - EVEN_COSINE) / COSINE_SCALE, (EVEN_GAP - gaps) / GAP_SCALE)
             return np.asarray(expit(odds))
         if self._blur_test:
             self._blur_test.require_sight(transcript)
-        same = np.eye(len(sightings))
-        answers = ask(self._judge, *_pairs(sightings), transcript)
-        for (one, other), odds in zip(combinations(range(len(sightings)), 2), answers, strict=True):
+        same = np.eye(len(detections))
+        answers = ask(self._judge, *_pairs(detections), transcript)
+        for (one, other), odds in zip(combinations(range(len(detections)), 2), answers, strict=True):
             same[one, other] = same[other, one] = odds[_SAME]
         return same
 
@@ -122,8 +122,8 @@ def consistency(same: np.ndarray, times: list[int], cast: int) -> float | None:
     return float(np.mean(matches)) if matches else None
 
 
-def _pairs(sightings: list[Sighting]) -> tuple[list[Frame], list[Choice]]:
-    frames = [numbered(one.figure(), number) for number, one in enumerate(sightings, 1)]
+def _pairs(detections: list[Detection]) -> tuple[list[Frame], list[Choice]]:
+    frames = [numbered(one.figure(), number) for number, one in enumerate(detections, 1)]
     pairs = combinations(range(1, len(frames) + 1), 2)
     return frames, [Choice(f"What do pictures {one} and {other} show?", (_SAME, _OTHER)) for one, other in pairs]
 

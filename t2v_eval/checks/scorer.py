@@ -31,7 +31,7 @@ _CLASSES = {
 }
 
 
-class Judging(Record):
+class JudgeConfig(Record):
     """How the user wants videos judged."""
 
     judge: str = "auto"
@@ -49,10 +49,10 @@ class Judging(Record):
 
 
 class Scorer:
-    def __init__(self, judge: Judge, checks: Sequence[Check], protocol: str, votes: int, judging: Judging) -> None:
+    def __init__(self, judge: Judge, checks: Sequence[Check], protocol: str, votes: int, config: JudgeConfig) -> None:
         self.judge, self._checks = judge, checks
-        self.judging = judging.model_copy(update={"judge": judge.name, "base_url": None})
-        self._decoder: Decoder = "decord" if judging.decoder == "decord" else "pyav"
+        self.config = config.model_copy(update={"judge": judge.name, "base_url": None})
+        self._decoder: Decoder = "decord" if config.decoder == "decord" else "pyav"
         settings = {"judge": judge.settings, "decoder": self._decoder} | {
             check.name: check.settings for check in checks
         }
@@ -92,47 +92,47 @@ class Scorer:
         )
 
 
-def create_scorer(judging: Judging, budget: Budget, replies: Path | None) -> Scorer:
+def create_scorer(config: JudgeConfig, budget: Budget, replies: Path | None) -> Scorer:
     """Checks every option, and loads no weights."""
-    _validate(judging)
-    protocol = judging.protocol if judging.protocol != "default" else "written" if judging.is_hosted else "choices"
+    _validate(config)
+    protocol = config.protocol if config.protocol != "default" else "written" if config.is_hosted else "choices"
     # The published protocol has one way to judge every event, so it gets no expression check.
-    later = [*([] if protocol == "storyeval" else ["expressions"]), *sorted(set(judging.checks))]
+    later = [*([] if protocol == "storyeval" else ["expressions"]), *sorted(set(config.checks))]
     first = "events" if protocol == "choices" else "written"
     modules = {name: import_module(f"t2v_eval.checks.{name}") for name in (first, *later)}
     taken = {key for module in modules.values() for key in module.SETTINGS}
-    for_judge = {key: value for key, value in judging.settings.items() if key not in taken}
+    for_judge = {key: value for key, value in config.settings.items() if key not in taken}
     try:
-        judge = create_judge(judging.judge, JudgeOptions(judging.base_url, for_judge, budget, replies))
+        judge = create_judge(config.judge, JudgeOptions(config.base_url, for_judge, budget, replies))
     except InputError as error:
         if any(repr(key) in str(error) for key in for_judge):
             raise InputError(f"{error} The checks also take: {', '.join(sorted(taken))}.") from None
         raise
 
     def build(name: str, *arguments: str) -> Any:
-        own = {key: value for key, value in judging.settings.items() if key in modules[name].SETTINGS}
+        own = {key: value for key, value in config.settings.items() if key in modules[name].SETTINGS}
         return getattr(modules[name], _CLASSES[name])(judge, *arguments, own)
 
     if protocol == "choices":
         check, name, votes = build(first), "choices@1", 1
-        if (judging.votes or 1) > 1:
+        if (config.votes or 1) > 1:
             log.warning("Probabilities are read, not sampled, so further votes would repeat the first. Casting one.")
     elif judge.kind == "clip":
         raise InputError(f"A clip: judge cannot write, which --protocol {protocol} needs. Leave the protocol out.")
     else:
         check = build(first, "storyeval" if protocol == "storyeval" else "default")
-        name, votes = check.protocol, judging.votes or check.default_votes
-    return Scorer(judge, [check, *map(build, later)], name, votes, judging)
+        name, votes = check.protocol, config.votes or check.default_votes
+    return Scorer(judge, [check, *map(build, later)], name, votes, config)
 
 
-def _validate(judging: Judging) -> None:
-    choices = [("protocol", judging.protocol, get_args(Protocol)), ("decoder", judging.decoder, get_args(Decoder))]
-    for what, name, known in choices + [("check", name, OPTIONAL_CHECKS) for name in judging.checks]:
+def _validate(config: JudgeConfig) -> None:
+    choices = [("protocol", config.protocol, get_args(Protocol)), ("decoder", config.decoder, get_args(Decoder))]
+    for what, name, known in choices + [("check", name, OPTIONAL_CHECKS) for name in config.checks]:
         if name not in known:
             raise unknown(what, name, known)
-    if judging.votes is not None and judging.votes < 1:
-        raise InputError(f"--votes must be 1 or more, not {judging.votes}.")
-    if judging.decoder == "decord":
+    if config.votes is not None and config.votes < 1:
+        raise InputError(f"--votes must be 1 or more, not {config.votes}.")
+    if config.decoder == "decord":
         require_extra("decord", "--decoder decord", "decord")
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from t2v_eval.checks.asking import TINY, Album, Odds
-from t2v_eval.checks.leaning import on_a_blank
+from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher
+from t2v_eval.checks.priors import on_a_blank
 from t2v_eval.core.usage import Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
@@ -31,8 +31,8 @@ class Stills:
 
     def chosen(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
         """The plain choice, with the options' order evened out."""
-        album, choices = Album(self._judge, transcript), _choices(events)
-        waiting = _about_each(frames, choices, album)
+        batcher, choices = QuestionBatcher(self._judge, transcript), _choices(events)
+        waiting = _about_each(frames, choices, batcher)
         return _evidence([[tuple(answer().values()) for answer in row] for row in waiting], choices, events)
 
     def as_captions(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
@@ -41,13 +41,15 @@ class Stills:
         return np.asarray(logs[..., 0] - logs[..., 1])
 
     def likely_usage(self, frames: Sequence[Frame], events: Sequence[str]) -> Usage:
-        album = Album(self._judge, Transcript())
-        _about_each(frames, _choices(events), album)
-        return album.likely_usage()
+        batcher = QuestionBatcher(self._judge, Transcript())
+        _about_each(frames, _choices(events), batcher)
+        return batcher.likely_usage()
 
 
-def _about_each(frames: Sequence[Frame], choices: Sequence[Choice], album: Album) -> list[list[Callable[[], Odds]]]:
-    return [[album.later(frame.image, choice) for choice in choices] for frame in frames]
+def _about_each(
+    frames: Sequence[Frame], choices: Sequence[Choice], batcher: QuestionBatcher
+) -> list[list[Callable[[], Probabilities]]]:
+    return [[batcher.later(frame.image, choice) for choice in choices] for frame in frames]
 
 
 def _phrase(event: str) -> str:

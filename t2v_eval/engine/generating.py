@@ -8,7 +8,7 @@ from pathlib import Path
 from t2v_eval.core.prompt import Prompt, Suite
 from t2v_eval.core.record import digest
 from t2v_eval.core.usage import Usage
-from t2v_eval.engine.work import Stage
+from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
 from t2v_eval.runs.folder import Run, held_manifest, stamp
@@ -37,7 +37,7 @@ def generating_label(run: Run) -> str:
     return f"Generating with {run.manifest.model}"
 
 
-class Generating(Stage):
+class GenerateStage(Stage):
     def __init__(self, run: Run, generator: Generator) -> None:
         self.label = generating_label(run)
         self.locks = run.path / "locks" / "generate"

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from t2v_eval.checks.scorer import Judging, Scorer, create_scorer
+from t2v_eval.checks.scorer import JudgeConfig, Scorer, create_scorer
 from t2v_eval.core.prompt import Suite
 from t2v_eval.core.record import collector_paused
 from t2v_eval.core.usage import Usage
-from t2v_eval.engine.generating import Generating, extended_run
-from t2v_eval.engine.scoring import Scoring
+from t2v_eval.engine.generating import GenerateStage, extended_run
+from t2v_eval.engine.scoring import ScoreStage
 from t2v_eval.engine.seeds import check_seeds
-from t2v_eval.engine.work import Crew, work
+from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
 from t2v_eval.runs.folder import Run, editing, replies_folder
@@ -65,7 +65,7 @@ class GenerateJob:
         )
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
         self.run = extended_run(out, self._manifest, suite, limit)
-        self._stage = Generating(self.run, generator)
+        self._stage = GenerateStage(self.run, generator)
 
     @cached_property
     def pending(self) -> list[Item]:
@@ -92,24 +92,22 @@ class GenerateJob:
         with editing(self.run.path):  # another process may have added to the run since it was read
             extended_run(self.run.path, self._manifest, self._suite, self._limit).save()
 
-    def do(self, crew: Crew) -> int:
-        return work(self._stage, self.pending, crew)
+    def do(self, worker: WorkerOptions) -> int:
+        return work(self._stage, self.pending, worker)
 
 
-class Scorers:
+class ScorerPool:
     """A scorer per run. Local weights are loaded once for all runs; a hosted judge keeps its replies in each."""
 
-    def __init__(self, judging: Judging, budget: Budget) -> None:
-        self.judging, self._budget = judging, budget
+    def __init__(self, config: JudgeConfig, budget: Budget) -> None:
+        self.config, self._budget = config, budget
         self._made: dict[Path, Scorer] = {}
 
     def of(self, run: Path) -> Scorer:
         run = run.absolute()
         if run not in self._made:
             local = next((scorer for scorer in self._made.values() if scorer.judge.kind != "hosted"), None)
-            self._made[run] = local or create_scorer(
-                self.judging, self._budget, replies_folder(run, self.judging.judge)
-            )
+            self._made[run] = local or create_scorer(self.config, self._budget, replies_folder(run, self.config.judge))
         return self._made[run]
 
     def close(self) -> None:
@@ -124,7 +122,7 @@ class ScoreJob:
     ) -> None:
         check_limit(limit)
         self.run, self.scorer = run, scorer
-        self._stage = Scoring(run, scorer, early_stop)
+        self._stage = ScoreStage(run, scorer, early_stop)
         items = share(run.items)
         if limit is not None:
             filmed = dict.fromkeys(item.prompt.id for item in run.items if run.videos.get(item.key))
@@ -137,9 +135,9 @@ class ScoreJob:
         usage = self._stage.estimate(self.pending) + self._stage.estimate_unmade(unmade)
         return Plan(self._stage.label, self.run.path, len(self.pending) + len(unmade), usage)
 
-    def do(self, crew: Crew) -> int:
-        self.run.add_instrument(self.scorer.instrument, self.scorer.judging)
-        return work(self._stage, self.pending, crew)
+    def do(self, worker: WorkerOptions) -> int:
+        self.run.add_instrument(self.scorer.instrument, self.scorer.config)
+        return work(self._stage, self.pending, worker)
 
 
 def check_limit(limit: int | None) -> None:

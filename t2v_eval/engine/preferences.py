@@ -9,7 +9,7 @@ from t2v_eval.checks.preference import PreferenceCheck
 from t2v_eval.core.record import Record, digest
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Exchange, Instrument
-from t2v_eval.engine.work import Stage
+from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import ItemError, Refused, Unreadable
 from t2v_eval.judges.base import Transcript
 from t2v_eval.runs.records import Item, instrument_key
@@ -36,7 +36,7 @@ class Pick(Record):
     usage: Usage = Usage()
 
 
-class Picking(Stage):
+class PairwiseStage(Stage):
     """A pick is kept with the clip that was shown first, so the order of a command's runs changes nothing."""
 
     def __init__(self, pairs: Sequence[Pair], check: PreferenceCheck, locks: Path) -> None:

@@ -13,7 +13,7 @@ log = logging.getLogger("t2v_eval")
 LOG_EVERY_SECONDS = 20
 
 
-class Meter:
+class ProgressMeter:
     def __init__(self, label: str, total: int) -> None:
         console = Console(stderr=True)
         self._label, self._total, self._done = label, total, 0
@@ -33,7 +33,7 @@ class Meter:
         )
         self._task = self._bar.add_task(label, total=total, done=0)
 
-    def __enter__(self) -> "Meter":
+    def __enter__(self) -> "ProgressMeter":
         if not self._bar.disable:
             self._bar.start()
         return self

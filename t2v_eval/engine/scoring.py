@@ -12,7 +12,7 @@ import numpy as np
 from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Instrument, Verdict
-from t2v_eval.engine.work import Stage
+from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import ItemError
 from t2v_eval.metrics.votes import settled
 from t2v_eval.runs.folder import Run
@@ -28,7 +28,7 @@ def scoring_label(instrument: Instrument) -> str:
     return f"Judging with {instrument.judge}"
 
 
-class Scoring(Stage):
+class ScoreStage(Stage):
     def __init__(self, run: Run, scorer: Scorer, early_stop: bool = False) -> None:
         self.label = scoring_label(scorer.instrument)
         self.locks = run.path / "locks" / run.folder_of(scorer.instrument).name

@@ -16,7 +16,7 @@ from t2v_eval.metrics.paired import ALPHA, Difference, corrected, difference
 PRIOR_PRECISION = 0.1  # of a normal prior on strengths, which keeps an unbeaten model's finite
 
 
-class Bout(NamedTuple):
+class PairResult(NamedTuple):
     """Two models' clips of one story, and the probability that `first` is better in each showing of them."""
 
     first: int
@@ -36,34 +36,39 @@ class WinRate:
     test: Difference
 
 
-def win_rates(bouts: Sequence[Bout]) -> list[WinRate]:
+def win_rates(results: Sequence[PairResult]) -> list[WinRate]:
     wins: dict[tuple[int, int], list[Sample]] = defaultdict(list)
-    for bout in bouts:
-        wins[bout.first, bout.second].append((bout.cluster, bout.win))
+    for result in results:
+        wins[result.first, result.second].append((result.cluster, result.win))
     tests = [difference(*pair, [(cluster, 2 * win - 1) for cluster, win in won]) for pair, won in wins.items()]
     return [WinRate(estimate(won), test) for won, test in zip(wins.values(), corrected(tests), strict=True)]
 
 
-def first_place_rate(bouts: Sequence[Bout]) -> Estimate:
+def first_place_rate(results: Sequence[PairResult]) -> Estimate:
     """How often the judge picks the clip that it is shown first. A half means no order bias."""
-    return estimate((bout.cluster, (_decide(bout.picks[0]) + 1 - _decide(bout.picks[1])) / 2) for bout in bouts)
+    return estimate(
+        (result.cluster, (_decide(result.picks[0]) + 1 - _decide(result.picks[1])) / 2) for result in results
+    )
 
 
-def consistency(bouts: Sequence[Bout]) -> Estimate:
+def consistency(results: Sequence[PairResult]) -> Estimate:
     """How often the judge picks the same clip in both orders."""
-    return estimate((bout.cluster, _decide(bout.picks[0]) == _decide(bout.picks[1]) != 0.5) for bout in bouts)
+    return estimate((result.cluster, _decide(result.picks[0]) == _decide(result.picks[1]) != 0.5) for result in results)
 
 
-def bradley_terry(bouts: Sequence[Bout]) -> dict[int, Estimate]:
+def bradley_terry(results: Sequence[PairResult]) -> dict[int, Estimate]:
     """Each model's chance of beating one of average strength, with a cluster-robust interval.
 
     Empty unless a chain of bouts links every two of the models that met.
     """
-    models = sorted({model for bout in bouts for model in (bout.first, bout.second)})
-    signs = np.array([[(model == bout.first) - (model == bout.second) for model in models] for bout in bouts], float)
-    if not bouts or connected_components(signs.T @ signs != 0)[0] > 1:
+    models = sorted({model for result in results for model in (result.first, result.second)})
+    signs = np.array(
+        [[(model == result.first) - (model == result.second) for model in models] for result in results],
+        float,
+    )
+    if not results or connected_components(signs.T @ signs != 0)[0] > 1:
         return {}
-    wins, prior = np.array([bout.win for bout in bouts]), PRIOR_PRECISION * np.eye(len(models))
+    wins, prior = np.array([result.win for result in results]), PRIOR_PRECISION * np.eye(len(models))
     strengths = np.zeros(len(models))
     for _ in range(100):  # Newton's method
         chances = expit(signs @ strengths)
@@ -72,7 +77,7 @@ def bradley_terry(bouts: Sequence[Bout]) -> dict[int, Estimate]:
         strengths += step / max(1, abs(step).max())
         if abs(step).max() < 1e-9:
             break
-    names, cluster = np.unique([bout.cluster for bout in bouts], return_inverse=True)
+    names, cluster = np.unique([result.cluster for result in results], return_inverse=True)
     scores = np.zeros((len(names), len(models)))
     np.add.at(scores, cluster, signs * (wins - chances)[:, None])
     # As for a mean, one imaginary cluster keeps unanimous picks from giving an empty interval.

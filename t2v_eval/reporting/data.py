@@ -11,7 +11,7 @@ from t2v_eval.core.result import EventResult, RunResult, VideoResult
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion
-from t2v_eval.reporting.boards import Board, Entry
+from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 from t2v_eval.suites.sheets import guard
 
 Row = dict[str, Any]
@@ -22,7 +22,7 @@ COLUMNS = (
 )
 
 
-def as_dict(runs: Sequence[RunResult], boards: Sequence[Board]) -> Row:
+def as_dict(runs: Sequence[RunResult], boards: Sequence[Leaderboard]) -> Row:
     entries = {id(entry.run): entry for board in boards for entry in board.entries}
     return {"runs": [_run(entries[id(run)]) for run in runs], "leaderboards": [_board(board) for board in boards]}
 
@@ -61,7 +61,7 @@ def _cell(value: object) -> object:
     return guard(value) if isinstance(value, str) else value
 
 
-def _board(board: Board) -> Row:
+def _board(board: Leaderboard) -> Row:
     names = [entry.name for entry in board.entries]
     return {
         "title": board.title,

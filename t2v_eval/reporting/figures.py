@@ -23,7 +23,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.reporting import words
-from t2v_eval.reporting.boards import Board, Entry
+from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 from t2v_eval.utils.files import replacing
 
 log = logging.getLogger("t2v_eval")
@@ -71,7 +71,7 @@ def colour_of(entry: Entry) -> str:
     return COLOURS[entry.look % len(COLOURS)]
 
 
-def draw(board: Board, format: str, *, leaderboard: bool = True) -> list[Drawn]:
+def draw(board: Leaderboard, format: str, *, leaderboard: bool = True) -> list[Drawn]:
     """Every figure that has something to show, as "svg", "pdf" or "png"."""
     drawn = []
     with _styled(format):
@@ -81,7 +81,7 @@ def draw(board: Board, format: str, *, leaderboard: bool = True) -> list[Drawn]:
     return drawn
 
 
-def save(boards: Sequence[Board], path: Path, format: str) -> list[Path]:
+def save(boards: Sequence[Leaderboard], path: Path, format: str) -> list[Path]:
     """The first leaderboard goes to `path`, and every other figure to a name made from it."""
     written: list[Path] = []
     taken: Counter[str] = Counter()
@@ -107,7 +107,7 @@ def _styled(format: str) -> Iterator[None]:
         log.warning("The figures' font lacks some characters of these names. They are drawn as boxes.")
 
 
-def _figures(board: Board, leaderboard: bool) -> Iterator[tuple[str, str, Figure]]:
+def _figures(board: Leaderboard, leaderboard: bool) -> Iterator[tuple[str, str, Figure]]:
     if not any(entry.scored for entry in board.entries):
         return
     if leaderboard:
@@ -123,7 +123,7 @@ def _figures(board: Board, leaderboard: bool) -> Iterator[tuple[str, str, Figure
             yield "confusion", f"Wanted against seen emotions for {entry.name}.", _confusion(entry.name, counts)
 
 
-def _largest(board: Board, aspect: str, parts: Sequence[str]) -> list[str]:
+def _largest(board: Leaderboard, aspect: str, parts: Sequence[str]) -> list[str]:
     sizes = {part: sum(one.n for entry in board.entries if (one := entry.part(aspect, part))) for part in parts}
     kept = sorted(parts, key=lambda part: -sizes[part])[:MOST_PARTS]
     return [part for part in parts if part in kept]
@@ -139,7 +139,7 @@ def _label(text: str, most: int = 28) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}\N{HORIZONTAL ELLIPSIS}{text[1 - most // 2 :]}"
 
 
-def _styles(board: Board) -> list[dict[str, Any]]:
+def _styles(board: Leaderboard) -> list[dict[str, Any]]:
     return [
         {"color": colour_of(one), "marker": MARKERS[one.look % len(MARKERS)], "markersize": 4} for one in board.entries
     ]
@@ -158,7 +158,7 @@ def _rows(axes: Axes, labels: Sequence[str], title: str) -> None:
     axes.grid(axis="x")
 
 
-def _leaderboard(board: Board) -> Figure:
+def _leaderboard(board: Leaderboard) -> Figure:
     figure, axes = _canvas(1.0 + 0.3 * len(board.entries))
     for row, (entry, style) in enumerate(zip(board.entries, _styles(board), strict=True)):
         score = entry.run.metrics["completion"]
@@ -170,7 +170,7 @@ def _leaderboard(board: Board) -> Figure:
     return figure
 
 
-def _breakdown(board: Board, aspect: str, parts: Sequence[str]) -> Figure:
+def _breakdown(board: Leaderboard, aspect: str, parts: Sequence[str]) -> Figure:
     models, styles = len(board.entries), _styles(board)
     columns = 3 if max(len(entry.name) for entry in board.entries) <= 16 else 2
     key_height = 0.2 * -(-models // columns)

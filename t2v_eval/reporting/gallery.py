@@ -12,13 +12,13 @@ from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting.media import has_video
 
 Json = dict[str, Any]
-Told = list[tuple[int, VideoResult]]  # one story's videos, each with the number of its run
+StoryVideos = list[tuple[int, VideoResult]]  # one story's videos, each with the number of its run
 LONGEST_EXCHANGE = 6000
 
 
-def groups(runs: Sequence[RunResult]) -> list[list[Told]]:
+def groups(runs: Sequence[RunResult]) -> list[list[StoryVideos]]:
     """The stories in the suite's order, twins together with the true belief first."""
-    stories: dict[Hashable, Told] = defaultdict(list)
+    stories: dict[Hashable, StoryVideos] = defaultdict(list)
     for number, run in enumerate(runs):
         for video in run.videos:
             stories[story_key(video.prompt)].append((number, video))
@@ -29,7 +29,7 @@ def groups(runs: Sequence[RunResult]) -> list[list[Told]]:
     return [sorted(group, key=_is_false_belief) for group in grouped.values()]
 
 
-def index(told: Told) -> Json:
+def index(told: StoryVideos) -> Json:
     prompt = _prompt(told)
     return {
         "id": prompt.id,
@@ -46,7 +46,7 @@ def index(told: Told) -> Json:
     }
 
 
-def evidence(told: Told, address: Callable[[VideoResult], str | None]) -> Json:
+def evidence(told: StoryVideos, address: Callable[[VideoResult], str | None]) -> Json:
     prompt = _prompt(told)
     return {
         "events": [event.as_dict() for event in prompt.events],
@@ -65,11 +65,11 @@ def evidence(told: Told, address: Callable[[VideoResult], str | None]) -> Json:
     }
 
 
-def _prompt(told: Told) -> Prompt:
+def _prompt(told: StoryVideos) -> Prompt:
     return told[0][1].prompt
 
 
-def _is_false_belief(told: Told) -> bool:
+def _is_false_belief(told: StoryVideos) -> bool:
     twin = _prompt(told).twin
     return twin is not None and twin.belief == "false"
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.reporting import figures, gallery, words
-from t2v_eval.reporting.boards import Board
+from t2v_eval.reporting.leaderboards import Leaderboard
 from t2v_eval.reporting.media import Embedded, Folder
 from t2v_eval.reporting.templating import fill
 from t2v_eval.utils.files import replacing, write_text
@@ -20,12 +20,12 @@ GROUPS_PER_CHUNK = 20
 INLINE_BYTES = 3 << 20  # evidence beyond this waits in files, so that a large report opens as fast as a small one
 
 
-def render(boards: Sequence[Board]) -> str:
+def render(boards: Sequence[Leaderboard]) -> str:
     """One file, with the videos inside it."""
     return _page(boards, Embedded())
 
 
-def save(boards: Sequence[Board], path: Path) -> list[Path]:
+def save(boards: Sequence[Leaderboard], path: Path) -> list[Path]:
     """The page and a folder of its media beside it, or both in one archive if `path` ends in .zip."""
     if path.suffix.lower() == ".zip":
         _archive(boards, path)
@@ -36,7 +36,7 @@ def save(boards: Sequence[Board], path: Path) -> list[Path]:
     return [path, folder.path] if folder.used else [path]
 
 
-def _archive(boards: Sequence[Board], path: Path) -> None:
+def _archive(boards: Sequence[Leaderboard], path: Path) -> None:
     with (
         replacing(path) as draft,
         tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as scratch,
@@ -48,7 +48,7 @@ def _archive(boards: Sequence[Board], path: Path) -> None:
             archive.write(file, file.relative_to(scratch), packing)
 
 
-def _page(boards: Sequence[Board], media: Folder | Embedded) -> str:
+def _page(boards: Sequence[Leaderboard], media: Folder | Embedded) -> str:
     runs = [entry.run for board in boards for entry in board.entries]
     groups = gallery.groups(runs)
     inline, addresses = _chunks(groups, media)
@@ -79,7 +79,9 @@ def _page(boards: Sequence[Board], media: Folder | Embedded) -> str:
     )
 
 
-def _chunks(groups: list[list[gallery.Told]], media: Folder | Embedded) -> tuple[dict[int, object], dict[int, str]]:
+def _chunks(
+    groups: list[list[gallery.StoryVideos]], media: Folder | Embedded
+) -> tuple[dict[int, object], dict[int, str]]:
     """The evidence by chunk: what goes in the page, and the addresses of the rest."""
     inline: dict[int, object] = {}
     addresses, size = {}, 0

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from t2v_eval.core.result import Estimate
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.reporting import words
-from t2v_eval.reporting.boards import Board, Entry
+from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
 PREAMBLE = "% Needs \\usepackage{booktabs}\n"
 MODELS_ACROSS = 3
@@ -24,7 +24,7 @@ ACCENTS = dict(
 )
 
 
-def render(boards: Sequence[Board]) -> str:
+def render(boards: Sequence[Leaderboard]) -> str:
     tables = [table for board in boards for table in (_leaderboard(board), *_details(board))]
     return PREAMBLE + "\n".join(tables)
 
@@ -53,7 +53,7 @@ def _character(character: str) -> str:
     return f"{{[U+{ord(character):04X}]}}"
 
 
-def _leaderboard(board: Board) -> str:
+def _leaderboard(board: Leaderboard) -> str:
     first = board.entries[0].run
     rows = []
     for entry in board.entries:
@@ -67,7 +67,7 @@ def _leaderboard(board: Board) -> str:
     return table(" ".join(caption), "rlrrr", ["Rank", "Model", "Completion", "95% interval", "Scored"], rows)
 
 
-def _details(board: Board) -> Iterator[str]:
+def _details(board: Leaderboard) -> Iterator[str]:
     tags = board.parts("tag")
     for start in range(0, len(board.entries), MODELS_ACROSS):
         entries: Sequence[Entry] = board.entries[start : start + MODELS_ACROSS]

@@ -14,14 +14,14 @@ from rich.text import Text
 from t2v_eval.core.result import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.reporting import words
-from t2v_eval.reporting.boards import Board, Entry
+from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
 HANDFUL = 5
 SHORT_NAME = 40
 MODELS_ACROSS = 3  # what 80 columns hold
 
 
-def render(boards: Sequence[Board]) -> str:
+def render(boards: Sequence[Leaderboard]) -> str:
     return show(part for board in boards for part in _board(board))
 
 
@@ -62,7 +62,7 @@ def _bullet(name: str) -> str:
     return line if len(line) <= width else f"{line[: width - 23]}...{line[-20:]}"
 
 
-def _board(board: Board) -> Iterator[RenderableType]:
+def _board(board: Leaderboard) -> Iterator[RenderableType]:
     entries, first = board.entries, board.entries[0].run
     yield lines(board.title)
     if len(entries) == 1 and 0 < entries[0].scored <= HANDFUL:

@@ -11,7 +11,7 @@ from stat import S_ISDIR
 from filelock import FileLock
 from pydantic import ValidationError
 
-from t2v_eval.checks.scorer import Judging
+from t2v_eval.checks.scorer import JudgeConfig
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.record import collector_paused, digest
 from t2v_eval.core.verdict import Calibration, Instrument, Verdict
@@ -70,8 +70,8 @@ class Run:
         found = (read_record(file, Instrument) for file in sorted(self.path.glob("verdicts/*/instrument.json")))
         return sorted(filter(None, found), key=lambda instrument: (instrument.judge, instrument.protocol))
 
-    def add_instrument(self, instrument: Instrument, judging: Judging | None = None) -> None:
-        for name, record in (("judging", judging), ("instrument", instrument)):
+    def add_instrument(self, instrument: Instrument, config: JudgeConfig | None = None) -> None:
+        for name, record in (("judging", config), ("instrument", instrument)):
             file = self.folder_of(instrument) / f"{name}.json"
             if record and read_record(file, type(record)) != record:
                 write_record(file, record)
@@ -82,9 +82,9 @@ class Run:
     def verdicts(self, instrument: Instrument) -> "Verdicts":
         return Verdicts(self.folder_of(instrument), Verdict)
 
-    def judging(self, instrument: Instrument) -> Judging | None:
+    def config(self, instrument: Instrument) -> JudgeConfig | None:
         """The options that gave the instrument, less the server's address, which can hold a secret."""
-        return read_record(self.folder_of(instrument) / "judging.json", Judging)
+        return read_record(self.folder_of(instrument) / "judging.json", JudgeConfig)
 
     def calibration(self, instrument: Instrument) -> Calibration | None:
         files = sorted(self.folder_of(instrument).glob("audit-*.json"))

@@ -10,7 +10,7 @@ from t2v_eval.core.result import VideoResult
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.takes import Take
 
-Kept = TypeVar("Kept", "Label", "Preferred")
+Stored = TypeVar("Kept", "Label", "PreferenceLabel")
 Mark = Literal["yes", "no", "unsure", "no face"] | Emotion
 
 
@@ -38,7 +38,7 @@ class Label(Record):
         return None if self.shown[event] is None else "yes" if self.shown[event] else "no"
 
 
-class Preferred(Record):
+class PreferenceLabel(Record):
     """One person's pick between two clips of a story, named by their hashes."""
 
     labeller: str
@@ -52,9 +52,9 @@ def read_labels(folder: Path) -> list[Label]:
     return _read(folder / "labels" / "events", Label)
 
 
-def read_preferences(folder: Path) -> list[Preferred]:
+def read_preferences(folder: Path) -> list[PreferenceLabel]:
     """A pick between two runs' clips is kept in one of them, so read them all."""
-    return _read(folder / "labels" / "preferences", Preferred)
+    return _read(folder / "labels" / "preferences", PreferenceLabel)
 
 
 def label_of(take: Take, labeller: str) -> Label:
@@ -88,12 +88,12 @@ def save_mark(take: Take, labeller: str, event: int, mark: Mark) -> None:
     write_record(_label_file(take, labeller), label.model_copy(update=changed))
 
 
-def preference_of(left: Take, right: Take, labeller: str) -> Preferred | None:
-    return read_record(_preference_file(left, right, labeller), Preferred)
+def preference_of(left: Take, right: Take, labeller: str) -> PreferenceLabel | None:
+    return read_record(_preference_file(left, right, labeller), PreferenceLabel)
 
 
 def save_preference(left: Take, right: Take, labeller: str, better: Take | None) -> None:
-    preferred = Preferred(
+    preferred = PreferenceLabel(
         labeller=labeller,
         id=left.prompt.id,
         texts=_texts(left.prompt),
@@ -120,5 +120,5 @@ def _preference_file(left: Take, right: Take, labeller: str) -> Path:
     return keeper.run.path / "labels" / "preferences" / f"{key}.json"
 
 
-def _read(folder: Path, kind: type[Kept]) -> list[Kept]:
+def _read(folder: Path, kind: type[Stored]) -> list[Stored]:
     return [record for file in sorted(folder.glob("[!.]*.json")) if (record := read_record(file, kind))]

@@ -35,13 +35,13 @@ def results_of(
 ) -> list[RunResult]:
     """A result per instrument. With `panel`, one in which they all vote together."""
     instruments = run.instruments()
-    juries = [instruments] if panel or not instruments else [[instrument] for instrument in instruments]
-    return [result_of(run, jury, vote, unscored) for jury in juries]
+    panels = [instruments] if panel or not instruments else [[instrument] for instrument in instruments]
+    return [result_of(run, judges, vote, unscored) for judges in panels]
 
 
 @collector_paused()
-def result_of(run: Run, jury: Sequence[Instrument], vote: VoteRule, unscored: Unscored) -> RunResult:
-    reader = _Reader(run, jury, vote)
+def result_of(run: Run, judges: Sequence[Instrument], vote: VoteRule, unscored: Unscored) -> RunResult:
+    reader = _Reader(run, judges, vote)
     records = [run.videos.get(item.key) for item in run.items]
     videos = tuple(reader.video(item, record) for item, record in zip(run.items, records, strict=True))
     counts = Counter(video.status for video in videos)
@@ -51,7 +51,7 @@ def result_of(run: Run, jury: Sequence[Instrument], vote: VoteRule, unscored: Un
         model=run.manifest.model,
         suite=run.manifest.suite,
         terms=run.manifest.terms,
-        instrument=_as_one(jury),
+        instrument=_as_one(judges),
         vote=vote,
         unscored=unscored,
         videos=videos,
@@ -59,17 +59,17 @@ def result_of(run: Run, jury: Sequence[Instrument], vote: VoteRule, unscored: Un
         metrics=summarise(videos, unscored),
         calibration=reader.calibration,
         generation_cost=Usage.total(costs).cost,
-        judging=Usage.total(_spent(run, instrument) for instrument in jury),
-        notes=_notes(run, jury, videos, reader.threshold),
+        judging=Usage.total(_spent(run, instrument) for instrument in judges),
+        notes=_notes(run, judges, videos, reader.threshold),
     )
 
 
 class _Reader:
-    def __init__(self, run: Run, jury: Sequence[Instrument], rule: VoteRule) -> None:
+    def __init__(self, run: Run, judges: Sequence[Instrument], rule: VoteRule) -> None:
         self._run, self._rule = run, rule
-        self._stores = [(run.verdicts(instrument), instrument.votes) for instrument in jury]
-        self.calibration = run.calibration(jury[0]) if len(jury) == 1 else None
-        self.threshold = run.threshold(jury[0]) if len(jury) == 1 else EVEN
+        self._stores = [(run.verdicts(instrument), instrument.votes) for instrument in judges]
+        self.calibration = run.calibration(judges[0]) if len(judges) == 1 else None
+        self.threshold = run.threshold(judges[0]) if len(judges) == 1 else EVEN
 
     def video(self, item: Item, record: VideoRecord | None) -> VideoResult:
         prompt, seed = item.prompt, item.seed
@@ -109,14 +109,14 @@ class _Reader:
         return "scored", ""
 
 
-def _as_one(jury: Sequence[Instrument]) -> Instrument | None:
-    if len(jury) < 2:
-        return jury[0] if jury else None
+def _as_one(judges: Sequence[Instrument]) -> Instrument | None:
+    if len(judges) < 2:
+        return judges[0] if judges else None
     return Instrument(
-        judge=" + ".join(instrument.judge for instrument in jury),
-        protocol=" + ".join(dict.fromkeys(instrument.protocol for instrument in jury)),
-        settings={"panel": [instrument.as_dict() for instrument in jury]},
-        votes=sum(instrument.votes for instrument in jury),
+        judge=" + ".join(instrument.judge for instrument in judges),
+        protocol=" + ".join(dict.fromkeys(instrument.protocol for instrument in judges)),
+        settings={"panel": [instrument.as_dict() for instrument in judges]},
+        votes=sum(instrument.votes for instrument in judges),
     )
 
 
@@ -126,8 +126,8 @@ def _spent(run: Run, instrument: Instrument) -> Usage:
     return Usage.total(reply.usage for reply in replies if reply)
 
 
-def _notes(run: Run, jury: Sequence[Instrument], videos: Sequence[VideoResult], threshold: float) -> tuple[str, ...]:
-    notes = [run.manifest.generator.note if run.manifest.generator else "", *(instrument.note for instrument in jury)]
+def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], threshold: float) -> tuple[str, ...]:
+    notes = [run.manifest.generator.note if run.manifest.generator else "", *(instrument.note for instrument in judges)]
     scored = [video for video in videos if video.status == "scored"]
     if short := sum(any(verdict.status != "scored" for verdict in video.votes) for video in scored):
         notes.append(f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused.")

@@ -14,7 +14,7 @@ from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.record import Record
 from t2v_eval.core.verdict import Exchange, Finding, Instrument, Status, Verdict
 from t2v_eval.errors import InputError
-from t2v_eval.judges.hosted.faults import FILTERED
+from t2v_eval.judges.hosted.errors import FILTERED
 from t2v_eval.runs.folder import Run, editing
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, verdict_key
 from t2v_eval.sources import storyeval

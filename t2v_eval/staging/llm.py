@@ -11,7 +11,7 @@ from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.core.prompt import Event, Prompt, Suite
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.llm_check import emotions_in, says_the_same, stems
-from t2v_eval.staging.llm_client import Writer
+from t2v_eval.staging.llm_client import LlmClient
 from t2v_eval.world.filmable import unfilmable
 
 log = logging.getLogger("t2v_eval")
@@ -45,21 +45,21 @@ class _Extraction(BaseModel):
 
 def refine(suite: Suite, model: str, base_url: str | None) -> Suite:
     """The suite after the pass. What fails its check stays as the rules made it; listed events never change."""
-    with closing(Writer(model.removeprefix("openai:"), base_url)) as writer:
-        editor = _Editor(writer)
+    with closing(LlmClient(model.removeprefix("openai:"), base_url)) as client:
+        editor = _Editor(client)
         prompts = []
         for number, prompt in enumerate(suite.prompts, start=1):
             prompts.append(editor.edit(prompt))
             if number % 25 == 0:
                 log.info("The language model has read %d of %d prompts.", number, len(suite.prompts))
-    tally = ", ".join(f"{outcome}: {count}" for outcome, count in editor.outcomes.items())
-    log.info("Language-model pass (%s).", tally)
+    stage_statuses = ", ".join(f"{outcome}: {count}" for outcome, count in editor.outcomes.items())
+    log.info("Language-model pass (%s).", stage_statuses)
     return suite.model_copy(update={"prompts": tuple(prompts)})
 
 
 class _Editor:
-    def __init__(self, writer: Writer) -> None:
-        self._writer = writer
+    def __init__(self, client: LlmClient) -> None:
+        self._client = client
         self.outcomes: Counter[str] = Counter()
         # A sentence that twins share is worded once, so that they still differ only where they should.
         self._wordings: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -84,7 +84,7 @@ class _Editor:
         wordings = self._wordings[prompt.twin.pair if prompt.twin else prompt.id]
         if set(sentences) <= wordings.keys():
             return " ".join(map(wordings.__getitem__, sentences))
-        reply = self._writer.ask(_REWORD, {"sentences": sentences}).get("sentences", [])
+        reply = self._client.ask(_REWORD, {"sentences": sentences}).get("sentences", [])
         fits = isinstance(reply, list) and len(reply) == len(sentences)
         offers = [offer.strip() if isinstance(offer, str) else "" for offer in reply] if fits else [""] * len(sentences)
         for sentence, offer in zip(sentences, offers, strict=True):
@@ -96,7 +96,7 @@ class _Editor:
 
     def _extracted(self, prompt: Prompt) -> Prompt:
         try:
-            found = _Extraction.model_validate(self._writer.ask(_EXTRACT, {"story": prompt.text})).events
+            found = _Extraction.model_validate(self._client.ask(_EXTRACT, {"story": prompt.text})).events
         except ValidationError:
             found = []
         if not found or not _is_grounded(found, prompt.text):

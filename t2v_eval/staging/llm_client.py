@@ -15,7 +15,7 @@ TIMEOUT = 180  # seconds
 RETRIES = 3
 
 
-class Writer:
+class LlmClient:
     """Any server that speaks OpenAI's chat completions."""
 
     def __init__(self, model: str, base_url: str | None) -> None:

@@ -9,23 +9,23 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from t2v_eval.checks.scorer import Judging
+from t2v_eval.checks.scorer import JudgeConfig
 from t2v_eval.core.prompt import Suite
 from t2v_eval.core.record import digest
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Instrument
 from t2v_eval.engine.generating import generating_label
-from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, Scorers
+from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool
 from t2v_eval.engine.scoring import scoring_label
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.store import write_record
 from t2v_eval.sweeps.dispatch import dispatch, executor_of
 from t2v_eval.sweeps.finished import state_of
-from t2v_eval.sweeps.orders import ROSTER, Order, Orders, Roster, pinned
 from t2v_eval.sweeps.spec import Model, Sweep
+from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pinned
 from t2v_eval.sweeps.worker import options_of
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug
@@ -35,7 +35,7 @@ class Coordinator:
     """Building one checks every model and judge, and writes nothing."""
 
     def __init__(self, sweep: Sweep, out: Path, suites: Sequence[Suite], budget: Budget, resend: bool) -> None:
-        self._sweep, self._out, self._budget, self._crew = sweep, out.absolute(), budget, Crew()
+        self._sweep, self._out, self._budget, self._worker = sweep, out.absolute(), budget, WorkerOptions()
         if is_run(out):
             raise InputError(f"{out} is a single run. A sweep needs a folder of its own: change out.")
         models = [variant for model in sweep.models for variant in model.variants()]
@@ -44,18 +44,18 @@ class Coordinator:
         self._generating = [(model, self._jobs_of(model, suites, resend)) for model in models]
         self._making = [job for _, jobs in self._generating for job in jobs]
         self.runs = [job.run for job in self._making]
-        self._judgings = [judge.judging() for judge in sweep.judges]
+        self._configs = [judge.config() for judge in sweep.judges]
         self._instruments()
 
     def state(self) -> str:
         """Of all that decides what is left to do and what the leaderboard says."""
         models = [job.generator.info for job in self._making]
-        early_stops = [judging.early_stop for judging in self._judgings]
+        early_stops = [config.early_stop for config in self._configs]
         return state_of(self.runs, [models, self._sweep.seeds, self._sweep.limit, self._instruments(), early_stops])
 
     def is_finished(self) -> bool:
         """Reads the records afresh: a video may have been deleted while others were judged."""
-        owed = (self._unjudged(judging, self.runs) for judging in self._judgings)
+        owed = (self._unjudged(config, self.runs) for config in self._configs)
         return not any(job.owed() for job in self._making) and not any(owed)
 
     def generation_plans(self) -> list[Plan]:
@@ -63,18 +63,18 @@ class Coordinator:
 
     def judging_plans(self) -> list[Plan]:
         plans = []
-        for judging in self._judgings:
-            scorers = self._scorers(judging)
+        for config in self._configs:
+            scorers = self._scorers(config)
             for job in self._making:
                 job.run.videos.rehearse()
-                plans.append(ScoreJob(job.run, scorers.of(job.run.path), judging.early_stop).plan(job.pending))
+                plans.append(ScoreJob(job.run, scorers.of(job.run.path), config.early_stop).plan(job.pending))
         return plans
 
     def empty_plans(self) -> list[Plan]:
         """The plans of a sweep that is known to be finished. Reads no record."""
         making = [(generating_label(run), run) for run in self.runs]
-        judging = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
-        return [Plan(label, run.path, 0, Usage()) for label, run in making + judging]
+        config = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
+        return [Plan(label, run.path, 0, Usage()) for label, run in making + config]
 
     def check(self) -> None:
         """All that can be known to be wrong before the first video is made."""
@@ -84,53 +84,53 @@ class Coordinator:
                 jobs[0].generator.check()
             for job in jobs:
                 job.check()
-        for judging in self._judgings:
-            with closing(self._scorers(judging)) as scorers:
+        for config in self._configs:
+            with closing(self._scorers(config)) as scorers:
                 if (judge := scorers.of(self.runs[0].path).judge).kind == "hosted":
                     judge.check()
 
     def generate(self) -> int:
         """Return how many videos are still not made."""
-        orders, videos = [], 0
+        tasks, videos = [], 0
         for job in self._making:
             job.save()
         write_record(
-            self._out / ROSTER, Roster(runs=tuple(run.path.name for run in self.runs), judges=len(self._judgings))
+            self._out / INDEX, SweepIndex(runs=tuple(run.path.name for run in self.runs), judges=len(self._configs))
         )
         for model, jobs in self._generating:
             with closing(jobs[0].generator) as generator:
                 if generator.paid:
                     for job in jobs:
-                        job.do(self._crew)
+                        job.do(self._worker)
                 elif owing := [job for job in jobs if job.pending]:
-                    orders.append(Order(runs=tuple(job.run.path for job in owing), model=model))
+                    tasks.append(WorkerTask(runs=tuple(job.run.path for job in owing), model=model))
                     videos += sum(len(job.pending) for job in owing)
-        self._dispatch("generate", orders, videos)
+        self._dispatch("generate", tasks, videos)
         return sum(job.unfinished() for job in self._making)
 
     def score(self) -> int:
         """Return how many videos are still not judged."""
         owed, videos, unfinished = [], 0, 0
-        for judging in self._judgings:
-            with closing(self._scorers(judging)) as scorers:
-                jobs = [ScoreJob(run, scorers.of(run.path), judging.early_stop) for run in self.runs]
+        for config in self._configs:
+            with closing(self._scorers(config)) as scorers:
+                jobs = [ScoreJob(run, scorers.of(run.path), config.early_stop) for run in self.runs]
                 if jobs[0].scorer.judge.kind == "hosted":
-                    unfinished += sum(job.do(self._crew) for job in jobs)
+                    unfinished += sum(job.do(self._worker) for job in jobs)
                 elif owing := [job for job in jobs if job.pending]:
-                    owed.append((judging, [job.run for job in owing]))
+                    owed.append((config, [job.run for job in owing]))
                     videos += sum(len(job.pending) for job in owing)
-        orders = [Order(runs=tuple(run.path for run in runs), judging=judging) for judging, runs in owed]
-        self._dispatch("score", orders, videos)
-        return unfinished + sum(self._unjudged(judging, runs) for judging, runs in owed)
+        tasks = [WorkerTask(runs=tuple(run.path for run in runs), config=config) for config, runs in owed]
+        self._dispatch("score", tasks, videos)
+        return unfinished + sum(self._unjudged(config, runs) for config, runs in owed)
 
-    def _unjudged(self, judging: Judging, runs: Sequence[Run]) -> int:
-        with closing(self._scorers(judging)) as scorers:  # afresh, since a worker may have pinned `auto`
-            return sum(len(ScoreJob(run, scorers.of(run.path), judging.early_stop).pending) for run in runs)
+    def _unjudged(self, config: JudgeConfig, runs: Sequence[Run]) -> int:
+        with closing(self._scorers(config)) as scorers:  # afresh, since a worker may have pinned `auto`
+            return sum(len(ScoreJob(run, scorers.of(run.path), config.early_stop).pending) for run in runs)
 
     def _instruments(self) -> list[Instrument]:
         instruments = []
-        for judging in self._judgings:
-            with closing(self._scorers(judging)) as scorers:
+        for config in self._configs:
+            with closing(self._scorers(config)) as scorers:
                 instruments.append(scorers.of(self.runs[0].path).instrument)
         return instruments
 
@@ -143,23 +143,25 @@ class Coordinator:
             for name, suite in zip(names, suites, strict=True)
         ]
 
-    def _scorers(self, judging: Judging) -> Scorers:
-        return Scorers(pinned(judging, self._out), self._budget)
+    def _scorers(self, config: JudgeConfig) -> ScorerPool:
+        return ScorerPool(pinned(config, self._out), self._budget)
 
-    def _dispatch(self, stage: Literal["generate", "score"], orders: Sequence[Order], videos: int) -> None:
-        if not orders:
+    def _dispatch(self, stage: Literal["generate", "score"], tasks: Sequence[WorkerTask], videos: int) -> None:
+        if not tasks:
             return
         minutes = getattr(self._sweep, stage).item_minutes
-        packet = Orders(
+        stage_tasks = StageTasks(
             out=self._out,
             cwd=Path.cwd(),
-            attempt=self._crew.attempt,
-            orders=tuple(orders),
+            attempt=self._worker.attempt,
+            tasks=tuple(tasks),
             seeds=self._sweep.seeds,
             limit=self._sweep.limit,
             item_seconds=minutes and minutes * 60,
         )
-        dispatch(self._sweep, stage, packet, videos, self._count_videos if stage == "generate" else self._count_judged)
+        dispatch(
+            self._sweep, stage, stage_tasks, videos, self._count_videos if stage == "generate" else self._count_judged
+        )
 
     def _count_videos(self) -> int:
         return sum(run.videos.count() for run in self.runs)

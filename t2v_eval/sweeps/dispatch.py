@@ -7,10 +7,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Literal, Protocol, cast
 
-from t2v_eval.engine.progress import Meter
+from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.runs.store import write_record
-from t2v_eval.sweeps.orders import Orders
 from t2v_eval.sweeps.spec import Resources, Sweep
+from t2v_eval.sweeps.tasks import StageTasks
 
 log = logging.getLogger("t2v_eval")
 ROUNDS = 3
@@ -32,13 +32,13 @@ def executor_of(sweep: Sweep) -> Executor:
 
 
 def dispatch(
-    sweep: Sweep, stage: Literal["generate", "score"], orders: Orders, videos: int, count: Callable[[], int]
+    sweep: Sweep, stage: Literal["generate", "score"], tasks: StageTasks, videos: int, count: Callable[[], int]
 ) -> None:
     """`videos` is the size of the work, and `count` grows by one with each that is done."""
-    file = orders.out / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{orders.attempt[:6]}" / f"{stage}.json"
-    write_record(file, orders)
+    file = tasks.out / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{tasks.attempt[:6]}" / f"{stage}.json"
+    write_record(file, tasks)
     log.info("Starting %s workers to %s %d videos. Logs: %s", sweep.executor, stage, videos, file.parent)
-    with Meter(stage.capitalize(), videos) as meter:
+    with ProgressMeter(stage.capitalize(), videos) as meter:
         tick = _Ticker(meter, count)
         for _ in range(ROUNDS):
             endings = executor_of(sweep).launch(sweep, getattr(sweep, stage), file, videos, tick)
@@ -53,7 +53,7 @@ def dispatch(
 class _Ticker:
     """Counts rarely enough not to load a shared file system."""
 
-    def __init__(self, meter: Meter, count: Callable[[], int]) -> None:
+    def __init__(self, meter: ProgressMeter, count: Callable[[], int]) -> None:
         self._meter, self._count = meter, count
         self._last, self._due = count(), 0.0
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from t2v_eval.checks.scorer import Judging
+from t2v_eval.checks.scorer import JudgeConfig
 from t2v_eval.core.prompt import Mode
 from t2v_eval.core.record import Record
 from t2v_eval.engine.seeds import parse_seeds
@@ -64,8 +64,8 @@ class Judge(Section):
     decoder: str = "pyav"
     early_stop: bool = False
 
-    def judging(self) -> Judging:
-        return Judging(judge=self.name, settings=self.set, **self.model_dump(exclude={"name", "set"}))
+    def config(self) -> JudgeConfig:
+        return JudgeConfig(judge=self.name, settings=self.set, **self.model_dump(exclude={"name", "set"}))
 
 
 class Resources(Section):

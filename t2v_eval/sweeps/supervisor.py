@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from t2v_eval.engine.shards import without_launcher
-from t2v_eval.sweeps.orders import Orders
+from t2v_eval.sweeps.tasks import StageTasks
 
 CANNOT_WORK = 78  # the worker's last line says why, and starting it again would not help
 DEATHS_IN_A_ROW = 10
@@ -24,15 +24,15 @@ def supervise(
     file: Path, number: int, total: int, environment: Mapping[str, str] = {}, stop: threading.Event | None = None
 ) -> list[str]:
     """Work through the orders in `file` as worker `number` of `total`. Returns what went wrong."""
-    orders = Orders.model_validate_json(file.read_bytes())
+    tasks = StageTasks.model_validate_json(file.read_bytes())
     log, heartbeat = file.with_name(f"{file.stem}-{number}.log"), heartbeat_of(file, number)
     variables = without_launcher(os.environ) | dict(environment)
     stop = stop or threading.Event()
     problems = []
-    for index in range(len(orders.orders)):
+    for index in range(len(tasks.tasks)):
         command = [sys.executable, "-m", "t2v_eval.sweeps.worker", str(file), str(index), str(number), str(total)]
         deaths = 0
-        while not stop.is_set() and (status := _run(command, orders.cwd, variables, log, stop)) != 0:
+        while not stop.is_set() and (status := _run(command, tasks.cwd, variables, log, stop)) != 0:
             deaths = 1 if heartbeat.exists() else deaths + 1
             heartbeat.unlink(missing_ok=True)
             if status == CANNOT_WORK:

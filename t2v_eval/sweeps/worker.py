@@ -9,16 +9,16 @@ from contextlib import closing
 from pathlib import Path
 
 from t2v_eval.core.prompt import Suite
-from t2v_eval.engine.jobs import GenerateJob, ScoreJob, Scorers
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.shards import Shard
-from t2v_eval.engine.work import Crew
+from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.runs.folder import Run
-from t2v_eval.sweeps.orders import Order, Orders, pin, pinned
 from t2v_eval.sweeps.spec import Model
 from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_of
+from t2v_eval.sweeps.tasks import StageTasks, WorkerTask, pin, pinned
 from t2v_eval.utils.budget import Budget
 
 
@@ -28,26 +28,26 @@ def options_of(model: Model, budget: Budget, resend: bool = False) -> GeneratorO
     )
 
 
-def carry_out(order: Order, orders: Orders, shard: Shard, crew: Crew) -> None:
-    if order.model:
-        with closing(create_generator(order.model.name, options_of(order.model, Budget()))) as generator:
+def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOptions) -> None:
+    if task.model:
+        with closing(create_generator(task.model.name, options_of(task.model, Budget()))) as generator:
             checked = False
-            for run in map(Run.open, order.runs):
+            for run in map(Run.open, task.runs):
                 suite = Suite(name=run.manifest.suite, prompts=run.prompts)
-                job = GenerateJob(run.path, generator, suite, orders.seeds, orders.limit, shard.first)
+                job = GenerateJob(run.path, generator, suite, tasks.seeds, tasks.limit, shard.first)
                 if job.pending and not checked:
                     generator.check()
                     checked = True
-                job.do(crew)
-    if order.judging:
-        if pinned(order.judging, orders.out).judge == "auto":
-            pin(Scorers(order.judging, Budget()).of(order.runs[0]).judge.name, orders.out)
-        with closing(Scorers(pinned(order.judging, orders.out), Budget())) as scorers:
-            for run in map(Run.open, order.runs):
-                scoring = ScoreJob(run, scorers.of(run.path), order.judging.early_stop, share=shard.first)
+                job.do(worker)
+    if task.config:
+        if pinned(task.config, tasks.out).judge == "auto":
+            pin(ScorerPool(task.config, Budget()).of(task.runs[0]).judge.name, tasks.out)
+        with closing(ScorerPool(pinned(task.config, tasks.out), Budget())) as scorers:
+            for run in map(Run.open, task.runs):
+                scoring = ScoreJob(run, scorers.of(run.path), task.config.early_stop, share=shard.first)
                 if scoring.pending:
                     scoring.scorer.judge.check()
-                scoring.do(crew)
+                scoring.do(worker)
 
 
 def _leave_with_supervisor() -> None:
@@ -61,11 +61,13 @@ def main(file: str, index: str, number: str, total: str) -> int:
     logging.getLogger("t2v_eval").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_leave_with_supervisor, daemon=True).start()
-    orders, shard = Orders.model_validate_json(Path(file).read_bytes()), Shard(int(number), int(total))
+    tasks, shard = StageTasks.model_validate_json(Path(file).read_bytes()), Shard(int(number), int(total))
     # One worker sees the stage through, so that the others free their GPUs as soon as nothing is unclaimed.
-    crew = Crew(orders.attempt, shard.number == 0, orders.item_seconds, heartbeat_of(Path(file), shard.number).touch)
+    worker = WorkerOptions(
+        tasks.attempt, shard.number == 0, tasks.item_seconds, heartbeat_of(Path(file), shard.number).touch
+    )
     try:
-        carry_out(orders.orders[int(index)], orders, shard, crew)
+        run_task(tasks.tasks[int(index)], tasks, shard, worker)
     except (InputError, Stopped, OSError) as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         return CANNOT_WORK

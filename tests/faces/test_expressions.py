@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from t2v_eval.checks.expressions import ExpressionCheck
-from t2v_eval.checks.faces.casting import characters
+from t2v_eval.checks.faces.matching import characters
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.errors import InputError, Stopped

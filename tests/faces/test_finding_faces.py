@@ -5,9 +5,9 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from PIL import Image, ImageOps
 
 from t2v_eval.errors import InputError
+from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.detectors import Cascade, create_detector
-from t2v_eval.video.faces.people import find_people
-from t2v_eval.video.faces.spot import Sighting, Spot
+from t2v_eval.video.faces.tracking import track_faces
 from t2v_eval.video.frame import Frame, Sampling
 from tests.faces.footage import coffee, wide_shot
 
@@ -25,8 +25,8 @@ def film(*images):
 
 
 def test_small_faces_are_found_once_each_and_placed(detector):
-    spots = detector.find(wide_shot(100, 800))
-    assert np.array(spots) == pytest.approx(np.array([(225, 510, 100), (925, 510, 100)]), abs=16)
+    face_boxes = detector.find(wide_shot(100, 800))
+    assert np.array(face_boxes) == pytest.approx(np.array([(225, 510, 100), (925, 510, 100)]), abs=16)
 
 
 @pytest.mark.parametrize("image", [coffee(), Image.new("RGB", (1, 1)), Image.new("RGB", (2000, 3), "tan")])
@@ -36,43 +36,43 @@ def test_no_face_is_found_where_there_is_none(detector, image):
 
 def test_drawn_people_are_followed_into_a_close_up(detector, woman_smiles):
     _, video, (_, (smile_start, _)) = woman_smiles
-    woman, man = find_people(video.sample(Sampling(10)), detector)
-    sizes = [one.spot.size for one in woman.sightings]
+    woman, man = track_faces(video.sample(Sampling(10)), detector)
+    sizes = [one.face_box.size for one in woman.detections]
     assert len(sizes) == 10
     assert max(sizes) > 1.5 * min(sizes)
     assert woman.beside(man)
-    assert any(abs(moment.start - smile_start) < 1 for moment in woman.moments(4))
+    assert any(abs(segment.start - smile_start) < 1 for segment in woman.segments(4))
 
 
 def test_someone_who_walks_and_vanishes_for_a_while_is_one_person():
-    (person,) = find_people(film(wide_shot(100), wide_shot(160), wide_shot(), wide_shot(900)), Cascade())
-    assert [one.frame.index for one in person.sightings] == [0, 1, 3]
+    (track,) = track_faces(film(wide_shot(100), wide_shot(160), wide_shot(), wide_shot(900)), Cascade())
+    assert [one.frame.index for one in track.detections] == [0, 1, 3]
 
 
 def test_look_alikes_side_by_side_are_kept_apart():
-    people = find_people(film(wide_shot(100, 800), wide_shot(130, 760)), Cascade())
-    assert sorted([one.spot.x < 640 for one in person.sightings] for person in people) == [[False] * 2, [True] * 2]
+    tracks = track_faces(film(wide_shot(100, 800), wide_shot(130, 760)), Cascade())
+    assert sorted([one.face_box.x < 640 for one in track.detections] for track in tracks) == [[False] * 2, [True] * 2]
 
 
 def test_a_cut_to_someone_else_in_the_same_place_starts_a_new_person():
     other = wide_shot(500)
     other.paste("blue", (500, 580, 750, 720))
-    assert len(find_people(film(wide_shot(500), other), Cascade())) == 2
+    assert len(track_faces(film(wide_shot(500), other), Cascade())) == 2
 
 
 def test_a_face_that_does_not_change_costs_one_picture_and_a_change_costs_two():
     still = wide_shot(500)
     changed = still.copy()
     changed.paste(ImageOps.flip(still.crop((600, 525, 650, 550))), (600, 525))
-    (same,) = find_people(film(still, still, still), Cascade())
-    (moved,) = find_people(film(still, still, changed, changed), Cascade())
-    assert [(moment.start, moment.end) for moment in same.moments(4)] == [(0, 1)]
-    assert [(moment.start, moment.end) for moment in moved.moments(4)] == [(0, 0.5), (1, 1.5)]
-    assert len(moved.moments(1)) == 1
+    (same,) = track_faces(film(still, still, still), Cascade())
+    (moved,) = track_faces(film(still, still, changed, changed), Cascade())
+    assert [(segment.start, segment.end) for segment in same.segments(4)] == [(0, 1)]
+    assert [(segment.start, segment.end) for segment in moved.segments(4)] == [(0, 0.5), (1, 1.5)]
+    assert len(moved.segments(1)) == 1
 
 
 def test_cuts_stay_inside_the_frame():
-    corner = Sighting(Frame(Image.new("RGB", (200, 100), "white")), Spot(195, 98, 40))
+    corner = Detection(Frame(Image.new("RGB", (200, 100), "white")), FaceBox(195, 98, 40))
     assert corner.box == (0.875, 0.78, 1, 1)
     assert corner.figure().getextrema() == corner.cut(1, 2, 3).getextrema() == ((255, 255),) * 3
 

@@ -3,18 +3,18 @@ from PIL import Image
 
 from t2v_eval.checks.faces.timeline import Reading, find_expression
 from t2v_eval.core.emotions import EXPRESSIONS
-from t2v_eval.video.faces.people import Moment
-from t2v_eval.video.faces.spot import Sighting, Spot
+from t2v_eval.video.faces.detection import Detection, FaceBox
+from t2v_eval.video.faces.tracking import Segment
 from t2v_eval.video.frame import Frame
 
 
-def showing(*emotions, sureness=1.0):
+def showing(*emotions, confidence=1.0):
     """One reading a second, in which the emotion leads with a share well under a half."""
     readings = []
     for second, emotion in enumerate(emotions):
-        sighting = Sighting(Frame(Image.new("RGB", (100, 100)), second + 0.25), Spot(50, 50, 20))
+        detection = Detection(Frame(Image.new("RGB", (100, 100)), second + 0.25), FaceBox(50, 50, 20))
         shares = {each: 0.4 if each == emotion else 0.1 for each in EXPRESSIONS}
-        readings.append(Reading(Moment(sighting, second, second + 0.5), shares, sureness))
+        readings.append(Reading(Segment(detection, second, second + 0.5), shares, confidence))
     return readings
 
 
@@ -55,4 +55,4 @@ def test_neutral_must_last_unless_another_expression_follows():
 
 
 def test_doubt_about_the_person_caps_the_probability():
-    assert find_expression(showing("happy", sureness=0.6), "happy", 0, True).p == 0.6
+    assert find_expression(showing("happy", confidence=0.6), "happy", 0, True).p == 0.6

@@ -2,7 +2,7 @@ import threading
 import time
 from contextlib import ExitStack
 
-from t2v_eval.judges.hosted.window import Window
+from t2v_eval.judges.hosted.limiter import ConcurrencyLimiter
 
 
 def width(window):
@@ -28,14 +28,14 @@ def width(window):
 
 
 def test_a_slow_server_gets_no_longer_a_queue_than_it_can_answer_in_time():
-    window = Window(most=64, timeout=300)
+    window = ConcurrencyLimiter(most=64, timeout=300)
     assert width(window) == 1
     window.answered(sent_at=time.monotonic() - 40)
     assert width(window) == 3
 
 
 def test_one_overload_halves_the_window_once():
-    window, sent_at = Window(most=8, timeout=300), time.monotonic()
+    window, sent_at = ConcurrencyLimiter(most=8, timeout=300), time.monotonic()
     window.answered(sent_at)
     for _ in range(8):
         window.overloaded(sent_at)

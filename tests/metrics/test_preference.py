@@ -2,29 +2,29 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from t2v_eval.metrics.preference import Bout, bradley_terry, consistency, first_place_rate, win_rates
+from t2v_eval.metrics.preference import PairResult, bradley_terry, consistency, first_place_rate, win_rates
 
 STRENGTHS = np.array([1.0, 0.0, -1.0])
 
 
 def tournament(rng, stories):
     return [
-        Bout(first, second, str(story), (float(rng.random() < expit(STRENGTHS[first] - STRENGTHS[second])),) * 2)
+        PairResult(first, second, str(story), (float(rng.random() < expit(STRENGTHS[first] - STRENGTHS[second])),) * 2)
         for story in range(stories)
         for first, second in ((0, 1), (0, 2), (1, 2))
     ]
 
 
 def test_a_judge_that_always_picks_the_first_clip_decides_nothing():
-    bouts = [Bout(0, 1, str(story), (1.0, 0.0)) for story in range(30)]
-    (win,) = win_rates(bouts)
+    results = [PairResult(0, 1, str(story), (1.0, 0.0)) for story in range(30)]
+    (win,) = win_rates(results)
     assert (win.rate.value, win.test.winner) == (0.5, None)
-    assert (first_place_rate(bouts).value, consistency(bouts).value) == (1, 0)
+    assert (first_place_rate(results).value, consistency(results).value) == (1, 0)
 
 
 def test_probabilities_show_a_preference_beneath_an_order_bias():
-    bouts = [Bout(0, 1, str(story), (0.9, 0.4)) for story in range(30)]
-    assert (win_rates(bouts)[0].test.winner, first_place_rate(bouts).value) == (0, 1)
+    results = [PairResult(0, 1, str(story), (0.9, 0.4)) for story in range(30)]
+    assert (win_rates(results)[0].test.winner, first_place_rate(results).value) == (0, 1)
 
 
 def test_bradley_terry_recovers_strengths_and_its_intervals_hold_them():
@@ -36,10 +36,10 @@ def test_bradley_terry_recovers_strengths_and_its_intervals_hold_them():
 
 
 def test_an_unbeaten_model_has_a_finite_strength_and_one_story_proves_nothing():
-    best = bradley_terry([Bout(0, 1, "s", (1, 1)), Bout(0, 2, "s", (1, 1))])[0]
+    best = bradley_terry([PairResult(0, 1, "s", (1, 1)), PairResult(0, 2, "s", (1, 1))])[0]
     assert best.low < 0.5 < best.value < 1
 
 
 def test_models_that_no_bouts_link_are_not_ranked():
-    assert bradley_terry([Bout(0, 1, "s", (1, 1)), Bout(2, 3, "t", (1, 1))]) == {}
+    assert bradley_terry([PairResult(0, 1, "s", (1, 1)), PairResult(2, 3, "t", (1, 1))]) == {}
     assert bradley_terry([]) == {}

@@ -8,8 +8,8 @@ import numpy as np
 from PIL.Image import Image
 from scipy.special import softmax
 
-from t2v_eval.checks.asking import TINY, Album, Odds
-from t2v_eval.checks.leaning import Answers, on_a_blank
+from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher
+from t2v_eval.checks.priors import Answers, on_a_blank
 from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
@@ -44,25 +44,25 @@ class FaceReader:
     """Reads faces for one video. `method` is the first judge's. With several, their probabilities are multiplied."""
 
     def __init__(self, judges: list[Judge], method: Method, transcript: Transcript) -> None:
-        self._albums = [(_WORDINGS[judge.kind], Album(judge, transcript)) for judge in judges]
-        self.album = self._albums[0][1]
+        self._batchers = [(_WORDINGS[judge.kind], QuestionBatcher(judge, transcript)) for judge in judges]
+        self.batcher = self._batchers[0][1]
         self._judge, self._method, self._transcript = judges[0], method, transcript
 
     def visible(self, picture: Image) -> Callable[[], bool]:
-        choice = self._albums[0][0].face
-        odds = self.album.later(picture, choice)
+        choice = self._batchers[0][0].face
+        odds = self.batcher.later(picture, choice)
         return lambda: odds()[choice.options[0]] == max(odds().values())
 
     def emotions(self, picture: Image, whose: str | None = None) -> Callable[[], Emotions]:
         """`whose` picks a face out of a picture that may hold several."""
-        answers: list[Callable[[], Odds]] = []
-        for wording, album in self._albums:
+        answers: list[Callable[[], Probabilities]] = []
+        for wording, batcher in self._batchers:
             options = tuple(wording.option.format(**each._asdict()) for each in EXPRESSIONS.values())
             choice = Choice(wording.question.format(face=f"the face of {whose}" if whose else "this face"), options)
-            if album is self.album and self._method == "contrast":
+            if batcher is self.batcher and self._method == "contrast":
                 answers.append(cache(partial(self._contrast, picture, choice, whose or "this person")))
             else:
-                answers.append(album.later(picture, choice))
+                answers.append(batcher.later(picture, choice))
 
         def combined() -> Emotions:
             logs = np.log([np.array(list(answer().values())) + _FLOOR for answer in answers])
@@ -70,7 +70,7 @@ class FaceReader:
 
         return combined
 
-    def _contrast(self, picture: Image, choice: Choice, who: str) -> Odds:
+    def _contrast(self, picture: Image, choice: Choice, who: str) -> Probabilities:
         """The choice and a question on each emotion, less the answers on a blank. Neutral is a no to them all."""
         marked = [each.adjective for emotion, each in EXPRESSIONS.items() if emotion != "neutral"]
         choices = (choice, *(Choice(_ABOUT_EACH.format(who=who, adjective=adjective)) for adjective in marked))

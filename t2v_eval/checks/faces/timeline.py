@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from t2v_eval.checks.faces.casting import lead
+from t2v_eval.checks.faces.matching import lead
 from t2v_eval.checks.faces.reading import Emotions
 from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.core.verdict import Face, Finding
-from t2v_eval.video.faces.people import Moment
+from t2v_eval.video.faces.tracking import Segment
 
 
 class Reading(NamedTuple):
-    moment: Moment
+    segment: Segment
     emotions: Emotions
-    sureness: float = 1.0  # that this is the character
+    confidence: float = 1.0  # that this is the character
 
     @property
     def seen(self) -> Emotion:
@@ -28,13 +28,13 @@ def find_expression(readings: Sequence[Reading], wanted: Emotion, since: float, 
     places = range(len(readings))
     if wanted == "neutral" and is_last:
         places = places[-1:]
-    later = [place for place in places if readings[place].moment.end >= since] or places
+    later = [place for place in places if readings[place].segment.end >= since] or places
     shown = [place for place in later if readings[place].seen == wanted]
     shown = shown or [place for place in places if readings[place].seen == wanted]
     # A passing guess must not set the time of an expression that is plain elsewhere.
     clearest = max((readings[place].emotions[wanted] for place in shown), default=0.0)
     shown = [place for place in shown if readings[place].emotions[wanted] >= clearest / 2]
-    p = max(min(lead(readings[place].emotions, wanted), readings[place].sureness) for place in places)
+    p = max(min(lead(readings[place].emotions, wanted), readings[place].confidence) for place in places)
     # Where the emotion is absent, what the face does instead is its most marked expression.
     first = last = shown[0] if shown else min(later, key=lambda place: readings[place].emotions["neutral"])
     seen = readings[first].seen
@@ -43,13 +43,13 @@ def find_expression(readings: Sequence[Reading], wanted: Emotion, since: float, 
     while last + 1 < len(readings) and readings[last + 1].seen == seen:
         last += 1
     peak = max(readings[first : last + 1], key=lambda reading: reading.emotions[seen])
-    start, end = readings[first].moment.start, readings[last].moment.end
+    start, end = readings[first].segment.start, readings[last].segment.end
     face = Face(
         observed=seen,
         probabilities={emotion: round(share, 4) for emotion, share in peak.emotions.items()},
         before=readings[first - 1].seen if first else seen if end > start else None,
-        time=peak.moment.sighting.frame.time,
-        box=peak.moment.sighting.box,
+        time=peak.segment.detection.frame.time,
+        box=peak.segment.detection.box,
     )
     reason = f"The face looks {EXPRESSIONS[seen].adjective}."
     return Finding(p=p, start=start if shown else None, end=end if shown else None, reason=reason, face=face)

@@ -13,7 +13,7 @@ from typing import Any
 import httpx2
 
 from t2v_eval.errors import InputError, Stopped
-from t2v_eval.generators.hosted.faults import Busy, Gone, Unsure
+from t2v_eval.generators.hosted.faults import NotAccepted, NotFound, OutcomeUnknown
 from t2v_eval.generators.hosted.models import Vendor
 from t2v_eval.utils.http import asked_wait, excerpt
 
@@ -78,13 +78,13 @@ class Connection:
                     url, headers = str(response.url.join(response.headers["location"])), {}
                     continue
                 if response.status_code in {408, 429} or response.status_code >= 500:
-                    raise Busy(f"the download gave HTTP {response.status_code}", asked_wait(response.headers))
+                    raise NotAccepted(f"the download gave HTTP {response.status_code}", asked_wait(response.headers))
                 if response.status_code != 200:
-                    raise Gone(f"the download gave HTTP {response.status_code}")
+                    raise NotFound(f"the download gave HTTP {response.status_code}")
                 with path.open("wb") as file:
                     file.writelines(response.iter_bytes())
                 return
-        raise Gone("the download redirects in a circle")
+        raise NotFound("the download redirects in a circle")
 
     def fault_of(self, reply: Reply) -> Exception:
         """What an error status means, where the provider gives it no meaning of its own."""
@@ -93,11 +93,11 @@ class Connection:
         if reply.status == 402:
             return self.no_money(reply)
         if reply.status == 429:
-            return Busy(str(reply), reply.wait)
+            return NotAccepted(str(reply), reply.wait)
         if reply.status in {408, 409} or not 400 <= reply.status < 500:
-            return Unsure(str(reply))
+            return OutcomeUnknown(str(reply))
         if reply.status in {404, 410}:
-            return Gone(str(reply))
+            return NotFound(str(reply))
         return self.rejected(reply)
 
     def bad_key(self) -> Stopped:
@@ -120,6 +120,6 @@ class Connection:
         try:
             yield
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as error:
-            raise Busy(f"cannot connect ({type(error).__name__})") from None
+            raise NotAccepted(f"cannot connect ({type(error).__name__})") from None
         except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise Unsure(f"the connection failed ({type(error).__name__})") from None
+            raise OutcomeUnknown(f"the connection failed ({type(error).__name__})") from None

@@ -1,7 +1,7 @@
 """What can go wrong with a paid request, sorted by what it means for the bill."""
 
 
-class Busy(Exception):
+class NotAccepted(Exception):
     """Turned away, or never sent. Nothing was accepted, so it is safe to send again."""
 
     def __init__(self, what: str, wait: float = 0) -> None:
@@ -9,7 +9,7 @@ class Busy(Exception):
         self.wait = wait
 
 
-class Unsure(Exception):
+class OutcomeUnknown(Exception):
     """No clear answer. A read can be repeated; a paid request may have been accepted."""
 
 
@@ -17,5 +17,5 @@ class JobFailed(Exception):
     """The provider says that the job ended without a video, so another one is not a second payment for it."""
 
 
-class Gone(Exception):
+class NotFound(Exception):
     """The job or its file is no longer there."""

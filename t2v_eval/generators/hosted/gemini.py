@@ -5,7 +5,7 @@ import re
 
 from t2v_eval.generators.hosted.connection import Reply
 from t2v_eval.generators.hosted.faults import JobFailed
-from t2v_eval.generators.hosted.provider import Ticket, VideoProvider
+from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 
 _NO_MONEY = re.compile(r"credits? (are |is )?depleted|prepay|spending cap|billing (is )?(not enabled|disabled)", re.I)
 
@@ -13,9 +13,9 @@ _NO_MONEY = re.compile(r"credits? (are |is )?depleted|prepay|spending cap|billin
 class Gemini(VideoProvider):
     headers = {"x-goog-api-key": "{key}"}
 
-    def submit(self, text: str, seed: int | None, token: str) -> Ticket:
-        picture = self.picture
-        video = {"aspect_ratio": picture.ratio, "resolution": picture.resolution, "duration": f"{picture.seconds}s"}
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        output = self.output
+        video = {"aspect_ratio": output.ratio, "resolution": output.resolution, "duration": f"{output.seconds}s"}
         body = {
             "model": self.model.id,
             "input": text,
@@ -24,10 +24,10 @@ class Gemini(VideoProvider):
             "background": True,
             "store": True,  # or it could not be polled
         }
-        return Ticket(id=str(self.call("POST", "/v1beta/interactions", body)["id"]))
+        return JobHandle(id=str(self.call("POST", "/v1beta/interactions", body)["id"]))
 
-    def poll(self, ticket: Ticket) -> str | bytes | None:
-        job = self.call("GET", f"/v1beta/interactions/{ticket.id}")
+    def poll(self, handle: JobHandle) -> str | bytes | None:
+        job = self.call("GET", f"/v1beta/interactions/{handle.id}")
         if job["status"] in {"failed", "cancelled", "incomplete", "budget_exceeded"}:
             raise self.failure(f"{job['status']}: {job.get('error') or job.get('errors') or 'no reason given'}")
         if job["status"] != "completed":

@@ -13,9 +13,9 @@ MAX_REFERENCES = 16
 class Images(Provider):
     def draw(self, text: str, references: Sequence[bytes]) -> bytes:
         """A JPEG."""
-        picture = self.picture
-        body: dict[str, object] = {"model": self.model.id, "prompt": text, "size": picture.resolution}
-        body |= {"quality": picture.quality, "output_format": "jpeg"}
+        output = self.output
+        body: dict[str, object] = {"model": self.model.id, "prompt": text, "size": output.resolution}
+        body |= {"quality": output.quality, "output_format": "jpeg"}
         if references:
             kept = [references[0], *references[1:][1 - MAX_REFERENCES :]]
             images = [{"image_url": f"data:image/jpeg;base64,{base64.b64encode(image).decode()}"} for image in kept]

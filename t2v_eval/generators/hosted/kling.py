@@ -1,30 +1,30 @@
 """Kling's current API, the only one here in which a job can be found again by a name of ours."""
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.faults import Busy, Gone, Unsure
-from t2v_eval.generators.hosted.provider import Ticket, VideoProvider
+from t2v_eval.generators.hosted.faults import NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 
 
 class Kling(VideoProvider):
     can_look_up = True
 
-    def submit(self, text: str, seed: int | None, token: str) -> Ticket:
-        picture = self.picture
-        settings = {"resolution": picture.resolution, "aspect_ratio": picture.ratio, "duration": picture.seconds}
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        output = self.output
+        settings = {"resolution": output.resolution, "aspect_ratio": output.ratio, "duration": output.seconds}
         body = {"prompt": text, "settings": settings | self.model.fixed, "options": {"external_task_id": token}}
-        return Ticket(id=str(self.call("POST", f"/text-to-video/{self.model.id}", body)["data"]["id"]))
+        return JobHandle(id=str(self.call("POST", f"/text-to-video/{self.model.id}", body)["data"]["id"]))
 
-    def look_up(self, token: str) -> Ticket | None:
+    def look_up(self, token: str) -> JobHandle | None:
         try:
             tasks = self.call("GET", "/tasks", external_task_ids=token)["data"]
-        except Gone:
+        except NotFound:
             return None
-        return Ticket(id=str(tasks[0]["id"])) if tasks else None
+        return JobHandle(id=str(tasks[0]["id"])) if tasks else None
 
-    def poll(self, ticket: Ticket) -> str | None:
-        tasks = self.call("GET", "/tasks", task_ids=ticket.id)["data"]
+    def poll(self, handle: JobHandle) -> str | None:
+        tasks = self.call("GET", "/tasks", task_ids=handle.id)["data"]
         if not tasks:
-            raise Gone("Kling does not know the job")
+            raise NotFound("Kling does not know the job")
         task = tasks[0]
         if task["status"] == "failed":
             raise self.failure(task.get("message"))
@@ -43,7 +43,7 @@ class Kling(VideoProvider):
         if code in {1300, 1301}:
             return self.refusal(reply.body.get("message"))
         if code in {1302, 1303}:
-            return Busy(str(reply), reply.wait)
+            return NotAccepted(str(reply), reply.wait)
         if code == 1203:
-            return Gone(str(reply))
-        return self.connection.rejected(reply) if code in {1103, 1200, 1201, 1202, 1304} else Unsure(str(reply))
+            return NotFound(str(reply))
+        return self.connection.rejected(reply) if code in {1103, 1200, 1201, 1202, 1304} else OutcomeUnknown(str(reply))

@@ -3,23 +3,23 @@
 import re
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.faults import Busy, Gone, Unsure
-from t2v_eval.generators.hosted.provider import Ticket, VideoProvider
+from t2v_eval.generators.hosted.faults import NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 
 _REFUSED = {1026, 1027}
 
 
 class MiniMax(VideoProvider):
-    def submit(self, text: str, seed: int | None, token: str) -> Ticket:
-        body = self._common() | {"content": [{"type": "text", "text": text}], "ratio": self.picture.ratio}
-        return Ticket(id=str(self.call("POST", "/v2/video_generation", body)["task_id"]))
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        body = self._common() | {"content": [{"type": "text", "text": text}], "ratio": self.output.ratio}
+        return JobHandle(id=str(self.call("POST", "/v2/video_generation", body)["task_id"]))
 
-    def poll(self, ticket: Ticket) -> str | None:
-        task = self.call("GET", f"/v2/query/video_generation/{ticket.id}")["task"]
+    def poll(self, handle: JobHandle) -> str | None:
+        task = self.call("GET", f"/v2/query/video_generation/{handle.id}")["task"]
         if task["status"] == "succeeded":
             return str(task["content"]["url"])
         if task["status"] == "expired":
-            raise Gone("MiniMax says that the job has expired")
+            raise NotFound("MiniMax says that the job has expired")
         if task["status"] in {"failed", "cancelled"}:
             error = task.get("error") or {}
             why = error.get("message") or task["status"]
@@ -33,32 +33,34 @@ class MiniMax(VideoProvider):
         return self._fault_of(int(code[1]), reply) if code and reply.status != 404 else None
 
     def _common(self) -> dict[str, object]:
-        picture = self.picture
+        output = self.output
         return {
             "model": self.model.id,
-            "resolution": picture.resolution,
-            "duration": picture.seconds,
+            "resolution": output.resolution,
+            "duration": output.seconds,
         } | self.model.fixed
 
     def _fault_of(self, code: int, reply: Reply) -> Exception:
         faults = {
-            1002: Busy(str(reply), reply.wait),
+            1002: NotAccepted(str(reply), reply.wait),
             1004: self.connection.bad_key(),
             1008: self.connection.no_money(reply),
             2013: self.connection.rejected(reply),
         }
-        return self.refusal(reply.text) if code in _REFUSED else faults.get(code, Unsure(str(reply)))
+        return self.refusal(reply.text) if code in _REFUSED else faults.get(code, OutcomeUnknown(str(reply)))
 
 
 class Hailuo(MiniMax):
     def as_sent(self, text: str) -> str:
         return text.replace("[", "(").replace("]", ")")  # square brackets would be read as camera commands
 
-    def submit(self, text: str, seed: int | None, token: str) -> Ticket:
-        return Ticket(id=str(self.call("POST", "/v1/video_generation", self._common() | {"prompt": text})["task_id"]))
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        return JobHandle(
+            id=str(self.call("POST", "/v1/video_generation", self._common() | {"prompt": text})["task_id"])
+        )
 
-    def poll(self, ticket: Ticket) -> str | None:
-        task = self.call("GET", "/v1/query/video_generation", task_id=ticket.id)
+    def poll(self, handle: JobHandle) -> str | None:
+        task = self.call("GET", "/v1/query/video_generation", task_id=handle.id)
         if task["status"] in {"Fail", "Failed"}:
             raise self.failure(task["base_resp"].get("status_msg"))
         if task["status"] != "Success":

@@ -11,7 +11,7 @@ from t2v_eval.generators.base import Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.hosted import settings
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.generators.hosted.provider import Provider
-from t2v_eval.generators.hosted.purchase import Till
+from t2v_eval.generators.hosted.submitter import JobSubmitter
 
 Api = TypeVar("Api", bound=Provider)
 
@@ -24,16 +24,16 @@ class PaidGenerator(Generator, Generic[Api]):
         if options.checkpoint:
             raise InputError(f"{name} runs at {model.vendor.title}, so it takes no --checkpoint.")
         self.model = model
-        self.picture, self.patience = settings.read(model, options.settings)
+        self.output, self.client_settings = settings.read(model, options.settings)
         module, _, adapter = model.vendor.adapter.partition(".")
         build = getattr(import_module(f"t2v_eval.generators.hosted.{module}"), adapter)
-        self.provider: Api = build(model, self.picture, self.patience.timeout)
-        listed = model.price_of(self.picture.resolution, self.picture.seconds)
-        price = listed if self.patience.price is None else self.patience.price
-        self.till = Till(self.provider, self.patience, price, options.budget, options.resend)
-        self.concurrency = self.patience.concurrency or model.vendor.concurrency
+        self.provider: Api = build(model, self.output, self.client_settings.timeout)
+        listed = model.price_of(self.output.resolution, self.output.seconds)
+        price = listed if self.client_settings.price is None else self.client_settings.price
+        self.submitter = JobSubmitter(self.provider, self.client_settings, price, options.budget, options.resend)
+        self.concurrency = self.client_settings.concurrency or model.vendor.concurrency
         self._capped = options.budget.cap is not None
-        recorded = self.picture.model_dump(mode="json", exclude_none=True) | {"model": model.id} | model.fixed
+        recorded = self.output.model_dump(mode="json", exclude_none=True) | {"model": model.id} | model.fixed
         self.info = GeneratorInfo(name=name, kind=self.kind, settings=recorded, note=self.note())
 
     @abstractmethod
@@ -41,7 +41,7 @@ class PaidGenerator(Generator, Generic[Api]):
 
     def check(self) -> None:
         self.provider.connection.check()
-        if self._capped and self.till.price is None:
+        if self._capped and self.submitter.price is None:
             raise InputError(
                 f"--max-cost needs the price of {self.info.name}, which is not known for these settings. "
                 "Give the dollars per request with --set price=0.50"
@@ -49,11 +49,11 @@ class PaidGenerator(Generator, Generic[Api]):
 
     def estimate(self, prompt: Prompt) -> Usage:
         count = self.purchases(prompt)
-        return Usage(requests=count, cost=None if self.till.price is None else count * self.till.price)
+        return Usage(requests=count, cost=None if self.submitter.price is None else count * self.submitter.price)
 
     def purchases(self, prompt: Prompt) -> int:
         return len(self.plan(prompt))
 
     def close(self) -> None:
-        self.till.closing.set()
+        self.submitter.closing.set()
         self.provider.connection.close()

@@ -9,13 +9,13 @@ from t2v_eval.errors import Refused
 from t2v_eval.generators.hosted.connection import Connection, Reply
 from t2v_eval.generators.hosted.faults import JobFailed
 from t2v_eval.generators.hosted.models import HostedModel
-from t2v_eval.generators.hosted.settings import Picture
+from t2v_eval.generators.hosted.settings import OutputSettings
 from t2v_eval.utils.http import excerpt
 
 _MODERATION = re.compile(r"moderat|safety|sensitive|risk control|content.policy|prohibited|nsfw", re.IGNORECASE)
 
 
-class Ticket(Record):
+class JobHandle(Record):
     """What it takes to ask after a job."""
 
     id: str
@@ -24,19 +24,19 @@ class Ticket(Record):
 
 
 class Provider(ABC):
-    """A reply of an unexpected shape may raise LookupError or TypeError; the core treats that as `Unsure`."""
+    """A reply of an unexpected shape may raise LookupError or TypeError; the core treats that as `OutcomeUnknown`."""
 
     headers = {"Authorization": "Bearer {key}"}
     can_look_up = False
 
-    def __init__(self, model: HostedModel, picture: Picture, timeout: float) -> None:
-        self.model, self.picture = model, picture
+    def __init__(self, model: HostedModel, output: OutputSettings, timeout: float) -> None:
+        self.model, self.output = model, output
         self.connection = Connection(model.vendor, timeout, self.headers)
 
     def as_sent(self, text: str) -> str:
         return text
 
-    def look_up(self, token: str) -> Ticket | None:
+    def look_up(self, token: str) -> JobHandle | None:
         """The job that was submitted with `token`, if there is one."""
         return None
 
@@ -62,10 +62,10 @@ class Provider(ABC):
 
 class VideoProvider(Provider):
     @abstractmethod
-    def submit(self, text: str, seed: int | None, token: str) -> Ticket: ...
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle: ...
 
     @abstractmethod
-    def poll(self, ticket: Ticket) -> str | bytes | None:
+    def poll(self, handle: JobHandle) -> str | bytes | None:
         """The address of the video, or the video itself. None while the job is queued or running."""
 
 

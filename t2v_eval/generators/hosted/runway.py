@@ -1,22 +1,22 @@
 """Runway's API, for its own model and those that it resells."""
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.provider import Ticket, VideoProvider, given
+from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider, given
 
 
 class Runway(VideoProvider):
     headers = {"Authorization": "Bearer {key}", "X-Runway-Version": "2024-11-06"}
 
-    def submit(self, text: str, seed: int | None, token: str) -> Ticket:
-        picture = self.picture
-        body = given(model=self.model.id, promptText=text, ratio=picture.ratio, duration=picture.seconds, seed=seed)
-        body |= given(resolution=picture.resolution)
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        output = self.output
+        body = given(model=self.model.id, promptText=text, ratio=output.ratio, duration=output.seconds, seed=seed)
+        body |= given(resolution=output.resolution)
         if self.model.id == "h3_max":
             body["promptExpansionMode"] = "disabled"
-        return Ticket(id=str(self.call("POST", "/v1/text_to_video", body | picture.extra)["id"]))
+        return JobHandle(id=str(self.call("POST", "/v1/text_to_video", body | output.extra)["id"]))
 
-    def poll(self, ticket: Ticket) -> str | None:
-        task = self.call("GET", f"/v1/tasks/{ticket.id}")
+    def poll(self, handle: JobHandle) -> str | None:
+        task = self.call("GET", f"/v1/tasks/{handle.id}")
         if task["status"] in {"FAILED", "CANCELLED"}:
             raise self.failure(f"{task.get('failureCode') or task['status']}: {task.get('failure')}")
         return str(task["output"][0]) if task["status"] == "SUCCEEDED" else None

@@ -12,7 +12,7 @@ from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.utils.settings import read_settings
 
 
-class Picture(Record):
+class OutputSettings(Record):
     """Settings that change the video."""
 
     seconds: int | None = Field(None, ge=1)
@@ -25,7 +25,7 @@ class Picture(Record):
     extra: dict[str, Any] = {}  # further fields of the request
 
 
-class Patience(Record):
+class ClientSettings(Record):
     """Settings that change only speed and accounting."""
 
     concurrency: int | None = Field(None, ge=1, le=200)
@@ -36,18 +36,20 @@ class Patience(Record):
     attempts: int = Field(8, ge=1, le=100)
 
 
-def read(model: HostedModel, given: Mapping[str, Any]) -> tuple[Picture, Patience]:
+def read(model: HostedModel, given: Mapping[str, Any]) -> tuple[OutputSettings, ClientSettings]:
     if secret := next((key for key in given if re.search(r"(^|_)(key|secret|token)$", key.lower())), None):
         raise InputError(f"--set {secret} would be stored in the run. Put the key in {model.vendor.keys[0]}.")
     ours = {"shots", "limit", *model.defaults, *(("seconds", "resolution", "ratio", "seeded") if model.open else ())}
-    extra = {key: value for key, value in given.items() if key not in ours | Patience.model_fields.keys()}
+    extra = {key: value for key, value in given.items() if key not in ours | ClientSettings.model_fields.keys()}
     for key in extra:
         if not model.open or key in {"prompt", "promptText", "model", "seed"}:
-            raise unknown("--set key", key, ours | Patience.model_fields.keys())
+            raise unknown("--set key", key, ours | ClientSettings.model_fields.keys())
     chosen = model.defaults | {key: value for key, value in given.items() if key in ours}
-    picture = read_settings(Picture, {"seeded": model.seeded, "limit": model.limit, **chosen, "extra": extra}, "--set")
+    output = read_settings(
+        OutputSettings, {"seeded": model.seeded, "limit": model.limit, **chosen, "extra": extra}, "--set"
+    )
     for key, options in model.options.items():
         allowed = list(range(options["from"], options["to"] + 1)) if isinstance(options, dict) else options
-        if getattr(picture, key) not in allowed:
+        if getattr(output, key) not in allowed:
             raise InputError(f"--set {key}={chosen[key]}: {model.id} takes {', '.join(map(str, allowed))}.")
-    return picture, read_settings(Patience, given, "--set", others=True)
+    return output, read_settings(ClientSettings, given, "--set", others=True)

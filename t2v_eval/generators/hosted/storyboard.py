@@ -9,10 +9,10 @@ from PIL import Image, ImageOps
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
-from t2v_eval.generators.hosted.faults import Unsure
+from t2v_eval.generators.hosted.faults import OutcomeUnknown
 from t2v_eval.generators.hosted.images import Images
 from t2v_eval.generators.hosted.paid import PaidGenerator
-from t2v_eval.generators.hosted.provider import Ticket
+from t2v_eval.generators.hosted.provider import JobHandle
 from t2v_eval.utils.files import replacing
 from t2v_eval.video.writer import write_video
 
@@ -32,7 +32,7 @@ class Storyboard(PaidGenerator[Images]):
         return f"{self.model.id} made a storyboard of still images, one per event. It is not a text-to-video model."
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
-        return fit_clips(prompt.model_copy(update={"shots": ()}), False, self.picture.limit, len, "characters")
+        return fit_clips(prompt.model_copy(update={"shots": ()}), False, self.output.limit, len, "characters")
 
     def purchases(self, prompt: Prompt) -> int:
         return len(prompt.events)
@@ -47,19 +47,19 @@ class Storyboard(PaidGenerator[Images]):
             texts.append(text + _SAME_CAST if panels else text)
             file = request.workdir / f"panel-{number}" / "image.jpg"
             if not file.exists():
-                self.till.buy(file.parent, partial(self._draw, texts[-1], panels, file))
+                self.submitter.buy(file.parent, partial(self._draw, texts[-1], panels, file))
             panels.append(file.read_bytes())
         images = [Image.open(BytesIO(panel)).convert("RGB") for panel in panels]
-        held = FPS * (self.picture.seconds or 1)
+        held = FPS * (self.output.seconds or 1)
         write_video(path, (ImageOps.pad(image, images[0].size) for image in images for _ in range(held)), FPS)
         return Clip(sent="\n\n".join(texts), cost=self.estimate(request.prompt).cost)
 
-    def _draw(self, text: str, references: list[bytes], file: Path, token: str) -> Ticket:
+    def _draw(self, text: str, references: list[bytes], file: Path, token: str) -> JobHandle:
         image = self.provider.draw(text, references)
         try:
             Image.open(BytesIO(image)).load()
         except OSError:
-            raise Unsure("what came back is not an image") from None
+            raise OutcomeUnknown("what came back is not an image") from None
         with replacing(file) as draft:
             draft.write_bytes(image)
-        return Ticket(id=token)
+        return JobHandle(id=token)

@@ -10,12 +10,12 @@ import tenacity
 
 from t2v_eval.errors import ItemError, Stopped
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.judges.hosted.faults import Passing, Rejected, fault_of
-from t2v_eval.judges.hosted.prices import Tariff, text_tokens
+from t2v_eval.judges.hosted.errors import Rejected, RetryableError, fault_of
+from t2v_eval.judges.hosted.limiter import ConcurrencyLimiter
+from t2v_eval.judges.hosted.prices import Pricing, text_tokens
 from t2v_eval.judges.hosted.reply import Reply, read_completion, read_count
 from t2v_eval.judges.hosted.request import Request, without_rejected
-from t2v_eval.judges.hosted.settings import Asking, Running
-from t2v_eval.judges.hosted.window import Window
+from t2v_eval.judges.hosted.settings import ClientSettings, RequestSettings
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.http import excerpt
 
@@ -33,16 +33,16 @@ class Client:
         model: str,
         endpoint: Endpoint,
         fields: frozenset[str],
-        asking: Asking,
-        running: Running,
-        tariff: Tariff,
+        settings: RequestSettings,
+        client_settings: ClientSettings,
+        pricing: Pricing,
         budget: Budget,
     ) -> None:
-        self._model, self._endpoint, self._asking, self._running = model, endpoint, asking, running
-        self._tariff, self._budget = tariff, budget
+        self._model, self._endpoint, self._settings, self._client_settings = model, endpoint, settings, client_settings
+        self._pricing, self._budget = pricing, budget
         self.fields = fields  # shrinks as the server rejects them
         self._proven: frozenset[str] = frozenset()
-        self._window = Window(running.concurrency, running.timeout)
+        self._limiter = ConcurrencyLimiter(client_settings.concurrency, client_settings.timeout)
         self._lock = threading.Lock()
         self._sdk: openai.OpenAI | None = None
         self._dearest = 0.0
@@ -52,17 +52,17 @@ class Client:
 
     def send(self, request: Request) -> Reply:
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(Passing),
-            stop=tenacity.stop_after_attempt(self._running.attempts),
+            retry=tenacity.retry_if_exception_type(RetryableError),
+            stop=tenacity.stop_after_attempt(self._client_settings.attempts),
             wait=self._wait,
             sleep=self._sleep,
             reraise=True,
         )
         try:
             return retrying(self._attempt, request)
-        except Passing as fault:
+        except RetryableError as fault:
             raise ItemError(
-                f"No reply from the judge in {self._running.attempts} attempts. The last: {fault}"
+                f"No reply from the judge in {self._client_settings.attempts} attempts. The last: {fault}"
             ) from None
 
     def close(self) -> None:
@@ -73,8 +73,8 @@ class Client:
 
     def _wait(self, state: tenacity.RetryCallState) -> float:
         fault = state.outcome.exception() if state.outcome else None
-        assert isinstance(fault, Passing)
-        first, most = self._running.backoff, self._running.max_wait
+        assert isinstance(fault, RetryableError)
+        first, most = self._client_settings.backoff, self._client_settings.max_wait
         if fault.wait > most:
             raise self._stop(
                 f"{self._endpoint.origin} asks for a pause of {fault.wait:.0f} s ({fault}). "
@@ -95,9 +95,9 @@ class Client:
         return Stopped(why)
 
     def _attempt(self, request: Request) -> Reply:
-        likely = self._tariff.input_tokens([picture.size for picture in request.pictures], request.text)
-        bound = self._tariff.usage(INPUT_MARGIN * likely, self._asking.max_output_tokens or 0).cost or 0
-        with self._window.place(), self._budget.hold(most := max(bound, self._dearest)) as book:
+        likely = self._pricing.input_tokens([picture.size for picture in request.pictures], request.text)
+        bound = self._pricing.usage(INPUT_MARGIN * likely, self._settings.max_output_tokens or 0).cost or 0
+        with self._limiter.place(), self._budget.hold(most := max(bound, self._dearest)) as book:
             if self._stopped.is_set():
                 raise Stopped(self._why_stopped)
             sdk = self._connect()
@@ -106,22 +106,22 @@ class Client:
                 reply = self._read(self._negotiate(sdk, request), likely)
             except Stopped as stop:
                 raise self._stop(str(stop)) from None
-            except Passing as fault:
+            except RetryableError as fault:
                 if fault.billed:
                     book(most)
                 if fault.overload:
-                    self._window.overloaded(sent_at)
+                    self._limiter.overloaded(sent_at)
                 self._notice_silence(fault)
                 raise
             book(reply.usage.cost or 0)
             with self._lock:
                 self._dearest = max(self._dearest, reply.usage.cost or 0)
-            self._window.answered(sent_at)
+            self._limiter.answered(sent_at)
             return reply
 
-    def _notice_silence(self, fault: Passing) -> None:
+    def _notice_silence(self, fault: RetryableError) -> None:
         self._silences += 1
-        if not self._heard and self._silences >= SILENT_REQUESTS * self._running.attempts:
+        if not self._heard and self._silences >= SILENT_REQUESTS * self._client_settings.attempts:
             raise self._stop(f"Nothing answers at {self._endpoint.origin} ({fault}). Check --base-url and the server.")
 
     def _negotiate(self, sdk: "openai.OpenAI", request: Request) -> str:
@@ -129,7 +129,7 @@ class Client:
         fields = wanted = request.usable(self.fields)
         while True:
             try:
-                text = self._post(sdk, request.body(self._model, self._asking, fields))
+                text = self._post(sdk, request.body(self._model, self._settings, fields))
                 break
             except Rejected as rejection:
                 if not fields - self._proven:
@@ -145,7 +145,7 @@ class Client:
     def _connect(self) -> "openai.OpenAI":
         with self._lock:
             if self._sdk is None:
-                self._sdk = self._endpoint.connect(self._running.timeout)
+                self._sdk = self._endpoint.connect(self._client_settings.timeout)
                 _ = self._sdk.chat.completions  # a slow import, which must not pass for the server's latency
             return self._sdk
 
@@ -153,8 +153,8 @@ class Client:
         import httpx2
         import openai
 
-        timeout = self._running.timeout
-        late = Passing(f"no reply within {timeout:g} s (--judge-set timeout)", overload=True, billed=True)
+        timeout = self._client_settings.timeout
+        late = RetryableError(f"no reply within {timeout:g} s (--judge-set timeout)", overload=True, billed=True)
         deadline, received = time.monotonic() + timeout, bytearray()
         try:
             # Streamed, because the SDK's timeout is for each read, and a server can trickle for ever.
@@ -174,7 +174,7 @@ class Client:
                 raise late from None
             unsent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
             what = f"the connection failed: {self._endpoint.hide_secrets(str(cause)) or type(cause).__name__}"
-            raise Passing(what, billed=not unsent) from None
+            raise RetryableError(what, billed=not unsent) from None
         return received.decode(errors="replace")
 
     def _read(self, text: str, likely_input: int) -> Reply:
@@ -183,12 +183,12 @@ class Client:
             reply = read_completion(body)
         except (ValueError, RecursionError):
             shown = excerpt(self._endpoint.hide_secrets(text), 120)
-            raise Passing(f"the reply is not a chat completion: {shown}", billed=True) from None
+            raise RetryableError(f"the reply is not a chat completion: {shown}", billed=True) from None
         sent = read_count(body, "prompt_tokens") or likely_input
         written = read_count(body, "completion_tokens")
         written = text_tokens(reply.text) if written is None else written
         total = read_count(body, "total_tokens") or 0  # Gemini counts its thinking here only
-        usage = self._tariff.usage(
+        usage = self._pricing.usage(
             sent,
             max(written, total - sent),
             cached=read_count(body, "prompt_tokens_details", "cached_tokens") or 0,

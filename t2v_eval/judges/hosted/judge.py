@@ -10,15 +10,15 @@ from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, ItemError, Refused
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Parsed, Transcript
-from t2v_eval.judges.hosted import quiz
+from t2v_eval.judges.hosted.cache import ReplyCache
+from t2v_eval.judges.hosted.choices import VERSION, ChoicePrompt
 from t2v_eval.judges.hosted.client import Client
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.judges.hosted.prices import Tariff
-from t2v_eval.judges.hosted.receipts import Receipts
+from t2v_eval.judges.hosted.prices import Pricing
 from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.judges.hosted.request import Request, encode
 from t2v_eval.judges.hosted.services import MODELS, SERVERS, Model, find_model
-from t2v_eval.judges.hosted.settings import Asking, split_settings
+from t2v_eval.judges.hosted.settings import RequestSettings, split_settings
 from t2v_eval.utils.environment import installed
 from t2v_eval.utils.http import excerpt
 from t2v_eval.video.frame import Frame
@@ -38,28 +38,30 @@ class HostedJudge(Judge):
             raise InputError(
                 f"--judge {spec} names no model. Write openai:MODEL (such as {', '.join(MODELS)}) or azure:DEPLOYMENT."
             )
-        asking, running = split_settings(options.settings)
-        self._endpoint = Endpoint(scheme == "azure", options.base_url, asking.server, running.key_env)
-        self._model_name = asking.model or name
+        settings, client_settings = split_settings(options.settings)
+        self._endpoint = Endpoint(scheme == "azure", options.base_url, settings.server, client_settings.key_env)
+        self._model_name = settings.model or name
         self._model = model = find_model(self._model_name)
-        self._asking = asking = _complete(asking, model, self._endpoint.server)
-        self._tariff = Tariff(model, running, asking.detail)
-        if options.budget.cap is not None and not self._tariff.known:
+        self._settings = settings = _complete(settings, model, self._endpoint.server)
+        self._pricing = Pricing(model, client_settings, settings.detail)
+        if options.budget.cap is not None and not self._pricing.known:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not listed. Give it in dollars per million tokens "
                 "(--judge-set price_in=X --judge-set price_out=Y), or name the listed model behind it "
                 "(--judge-set model=NAME)."
             )
-        self._tries = running.tries
-        self._fields = _fields(asking, model, self._endpoint.server)
-        self._client = Client(name, self._endpoint, self._fields, asking, running, self._tariff, options.budget)
-        self._receipts = Receipts(options.replies)
+        self._tries = client_settings.tries
+        self._fields = _fields(settings, model, self._endpoint.server)
+        self._client = Client(
+            name, self._endpoint, self._fields, settings, client_settings, self._pricing, options.budget
+        )
+        self._cache = ReplyCache(options.replies)
         self._served: set[str] = set()
 
-        self.name, self.revision, self.concurrency = spec, asking.revision, running.concurrency
-        self.settings = {**asking.as_dict(), "choice_wording": quiz.VERSION}
-        if asking.extra:  # it may hold anything, a token included
-            self.settings["extra"] = digest(asking.extra)
+        self.name, self.revision, self.concurrency = spec, settings.revision, client_settings.concurrency
+        self.settings = {**settings.as_dict(), "choice_wording": VERSION}
+        if settings.extra:  # it may hold anything, a token included
+            self.settings["extra"] = digest(settings.extra)
 
     def check(self) -> None:
         self._endpoint.check()
@@ -71,10 +73,10 @@ class HostedJudge(Judge):
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
-        pictures, size = encode(frames), self._asking.batch or len(choices) or 1
+        pictures, size = encode(frames), self._settings.batch or len(choices) or 1
         answers = []
         for start in range(0, len(choices), size):
-            questions = quiz.Quiz(choices[start : start + size])
+            questions = ChoicePrompt(choices[start : start + size])
             request = Request(pictures, questions.text, questions.schema, temperature=0, logprobs=True)
             answers += self._ask(request, transcript, questions.read)
         return answers
@@ -93,8 +95,8 @@ class HostedJudge(Judge):
         return self._ask(request, transcript, lambda reply: parse(reply.answer))
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
-        output_tokens += THINKING_TOKENS if _thinks(self._asking) else 0
-        return self._tariff.usage(self._tariff.input_tokens(frames, text), output_tokens)
+        output_tokens += THINKING_TOKENS if _thinks(self._settings) else 0
+        return self._pricing.usage(self._pricing.input_tokens(frames, text), output_tokens)
 
     def environment(self) -> dict[str, Any]:
         return {
@@ -112,7 +114,7 @@ class HostedJudge(Judge):
         key = digest(
             self.name, self.settings, pictures, request.text, request.schema, request.temperature, transcript.vote
         )
-        if kept := self._receipts.find(key):
+        if kept := self._cache.find(key):
             try:
                 parsed = read(kept)
             except ValueError:
@@ -128,14 +130,14 @@ class HostedJudge(Judge):
             try:
                 parsed = self._accept(reply, read)
             except ItemError as error:
-                self._receipts.write_off(reply)
+                self._cache.record_cost(reply)
                 if reply.ending == "refused":
                     raise
                 failure = error
                 if request.temperature == 0:  # or the same reply would be bought again
                     request = replace(request, temperature=1)
             else:
-                self._receipts.keep(key, reply)
+                self._cache.keep(key, reply)
                 return parsed
         raise failure
 
@@ -161,31 +163,31 @@ class HostedJudge(Judge):
             self._served.add(reply.model)
 
 
-def _complete(asking: Asking, model: Model, server: str) -> Asking:
+def _complete(settings: RequestSettings, model: Model, server: str) -> RequestSettings:
     """Spell out the defaults, so that the record says what the judge was given."""
     takes = SERVERS[server]
-    effort = asking.reasoning_effort or (model.reasoning_effort if takes.fields else None)
+    effort = settings.reasoning_effort or (model.reasoning_effort if takes.fields else None)
     cap = OUTPUT_TOKENS if effort in (None, "none", "minimal", "low") else OUTPUT_TOKENS_FOR_LONG_THINKING
-    return asking.model_copy(
+    return settings.model_copy(
         update={
             "server": server,
             "reasoning_effort": effort,
-            "max_output_tokens": asking.max_output_tokens or cap,
-            "detail": asking.detail or takes.detail,
+            "max_output_tokens": settings.max_output_tokens or cap,
+            "detail": settings.detail or takes.detail,
         }
     )
 
 
-def _thinks(asking: Asking) -> bool:
-    return asking.reasoning_effort not in (None, "none")
+def _thinks(settings: RequestSettings) -> bool:
+    return settings.reasoning_effort not in (None, "none")
 
 
-def _fields(asking: Asking, model: Model, server: str) -> frozenset[str]:
-    sampling_is_fixed = _thinks(asking) and (model.reasoning_effort is not None or server in ("openai", "azure"))
+def _fields(settings: RequestSettings, model: Model, server: str) -> frozenset[str]:
+    sampling_is_fixed = _thinks(settings) and (model.reasoning_effort is not None or server in ("openai", "azure"))
     unwanted = {
         "temperature": sampling_is_fixed,
-        "logprobs": sampling_is_fixed or not asking.logprobs,
-        "response_format": not asking.structured,
+        "logprobs": sampling_is_fixed or not settings.logprobs,
+        "response_format": not settings.structured,
         "prompt_cache_breakpoint": not model.marks_cache,
     }
     return frozenset(name for name in SERVERS[server].fields if not unwanted.get(name))

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.services import Model
-from t2v_eval.judges.hosted.settings import Running
+from t2v_eval.judges.hosted.settings import ClientSettings
 
 CACHE_WRITE_PREMIUM = 0.25
 CAPTION_TOKENS = 12
 TOKENS_PER_PATCH = 1.2
 
 
-class Tariff:
-    def __init__(self, model: Model, settings: Running, detail: str | None) -> None:
+class Pricing:
+    def __init__(self, model: Model, settings: ClientSettings, detail: str | None) -> None:
         self._tiled, self._detail = model.tiled, detail
         given = settings.price_in is not None
         self._in = settings.price_in if given else model.price_in

@@ -8,7 +8,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from t2v_eval.judges.hosted.settings import Asking
+from t2v_eval.judges.hosted.settings import RequestSettings
 from t2v_eval.video.frame import Frame
 
 JPEG_QUALITY = 90
@@ -63,7 +63,7 @@ class Request:
         }
         return frozenset(name for name in fields if not unused.get(name))
 
-    def body(self, model: str, settings: Asking, fields: Set[str]) -> dict[str, Any]:
+    def body(self, model: str, settings: RequestSettings, fields: Set[str]) -> dict[str, Any]:
         """Pictures come first, so that requests about one video share a prefix in the server's prompt cache."""
         parts: list[dict[str, Any]] = []
         detail = {"detail": settings.detail} if settings.detail else {}

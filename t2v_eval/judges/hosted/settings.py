@@ -11,7 +11,7 @@ from t2v_eval.utils.settings import read_settings
 RESERVED = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
 
 
-class Asking(Record):
+class RequestSettings(Record):
     """Settings that change the answers, and so belong to the instrument."""
 
     server: str | None = None
@@ -33,7 +33,7 @@ class Asking(Record):
         return extra
 
 
-class Running(Record):
+class ClientSettings(Record):
     """Settings that change only speed, patience and accounting."""
 
     concurrency: int = Field(64, ge=1, le=1000)
@@ -48,11 +48,11 @@ class Running(Record):
     price_cached: float | None = Field(None, ge=0)
 
 
-def split_settings(given: dict[str, Any]) -> tuple[Asking, Running]:
-    known = Asking.model_fields.keys() | Running.model_fields.keys()
+def split_settings(given: dict[str, Any]) -> tuple[RequestSettings, ClientSettings]:
+    known = RequestSettings.model_fields.keys() | ClientSettings.model_fields.keys()
     if strangers := sorted(given.keys() - known):
         if strangers[0].lower().endswith("key"):
             raise InputError("Keys come from the environment. To name its variable: --judge-set key_env=NAME")
         raise unknown("setting of a hosted judge", strangers[0], known)
-    asking = read_settings(Asking, given, "--judge-set", others=True)
-    return asking, read_settings(Running, given, "--judge-set", others=True)
+    settings = read_settings(RequestSettings, given, "--judge-set", others=True)
+    return settings, read_settings(ClientSettings, given, "--judge-set", others=True)

@@ -19,7 +19,7 @@ PAIR_KEYS = {"a": "A", "b": "B", **UNSURE}
 
 
 @dataclass(frozen=True)
-class Ask:
+class LabelQuestion:
     text: str
     keys: dict[str, str]  # the answer that each key gives
 
@@ -36,9 +36,9 @@ class Task:
         return digest([(take.sha256, take.seed, take.prompt.id, take.prompt.events) for take in self.takes])
 
     @property
-    def asks(self) -> list[Ask]:
+    def asks(self) -> list[LabelQuestion]:
         if len(self.takes) == 2:
-            return [Ask("Which video tells this story better?", PAIR_KEYS)]
+            return [LabelQuestion("Which video tells this story better?", PAIR_KEYS)]
         events = self.takes[0].prompt.events
         return [_ask(events, number) for number in range(len(events))]
 
@@ -87,11 +87,11 @@ def preference_tasks(runs: Sequence[Run]) -> list[Task]:
     ]
 
 
-def _ask(events: Sequence[Event], number: int) -> Ask:
+def _ask(events: Sequence[Event], number: int) -> LabelQuestion:
     event = events[number]
     if event.emotion is None:
-        return Ask(event.text, ACTION_KEYS)
+        return LabelQuestion(event.text, ACTION_KEYS)
     last = number - 1 if event.cause is None else event.cause
     before = [earlier.text.rstrip(".") for earlier in events[: last + 1] if earlier.emotion is None]
     when = f"After \u201c{before[-1]}\u201d" if before else "At first" if number == 0 else "Next"
-    return Ask(f"{when}, what does the face of {event.actor or 'the person'} show?", FACE_KEYS)
+    return LabelQuestion(f"{when}, what does the face of {event.actor or 'the person'} show?", FACE_KEYS)

@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 from t2v_eval.errors import InputError
 from t2v_eval.utils import hub
 from t2v_eval.utils.files import sha256
-from t2v_eval.video.faces.spot import SMALLEST_FACE, Spot
+from t2v_eval.video.faces.detection import SMALLEST_FACE, FaceBox
 
 log = logging.getLogger("t2v_eval")
 
@@ -27,7 +27,7 @@ class Detector(ABC):
     name: str  # with whatever tells its versions apart
 
     @abstractmethod
-    def find(self, image: Image.Image) -> list[Spot]:
+    def find(self, image: Image.Image) -> list[FaceBox]:
         """The faces, in the image's own pixels. Thread-safe."""
 
 
@@ -51,11 +51,11 @@ class YuNet(Detector):
             cv2.utils.logging.setLogLevel(level)
         self.name = f"yunet@{sha256(file)[:12]}"
 
-    def find(self, image: Image.Image) -> list[Spot]:
+    def find(self, image: Image.Image) -> list[FaceBox]:
         sides = {min(side, max(image.size)) for side in self._SIDES}
         return _distinct([found for side in sorted(sides) for found in self._search(image, side)])
 
-    def _search(self, image: Image.Image, side: int) -> list[tuple[float, Spot]]:
+    def _search(self, image: Image.Image, side: int) -> list[tuple[float, FaceBox]]:
         shrink = max(image.size) / side
         small = _shrunk(image, shrink)
         with self._lock:
@@ -64,7 +64,7 @@ class YuNet(Detector):
         found = []
         for row in [] if rows is None else rows:
             left, top, width, height = (row[:4] * shrink).tolist()
-            found.append((float(row[-1]), Spot(left + width / 2, top + height / 2, (width * height) ** 0.5)))
+            found.append((float(row[-1]), FaceBox(left + width / 2, top + height / 2, (width * height) ** 0.5)))
         return found
 
 
@@ -95,20 +95,23 @@ class Cascade(Detector):
             )
         return feature.Cascade(data.lbp_frontal_face_cascade_filename())
 
-    def find(self, image: Image.Image) -> list[Spot]:
+    def find(self, image: Image.Image) -> list[FaceBox]:
         from t2v_eval.video.faces.drawn import drawn_faces
 
         grey = image.convert("L")
         shrink = max(1.0, min(grey.size) / self._SWEPT_SIDE)
         swept = self._windows(_shrunk(grey, shrink), self._WINDOW, round(min(grey.size) / shrink), 1.2, 2.0)
-        found = [(math.inf, Spot(*(part * shrink for part in spot))) for spot in drawn_faces(_shrunk(image, shrink))]
-        for candidate in (Spot(*window) for window in (swept * shrink).tolist()):
-            if not any(spot.covers(candidate) and spot.size > candidate.size * 0.7 for _, spot in found):
+        found = [
+            (math.inf, FaceBox(*(part * shrink for part in face_box)))
+            for face_box in drawn_faces(_shrunk(image, shrink))
+        ]
+        for candidate in (FaceBox(*window) for window in (swept * shrink).tolist()):
+            if not any(face_box.covers(candidate) and face_box.size > candidate.size * 0.7 for _, face_box in found):
                 for _, closer in self._confirm(grey, candidate):
                     found += self._confirm(grey, closer)  # a patch that is centred on the face places it more steadily
         return _distinct(found)
 
-    def _confirm(self, grey: Image.Image, near: Spot) -> list[tuple[float, Spot]]:
+    def _confirm(self, grey: Image.Image, near: FaceBox) -> list[tuple[float, FaceBox]]:
         """A face is matched by many overlapping windows, and a chance pattern by few."""
         reach = round(near.size * self._PATCH / self._FACE_IN_PATCH / 2)
         left, top = round(near.x) - reach, round(near.y) - reach
@@ -120,7 +123,7 @@ class Cascade(Detector):
         if len(windows) < self._LEAST_VOTES:
             return []
         x, y, size = (windows.mean(axis=0) * 2 * reach / self._PATCH).tolist()
-        return [(len(windows), Spot(left + x, top + y, size / self._WINDOW_PER_FACE))]
+        return [(len(windows), FaceBox(left + x, top + y, size / self._WINDOW_PER_FACE))]
 
     def _windows(self, grey: Image.Image, least: int, most: int, growth: float, step: float) -> Any:
         """The centre and size of each matching window. scikit-image's own grouping splits one face into several."""
@@ -157,10 +160,10 @@ def _shrunk(image: Image.Image, by: float) -> Image.Image:
     return image.resize((max(1, round(image.width / by)), max(1, round(image.height / by))), Image.Resampling.BILINEAR)
 
 
-def _distinct(found: list[tuple[float, Spot]]) -> list[Spot]:
+def _distinct(found: list[tuple[float, FaceBox]]) -> list[FaceBox]:
     """The surest of each group of overlapping finds, from left to right."""
-    kept: list[Spot] = []
-    for _, spot in sorted(found, reverse=True):
-        if spot.size >= SMALLEST_FACE and not any(spot.covers(other) for other in kept):
-            kept.append(spot)
+    kept: list[FaceBox] = []
+    for _, face_box in sorted(found, reverse=True):
+        if face_box.size >= SMALLEST_FACE and not any(face_box.covers(other) for other in kept):
+            kept.append(face_box)
     return sorted(kept)

@@ -4,13 +4,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from t2v_eval.video.faces.spot import SMALLEST_FACE, Spot
+from t2v_eval.video.faces.detection import SMALLEST_FACE, FaceBox
 
 _EDGE = 14  # levels between neighbouring pixels
 _FLAT = 4  # levels from a region's own colour; lit skin varies far more
 
 
-def drawn_faces(image: Image.Image) -> list[Spot]:
+def drawn_faces(image: Image.Image) -> list[FaceBox]:
     """Roundish patches of one warm colour that hold two eyes, white and dark, side by side."""
     pixels = np.asarray(image).astype(np.int16)
     red, green, blue = np.moveaxis(pixels, -1, 0)
@@ -18,7 +18,7 @@ def drawn_faces(image: Image.Image) -> list[Spot]:
     smooth[1:] &= np.abs(np.diff(green, axis=0)) < _EDGE
     smooth[:, 1:] &= np.abs(np.diff(green, axis=1)) < _EDGE
     labels, _ = ndimage.label(smooth)
-    spots = []
+    face_boxes = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
         width, height = columns.stop - columns.start, rows.stop - rows.start
         if width < SMALLEST_FACE or not 0.7 < height / width < 1.4:
@@ -27,8 +27,8 @@ def drawn_faces(image: Image.Image) -> list[Spot]:
         shades = patch[region][:, 1]
         flat = np.median(np.abs(shades - np.median(shades))) < _FLAT
         if flat and 0.25 < region.mean() < 0.78 and _has_eyes(patch, region):
-            spots.append(Spot((columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2, 0.92 * width))
-    return spots
+            face_boxes.append(FaceBox((columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2, 0.92 * width))
+    return face_boxes
 
 
 def _has_eyes(patch: np.ndarray, skin: np.ndarray) -> bool:

@@ -33,7 +33,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Board:
+class Leaderboard:
     """The runs of one suite under one instrument. `differences` index `entries`."""
 
     title: str
@@ -69,7 +69,7 @@ class Board:
         return [note if len(who) == everyone else f"{', '.join(who)}: {note}" for note, who in holders.items()]
 
 
-def boards(runs: Sequence[RunResult]) -> list[Board]:
+def boards(runs: Sequence[RunResult]) -> list[Leaderboard]:
     groups = defaultdict(list)
     for run in runs:
         groups[digest(method(run))].append(run)
@@ -136,7 +136,7 @@ def _variant(run: RunResult, leaders: Sequence[RunResult]) -> str:
     return "".join(f", own {part}" if isinstance(own[part], dict | list) else f", {part} {own[part]}" for part in parts)
 
 
-def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Board:
+def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Leaderboard:
     runs = sorted(
         runs, key=lambda run: (run.metrics["completion"].n > 0, run.metrics["completion"].value), reverse=True
     )
@@ -146,4 +146,4 @@ def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Board:
         Entry(run, name, rank(index, found) if index in compared else None, looks.setdefault(name, len(looks)))
         for index, (run, name) in enumerate(zip(runs, names(runs), strict=True))
     ]
-    return Board(title, entries, found)
+    return Leaderboard(title, entries, found)

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image
 
+from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.detectors import Detector
-from t2v_eval.video.faces.spot import Sighting, Spot
 from t2v_eval.video.frame import Frame
 
 # Differences of colour, in levels of the channel that differs most, for hair, skin and clothes.
@@ -23,31 +23,31 @@ _SAME_LOOK = 0.004  # one less the correlation of two thumbnails
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Segment:
     """A stretch in which a face looks much the same, and its most typical sighting."""
 
-    sighting: Sighting
+    detection: Detection
     start: float
     end: float
 
 
 @dataclass(eq=False)
-class Person:
-    sightings: list[Sighting] = field(default_factory=list)
+class Track:
+    detections: list[Detection] = field(default_factory=list)
 
     @property
-    def clearest(self) -> Sighting:
+    def clearest(self) -> Detection:
         """The sighting that shows most of the figure, and of those a large one."""
-        return max(self.sightings, key=lambda one: (one.shows_chest, round(np.log2(one.spot.size))))
+        return max(self.detections, key=lambda one: (one.shows_chest, round(np.log2(one.face_box.size))))
 
-    def beside(self, other: "Person") -> list[tuple[Spot, Spot]]:
+    def beside(self, other: "Track") -> list[tuple[FaceBox, FaceBox]]:
         """Both faces, in each frame that has both."""
-        theirs = {one.frame.index: one.spot for one in other.sightings}
-        return [(one.spot, theirs[one.frame.index]) for one in self.sightings if one.frame.index in theirs]
+        theirs = {one.frame.index: one.face_box for one in other.detections}
+        return [(one.face_box, theirs[one.frame.index]) for one in self.detections if one.frame.index in theirs]
 
-    def moments(self, most: int) -> list[Moment]:
+    def segments(self, most: int) -> list[Segment]:
         """Joins the most alike neighbours (Ward's rule) until `most` are left and no two neighbours look the same."""
-        looks = np.array([_look(one.face()) for one in self.sightings])
+        looks = np.array([_look(one.face()) for one in self.detections])
         edges = list(range(len(looks) + 1))
         while len(edges) > 2:
             means = np.array([looks[start:end].mean(axis=0) for start, end in pairwise(edges)])
@@ -58,74 +58,74 @@ class Person:
                 del edges[(gaps * sizes[1:] * sizes[:-1] / (sizes[1:] + sizes[:-1])).argmin() + 1]
             else:
                 break
-        moments = []
+        segments = []
         for start, end in pairwise(edges):
             typical = start + int(((looks[start:end] - looks[start:end].mean(axis=0)) ** 2).sum(axis=1).argmin())
-            first, last = self.sightings[start].frame, self.sightings[end - 1].frame
-            moments.append(Moment(self.sightings[typical], first.time or 0.0, last.time or 0.0))
-        return moments
+            first, last = self.detections[start].frame, self.detections[end - 1].frame
+            segments.append(Segment(self.detections[typical], first.time or 0.0, last.time or 0.0))
+        return segments
 
 
-def find_people(frames: Sequence[Frame], detector: Detector) -> list[Person]:
+def track_faces(frames: Sequence[Frame], detector: Detector) -> list[Track]:
     """Everyone whose face is found, the most prominent first."""
     from scipy.optimize import linear_sum_assignment
 
-    people: list[Person] = []
-    previous: list[Sighting] = []
-    for frame, spots in zip(frames, _spots(frames, detector), strict=True):
-        sightings = [_steadied(Sighting(frame, spot), previous) for spot in spots]
-        costs = np.array([[_cost(one, person, previous) for person in people] for one in sightings])
-        costs = costs.reshape(len(sightings), len(people))
+    tracks: list[Track] = []
+    previous: list[Detection] = []
+    for frame, face_boxes in zip(frames, _face_boxes(frames, detector), strict=True):
+        detections = [_steadied(Detection(frame, face_box), previous) for face_box in face_boxes]
+        costs = np.array([[_cost(one, track, previous) for track in tracks] for one in detections])
+        costs = costs.reshape(len(detections), len(tracks))
         matches = dict(zip(*linear_sum_assignment(costs), strict=True))
-        for row, one in enumerate(sightings):
+        for row, one in enumerate(detections):
             if row in matches and costs[row, matches[row]] < _STRANGER:
-                people[matches[row]].sightings.append(one)
+                tracks[matches[row]].detections.append(one)
             else:
-                people.append(Person([one]))
-        previous = sightings
+                tracks.append(Track([one]))
+        previous = detections
     # A face in one sample of many is more often a chance pattern than a person, and too brief to act.
-    people = [person for person in people if len(person.sightings) > 1 or len(frames) < _MANY_FRAMES]
-    return sorted(people, key=lambda person: -sum(one.spot.size for one in person.sightings))
+    tracks = [track for track in tracks if len(track.detections) > 1 or len(frames) < _MANY_FRAMES]
+    return sorted(tracks, key=lambda track: -sum(one.face_box.size for one in track.detections))
 
 
-def whole_frames(frames: Sequence[Frame]) -> Person:
+def whole_frames(frames: Sequence[Frame]) -> Track:
     """The frames themselves, for when no face is found in them."""
-    return Person([Sighting(f, Spot(f.image.width / 2, f.image.height / 2, max(f.image.size))) for f in frames])
+    return Track([Detection(f, FaceBox(f.image.width / 2, f.image.height / 2, max(f.image.size))) for f in frames])
 
 
-def colour_gaps(one: Sighting, others: Sequence[Sighting]) -> np.ndarray:
+def colour_gaps(one: Detection, others: Sequence[Detection]) -> np.ndarray:
     """For each other sighting, how far hair, skin or clothes differ. Up to 1 they look alike."""
     differences = np.abs(one.colours - [other.colours for other in others]).max(axis=2) / _ALIKE
     return np.asarray(np.nanmax(differences, axis=1))
 
 
-def _steadied(new: Sighting, previous: list[Sighting]) -> Sighting:
+def _steadied(new: Detection, previous: list[Detection]) -> Detection:
     """A detector's box jitters by more than a slight smile moves a face, so a head that has not moved keeps its box."""
     for old in previous:
-        if old.spot.covers(new.spot) and old.frame.image.size == new.frame.image.size:
-            kept = Sighting(new.frame, old.spot)
+        if old.face_box.covers(new.face_box) and old.frame.image.size == new.frame.image.size:
+            kept = Detection(new.frame, old.face_box)
             if np.abs(_thumbnail(kept.face()) - _thumbnail(old.face())).mean() < _UNCHANGED:
                 return kept
     return new
 
 
-def _spots(frames: Sequence[Frame], detector: Detector) -> Iterator[list[Spot]]:
+def _face_boxes(frames: Sequence[Frame], detector: Detector) -> Iterator[list[FaceBox]]:
     """A frame that is like the last one searched is not searched again."""
-    searched, spots = np.empty(0), []
+    searched, face_boxes = np.empty(0), []
     for frame in frames:
         coarse = np.asarray(frame.image.convert("L").reduce(8), float)
         if coarse.shape != searched.shape or np.abs(coarse - searched).max() > 2 * _UNCHANGED:
-            searched, spots = coarse, detector.find(frame.image)
-        yield spots
+            searched, face_boxes = coarse, detector.find(frame.image)
+        yield face_boxes
 
 
-def _cost(new: Sighting, person: Person, previous: list[Sighting]) -> float:
+def _cost(new: Detection, track: Track, previous: list[Detection]) -> float:
     """How unlike the person a face is. Place settles it between people who look alike."""
-    last = person.sightings[-1]
-    moved = math.dist(new.spot[:2], last.spot[:2]) / last.spot.size
+    last = track.detections[-1]
+    moved = math.dist(new.face_box[:2], last.face_box[:2]) / last.face_box.size
     is_recent = last in previous or (new.frame.time or 0) - (last.frame.time or 0) <= 1
-    stayed = is_recent and moved < 1.5 and 0.7 < new.spot.size / last.spot.size < 1.4
-    unlike = float(colour_gaps(new, person.sightings).min()) / (_IN_PLACE if stayed else 1)
+    stayed = is_recent and moved < 1.5 and 0.7 < new.face_box.size / last.face_box.size < 1.4
+    unlike = float(colour_gaps(new, track.detections).min()) / (_IN_PLACE if stayed else 1)
     return unlike + min(moved, 3) / 10 if unlike < 1 else _STRANGER
 
 

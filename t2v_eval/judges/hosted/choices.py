@@ -18,7 +18,7 @@ NUMBERED = re.compile(rf"(?:^|[{{,])[\s\"'*-]*(?i:q|question )?(?P<number>\d+)[\
 ALONE = re.compile(rf"\A\s*(?:Answer:)?{LETTER}")
 
 
-class Quiz:
+class ChoicePrompt:
     def __init__(self, choices: Sequence[Choice]) -> None:
         if any(len(choice.options) > len(ascii_uppercase) for choice in choices):
             raise ItemError(f"A hosted judge takes at most {len(ascii_uppercase)} options to a question.")

@@ -9,7 +9,7 @@ from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.utils.files import write_text
 
 
-class Receipts:
+class ReplyCache:
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
         self._naming = threading.Lock()
@@ -33,9 +33,9 @@ class Receipts:
         if first:
             self._write(key, reply)
         else:
-            self.write_off(reply)
+            self.record_cost(reply)
 
-    def write_off(self, reply: Reply) -> None:
+    def record_cost(self, reply: Reply) -> None:
         """Note the cost of a reply that will not be used again."""
         self._write(f"spent-{uuid.uuid4().hex}", Reply(text="", ending=reply.ending, usage=reply.usage))
 

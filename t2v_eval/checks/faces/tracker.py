@@ -8,22 +8,22 @@ from pydantic import Field
 
 from t2v_eval.core.record import Record
 from t2v_eval.video.faces.detectors import create_detector
-from t2v_eval.video.faces.people import Person, find_people
+from t2v_eval.video.faces.tracking import Track, track_faces
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
 _FEWEST_FRAMES, _MOST_FRAMES = 8, 96
 _FULL_HD = 1920
-_FOUND: WeakKeyDictionary[Video, dict[tuple[str, float], list[Person]]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Video, dict[tuple[str, float], list[Track]]] = WeakKeyDictionary()
 
 
-class FinderSettings(Record):
+class TrackerSettings(Record):
     face_detector: str = "auto"
     face_fps: float = Field(3, gt=0, le=30)
 
 
-class Finder:
-    def __init__(self, settings: FinderSettings) -> None:
+class FaceTracker:
+    def __init__(self, settings: TrackerSettings) -> None:
         self._detector = create_detector(settings.face_detector)
         self._fps = settings.face_fps
         self.settings: dict[str, Any] = {"detector": self._detector.name, "fps": self._fps}
@@ -32,8 +32,8 @@ class Finder:
         count = min(max(math.ceil(video.info.duration * self._fps), _FEWEST_FRAMES), _MOST_FRAMES)
         return video.sample(Sampling(count, max_side=_FULL_HD))
 
-    def people(self, video: Video) -> list[Person]:
+    def tracks(self, video: Video) -> list[Track]:
         found, key = _FOUND.setdefault(video, {}), (self._detector.name, self._fps)
         if key not in found:
-            found[key] = find_people(self.frames(video), self._detector)
+            found[key] = track_faces(self.frames(video), self._detector)
         return found[key]

@@ -6,11 +6,11 @@ from typing import TypeVar, get_args
 
 from PIL.Image import Image
 
-from t2v_eval.checks.asking import Album
+from t2v_eval.checks.asking import QuestionBatcher
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.story import Look
 from t2v_eval.judges.base import Choice
-from t2v_eval.video.faces.people import Person
+from t2v_eval.video.faces.tracking import Track
 
 Option = TypeVar("Option", bound=str)
 
@@ -31,10 +31,12 @@ def characters(prompt: Prompt) -> list[str]:
     return [label for words, label in named.items() if not any(words < other for other in named)]
 
 
-class Role:
+class ActorMatcher:
     """One character, and how well each person's figure fits their description rather than a rival one."""
 
-    def __init__(self, actor: str | None, cast: Sequence[str], figures: Mapping[Person, Image], album: Album) -> None:
+    def __init__(
+        self, actor: str | None, cast: Sequence[str], figures: Mapping[Track, Image], batcher: QuestionBatcher
+    ) -> None:
         side = _SIDE.search(actor or "")
         self._side = (side[1] or side[2]).lower() if side else None
         self._look = _SIDE.sub("", actor or "")
@@ -43,28 +45,28 @@ class Role:
         self._fits = {}
         if _is_visible(self._look) and (rivals or len(figures) > 1):
             choice = Choice("Who is this?", (*sorted([self._look, *rivals]), "someone else"))
-            self._fits = {person: album.later(figure, choice) for person, figure in figures.items()}
+            self._fits = {track: batcher.later(figure, choice) for track, figure in figures.items()}
         self.is_checked = bool(self._fits or self._side)
 
-    def players(self, people: Sequence[Person]) -> dict[Person, float]:
+    def matches(self, tracks: Sequence[Track]) -> dict[Track, float]:
         """The people who are this character, each with a confidence above a half. A frame holds at most one."""
-        sureness = {person: self._sureness(person) for person in people if self._on_side(person, people)}
-        chosen: dict[Person, float] = {}
-        for person in sorted(sureness, key=sureness.__getitem__, reverse=True):
-            if self._fits and any(person.beside(other) for other in chosen):
+        confidence = {track: self._confidence(track) for track in tracks if self._on_side(track, tracks)}
+        chosen: dict[Track, float] = {}
+        for track in sorted(confidence, key=confidence.__getitem__, reverse=True):
+            if self._fits and any(track.beside(other) for other in chosen):
                 continue
-            if sureness[person] > 0.5:
-                chosen[person] = sureness[person]
+            if confidence[track] > 0.5:
+                chosen[track] = confidence[track]
             elif not self._must_fit and not chosen:
-                chosen[person] = 1.0  # nothing rules them out, and nobody fits better
+                chosen[track] = 1.0  # nothing rules them out, and nobody fits better
         return chosen
 
-    def _sureness(self, person: Person) -> float:
-        return lead(self._fits[person](), self._look) if self._fits else 1.0
+    def _confidence(self, track: Track) -> float:
+        return lead(self._fits[track](), self._look) if self._fits else 1.0
 
-    def _on_side(self, person: Person, people: Sequence[Person]) -> bool:
+    def _on_side(self, track: Track, tracks: Sequence[Track]) -> bool:
         sign = {"left": -1, "right": 1, None: 0}[self._side]
-        return all(sum(sign * (own.x - its.x) for own, its in person.beside(other)) >= 0 for other in people)
+        return all(sum(sign * (own.x - its.x) for own, its in track.beside(other)) >= 0 for other in tracks)
 
 
 def lead(odds: Mapping[Option, float], option: Option) -> float:

@@ -16,9 +16,9 @@ from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_aft
 
 from t2v_eval.core.record import Record
 from t2v_eval.errors import ItemError, Refused, Stopped
-from t2v_eval.generators.hosted.faults import Busy, Gone, JobFailed, Unsure
-from t2v_eval.generators.hosted.provider import Provider, Ticket, VideoProvider
-from t2v_eval.generators.hosted.settings import Patience
+from t2v_eval.generators.hosted.faults import JobFailed, NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider
+from t2v_eval.generators.hosted.settings import ClientSettings
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
 
@@ -30,35 +30,35 @@ FOUND_ID = "job-id.txt"
 
 class Job(Record):
     token: str
-    ticket: Ticket | None = None
+    ticket: JobHandle | None = None  # the name under which it is stored
 
 
-class Till:
+class JobSubmitter:
     """The purchases of one generator."""
 
     def __init__(
-        self, provider: Provider, patience: Patience, price: float | None, budget: Budget, resend: bool
+        self, provider: Provider, client_settings: ClientSettings, price: float | None, budget: Budget, resend: bool
     ) -> None:
         self.price, self.resend = price, resend
         self._unknown_in_a_row = 0
         self.closing = threading.Event()
-        self._provider, self._patience, self._budget = provider, patience, budget
+        self._provider, self._settings, self._budget = provider, client_settings, budget
 
-    def buy(self, folder: Path, send: Callable[[str], Ticket]) -> Ticket:
+    def buy(self, folder: Path, send: Callable[[str], JobHandle]) -> JobHandle:
         """The ticket that `folder` holds, or else that of a new request."""
         job, is_old = _read(folder), True
-        for _ in range(self._patience.attempts):
-            if job and (ticket := job.ticket or self._trace(folder, job)):
-                _write(folder, Job(token=job.token, ticket=ticket))
-                return ticket
+        for _ in range(self._settings.attempts):
+            if job and (handle := job.ticket or self._trace(folder, job)):
+                _write(folder, Job(token=job.token, ticket=handle))
+                return handle
             if job and not (self._provider.can_look_up or (is_old and self.resend)):
                 break
             # The token is kept, so that a provider that holds tokens unique stops a request that was only slow.
             job, is_old = Job(token=job.token if job else uuid.uuid4().hex), False
             try:
-                return self.patiently(partial(self._send, folder, job, send), Busy)
-            except Unsure:
-                self.pause(self._patience.poll_seconds if self._provider.can_look_up else 0)
+                return self.with_retries(partial(self._send, folder, job, send), NotAccepted)
+            except OutcomeUnknown:
+                self.pause(self._settings.poll_seconds if self._provider.can_look_up else 0)
         raise ItemError(self._unknown_fate(folder))
 
     def has_job(self, folder: Path) -> bool:
@@ -69,9 +69,9 @@ class Till:
         for name in ("job.json", FOUND_ID):
             (folder / name).unlink(missing_ok=True)
 
-    def patiently(self, call: Callable[[], Answer], *faults: type[Exception]) -> Answer:
+    def with_retries(self, call: Callable[[], Answer], *faults: type[Exception]) -> Answer:
         """Repeat `call` after `faults`, with back-off that honours Retry-After."""
-        attempts = stop_after_attempt(self._patience.attempts)
+        attempts = stop_after_attempt(self._settings.attempts)
         retrying = Retrying(self.pause, attempts, self._back_off, retry_if_exception_type(faults), reraise=True)
         try:
             answer: Answer = retrying(_expecting_shape, call)
@@ -83,7 +83,7 @@ class Till:
         if self.closing.wait(seconds):
             raise Stopped("Stopped while waiting. The same command goes on from there.")
 
-    def _send(self, folder: Path, job: Job, send: Callable[[str], Ticket]) -> Ticket:
+    def _send(self, folder: Path, job: Job, send: Callable[[str], JobHandle]) -> JobHandle:
         if self._unknown_in_a_row >= MOST_UNKNOWN_IN_A_ROW and not self._provider.can_look_up:
             raise Stopped(
                 f"{self._unknown_in_a_row} paid requests in a row got no clear answer, so no more are sent. "
@@ -92,31 +92,31 @@ class Till:
         with self._budget.hold(self.price or 0) as book:
             _write(folder, job)
             try:
-                ticket = _expecting_shape(lambda: send(job.token))
-            except (Busy, Refused, Stopped, JobFailed, Gone) as fault:
+                handle = _expecting_shape(lambda: send(job.token))
+            except (NotAccepted, Refused, Stopped, JobFailed, NotFound) as fault:
                 if not self._provider.can_look_up:  # where it can, an earlier send under this token may yet appear
                     self.forget(folder)
-                if isinstance(fault, Gone | JobFailed):
+                if isinstance(fault, NotFound | JobFailed):
                     raise self._provider.connection.rejected(fault) from None
                 raise
-            except Unsure:
+            except OutcomeUnknown:
                 self._unknown_in_a_row += 1
                 book(self.price or 0)
                 raise
             self._unknown_in_a_row = 0
             book(self.price or 0)
-        _write(folder, Job(token=job.token, ticket=ticket))
-        return ticket
+        _write(folder, Job(token=job.token, ticket=handle))
+        return handle
 
-    def _trace(self, folder: Path, job: Job) -> Ticket | None:
+    def _trace(self, folder: Path, job: Job) -> JobHandle | None:
         if (folder / FOUND_ID).is_file() and (found := (folder / FOUND_ID).read_text("utf-8-sig").strip()):
-            return Ticket(id=found)
-        return self.patiently(lambda: self._provider.look_up(job.token), Busy, Unsure)
+            return JobHandle(id=found)
+        return self.with_retries(lambda: self._provider.look_up(job.token), NotAccepted, OutcomeUnknown)
 
     def _back_off(self, state: RetryCallState) -> float:
         fault = state.outcome.exception() if state.outcome else None
-        ours = self._patience.poll_seconds / 4 * 2.0 ** min(state.attempt_number, 20) * random.uniform(0.5, 1)
-        return max(min(ours, LONGEST_PAUSE_SECONDS), min(fault.wait, 3600) if isinstance(fault, Busy) else 0)
+        ours = self._settings.poll_seconds / 4 * 2.0 ** min(state.attempt_number, 20) * random.uniform(0.5, 1)
+        return max(min(ours, LONGEST_PAUSE_SECONDS), min(fault.wait, 3600) if isinstance(fault, NotAccepted) else 0)
 
     def _unknown_fate(self, folder: Path) -> str:
         vendor = self._provider.model.vendor.title
@@ -131,7 +131,7 @@ def _expecting_shape(call: Callable[[], Answer]) -> Answer:
     try:
         return call()
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise Unsure(f"its reply had an unexpected shape ({type(error).__name__}: {error})") from None
+        raise OutcomeUnknown(f"its reply had an unexpected shape ({type(error).__name__}: {error})") from None
 
 
 def _read(folder: Path) -> Job | None:

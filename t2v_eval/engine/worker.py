@@ -14,7 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 from t2v_eval.engine.claims import Claim, claiming, journal_of
-from t2v_eval.engine.progress import Meter
+from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.runs.records import Item
 
@@ -44,7 +44,7 @@ class Stage(ABC):
 
 
 @dataclass(frozen=True)
-class Crew:
+class WorkerOptions:
     """How this process works with others."""
 
     attempt: str = field(default_factory=lambda: uuid.uuid4().hex)  # shared by the workers of one command
@@ -53,7 +53,7 @@ class Crew:
     on_finished: Callable[[], None] = lambda: None
 
 
-def work(stage: Stage, items: Sequence[Item], crew: Crew) -> int:
+def work(stage: Stage, items: Sequence[Item], worker: WorkerOptions) -> int:
     """Do `items`, and return how many failed."""
     if not items:
         return 0
@@ -61,8 +61,8 @@ def work(stage: Stage, items: Sequence[Item], crew: Crew) -> int:
         # What killed an earlier process goes last. Paid jobs keep their place, since their links expire.
         begun = {file.name for file in stage.locks.glob("*.journal")}
         items = sorted(items, key=lambda item: bool(begun) and journal_of(stage.locks, item.key).name in begun)
-    with Meter(stage.label, len(items)) as meter:
-        shift = _Shift(stage, items, crew, meter)
+    with ProgressMeter(stage.label, len(items)) as meter:
+        shift = _WorkQueue(stage, items, worker, meter)
         if stage.concurrency == 1:
             shift.drain()
         else:
@@ -70,10 +70,10 @@ def work(stage: Stage, items: Sequence[Item], crew: Crew) -> int:
     return len(shift.failed)
 
 
-class _Shift:
-    def __init__(self, stage: Stage, items: Sequence[Item], crew: Crew, meter: Meter) -> None:
+class _WorkQueue:
+    def __init__(self, stage: Stage, items: Sequence[Item], worker: WorkerOptions, meter: ProgressMeter) -> None:
         self.failed: list[Item] = []
-        self._stage, self._crew, self._meter = stage, crew, meter
+        self._stage, self._worker, self._meter = stage, worker, meter
         self._queue = deque(items)
         self._met_held: set[str] = set()
         self._lock = threading.Lock()
@@ -86,10 +86,10 @@ class _Shift:
                     return
                 item = self._queue.popleft()
                 upcoming = list(islice(self._queue, LOOK_AHEAD))
-            with claiming(self._stage.locks, item.key, self._crew.attempt) as claim:
+            with claiming(self._stage.locks, item.key, self._worker.attempt) as claim:
                 if claim:
                     self._settle(item, upcoming, claim)
-            if claim or not self._crew.wait:
+            if claim or not self._worker.wait:
                 self._meter.advance()
             else:
                 self._come_back_to(item)
@@ -139,7 +139,7 @@ class _Shift:
                 self._stage.record_failure(item, f"Set aside: {claim.crashes} workers died or hung on it.")
             elif self._try(item, upcoming, claim):
                 claim.finished = True
-                self._crew.on_finished()
+                self._worker.on_finished()
                 return
             claim.note("failed")
         self.failed.append(item)
@@ -148,7 +148,7 @@ class _Shift:
         progress = self._meter.partly if self._stage.concurrency == 1 else lambda share: None
         claim.note("started")
         try:
-            with _deadline(item, self._crew.item_seconds):
+            with _deadline(item, self._worker.item_seconds):
                 return self._stage.do(item, upcoming, progress)
         except (KeyboardInterrupt, Stopped, InputError, OSError):
             with suppress(OSError):

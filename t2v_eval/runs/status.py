@@ -18,7 +18,7 @@ SHORTEST_SILENCE_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Tally:
+class StageStatus:
     """One stage of one run. Refusals are done; videos that cannot be judged are not counted for judging."""
 
     folder: Path
@@ -32,17 +32,17 @@ class Tally:
 
 
 @collector_paused()
-def tally(run: Run, judges: int = 0) -> list[Tally]:
+def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
     """`judges` is how many are to come, so that those not yet started are counted too."""
     records = [run.videos.get(item.key) for item in run.items]
     made_here = run.manifest.generator is not None
 
-    def row(stage: str, states: Iterable[str], times: Iterable[float], votes: int = 1) -> Tally:
+    def row(stage: str, states: Iterable[str], times: Iterable[float], votes: int = 1) -> StageStatus:
         counts = Counter(states)
         pace = _seconds_per_record(times) if counts["left"] else None
         seconds = pace and pace * votes * counts["left"]
         model, suite = run.manifest.model, run.manifest.suite
-        return Tally(run.path, model, suite, stage, counts["done"], counts["failed"], counts["left"], seconds)
+        return StageStatus(run.path, model, suite, stage, counts["done"], counts["failed"], counts["left"], seconds)
 
     rows = [row("generate", map(_video_state, records), run.videos.write_times())] if made_here else []
     wanted = [

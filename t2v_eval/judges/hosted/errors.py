@@ -15,7 +15,7 @@ FILTERED = re.compile(
 )
 
 
-class Passing(Exception):
+class RetryableError(Exception):
     """A fault that the same request may not meet again."""
 
     def __init__(self, what: str, *, wait: float = 0, overload: bool = False, billed: bool = False) -> None:
@@ -44,7 +44,7 @@ def fault_of(status: int, body: str, headers: Mapping[str, str], endpoint: Endpo
             f"{endpoint.origin} did not accept the key (HTTP {status}). Set {endpoint.key_variable}, {again}."
         )
     if status in (408, 409, 429) or status >= 500:
-        return Passing(said, wait=asked_wait(headers), overload=status in (429, 503, 529), billed=status == 504)
+        return RetryableError(said, wait=asked_wait(headers), overload=status in (429, 503, 529), billed=status == 504)
     if FILTERED.search(body):
         return Refused(f"The judge's content filter refused the request ({said}).")
     if status in (403, 404, 405) or status < 400:

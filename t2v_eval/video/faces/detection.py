@@ -12,22 +12,22 @@ from t2v_eval.video.frame import Frame
 SMALLEST_FACE = 24  # pixels; a smaller face holds no readable expression
 
 
-class Spot(NamedTuple):
+class FaceBox(NamedTuple):
     """A face from brow to chin, as a square in pixels."""
 
     x: float  # of the centre
     y: float
     size: float
 
-    def covers(self, other: "Spot") -> bool:
+    def covers(self, other: "FaceBox") -> bool:
         """Whether the two are too close to be different faces."""
         return max(abs(self.x - other.x), abs(self.y - other.y)) < max(self.size, other.size) / 2
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     frame: Frame
-    spot: Spot
+    face_box: FaceBox
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -38,7 +38,7 @@ class Sighting:
 
     @property
     def shows_chest(self) -> bool:
-        return self.spot.y + self.spot.size < self.frame.image.height
+        return self.face_box.y + self.face_box.size < self.frame.image.height
 
     @cached_property
     def colours(self) -> np.ndarray:
@@ -51,7 +51,7 @@ class Sighting:
 
     def face(self) -> Image.Image:
         """A frame that is nearly all face is kept whole: detectors place such a face badly."""
-        return self.frame.image if self.spot.size * 2 > max(self.frame.image.size) else self.cut(0.6, -0.55, 0.65)
+        return self.frame.image if self.face_box.size * 2 > max(self.frame.image.size) else self.cut(0.6, -0.55, 0.65)
 
     def figure(self) -> Image.Image:
         """Hair, face and chest: narrow, so that a neighbour stays out of it."""
@@ -62,7 +62,7 @@ class Sighting:
         return self.frame.image.crop(self._bounds(half_width, top, bottom))
 
     def _bounds(self, half_width: float, top: float, bottom: float) -> tuple[int, int, int, int]:
-        x, y, size = self.spot
+        x, y, size = self.face_box
         width, height = self.frame.image.size
         left, right = _within(x - half_width * size, x + half_width * size, width)
         upper, lower = _within(y + top * size, y + bottom * size, height)

@@ -2,36 +2,36 @@
 
 from pathlib import Path
 
-from t2v_eval.checks.scorer import Judging
+from t2v_eval.checks.scorer import JudgeConfig
 from t2v_eval.core.record import Record
 from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.sweeps.spec import Model
 
-ROSTER = "sweep.json"
+INDEX = "sweep.json"
 
 
-class Order(Record):
+class WorkerTask(Record):
     """One model or judge, loaded once, and the runs that it serves."""
 
     runs: tuple[Path, ...]
     model: Model | None = None
-    judging: Judging | None = None
+    config: JudgeConfig | None = None
 
 
-class Orders(Record):
+class StageTasks(Record):
     """One stage of one sweep command."""
 
     out: Path
     cwd: Path
     attempt: str
-    orders: tuple[Order, ...]
+    tasks: tuple[WorkerTask, ...]
     seeds: tuple[int, ...]
     limit: int | None = None
     item_seconds: float | None = None
 
 
-class Roster(Record):
+class SweepIndex(Record):
     """The runs and judges of the sweep as last started, for `status`."""
 
     runs: tuple[str, ...]
@@ -42,10 +42,10 @@ class _Pinned(Record):
     judge: str
 
 
-def pinned(judging: Judging, out: Path) -> Judging:
+def pinned(config: JudgeConfig, out: Path) -> JudgeConfig:
     """`auto` means one judge throughout a sweep: the one that its first worker chose."""
-    choice = read_record(out / "auto-judge.json", _Pinned) if judging.judge == "auto" else None
-    return judging.model_copy(update={"judge": choice.judge}) if choice else judging
+    choice = read_record(out / "auto-judge.json", _Pinned) if config.judge == "auto" else None
+    return config.model_copy(update={"judge": choice.judge}) if choice else config
 
 
 def pin(judge: str, out: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Window:
+class ConcurrencyLimiter:
     """Lets one request through until a reply shows that the key works, what a request costs and how long it takes.
 
     It then opens as far as a server that works through a queue could answer in time, grows with each prompt
