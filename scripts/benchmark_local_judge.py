@@ -21,8 +21,11 @@ from typing import Any
 import torch
 from PIL.Image import Image
 
-from t2v_eval.checks.scorer import JudgeConfig, Scorer, create_scorer
+from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.verdict import EVENTS as EVENTS_CHECK
+from t2v_eval.core.verdict import EXPRESSIONS, CheckResult
 from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
 from t2v_eval.judges.local.judge import LocalJudge
@@ -67,6 +70,21 @@ def chances(judge: LocalJudge, clip: Path, events: Sequence[str]) -> list[float]
     return [yes for yes, _ in judge.choose(Video(clip).sample(EIGHT_FRAMES), questions, Transcript())]
 
 
+def checks_of(prompt: Prompt) -> list[str]:
+    return [EVENTS_CHECK, EXPRESSIONS] if prompt.expressions else [EVENTS_CHECK]
+
+
+def prefetch(scorer: Scorer, video: Video, prompt: Prompt) -> None:
+    for name in checks_of(prompt):
+        scorer.checks[name].prefetch(video, prompt)
+
+
+def vote(scorer: Scorer, video: Video, prompt: Prompt) -> list[CheckResult]:
+    results = [scorer.run(name, video, prompt) for name in checks_of(prompt)]
+    assert all(result.status == "scored" for result in results), results
+    return results
+
+
 def command(*arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", "t2v_eval", *arguments], check=True, capture_output=True)
 
@@ -86,7 +104,7 @@ class Benchmark:
         return warmed(create_judge(self.spec, JudgeOptions(settings=settings)), self.clips[0])
 
     def scorer(self, **settings: Any) -> Scorer:
-        scorer = create_scorer(JudgeConfig(judge=self.spec, settings=settings), Budget(None), None)
+        scorer = Scorer(JudgeConfig(judge=self.spec, settings=settings), Budget())
         warmed(scorer.judge, self.clips[0])
         return scorer
 
@@ -135,14 +153,13 @@ class Benchmark:
 
         vision.encode = clocked  # type: ignore[method-assign]
         video = scorer.open(clip)
-        looking, _ = timed(lambda: scorer.look(video, prompt))
-        asking, verdict = timed(lambda: scorer.vote(video, prompt))
-        assert verdict.status == "scored", verdict.reason
+        looking, _ = timed(lambda: prefetch(scorer, video, prompt))
+        asking, _ = timed(lambda: vote(scorer, video, prompt))
         return looking, asking, sum(seconds for seconds, _ in passes), sum(count for _, count in passes)
 
     def fast(self) -> None:
         def votes(scorer: Scorer) -> float:
-            return timed(lambda: [scorer.vote(scorer.open(clip), story(3)) for clip in self.clips])[0]
+            return timed(lambda: [vote(scorer, scorer.open(clip), story(3)) for clip in self.clips])[0]
 
         usual, fast = votes(self.scorer()), votes(self.scorer(**FAST))
         print(f"{FAST}, {len(self.clips)} videos of 3 events: {fast:.1f} s against {usual:.1f} s, {usual / fast:.1f}x")

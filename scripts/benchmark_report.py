@@ -14,10 +14,10 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+import t2v_eval
 from scripts.synthetic_runs import FPS, clip_frames, invented_votes, twin_stories, write_run
 from t2v_eval.metrics.summary import summarise
 from t2v_eval.runs.records import Item
-from t2v_eval.runs.results import load_results
 from t2v_eval.video.writer import write_video
 
 MODELS = 4
@@ -76,7 +76,7 @@ def main() -> None:
         f"The page takes {page / table:.1f} times as long as the table, and has {report.stat().st_size / 1e6:.1f} MB."
     )
     browse(report)
-    videos = [video for result in load_results(runs) for video in result.videos] * 10
+    videos = [video for result in t2v_eval.report(runs).runs for video in result.videos] * 10
     timed(f"Every metric of {len(videos):,} videos", lambda: summarise(videos, "skip"))
 
 

@@ -19,15 +19,17 @@ from unittest import mock
 from PIL import Image
 
 from t2v_eval.checks.base import Check
-from t2v_eval.checks.scorer import JudgeConfig, Scorer, create_scorer
+from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.verdict import Exchange, Finding, Verdict
+from t2v_eval.core.verdict import CheckResult, Exchange, Finding
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.judges.base import Transcript
 from t2v_eval.runs.folder import stamp
-from t2v_eval.runs.records import VideoRecord, verdict_key
+from t2v_eval.runs.records import VideoRecord
+from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.suites.load import load_suite
 from t2v_eval.sweeps.coordinator import Coordinator
 from t2v_eval.sweeps.reading import read_sweep
@@ -38,8 +40,8 @@ from t2v_eval.video.writer import write_video
 
 LOOPED_ITEMS = 500
 EVENTS = ["A woman opens a wooden box", "The woman takes out a letter", "The woman hands the letter to a man"]
-VERDICT = Verdict(
-    findings=tuple(Finding(p=0.3 * number, start=number, end=number + 1) for number in range(len(EVENTS))),
+VERDICT = CheckResult(
+    findings={number: Finding(p=0.3 * number, start=number, end=number + 1) for number in range(len(EVENTS))},
     frames=tuple(range(8)),
     exchanges=tuple(Exchange(sent=f"Does the video show this? {event}", received="Yes 0.7") for event in EVENTS),
 )
@@ -63,9 +65,7 @@ class Copier(Generator):
 
 
 class Blind(Check):
-    name, settings = "blind", {}
-
-    def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
+    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         return VERDICT
 
 
@@ -83,9 +83,9 @@ def finish_sweep(judging: JudgeConfig) -> None:
         read_sweep(Path("sweep.yaml")), Path("sweep"), [load_suite("suite.jsonl")], Budget(), False
     ).runs
     run.save()
-    instrument = create_scorer(judging, Budget(), None).instrument
+    instrument = Scorer(judging, Budget()).instrument
     run.add_instrument(instrument, judging)
-    verdicts, content = run.verdicts(instrument), sha256(Path("clip.mp4"))
+    verdicts, content = VerdictStore(run, instrument), sha256(Path("clip.mp4"))
     (run.path / "videos").mkdir()
     for item in run.items:
         name, clips = f"videos/{item.key}.mp4", (Clip(sent=item.prompt.text),)
@@ -93,7 +93,7 @@ def finish_sweep(judging: JudgeConfig) -> None:
         run.videos.put(
             item.key, VideoRecord(id=item.prompt.id, seed=0, file=name, sha256=content, stamp=made, clips=clips)
         )
-        verdicts.add(verdict_key(item, content), VERDICT)
+        verdicts.add(item, content, "events", 0, VERDICT)
 
 
 def measure(*arguments: str) -> tuple[float, float, float]:
@@ -128,13 +128,14 @@ def commands(items: int) -> dict[str, tuple[float, float, float]]:
 def milliseconds_per_item() -> tuple[float, float]:
     with TemporaryDirectory() as folder, chdir(folder):
         judging = lay_out(LOOPED_ITEMS)
-        scorer = Scorer(create_scorer(judging, Budget(), None).judge, [Blind()], "blind", 1, judging)
+        scorer = Scorer(judging, Budget())
+        scorer.checks["events"] = Blind(scorer.judge, {})
         started = time.monotonic()
         making = GenerateJob(Path("run"), Copier(), load_suite("suite.jsonl"), [0], None)
         making.save()
         assert making.do(WorkerOptions()) == 0
         made = time.monotonic()
-        assert ScoreJob(making.run, scorer, early_stop=False).do(WorkerOptions()) == 0
+        assert ScoreJob(making.run, scorer).do(WorkerOptions()) == 0
         return (made - started) / LOOPED_ITEMS * 1000, (time.monotonic() - made) / LOOPED_ITEMS * 1000
 
 

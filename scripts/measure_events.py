@@ -52,13 +52,14 @@ def read_clips(folder: Path) -> Iterator[Clip]:
 
 class Bench:
     def __init__(self, clips: list[Clip], spec: str, settings: dict[str, Any], out: Path) -> None:
-        judge, for_check = kept_judge(spec, settings, events.SETTINGS, out)
+        judge, for_check = kept_judge(spec, settings, events.Settings.model_fields, out)
         self.check = events.EventCheck(judge, for_check)
         self.clips, self.out = clips, out
         print(judge.name, judge.revision, judge.settings, self.check.settings)
 
     def judged(self, path: Path, prompt: Prompt) -> tuple[EventResult, ...]:
-        return count_votes(prompt, [self.check.apply(Video(path), prompt, Verdict(), Transcript())], "unanimous")
+        found = self.check.run(Video(path), prompt, Transcript()).findings
+        return count_votes(prompt, [Verdict(findings=tuple(found.values()))], "unanimous")
 
     def originals(self) -> Iterator[tuple[Clip, tuple[EventResult, ...]]]:
         return ((clip, self.judged(clip.path, clip.prompt)) for clip in self.clips if clip.labels)

@@ -21,13 +21,13 @@ from PIL import Image
 from scipy.stats import binomtest
 
 from scripts.kept import kept_judge
-from t2v_eval.checks.expressions import SETTINGS, ExpressionCheck
+from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.faces import reading
 from t2v_eval.checks.identity import IdentityCheck
 from t2v_eval.cli.options import parse_settings
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.prompt import Event, Prompt
-from t2v_eval.core.verdict import Finding, Verdict
+from t2v_eval.core.verdict import CheckResult, Finding
 from t2v_eval.generators import animatic
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
 from t2v_eval.judges.base import Transcript
@@ -67,7 +67,7 @@ class Bench:
     def __init__(self, faces: Path, out: Path, judge: str, settings: dict[str, Any]) -> None:
         self._faces, self._out, self._settings = faces, out, settings
         self._labels = [json.loads(line) for line in (faces / "labels.jsonl").read_text().splitlines()]
-        self._judge, for_check = kept_judge(judge, settings, SETTINGS, out)
+        self._judge, for_check = kept_judge(judge, settings, ExpressionCheck.Settings.model_fields, out)
         self.expressions = ExpressionCheck(self._judge, for_check)
 
     def london(self) -> Trials:
@@ -113,7 +113,7 @@ class Bench:
         right = {}
         for wording, weight in product(WORDINGS, WEIGHTS):
             with mock.patch.multiple(reading, _ABOUT_EACH=wording, _LIST_WEIGHT=weight):
-                verdicts = [self.expressions.apply(video, prompt, Verdict(), Transcript()) for video in videos]
+                verdicts = [self.expressions.run(video, prompt, Transcript()) for video in videos]
             seen = [_observed(verdict.findings[0]) for verdict in verdicts]
             right[wording, weight] = np.array(seen) == [row["emotion"] for row in rows]
         people = np.array([row.get("actor") or row["file"] for row in rows])
@@ -156,7 +156,7 @@ class Bench:
             neutral, smile = self._sitters[name]
             for kept, second in ((True, smile), (False, self._sitters[following][1])):
                 clip = self._scene(f"identity-{name}-{kept}", [neutral, second])
-                score = self._verdict(check, clip, asking_for("happy")).identity
+                score = self._verdict(check, clip, asking_for("happy")).score
                 yield f"{'kept look' if kept else 'swap'} told at 0.75", score is not None and (score > 0.75) == kept
 
     @cached_property
@@ -177,8 +177,8 @@ class Bench:
     def _find(self, clip: Path, prompt: Prompt) -> Finding:
         return self._verdict(self.expressions, clip, prompt).findings[0]
 
-    def _verdict(self, check: ExpressionCheck | IdentityCheck, clip: Path, prompt: Prompt) -> Verdict:
-        return check.apply(Video(clip), prompt, Verdict(), Transcript())
+    def _verdict(self, check: ExpressionCheck | IdentityCheck, clip: Path, prompt: Prompt) -> CheckResult:
+        return check.run(Video(clip), prompt, Transcript())
 
 
 def _observed(finding: Finding) -> Emotion | None:

@@ -6,8 +6,10 @@ python scripts/replay_early_stop.py hailuo_gpt4o_final.json modelscope_gpt4o_fin
 import argparse
 from pathlib import Path
 
+from t2v_eval.core.verdict import EVENTS
 from t2v_eval.metrics.votes import count_votes, settled
 from t2v_eval.runs.storyeval_import import read_results
+from t2v_eval.runs.verdicts import VideoChecks
 
 
 def replay(path: Path) -> tuple[int, int]:
@@ -15,7 +17,7 @@ def replay(path: Path) -> tuple[int, int]:
     results = read_results(path)
     needed = cast = 0
     for prompt, recorded in zip(results.prompts, results.votes, strict=True):
-        votes = [vote for vote in recorded if vote.status != "missing"]
+        votes = [vote for vote in VideoChecks(prompt, {EVENTS: recorded}).verdicts if vote.status != "missing"]
         enough = next((votes[:count] for count in range(len(votes)) if settled(votes[:count])), votes)
         early, late = ([event.done for event in count_votes(prompt, some, "unanimous")] for some in (enough, votes))
         assert early == late, f"stopping early changes the result of {prompt.id}"

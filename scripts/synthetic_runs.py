@@ -9,9 +9,10 @@ from PIL import Image, ImageDraw
 from t2v_eval.core.emotions import EXPRESSIONS
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Question, Source, Twin
-from t2v_eval.core.verdict import Answer, Exchange, Face, Finding, Instrument, Verdict
+from t2v_eval.core.verdict import EVENTS, Answer, CheckResult, Exchange, Face, Finding, Instrument
 from t2v_eval.runs.folder import Run, stamp
-from t2v_eval.runs.records import Item, Manifest, VideoRecord, verdict_key
+from t2v_eval.runs.records import Item, Manifest, VideoRecord
+from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.utils.files import sha256
 
 SECONDS, FPS = 3, 4
@@ -52,10 +53,10 @@ def twin_stories(count: int) -> list[Prompt]:
     return stories
 
 
-def invented_votes(skill: float) -> Callable[[Item], list[Verdict]]:
+def invented_votes(skill: float) -> Callable[[Item], list[CheckResult]]:
     """Three votes a video, as long as a hosted judge's, which say yes with about the chance `skill`."""
 
-    def cast(item: Item) -> list[Verdict]:
+    def cast(item: Item) -> list[CheckResult]:
         rng = random.Random(f"{skill} {item.key}")
         truth = [rng.random() < skill for _ in item.prompt.events]
         votes = []
@@ -74,7 +75,7 @@ def invented_votes(skill: float) -> Callable[[Item], list[Verdict]]:
             exchange = Exchange(sent=item.prompt.text * 8, received="A long reply. " * 60)
             frames = tuple(n / 2 for n in range(2 * SECONDS))
             votes.append(
-                Verdict(vote=number, findings=tuple(findings), answers=(answer,), frames=frames, exchanges=(exchange,))
+                CheckResult(findings=dict(enumerate(findings)), answers=(answer,), frames=frames, exchanges=(exchange,))
             )
         return votes
 
@@ -85,7 +86,7 @@ def write_run(
     folder: Path,
     prompts: Sequence[Prompt],
     video: Callable[[Item], Path | None],
-    votes: Callable[[Item], Sequence[Verdict]],
+    votes: Callable[[Item], Sequence[CheckResult]],
     *,
     model: str = "",
     suite: str = "invented",
@@ -95,13 +96,13 @@ def write_run(
     run = Run(folder, Manifest(model=model or folder.name, suite=suite, seeds=seeds), prompts)
     run.save()
     run.add_instrument(instrument)
-    verdicts = run.verdicts(instrument)
+    verdicts = VerdictStore(run, instrument)
     for item in run.items:
         if file := video(item):
             record = VideoRecord(
                 id=item.prompt.id, seed=item.seed, file=str(file), sha256=sha256(file), stamp=stamp(file)
             )
             run.videos.put(item.key, record)
-            for verdict in votes(item):
-                verdicts.add(verdict_key(item, sha256(file)), verdict)
+            for number, result in enumerate(votes(item)):
+                verdicts.add(item, sha256(file), EVENTS, number, result)
     return run

@@ -14,10 +14,12 @@ from t2v_eval.audits.labelled import against_labels, between_labellers, collect_
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
+from t2v_eval.core.prompt import group_repeats
 from t2v_eval.core.result import RunResult
 from t2v_eval.core.verdict import Instrument
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
+from t2v_eval.judges.catalog import profile_of
 from t2v_eval.reporting import audit as tables
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import instrument_key
@@ -60,7 +62,10 @@ def audit(
     for name in set(probes or ()) - {*KINDS, "all"}:
         raise unknown("probe", name, (*KINDS, "all"))
     opened = open_runs(runs)
-    marks = collect_marks([result_of(run, [], "unanimous", "skip") for run in opened], Path(labels) if labels else None)
+    clusters: dict[str, str] = {}
+    for run in opened:  # a judge errs alike on videos of one prompt, also where they were given different ids
+        run.prompts = group_repeats(run.prompts, clusters)
+    marks = collect_marks([result_of(run, []) for run in opened], Path(labels) if labels else None)
     found = [*between_labellers(marks), *preference_agreement([run.path for run in opened])]
     judges = _judges(opened, judge)
     if not (judges or found):
@@ -77,7 +82,7 @@ def audit(
         run, instrument = judged[0]
         with closing(_scorers(run, instrument, base_url, budget)) as scorers, TemporaryDirectory() as scratch:
             scorer = scorers.of(run.path)
-            if scorer.judge.kind == "hosted" and not (dry_run or yes or max_cost is not None):
+            if scorer.judge.profile.paid and not (dry_run or yes or max_cost is not None):
                 raise InputError(
                     f"Probing {instrument.judge} is paid for. See --dry-run, then give --max-cost or --yes."
                 )
@@ -90,7 +95,7 @@ def audit(
             if dry_run:
                 plans.append(probing.plan())
                 continue
-            measurement, missed = probing.measure(run.threshold(instrument))
+            measurement, missed = probing.measure(run.instruments.threshold(instrument))
         found.append(measurement)
         failed += missed
         _store(judged, "probes", measurement, dry_run)
@@ -100,29 +105,33 @@ def audit(
 def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
     judges: dict[str, Judged] = defaultdict(list)
     for run in runs:
-        for instrument in run.instruments():
-            judges[instrument_key(instrument)].append((run, instrument))
+        for instrument in run.instruments.all():
+            held = judges[instrument_key(instrument.without_optional())]
+            held += [] if held and held[-1][0] is run else [(run, instrument)]
     names = {judged[0][1].judge for judged in judges.values()}
     meant = names if name is None else {judge_meant(name, names)}
     return [judged for judged in judges.values() if judged[0][1].judge in meant]
 
 
 def _results(judged: Judged) -> list[RunResult]:
-    return [result_of(run, [instrument], "unanimous", "skip") for run, instrument in judged]
+    return [result_of(run, [instrument]) for run, instrument in judged]
 
 
 def _store(judged: Judged, source: Literal["labels", "probes"], measurement: Measurement, dry_run: bool) -> None:
     for run, instrument in () if dry_run else judged:
-        run.set_calibration(instrument, source, measurement.calibration())
+        run.instruments.set_calibration(instrument, source, measurement.calibration())
 
 
 def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget) -> ScorerPool:
     """The judge exactly as it scored the run."""
-    config = run.config(instrument)
-    if config is None:
+    entries = run.instruments.entries(instrument)
+    configs = [entry.config for entry in entries if entry.config and entry.asked == entry.current]
+    if not configs:
         raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
-    scorers = ScorerPool(config.model_copy(update={"base_url": base_url if config.is_hosted else None}), budget)
-    if instrument_key(scorers.of(run.path).instrument) != instrument_key(instrument):
+    config = min(configs, key=lambda one: len(one.checks))
+    changed = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
+    scorers = ScorerPool(config.model_copy(update=changed), budget)
+    if run.instruments.entries(scorers.of(run.path).instrument) != entries:
         raise InputError(
             f"{instrument.judge} is not as it was when it scored {run.path}. Give the same --base-url, or score again."
         )

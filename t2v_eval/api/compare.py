@@ -46,9 +46,9 @@ def compare(
         return compare_pairwise(runs, reference, judge or "auto", base_url, settings, limit, dry_run, max_cost)
     if reference or base_url or judge_settings or dry_run or (limit, max_cost) != (None, None):
         raise InputError("--reference, --base-url, --judge-set, --limit, --dry-run and --max-cost need --pairwise.")
-    if metric not in METRICS:
-        raise unknown("metric", metric, METRICS)
     results = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge).runs
+    if metric not in (known := {*METRICS, *(name for run in results for name in run.metrics)}):
+        raise unknown("metric", metric, known)
     return _compare_scores(results, metric)
 
 
@@ -79,5 +79,5 @@ def _among(run: RunResult, runs: list[RunResult]) -> bool:
 
 def _mismatch(part: str, values: list[object], titles: list[str]) -> str:
     detail = "; ".join(f"{title}: {value}" for title, value in zip(titles, values, strict=True))
-    shown = f" ({detail})" if part in {"suite", "mode", "judge", "protocol", "votes", "threshold"} else ""
+    shown = f" ({detail})" if part in {"suite", "mode", "judge", "server", "protocol", "votes", "threshold"} else ""
     return f"The runs differ in {part}{shown}, so a difference may not be the models' doing."

@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -19,7 +20,7 @@ from t2v_eval.metrics.preference import PairResult, bradley_terry, consistency, 
 from t2v_eval.reporting import words
 from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.reporting.leaderboards import numbered
-from t2v_eval.runs.folder import Run, is_run, replies_folder
+from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.labels import read_preferences
 from t2v_eval.runs.takes import Take, by_story, open_runs, pair_up, takes_of
 from t2v_eval.suites.matching import match_videos
@@ -65,21 +66,22 @@ def compare_pairwise(
         )
 
     frames, home = settings.pop("frames", None), runs[0].path
-    made = create_judge(judge, JudgeOptions(base_url, settings, budget, replies_folder(home, judge)))
+    made = create_judge(judge, JudgeOptions(base_url, settings, budget, partial(runs[0].instruments.replies, judge)))
     try:
-        picking = PairwiseStage(
-            [matchup.pair for matchup in matchups], PreferenceCheck(made, frames), home / "locks" / "pairs"
-        )
-        if (pending := picking.pending()) and dry_run:
-            likely = picking.estimate(pending)
+        check = PreferenceCheck(made, frames)
+        stage = PairwiseStage([matchup.pair for matchup in matchups], check, home / "locks" / "pairs")
+        for run in () if dry_run else runs:
+            run.instruments.claim(check.instrument)
+        if (pending := stage.pending()) and dry_run:
+            likely = stage.estimate(pending)
             cost = f", for about {words.usage(likely)}" if likely.requests else ""
             notes.append(f"Dry run: {words.plural(len(pending), 'pair')} to judge in both orders{cost}.")
         elif pending:
             made.check()
-            work(picking, pending, WorkerOptions())
+            work(stage, pending, WorkerOptions())
     finally:
         made.close()
-    return _judged(names, list(filter(None, [*notes, made.note])), made.name, matchups, picking)
+    return _judged(names, list(filter(None, [*notes, made.note])), made.name, matchups, stage)
 
 
 def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) -> tuple[list[str], list[Matchup]]:
@@ -115,16 +117,15 @@ def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
 
 
 def _people(matchups: Sequence[Matchup]) -> list[PairResult]:
-    """A pair's winner is the clip that most of its labellers picked."""
+    """The results of people's picks. A pair's winner is the clip that most of its labellers picked."""
     picked = defaultdict(list)
     for path in {take.run.path for matchup in matchups for take in matchup.pair if take.run}:
         for one in read_preferences(path):
-            picked[one.id, one.texts, frozenset(one.clips)].append(one.better)
+            picked[(one.id, one.texts), frozenset(one.clips)].append(one.better)
     results = []
     for matchup in matchups:
         ours, theirs = matchup.pair
-        texts = tuple(event.text for event in ours.prompt.events)
-        if betters := picked.get((ours.prompt.id, texts, frozenset((ours.sha256, theirs.sha256)))):
+        if betters := picked.get((ours.prompt.story_key, frozenset((ours.sha256, theirs.sha256)))):
             results.append(matchup.result(*(0.5 if one is None else float(one == ours.sha256) for one in betters)))
     if not results:
         raise InputError("No one has picked between these videos yet. Start with: t2v-eval label --pairwise RUN RUN")
@@ -132,12 +133,12 @@ def _people(matchups: Sequence[Matchup]) -> list[PairResult]:
 
 
 def _judged(
-    names: list[str], warnings: list[str], judge: str, matchups: Sequence[Matchup], picking: PairwiseStage
+    names: list[str], warnings: list[str], judge: str, matchups: Sequence[Matchup], stage: PairwiseStage
 ) -> PairwiseComparison:
     results, usage = [], Usage()
     counts = dict.fromkeys(get_args(Outcome), 0)
     for matchup in matchups:
-        picks = [pick for pick in picking.picks(matchup.pair) if pick]
+        picks = [pick for pick in stage.picks(matchup.pair) if pick]
         usage = sum((pick.usage for pick in picks), usage)
         answers = [pick.first_wins for pick in picks if pick.first_wins is not None]
         if len(answers) == 2:

@@ -11,7 +11,8 @@ from t2v_eval.errors import InputError, require_extra, unknown
 from t2v_eval.reporting import data, latex, terminal
 from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
 from t2v_eval.reporting.leaderboards import Leaderboard, boards
-from t2v_eval.runs.results import load_results
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.results import results_of
 from t2v_eval.runs.takes import distinct_runs
 from t2v_eval.utils.files import write_text
 
@@ -106,7 +107,7 @@ def report(
     if panel and judge:
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
     folders = distinct_runs(runs)
-    found = [one for folder in folders for one in load_results(folder, vote=vote, unscored=unscored, panel=panel)]
+    found = [one for folder in folders for one in results_of(Run.open(folder), vote, unscored, panel)]
     return Report(found if judge is None else _judged_by(judge, found))
 
 

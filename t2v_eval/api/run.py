@@ -9,7 +9,7 @@ from t2v_eval.api.generate import do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
-from t2v_eval.checks.scorer import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core.prompt import Mode
 from t2v_eval.core.result import Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool
@@ -46,20 +46,20 @@ def run(
     yes: bool = False,
     resend: bool = False,
 ) -> Outcome:
-    """The judge is checked before the first video is made. `max_cost` covers both stages."""
+    """Generate and then score. The judge is checked before the first video is made; `max_cost` covers both."""
     check_rules(vote, unscored)
     if early_stop and vote != "unanimous":
         raise InputError(f"--early-stop leaves out votes that --vote {vote} needs. Give one or the other.")
     budget, part = Budget(max_cost), start_shard(shard)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     job = plan_generation(model, options, suite, mode, seeds, limit, out, part)
-    config = JudgeConfig(
+    config = JudgeConfig.of(
         judge=judge,
         protocol=protocol,
         base_url=base_url,
         votes=votes,
-        checks=tuple(checks),
-        settings=dict(judge_settings or {}),
+        checks=checks,
+        settings=judge_settings,
         decoder=decoder,
         early_stop=early_stop,
     )
@@ -67,8 +67,8 @@ def run(
     scorer = scorers.of(job.run.path)
     if dry_run:
         job.check()
-        job.run.videos.rehearse()
-        judged = ScoreJob(job.run, scorer, early_stop, share=part.of)
+        job.run.videos.dry_run()
+        judged = ScoreJob(job.run, scorer, share=part.of)
         return Outcome(job.run.path, plans=(job.plan(), judged.plan(unmade=job.pending)))
     if job.pending:
         scorer.judge.check()

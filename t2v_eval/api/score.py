@@ -9,7 +9,7 @@ from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import Report
 from t2v_eval.api.targets import find_outside_videos
-from t2v_eval.checks.scorer import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core.prompt import Mode
 from t2v_eval.core.result import Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
@@ -53,13 +53,13 @@ def score(
     """
     path = Path(target)
     check_limit(limit)
-    config = JudgeConfig(
+    config = JudgeConfig.of(
         judge=judge,
         protocol=protocol,
         base_url=base_url,
         votes=votes,
-        checks=tuple(checks),
-        settings=dict(judge_settings or {}),
+        checks=checks,
+        settings=judge_settings,
         decoder=decoder,
         early_stop=early_stop,
     )
@@ -71,11 +71,11 @@ def score(
     else:
         folder, outside = find_outside_videos(path, suite, mode, events, out, model, match, mapping)
         scorers.of(outside[0].out)  # a mistyped option leaves no folder behind
-        runs = [videos.rehearse() if dry_run else videos.attach() for videos in outside]
+        runs = [videos.dry_run() if dry_run else videos.attach() for videos in outside]
     if dry_run:
         for run in runs:
-            run.videos.rehearse()
-        plans = [ScoreJob(run, scorers.of(run.path), early_stop, limit, part.of).plan() for run in runs]
+            run.videos.dry_run()
+        plans = [ScoreJob(run, scorers.of(run.path), limit, part.of).plan() for run in runs]
         return Outcome(folder.absolute(), plans=tuple(plans))
     return do_scoring(folder, runs, scorers, part, limit)
 
@@ -93,12 +93,12 @@ def do_scoring(
     try:
         for run in runs:
             scorer = scorers.of(run.path)
-            job = ScoreJob(run, scorer, scorers.config.early_stop, limit, shard.of)
+            job = ScoreJob(run, scorer, limit, shard.of)
             if job.pending:
                 scorer.judge.check()
             log.info("Judging with %s: %d to do in %s", scorer.instrument.judge, len(job.pending), run.path)
             failed += job.do(WorkerOptions())
-            results.append(result_of(run, [scorer.instrument], vote, unscored))
+            results.append(result_of(run, [run.instruments.holding(scorer.instrument)], vote, unscored))
     finally:
         scorers.close()
     return Outcome(folder.absolute(), failed, Report(results))

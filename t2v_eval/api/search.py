@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.api.consent import ask_if_large
-from t2v_eval.checks.scorer import JudgeConfig, Scorer
+from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core.prompt import Mode, Prompt, Suite
 from t2v_eval.core.story import Dropped, Story
 from t2v_eval.core.usage import Usage
@@ -72,9 +73,7 @@ def search(
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), money, resend)
     generator = create_generator(model, options)
     folder = Path(out or Path("runs", f"search-{slug(generator.info.name)}")).absolute()
-    scorers = ScorerPool(
-        JudgeConfig(judge=judge, base_url=base_url, votes=votes, settings=dict(judge_settings or {})), money
-    )
+    scorers = ScorerPool(JudgeConfig.of(judge=judge, base_url=base_url, votes=votes, settings=judge_settings), money)
     bench = _Evaluator(folder, generator, scorers.of(folder), mode, left=budget, agreed=yes or max_cost is not None)
     suite, tried = folder / "found.jsonl", 0
     failing: list[tuple[float, Prompt]] = []
@@ -126,14 +125,13 @@ class _Evaluator:
         )
         run = Run(self._folder, making.run.manifest, [prompt])
         if making.pending and not self._checked:
-            self._check(making, ScoreJob(run, self._scorer, early_stop=False))
+            self._check(making, ScoreJob(run, self._scorer))
         making.save()
-        self.failed += making.do(WorkerOptions()) + ScoreJob(run, self._scorer, early_stop=False).do(WorkerOptions())
-        events = result_of(run, [self._scorer.instrument], "unanimous", "skip").videos[0].events
-        return sum(event.credit for event in events) / len(events) if events else None
+        self.failed += making.do(WorkerOptions()) + ScoreJob(run, self._scorer).do(WorkerOptions())
+        return result_of(run, [self._scorer.instrument]).metrics["completion"].value
 
     def _check(self, making: GenerateJob, judging: ScoreJob) -> None:
-        """Before the first new video: that both models can run, and that the user agrees to the rest of the budget."""
+        """Check that both models can run, and that the user agrees to the rest of the budget."""
         self._scorer.judge.check()
         self._generator.check()
         if not self._agreed:

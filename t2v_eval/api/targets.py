@@ -61,7 +61,7 @@ def find_outside_videos(
             _some([file.name for file in matching.extra]),
         )
         own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
-        manifest = Manifest(model=name, suite=loaded.name, terms=loaded.terms)
+        manifest = Manifest(model=name, suite=loaded.name, suite_origin=loaded.origin, terms=loaded.terms)
         found.append(
             OutsideVideos(folder / own if len(matchings) > 1 else folder, manifest, loaded.prompts, matching.videos)
         )
@@ -78,7 +78,7 @@ def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None) 
         events=tuple(Event(text=text) for text in texts),
     )
     manifest = Manifest(model=model or "video", suite="events")
-    return OutsideVideos(out, manifest, [prompt], {(prompt.id, 0): path}, add=True)
+    return OutsideVideos(out, manifest, (prompt,), {(prompt.id, 0): path}, add=True)
 
 
 def _some(names: Sequence[str]) -> str:

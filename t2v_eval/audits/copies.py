@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PIL import Image, ImageFilter
 
-from t2v_eval.audits.measurement import story_of
 from t2v_eval.audits.probe import Probe, order_falls, rejected
 from t2v_eval.core.result import VideoResult
 from t2v_eval.video.faces.detectors import Detector
@@ -28,7 +27,7 @@ def copies_of(
     folder: Path,
     detector: Callable[[], Detector],
 ) -> Iterator[Probe]:
-    """Only those that can show something, given what the judge accepted on the original."""
+    """The altered copies of a video that can show something, given what the judge accepted on the original."""
     assert video.file
     source, prompt, before = Video(video.file), video.prompt, video.events
 
@@ -65,12 +64,12 @@ def _unrelated(video: VideoResult, others: Sequence[VideoResult]) -> Path | None
     def words(one: VideoResult) -> set[str]:
         return {word for event in one.prompt.events for word in event.text.lower().split()}
 
-    apart = [one for one in others if story_of(one.prompt) != story_of(video.prompt) and one.sha256 != video.sha256]
+    apart = [one for one in others if one.prompt.cluster != video.prompt.cluster and one.sha256 != video.sha256]
     return min(apart, key=lambda one: len(words(one) & words(video))).file if apart else None
 
 
 def _without_faces(images: Images, detector: Detector) -> Images:
-    """Each face is blurred in the neighbouring frames too, in case the detector missed it there."""
+    """Blur every face, in the neighbouring frames too, in case the detector missed it there."""
     face_boxes = [detector.find(image) + drawn_faces(image) for image in images]
     blurred = [image.copy() for image in images]
     for index, image in enumerate(blurred):

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from t2v_eval.audits.measurement import Measurement, story_of
+from t2v_eval.audits.measurement import Measurement
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.result import RunResult, VideoResult
@@ -51,9 +51,9 @@ def collect_marks(results: Sequence[RunResult], file: Path | None) -> Marks:
 
 
 def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> list[Measurement]:
-    """First against the labellers' majority, with a threshold if one helps; then against each, if there are several."""
+    """Measure a judge against the labellers' majority, with a threshold if one helps; then against each."""
     videos = {(run.folder, video.prompt.id, video.seed): video for run in results for video in run.videos}
-    judged = {place: video for place in marks if (video := videos.get(place[:3])) and video.events}
+    judged = {place: video for place in marks if (video := videos.get(place[:3])) and video.scored}
     rows = {
         place: _rated(video, place.event, shown)
         for place, video in judged.items()
@@ -73,7 +73,7 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> li
             rows |= dict(zip(actions, fitted[1], strict=True))
     figures = agreement(list(rows.values()))
     faces = [
-        (story_of(video.prompt), float(video.events[place.event].observed == mark.emotion))
+        (video.prompt.cluster, float(video.events[place.event].observed == mark.emotion))
         for place, video in judged.items()
         for mark in marks[place].values()
         if mark.emotion and video.events[place.event].face
@@ -96,7 +96,7 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> li
 def between_labellers(marks: Marks) -> Iterator[Measurement]:
     for first, second in combinations(_labellers(marks), 2):
         pairs = [(by[first], by[second]) for by in marks.values() if first in by and second in by]
-        rows = [Rated(story_of(one.prompt), one.shown, other.shown, other.shown) for one, other in pairs]
+        rows = [Rated(one.prompt.cluster, one.shown, other.shown, other.shown) for one, other in pairs]
         figures = {
             "agreement": estimate((row.cluster, float(row.truth == row.said)) for row in rows),
             "kappa": kappa(rows),
@@ -109,7 +109,7 @@ def _rated(video: VideoResult, event: int, shown: bool, threshold: float | None 
     # Under the unanimous rule the least convinced vote decides.
     p = min(vote.findings[event].p for vote in successful(video.votes))
     cut = threshold if threshold is not None and video.prompt.events[event].kind == "action" else EVEN
-    return Rated(story_of(video.prompt), shown, p > cut, p)
+    return Rated(video.prompt.cluster, shown, p > cut, p)
 
 
 def _majority(by: dict[str, Mark]) -> bool | None:

@@ -27,7 +27,7 @@ def preference_agreement(folders: Sequence[Path]) -> Iterator[Measurement]:
 
 
 def _judges(folders: Sequence[Path]) -> dict[str, dict[Contest, str]]:
-    """A judge's pick needs both orders; a tie is no pick."""
+    """Each judge's picks. A pick needs both orders, and a tie is none."""
     wins: dict[tuple[str, Contest], dict[str, float]] = defaultdict(dict)
     for file in (file for folder in folders for file in folder.glob("preferences/*/*/[!.]*.json")):
         if (pick := read_record(file, Pick)) and pick.first_wins is not None:

@@ -22,7 +22,7 @@ class Probe:
 
 
 def rejected(events: Sequence[int]) -> Grade:
-    """Only an event that was accepted on the original can show that the judge saw it go."""
+    """Grade whether these events are rejected, of those that were accepted on the original."""
     return lambda before, after: [not after[event].done for event in events if before[event].done]
 
 

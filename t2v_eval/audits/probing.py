@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from t2v_eval.audits import copies, drawings
-from t2v_eval.audits.measurement import Measurement, story_of
+from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.probe import Probe
 from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core.record import digest
@@ -27,9 +27,9 @@ KINDS = (*copies.KINDS, *drawings.KINDS)
 
 
 def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int, folder: Path) -> list[Probe]:
-    """From up to `limit` of the runs' videos, drawn by their hashes, and half as many animatics."""
+    """Probes made from up to `limit` of the runs' videos, drawn by their hashes, and half as many animatics."""
     log.info("Making the probes in %s", folder)
-    scored = [video for run in results for video in run.videos if video.events and video.file and video.file.exists()]
+    scored = [video for run in results for video in run.videos if video.scored and video.file and video.file.exists()]
     scored.sort(key=lambda video: str(video.sha256))
     chosen = [video for video in scored if any(event.done for event in video.events)][:limit]
     detector = cache(lambda: create_detector("auto"))
@@ -48,29 +48,31 @@ class ProbeRun:
         prompts = {_name(probe): probe.prompt.model_copy(update={"id": _name(probe)}) for probe in probes}
         videos = {(_name(probe), 0): probe.video for probe in probes}
         out = folder / instrument_key(scorer.instrument)
-        self._videos = OutsideVideos(out, Manifest(model="probes", suite="audit"), list(prompts.values()), videos)
+        self._videos = OutsideVideos(out, Manifest(model="probes", suite="audit"), tuple(prompts.values()), videos)
 
     def plan(self) -> Plan:
-        return ScoreJob(self._videos.rehearse(), self._scorer, early_stop=False).plan()
+        return ScoreJob(self._videos.dry_run(), self._scorer).plan()
 
     def measure(self, threshold: float) -> tuple[Measurement, int]:
-        """Also returns how many probes failed."""
-        job = ScoreJob(self._videos.attach(), self._scorer, early_stop=False)
+        """Judge the probes. Returns the figures, and how many probes failed."""
+        job = ScoreJob(self._videos.attach(), self._scorer)
         if job.pending:
             self._scorer.judge.check()
         failed = job.do(WorkerOptions())
-        result = result_of(job.run, [self._scorer.instrument], "unanimous", "skip")
+        result = result_of(job.run, [self._scorer.instrument])
         found = {
-            video.prompt.id: count_votes(video.prompt, video.votes, "unanimous", threshold) for video in result.videos
+            video.prompt.id: count_votes(video.prompt, video.votes, "unanimous", threshold)
+            for video in result.videos
+            if video.scored
         }
         samples: dict[str, list[Sample]] = defaultdict(list)
         for probe in self._probes:
-            after = found[_name(probe)]
-            before = found[_name(probe.original)] if isinstance(probe.original, Probe) else probe.original or after
+            after = found.get(_name(probe), ())
+            before = (
+                found.get(_name(probe.original), ()) if isinstance(probe.original, Probe) else probe.original or after
+            )
             if before and after:
-                samples[probe.figure] += [
-                    (story_of(probe.prompt), float(right)) for right in probe.grade(before, after)
-                ]
+                samples[probe.figure] += [(probe.prompt.cluster, float(right)) for right in probe.grade(before, after)]
         figures = {name: estimate(rows) for name, rows in samples.items() if rows}
         basis = f"{sum(map(bool, found.values()))} altered copies and drawings"
         return Measurement(self._scorer.instrument.judge, basis, figures, note=f"They are in {job.run.path}."), failed

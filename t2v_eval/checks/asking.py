@@ -14,7 +14,6 @@ Probabilities = dict[str, float]  # the probability of each option
 
 TINY = 1e-9  # added before a logarithm, since a judge may give an option no chance at all
 _PICTURE_SIDES = (224, 448)  # sent to a hosted judge: the least and the most
-_PICTURES_A_REQUEST = 48  # Azure takes 50
 _CAPTION_HEIGHT = 28
 _TOKENS_PER_ANSWER = 8
 
@@ -22,7 +21,7 @@ _TOKENS_PER_ANSWER = 8
 def ask(
     judge: Judge, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
 ) -> list[Probabilities]:
-    """A local judge gets the options forwards and backwards. Any other gets them shuffled, by the question's text."""
+    """Each option's probability, asked forwards and backwards or shuffled, as the judge's profile says."""
     orders = [_orders(judge, choice) for choice in choices]
     # An answer is read and not sampled, so later votes ask as the first did, and a paid reply is used again.
     vote, transcript.vote = transcript.vote, 0
@@ -51,16 +50,15 @@ def not_empty(description: str) -> str:
 def _orders(judge: Judge, choice: Choice) -> list[Choice]:
     if choice.options == YES_NO:
         return [choice]
-    if judge.kind == "local":
+    if judge.profile.option_order == "both":
         return [choice, replace(choice, options=choice.options[::-1])]
     return [replace(choice, options=tuple(sorted(choice.options, key=lambda option: digest(choice.text, option))))]
 
 
 class QuestionBatcher:
-    """Questions about single pictures, answered when an answer is first needed.
+    """Queues questions about single pictures, and asks them when an answer is first needed.
 
-    A hosted judge then gets all that wait in one request. Any other looks only at the picture in question, so a picture
-    whose answers are never needed costs nothing.
+    A request holds as many pictures as the judge's profile allows. Where that is one, an unneeded picture is free.
     """
 
     def __init__(self, judge: Judge, transcript: Transcript) -> None:
@@ -85,8 +83,8 @@ class QuestionBatcher:
         return likely_usage(self._judge, [frame.image.size for frame in frames], choices)
 
     def _ask(self, needed: int) -> None:
-        if self._judge.kind == "hosted":
-            pictures = list(dict.fromkeys(picture for picture, _ in self._waiting()))[:_PICTURES_A_REQUEST]
+        if (most := self._judge.profile.pictures_per_request) > 1:
+            pictures = list(dict.fromkeys(picture for picture, _ in self._waiting()))[:most]
             keys = [key for key in self._waiting() if key[0] in pictures]
             frames, choices = self._together(keys)
         else:

@@ -1,27 +1,55 @@
-"""What a scorer needs of a check."""
+"""The base classes of checks."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.record import Record
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Verdict
-from t2v_eval.judges.base import Transcript
+from t2v_eval.core.verdict import CheckResult
+from t2v_eval.judges.base import Judge, Transcript
+from t2v_eval.utils.settings import read_settings
+from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 
 
 class Check(ABC):
-    """One thing asked of each video. Checks run in turn, and each adds to the verdict of the one before."""
+    """One thing asked of each video. It has its own key and records, and fails alone."""
 
-    name: str
-    settings: dict[str, Any]  # the wording's version, the sampling, and all else that changes its result
+    Settings: type[Record] = Record  # the keys of --judge-set that it takes
+    version = 1  # raise it with any change that can move a result; tests/goldens fails until you do
+    repeats = False  # whether its replies are sampled, so that each vote asks again
 
-    def look(self, video: Video, prompt: Prompt) -> None:  # noqa: B027
-        """Decode ahead what `apply` will need. Runs on another thread while the previous video is judged."""
+    def __init__(self, judge: Judge, given: Mapping[str, Any], events: "ProtocolCheck | None" = None) -> None:
+        self.judge, self.events = judge, events
+        self.options: Any = read_settings(self.Settings, given, "--judge-set", others=True)
+        self.settings = {"version": self.version, **self.options.model_dump(mode="json")}  # its part of the key
+        self.setup()
+
+    def setup(self) -> None:  # noqa: B027
+        """Check the options against the judge, and put all else that changes a result into `settings`."""
+
+    def prefetch(self, video: Video, prompt: Prompt) -> None:  # noqa: B027
+        """Decode what `run` will need. Runs on another thread while the previous video is judged."""
 
     @abstractmethod
-    def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict: ...
+    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult: ...
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        """The likely usage of one vote. It takes the video to move, since it may be a blank that stands in for one."""
+        """The likely usage of one run by a paid judge. It takes the video to move, since it may be a stand-in."""
         return Usage()
+
+
+class ProtocolCheck(Check):
+    """The check that decides whether a story's events happen."""
+
+    protocol: str  # name@version
+    default_votes = 1
+    reads_faces = False  # whether it decides expression events too, in place of the expression check
+
+    @abstractmethod
+    def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]: ...
+
+    def prefetch(self, video: Video, prompt: Prompt) -> None:
+        self.frames(video, prompt)

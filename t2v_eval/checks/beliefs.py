@@ -1,7 +1,7 @@
 """Whether a viewer who has not read the prompt can answer the story's questions."""
 
 import logging
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import Field
 
@@ -11,16 +11,13 @@ from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.record import Record
 from t2v_eval.core.story import Question
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Answer, Verdict
-from t2v_eval.judges.base import Choice, Judge, Transcript
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.core.verdict import Answer, CheckResult
+from t2v_eval.judges.base import Choice, Transcript
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
 log = logging.getLogger("t2v_eval")
 Way = Literal["direct", "verbalized", "blind"]
-
-VERSION = 1  # of the wording
 
 _SIDE = 512
 _DESCRIPTION_TOKENS = 300
@@ -39,53 +36,48 @@ class Settings(Record):
     belief_frames: int | None = Field(None, ge=1, le=128)  # by default, the frames in which the events were sought
 
 
-SETTINGS = tuple(Settings.model_fields)
-
-
 class BeliefCheck(Check):
-    name = "beliefs"
+    Settings = Settings
+    repeats = True
 
-    def __init__(self, judge: Judge, settings: dict[str, Any]) -> None:
-        self._judge = judge
-        self._count = read_settings(Settings, settings, "--judge-set").belief_frames
-        self._ways: tuple[Way, ...] = tuple(_LEADS)
-        if judge.kind == "clip":
-            self._ways = ("direct", "blind")
-            log.warning("A clip: judge cannot reason or write. Expect chance on beliefs, and no verbalized score.")
-        self.settings = {"wording": VERSION, "frames": self._count, "ways": self._ways}
+    def setup(self) -> None:
+        self._ways: tuple[Way, ...] = tuple(_LEADS) if self.judge.profile.writes else ("direct", "blind")
+        if not self.judge.profile.writes:
+            log.warning("%s cannot write. Expect chance on beliefs, and no verbalized score.", self.judge.name)
+        self.settings = {"wording": self.version, "frames": self.options.belief_frames, "ways": self._ways}
+        if self.events and not self.options.belief_frames:
+            self.settings["frames_of"] = self.events.settings
 
-    def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
+    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         if not (questions := _closed(prompt)):
-            return verdict
-        frames = self._frames(video, verdict.frames)
+            return CheckResult()
+        frames = self._frames(video, prompt)
         answers = []
         for way in self._ways:
-            description = (
-                self._judge.write(frames, _DESCRIBE, transcript, parse=not_empty) if way == "verbalized" else ""
-            )
-            choices = [self._choice(question, way, description) for question in questions.values()]
-            replies = ask(self._judge, frames if way == "direct" else (), choices, transcript)
+            said = self.judge.write(frames, _DESCRIBE, transcript, parse=not_empty) if way == "verbalized" else ""
+            choices = [self._choice(question, way, said) for question in questions.values()]
+            replies = ask(self.judge, frames if way == "direct" else (), choices, transcript)
             for number, choice, odds in zip(questions, choices, replies, strict=True):
                 answers.append(Answer(question=number, way=way, probabilities=tuple(odds[o] for o in choice.options)))
-        return verdict.model_copy(update={"answers": tuple(answers)})
+        return CheckResult(answers=tuple(answers))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if not (questions := _closed(prompt)) or self._judge.kind != "hosted":
+        if not (questions := _closed(prompt)):
             return Usage()
-        sizes = [frame.image.size for frame in self._frames(video, ())]
-        usage = self._judge.estimate(sizes, _DESCRIBE, _DESCRIPTION_TOKENS)
+        sizes = [frame.image.size for frame in self._frames(video, prompt)]
+        usage = self.judge.estimate(sizes, _DESCRIBE, _DESCRIPTION_TOKENS)
         for way in self._ways:
             choices = [self._choice(question, way, "word " * _DESCRIPTION_TOKENS) for question in questions.values()]
-            usage += likely_usage(self._judge, sizes if way == "direct" else [], choices)
+            usage += likely_usage(self.judge, sizes if way == "direct" else [], choices)
         return usage
 
-    def _frames(self, video: Video, seen: tuple[float, ...]) -> tuple[Frame, ...]:
-        if seen and not self._count:
-            return video.frames_at(seen, _SIDE)
-        return video.sample(Sampling(self._count or 16, max_side=_SIDE))
+    def _frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
+        if self.events and not self.options.belief_frames:
+            return video.frames_at([frame.time or 0.0 for frame in self.events.frames(video, prompt)], _SIDE)
+        return video.sample(Sampling(self.options.belief_frames, max_side=_SIDE))
 
     def _choice(self, question: Question, way: Way, description: str) -> Choice:
-        if self._judge.kind == "clip":
+        if self.judge.profile.captions:
             return Choice("", tuple(f"{question.text} {option}" for option in question.options))
         return Choice(_LEADS[way].format(description=description) + question.text, question.options)
 

@@ -1,7 +1,7 @@
 """Whether the characters keep their looks from event to event and from shot to shot."""
 
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from scipy.special import expit
@@ -13,9 +13,8 @@ from t2v_eval.checks.faces.matching import characters
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Verdict
+from t2v_eval.core.verdict import CheckResult
 from t2v_eval.judges.base import Choice, Judge, Transcript
-from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.faces.detection import Detection
 from t2v_eval.video.faces.tracking import colour_gaps
 from t2v_eval.video.frame import Frame
@@ -24,7 +23,6 @@ from t2v_eval.video.reader import Video
 if TYPE_CHECKING:
     from t2v_eval.judges.clip import ClipJudge
 
-VERSION = 1
 CLIP_MODEL = "ViT-B-16-SigLIP2/webli"
 # This model's cosine at which two figures are as likely one person as two, and how fast the odds change around it.
 EVEN_COSINE, COSINE_SCALE = 0.90, 0.015
@@ -41,43 +39,36 @@ class Settings(TrackerSettings):
     face_blur_test: bool = True
 
 
-SETTINGS = tuple(Settings.model_fields)
-
-
 class IdentityCheck(Check):
-    name = "identity"
+    Settings = Settings
 
-    def __init__(self, judge: Judge, settings: dict[str, Any]) -> None:
-        own = read_settings(Settings, settings, "--judge-set")
-        self._by = (
-            "clip" if judge.kind == "clip" else own.identity_by or ("judge" if judge.kind == "hosted" else "clip")
-        )
-        self._judge, self._tracker = judge, FaceTracker(own)
-        self._clip = _clip(judge) if self._by == "clip" else None
-        tested = judge.kind == "hosted" and not self._clip and own.face_blur_test
-        self._blur_test = BlurTest(judge) if tested else None
+    def setup(self) -> None:
+        profile = self.judge.profile
+        self._by = "clip" if profile.captions else self.options.identity_by or profile.identity_by
+        self._tracker = FaceTracker(self.options)
+        self._clip = _clip(self.judge) if self._by == "clip" else None
+        self._blur_test = BlurTest(self.judge) if profile.may_blur_faces and self.options.face_blur_test else None
         by = f"{self._clip.name}@{self._clip.revision}" if self._clip else "judge"
-        self.settings = {"version": VERSION, "by": by, **self._tracker.settings}
+        self.settings = {"version": self.version, "by": by, **self._tracker.settings}
 
-    def look(self, video: Video, prompt: Prompt) -> None:
+    def prefetch(self, video: Video, prompt: Prompt) -> None:
         self._tracker.tracks(video)
 
-    def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
+    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         detections = self._detections(video)
         times = [one.frame.index for one in detections]
         if len(set(times)) < 2:
-            return verdict
-        same = self._sameness(detections, transcript)
-        return verdict.model_copy(update={"identity": consistency(same, times, len(characters(prompt)))})
+            return CheckResult()
+        return CheckResult(score=consistency(self._sameness(detections, transcript), times, len(characters(prompt))))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
         if self._clip or len(detections := self._detections(video)) < 2:
             return Usage()
         frames, choices = _pairs(detections)
-        return likely_usage(self._judge, [frame.image.size for frame in frames], choices)
+        return likely_usage(self.judge, [frame.image.size for frame in frames], choices)
 
     def _detections(self, video: Video) -> list[Detection]:
-        """Each person's sightings, evenly from first to last, so that a look that drifts shows too."""
+        """Each person's detections, evenly from first to last, so that a look that drifts shows too."""
         tracks = self._tracker.tracks(video)[: _MOST_DETECTIONS[self._by] // 2]
         chosen = []
         for track in tracks:
@@ -94,16 +85,16 @@ class IdentityCheck(Check):
         if self._blur_test:
             self._blur_test.require_sight(transcript)
         same = np.eye(len(detections))
-        answers = ask(self._judge, *_pairs(detections), transcript)
+        answers = ask(self.judge, *_pairs(detections), transcript)
         for (one, other), odds in zip(combinations(range(len(detections)), 2), answers, strict=True):
             same[one, other] = same[other, one] = odds[_SAME]
         return same
 
 
 def consistency(same: np.ndarray, times: list[int], cast: int) -> float | None:
-    """The mean chance that a sighting is of someone already established. None if nobody is seen twice.
+    """The mean chance that a detection is of someone already established. None if nobody is seen twice.
 
-    The cast is established by the first of the fullest frames, and then by the sightings least like anyone so far,
+    The cast is established by the first of the fullest frames, and then by the detections least like anyone so far,
     until it has as many people as the story. Whoever comes after that must look like one of them.
     """
     from scipy.optimize import linear_sum_assignment

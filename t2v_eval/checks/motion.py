@@ -1,4 +1,4 @@
-"""Whether anything moves. A judge readily says yes to an action from one picture of its props."""
+"""Tests whether anything moves, since a judge readily says yes to an action from one picture of its props."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ _FLICKER = 32  # the whole frame may brighten or darken this much
 
 
 def anything_moves(video: Video, frames: Sequence[Frame]) -> bool:
-    """`frames` have been decoded anyway. Only a video that seems still in them gets the closer look."""
+    """Whether the video has motion: in `frames`, which are decoded anyway, or else in many more."""
     return _differ(frames) or _differ(video.sample(_CLOSER_LOOK))
 
 

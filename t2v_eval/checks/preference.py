@@ -24,19 +24,19 @@ QUESTION = (
 
 
 class PreferenceCheck:
-    """Asks about one order. Ask about the other too, since judges favour a place."""
+    """Asks which of two clips is better, in one order. Ask in the other too, since judges favour a place."""
 
     def __init__(self, judge: Judge, frames: object = None) -> None:
-        if judge.kind == "clip":
-            raise InputError("A clip: judge cannot weigh two videos. Choose another --judge for --pairwise.")
+        if not judge.profile.video:
+            raise InputError(f"{judge.name} cannot weigh two videos. Choose another --judge for --pairwise.")
         if frames is None:
-            frames = 8 if judge.kind == "hosted" else 4
+            frames = judge.profile.pairwise_frames
         if type(frames) is not int or not 1 <= frames <= 64:
             raise InputError(f"--judge-set frames must be a whole number from 1 to 64, not {frames!r}.")
         self.judge = judge
         self._sampling = Sampling(frames, max_side=SIZE[0])
         settings = {"judge": judge.settings, "frames": frames}
-        self.instrument = Instrument(judge=judge.name, revision=judge.revision, protocol=PROTOCOL, settings=settings)
+        self.instrument = Instrument(**judge.identity(), protocol=PROTOCOL, settings=settings)
 
     def first_wins(self, first: Video, second: Video, prompt: Prompt, transcript: Transcript) -> float:
         """The probability that the clip shown first is the better one."""
@@ -56,7 +56,7 @@ def _question(prompt: Prompt, first: int, second: int) -> str:
 
 
 def _marked(frame: Frame, name: str) -> Frame:
-    """One size for both clips, so that neither wins by its resolution, under a band that names the clip."""
+    """The frame under a band that names its clip, at a fixed size so that neither clip wins by its resolution."""
     image = Image.new("RGB", SIZE)
     image.paste(ImageOps.pad(frame.image, (SIZE[0], SIZE[1] - BAND)), (0, BAND))
     ImageDraw.Draw(image).text((8, 3), name, font=ImageFont.load_default(BAND - 8))

@@ -1,4 +1,4 @@
-"""A small judge likes some words and some places in a list whatever it is shown. A blank picture reveals how much."""
+"""A judge's answers about a blank picture, which show its liking for certain words and places in a list."""
 
 from weakref import WeakKeyDictionary
 
@@ -9,13 +9,8 @@ from t2v_eval.video.frame import Frame
 
 Answers = list[tuple[float, ...]]
 
-_MEASURED = "SmolVLM2-500M"  # see docs/accuracy.md
 _BLANK = Frame(Image.new("RGB", (512, 288), "grey"))
 _KEPT: WeakKeyDictionary[Judge, dict[tuple[Choice, ...], Answers]] = WeakKeyDictionary()
-
-
-def is_known_to_lean(judge: Judge) -> bool:
-    return judge.kind == "local" and _MEASURED in judge.name
 
 
 def on_a_blank(judge: Judge, choices: tuple[Choice, ...]) -> Answers:

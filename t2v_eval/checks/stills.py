@@ -24,13 +24,13 @@ class Stills:
         self._judge = judge
 
     def against_a_blank(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
-        """What the frame adds to the judge's liking for an option, which depends on its words and its place too."""
+        """Each event's log odds in each frame, less those on a blank picture."""
         choices = _choices(events)
         shown = [self._judge.choose([frame], choices, transcript) for frame in frames]
         return _evidence(shown, choices, events) - _evidence([on_a_blank(self._judge, choices)], choices, events)
 
     def chosen(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
-        """The plain choice, with the options' order evened out."""
+        """Each event's log odds in each frame, with the options' order evened out."""
         batcher, choices = QuestionBatcher(self._judge, transcript), _choices(events)
         waiting = _about_each(frames, choices, batcher)
         return _evidence([[tuple(answer().values()) for answer in row] for row in waiting], choices, events)
@@ -59,7 +59,7 @@ def _phrase(event: str) -> str:
 
 
 def _choices(events: Sequence[str]) -> tuple[Choice, ...]:
-    """The last event comes first, so that a liking for early options does not pass for the story's order."""
+    """The events as lists of options, last first, so that a liking for early ones does not pass for their order."""
     phrases = [phrase for phrase in dict.fromkeys(map(_phrase, events)) if phrase != _NOTHING]
     lists = -(-len(phrases) // _MOST_OPTIONS)
     return tuple(Choice(_QUESTION, (_NOTHING, *phrases[start::lists][::-1])) for start in range(lists))

@@ -1,5 +1,6 @@
 """What a generator is told, and the ground truth that its video is held to."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import AliasChoices, Field
@@ -51,9 +52,30 @@ class Prompt(Record):
         """Prompts of one cluster are not independent evidence."""
         return self.group or (self.twin.pair if self.twin else self.id)
 
+    @property
+    def story_key(self) -> tuple[str, tuple[str, ...]]:
+        """Two prompts are the same story if they have the same id and are held to the same events."""
+        return self.id, tuple(event.text for event in self.events)
+
+    @property
+    def expressions(self) -> dict[int, Emotion]:
+        """The emotion that each expression event wants, by the event's index."""
+        return {at: one.emotion for at, one in enumerate(self.events) if one.kind == "expression" and one.emotion}
+
 
 class Suite(Record):
     name: str
     prompts: tuple[Prompt, ...]
     dropped: tuple[Dropped, ...] = ()
     terms: str = ""  # credit, licence and limits on use
+    origin: str = ""  # where it was read from, which tells an edited suite from another of the same name
+
+
+def group_repeats(prompts: Iterable[Prompt], clusters: dict[str, str]) -> tuple[Prompt, ...]:
+    """Put prompts with the same text into one cluster. `clusters` holds those met so far, by text, and is added to."""
+    return tuple(
+        prompt
+        if prompt.group or prompt.twin or clusters.setdefault(prompt.text, prompt.id) == prompt.id
+        else prompt.model_copy(update={"group": clusters[prompt.text]})
+        for prompt in prompts
+    )

@@ -1,6 +1,6 @@
 """A run as a report sees it: votes counted, thresholds applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -33,6 +33,7 @@ class EventResult:
     end: float | None
     face: Face | None
     ballots: tuple[bool, ...] = ()  # each successful vote's yes or no
+    index: int = 0  # among the prompt's events
 
     @property
     def observed(self) -> Emotion | None:
@@ -47,8 +48,13 @@ class VideoResult:
     reason: str = ""
     file: Path | None = None
     sha256: str | None = None
-    events: tuple[EventResult, ...] = ()  # empty unless scored
+    events: tuple[EventResult, ...] = ()  # all if scored; otherwise those that a check did decide
     votes: tuple[Verdict, ...] = ()
+    checks: dict[str, Status] = field(default_factory=dict)
+
+    @property
+    def scored(self) -> bool:
+        return self.status == "scored"
 
 
 @dataclass(frozen=True)

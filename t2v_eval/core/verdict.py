@@ -2,11 +2,22 @@
 
 from typing import Any, Literal
 
+from pydantic import Field, computed_field
+
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.record import Record
 from t2v_eval.core.usage import Usage
+from t2v_eval.errors import ItemError, Refused, Unreadable
 
 Status = Literal["scored", "missing", "unreadable", "refused", "judge_refused", "failed"]
+EVENTS, EXPRESSIONS = "events", "expressions"  # the checks that decide events
+_NOT_OPTIONAL = ("judge", "decoder", "panel", EVENTS, EXPRESSIONS)
+
+
+def status_of(error: ItemError) -> Status:
+    return (
+        "unreadable" if isinstance(error, Unreadable) else "judge_refused" if isinstance(error, Refused) else "failed"
+    )
 
 
 class Face(Record):
@@ -45,17 +56,40 @@ class Exchange(Record):
     received: str
 
 
-class Verdict(Record):
+class CheckResult(Record):
+    """What one check made of one video in one vote. This is the record that a run stores."""
+
     status: Status = "scored"
     reason: str = ""
-    vote: int = 0
-    findings: tuple[Finding, ...] = ()  # one per event when scored
+    findings: dict[int, Finding] = {}  # by the event's index
     answers: tuple[Answer, ...] = ()
-    identity: float | None = None  # how far the characters keep their looks, from 0 to 1
+    score: float | None = Field(default=None, ge=0, le=1)  # of the video as a whole; reported under the check's name
     frames: tuple[float, ...] = ()  # the times of the frames shown
     exchanges: tuple[Exchange, ...] = ()
     usage: Usage = Usage()
     environment: dict[str, Any] = {}
+    recoverable: bool = False  # a refusal that is worth judging again
+
+
+class Verdict(Record):
+    """One vote on one video, assembled from its checks' results. The status is that of its events."""
+
+    status: Status = "scored"
+    reason: str = ""
+    vote: int = 0
+    findings: tuple[Finding, ...] = ()  # one per event when scored
+    partial: dict[int, Finding] = {}  # otherwise, by index, those of the checks that did succeed
+    answers: tuple[Answer, ...] = ()
+    scores: dict[str, float] = {}  # by check
+    frames: tuple[float, ...] = ()
+    exchanges: tuple[Exchange, ...] = ()
+    usage: Usage = Usage()
+    environment: dict[str, Any] = {}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def identity(self) -> float | None:
+        return self.scores.get("identity")
 
 
 class Instrument(Record):
@@ -63,10 +97,26 @@ class Instrument(Record):
 
     judge: str
     revision: str = ""
+    server: str = ""  # where a name alone does not say which weights answer
     protocol: str  # name@version
-    settings: dict[str, Any] = {}  # everything else that changes a verdict
+    settings: dict[str, Any] = {}  # of the judge, the decoder and each check, by name
     votes: int = 1
     note: str = ""  # a caveat to print with its scores
+
+    @property
+    def optional(self) -> dict[str, Any]:
+        """The settings of the checks that add scores of their own, and decide no event."""
+        return {name: own for name, own in self.settings.items() if name not in _NOT_OPTIONAL}
+
+    @property
+    def checks(self) -> list[str]:
+        return [EVENTS, *([EXPRESSIONS] if EXPRESSIONS in self.settings else []), *self.optional]
+
+    def without_optional(self) -> "Instrument":
+        return self.model_copy(update={"settings": {n: own for n, own in self.settings.items() if n in _NOT_OPTIONAL}})
+
+    def with_settings(self, changed: dict[str, Any]) -> "Instrument":
+        return self.model_copy(update={"settings": self.settings | changed})
 
 
 class Calibration(Record):

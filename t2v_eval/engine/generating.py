@@ -29,7 +29,8 @@ def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None
     if held := held_manifest(path, manifest):
         if len(wanted) < len(suite.prompts):
             wanted |= {prompt.id for prompt in Run.open(path).prompts}
-        manifest = held.model_copy(update={"seeds": tuple(sorted({*held.seeds, *manifest.seeds}))})
+        seeds = tuple(sorted({*held.seeds, *manifest.seeds}))
+        manifest = held.model_copy(update={"seeds": seeds, "suite_origin": suite.origin or held.suite_origin})
     return Run(path, manifest, [prompt for prompt in suite.prompts if prompt.id in wanted])
 
 
@@ -106,7 +107,7 @@ class GenerateStage(Stage):
         return [self._workdir(item) / f"{number}-{digest(text)[:8]}" for number, text in enumerate(texts)]
 
     def _record(self, item: Item, **fields: object) -> VideoRecord:
-        """With the clips made so far, since they were paid for even if a later one fails."""
+        """The item's record, with the clips made so far, since they were paid for even if a later one fails."""
         clips = tuple(filter(None, (read_record(folder / "clip.json", Clip) for folder in self._shot_folders(item))))
         common = {"id": item.prompt.id, "seed": item.seed, "clips": clips, "environment": versions()}
         return VideoRecord.model_validate(common | fields)
@@ -132,7 +133,7 @@ class GenerateStage(Stage):
         return self._record(item, file=name, info=self._info(item, file), sha256=sha256(file), stamp=stamp(file))
 
     def _info(self, item: Item, file: Path) -> VideoInfo:
-        """A lone clip was decoded when it was made."""
+        """The video's size and rate. A lone clip need not be decoded again for them."""
         folder, *others = self._shot_folders(item)
         clip = None if others else read_record(folder / "clip.json", Clip)
         return VideoInfo(**clip.details["output"]) if clip else Video(file).info

@@ -37,11 +37,11 @@ class Pick(Record):
 
 
 class PairwiseStage(Stage):
-    """A pick is kept with the clip that was shown first, so the order of a command's runs changes nothing."""
+    """Has a judge pick between clips. A pick is kept with the clip shown first, whatever the order of the runs."""
 
     def __init__(self, pairs: Sequence[Pair], check: PreferenceCheck, locks: Path) -> None:
         self.label, self.locks = f"Comparing with {check.judge.name}", locks
-        self.concurrency, self.paid = check.judge.concurrency, check.judge.kind == "hosted"
+        self.concurrency, self.paid = check.judge.concurrency, check.judge.profile.paid
         self._check, self._name = check, instrument_key(check.instrument)
         self._pairs = {digest(self._name, number, _key(pair)): pair for number, pair in enumerate(pairs)}
 
@@ -50,7 +50,7 @@ class PairwiseStage(Stage):
         return [item for item in items if not self.is_done(item)]
 
     def picks(self, pair: Pair) -> list[Pick | None]:
-        """With the pair as given, and then reversed."""
+        """The picks for the pair as given, and then reversed."""
         return [self._store(order).get(_key(order)) for order in _orders(pair)]
 
     def estimate(self, items: Sequence[Item]) -> Usage:
@@ -77,7 +77,7 @@ class PairwiseStage(Stage):
             self._keep(order, Transcript(), None, "failed", reason)
 
     def _owed(self, item: Item) -> list[Pair]:
-        """One order alone is of no use, so a final fault in either settles the pair."""
+        """The orders still to ask. One alone is of no use, so a final fault in either settles the pair."""
         pair = self._pairs[item.key]
         picks = self.picks(pair)
         if any(pick and pick.status in FINAL.values() for pick in picks):
@@ -100,7 +100,9 @@ class PairwiseStage(Stage):
     def _store(self, order: Pair) -> Store[Pick]:
         run = order[0].run or order[1].run
         assert run
-        return Store(run.path / "preferences" / self._name, Pick)
+        server = run.instruments.stored_server(self._check.judge.name, self._check.judge.server)
+        name = instrument_key(self._check.instrument.model_copy(update={"server": server}))
+        return Store(run.path / "preferences" / name, Pick)
 
 
 def _orders(pair: Pair) -> tuple[Pair, Pair]:
@@ -108,4 +110,4 @@ def _orders(pair: Pair) -> tuple[Pair, Pair]:
 
 
 def _key(order: Pair) -> str:
-    return digest([event.text for event in order[0].prompt.events], [take.sha256 for take in order])
+    return digest(order[0].prompt.story_key[1], [take.sha256 for take in order])

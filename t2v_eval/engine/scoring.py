@@ -1,4 +1,4 @@
-"""Judging a run's videos, a vote at a time."""
+"""Judges a run's videos, a check at a time."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -6,17 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
 from t2v_eval.checks.scorer import Scorer
+from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Instrument, Verdict
+from t2v_eval.core.verdict import EVENTS, CheckResult, Instrument
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import ItemError
 from t2v_eval.metrics.votes import settled
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.records import Item, VideoRecord, verdict_key
+from t2v_eval.runs.records import Item
+from t2v_eval.runs.verdicts import VerdictStore, VideoChecks
 from t2v_eval.utils.files import sha256
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
@@ -28,105 +31,96 @@ def scoring_label(instrument: Instrument) -> str:
     return f"Judging with {instrument.judge}"
 
 
+class _Found(NamedTuple):
+    file: Path
+    sha256: str
+    checks: VideoChecks
+
+
 class ScoreStage(Stage):
-    def __init__(self, run: Run, scorer: Scorer, early_stop: bool = False) -> None:
+    def __init__(self, run: Run, scorer: Scorer) -> None:
         self.label = scoring_label(scorer.instrument)
-        self.locks = run.path / "locks" / run.folder_of(scorer.instrument).name
-        self.concurrency = scorer.judge.concurrency
-        self.paid = scorer.judge.kind == "hosted"
-        self._run, self._scorer, self._early_stop = run, scorer, early_stop
-        self._verdicts = run.verdicts(scorer.instrument)
-        self._threshold = run.threshold(scorer.instrument)
+        self.locks = run.path / "locks" / run.instruments.check_key(scorer.instrument, EVENTS)
+        self.concurrency, self.paid = scorer.judge.concurrency, scorer.judge.profile.paid
+        self._run, self._scorer = run, scorer
+        self._store = VerdictStore(run, scorer.instrument)
+        self._threshold = run.instruments.threshold(scorer.instrument)
         self._decoder = ThreadPoolExecutor(1)
-        self._next: tuple[str, Video] | None = None
+        self._next: tuple[Path, Video] | None = None
 
     def is_done(self, item: Item) -> bool:
-        """True also if there is no video to judge."""
+        """Whether nothing is owed, which is also so if there is no video to judge."""
         found = self._find(item)
-        return found is None or not self._owed(self._cast(found[0]))
+        return found is None or not self._owed(found.checks)
 
     def estimate(self, items: Sequence[Item]) -> Usage:
-        """With every vote run, so an early stop can only lower it."""
-        usages: list[Usage] = []
-        for item in items if self.paid else ():
-            if found := self._find(item):
-                try:
-                    usage = self._scorer.estimate(self._open(found[1]), item.prompt)
-                except ItemError:
-                    continue  # an unreadable video is never sent
-                usages += [usage] * len(self._owed(self._cast(found[0])))
-        return Usage.total(usages)
+        """The likely usage with every vote run, so an early stop can only lower it."""
+        found = filter(None, map(self._find, items if self.paid else ()))
+        return Usage.total(self._estimate(self._scorer.open(one.file), one.checks) for one in found)
 
     def estimate_unmade(self, items: Sequence[Item]) -> Usage:
-        """For videos that do not exist yet, as if each were five seconds of 720p."""
+        """The likely usage for videos that do not exist yet, as if each were five seconds of 720p."""
         if not (self.paid and items):
             return Usage()
         with TemporaryDirectory() as folder:
             write_video(Path(folder, "blank.mp4"), repeat(np.zeros((720, 1280, 3), np.uint8), 120), 24)
             blank = self._scorer.open(Path(folder, "blank.mp4"))
-            prompts = {item.prompt.id: item.prompt for item in items}
-            usages = {name: self._scorer.estimate(blank, prompt) for name, prompt in prompts.items()}
-        return Usage.total([usages[item.prompt.id] for item in items] * self._scorer.instrument.votes)
+            stories = {item.prompt.id: item for item in items}
+            usages = {name: self._estimate(blank, self._store.read(item, None)) for name, item in stories.items()}
+        return Usage.total(usages[item.prompt.id] for item in items)
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
-        found = self._find(item)
-        if found is None:
+        if (found := self._find(item)) is None:
             return True
-        key, record = found
-        video = self._next[1] if self._next and self._next[0] == key else self._open(record)
-        if upcoming and self.concurrency == 1:
-            self._decode_ahead(upcoming[0])
-        votes = self._cast(key)
-        for number in self._owed(votes):
-            votes[number] = verdict = self._scorer.vote(video, item.prompt, number)
-            self._verdicts.add(key, verdict)
-            progress((number + 1) / self._scorer.instrument.votes)
-            if verdict.status != "scored":
-                log.warning("%s: %s: %s", item.prompt.id, verdict.status, verdict.reason)
-            if verdict.status == "unreadable" or not self._owed(votes):
+        video = self._next[1] if self._next and self._next[0] == found.file else self._scorer.open(found.file)
+        if upcoming and self.concurrency == 1 and (ahead := self._find(upcoming[0])):
+            self._next = ahead.file, self._scorer.open(ahead.file)
+            self._decoder.submit(self._prefetch, self._next[1], ahead.checks.prompt, self._owed(ahead.checks))
+        for step, (vote, check) in enumerate(owed := self._owed(found.checks), 1):
+            if (vote, check) not in self._owed(found.checks):  # voting has stopped early
+                continue
+            result = self._scorer.run(check, video, item.prompt, vote)
+            self._store.add(item, found.sha256, check, vote, result)
+            found.checks.add(check, vote, result)
+            progress(step / len(owed))
+            if result.status != "scored":
+                log.warning("%s, %s: %s: %s", item.prompt.id, check, result.status, result.reason)
+            if result.status == "unreadable":
                 return True
-        return False
+        return not self._owed(found.checks)
 
     def record_failure(self, item: Item, reason: str) -> None:
         log.warning("%s failed: %s", item.prompt.id, reason)
         if found := self._find(item):
-            for number in self._owed(self._cast(found[0])):
-                self._verdicts.add(found[0], Verdict(status="failed", reason=reason, vote=number))
+            for vote, check in self._owed(found.checks):
+                self._store.add(item, found.sha256, check, vote, CheckResult(status="failed", reason=reason))
 
-    def _cast(self, key: str) -> dict[int, Verdict]:
-        return {verdict.vote: verdict for verdict in self._verdicts.votes(key, self._scorer.instrument.votes)}
+    def _owed(self, checks: VideoChecks) -> list[tuple[int, str]]:
+        stops = self._scorer.config.early_stop and settled(checks.verdicts, self._threshold)
+        return checks.owed(dict.fromkeys(self._scorer.votes, 1) if stops else self._scorer.votes)
 
-    def _owed(self, votes: dict[int, Verdict]) -> list[int]:
-        scored = [verdict for verdict in votes.values() if verdict.status == "scored"]
-        if self._early_stop and scored and settled(scored, self._threshold):
-            return []
-        final = {number for number, verdict in votes.items() if verdict.status in {"scored", "judge_refused"}}
-        return [number for number in range(self._scorer.instrument.votes) if number not in final]
+    def _estimate(self, video: Video, checks: VideoChecks) -> Usage:
+        owed = [check for _, check in self._owed(checks)]
+        try:
+            usages = {check: self._scorer.checks[check].estimate(video, checks.prompt) for check in set(owed)}
+        except ItemError:
+            return Usage()  # an unreadable video is never sent
+        return Usage.total(usages[check] for check in owed)
 
-    def _find(self, item: Item) -> tuple[str, VideoRecord] | None:
-        """The key of the item's verdicts, and its video's record. A file that has changed is hashed again."""
+    def _prefetch(self, video: Video, prompt: Prompt, owed: list[tuple[int, str]]) -> None:
+        for _, check in owed:  # `run` meets any error again
+            self._scorer.checks[check].prefetch(video, prompt)
+
+    def _find(self, item: Item) -> _Found | None:
+        """The item's video and its results so far. A file that has changed is hashed again."""
         record = self._run.videos.get(item.key)
         if record is None or (now := self._run.stamp_of(record)) is None:
             return None
-        content = record.sha256
+        file, content = self._run.path / str(record.file), record.sha256
         if content is None or now != record.stamp:
             try:
-                content = sha256(self._file(record))
+                content = sha256(file)
             except OSError:
-                content = "unreadable"  # the decoder meets the same error and records the reason
-                now = None
+                content, now = "unreadable", None  # the decoder meets the same error and records the reason
             self._run.videos.put(item.key, record.model_copy(update={"sha256": content, "stamp": now}))
-        return verdict_key(item, content), record
-
-    def _file(self, record: VideoRecord) -> Path:
-        file = self._run.locate(record)
-        assert file
-        return file
-
-    def _open(self, record: VideoRecord) -> Video:
-        return self._scorer.open(self._file(record))
-
-    def _decode_ahead(self, item: Item) -> None:
-        if found := self._find(item):
-            self._next = found[0], self._open(found[1])
-            self._decoder.submit(self._scorer.look, self._next[1], item.prompt)  # `vote` meets any error again
+        return _Found(file, content, self._store.read(item, content))

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Exchange
+from t2v_eval.judges.profiles import JudgeProfile
 from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame
 
@@ -20,7 +21,7 @@ class JudgeOptions:
     base_url: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # from --judge-set, less those that checks take
     budget: Budget = field(default_factory=Budget)
-    replies: Path | None = None  # the run's folder of paid replies
+    replies: Callable[[str], Path] | None = None  # from a server to the run's folder of its paid replies
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,21 @@ class Transcript:
 
 
 class Judge(ABC):
-    """Building one checks its settings, but loads no weights and sends nothing.
+    """Answers questions about frames. Building one checks its settings, but loads no weights and sends nothing.
 
     Asking raises `Refused` for a content refusal, `ItemError` if no usable answer came, and `Stopped` to end the run.
     """
 
     name: str  # as given to --judge
     revision: str
-    kind: Literal["local", "hosted", "clip"]
+    server = ""  # set where the name does not say which weights answer
+    profile: JudgeProfile
     settings: dict[str, Any]  # what changes its answers
     note = ""
     concurrency = 1
+
+    def identity(self) -> dict[str, Any]:
+        return {"judge": self.name, "revision": self.revision, "server": self.server}
 
     def check(self) -> None:  # noqa: B027
         """Raise `InputError` if this machine or account cannot run the judge."""

@@ -16,6 +16,7 @@ from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, require_extra
 from t2v_eval.judges.base import YES_NO, Choice, Judge, JudgeOptions, Parsed, Transcript
 from t2v_eval.judges.clip_weights import Loaded, find_weights
+from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame
 
@@ -44,9 +45,9 @@ class Settings(Record):
 
 
 class ClipJudge(Judge):
-    """A yes/no question is a bare caption. In any other, the options are the captions and the text is not read."""
+    """Ranks captions: the text of a yes/no question, or the options of any other, whose text is not read."""
 
-    kind = "clip"
+    profile = PROFILES["clip"]
     note = "A CLIP judge matches captions to still frames. It sees who and what is there, but hardly what they do."
 
     def __init__(self, name: str, device: str = "auto") -> None:

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.result import VideoResult
 from t2v_eval.metrics.sequence import readings
-from t2v_eval.metrics.votes import successful
 
 
 def answer_credit(video: VideoResult) -> dict[tuple[str, int], float]:
     """By way of asking and question: 1 if the votes' likeliest option is the answer. A tie shares the credit."""
     given = defaultdict(list)
-    for vote in successful(video.votes):
+    for vote in video.votes:
         for answer in vote.answers:
             given[answer.way, answer.question].append(answer.probabilities)
     credit: dict[tuple[str, int], float] = {}
@@ -47,7 +46,7 @@ def twin_pairs(videos: Iterable[VideoResult]) -> Iterator[tuple[VideoResult, Vid
 
 
 def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, float]]:
-    """A pair counts only if both are right on what tells them apart: their events, and each way of asking."""
+    """A pair's scores, by events and by each way of asking. Both must be right on what tells them apart."""
     yield "twin_pairs", _shows_difference(first, second.prompt) * _shows_difference(second, first.prompt)
     ours, theirs = _answers_difference(first, second.prompt), _answers_difference(second, first.prompt)
     for way in ours.keys() & theirs.keys():
@@ -56,7 +55,7 @@ def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, 
 
 def _shows_difference(video: VideoResult, twin: Prompt) -> float:
     """Whether the events that the twin lacks are shown; all of them, if it lacks none."""
-    if not video.events:
+    if not video.scored:
         return 0.0
     shared = {event.text for event in twin.events}
     own = [index for index, event in enumerate(video.prompt.events) if event.text not in shared]

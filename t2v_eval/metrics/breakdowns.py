@@ -15,9 +15,9 @@ Breakdowns = dict[str, dict[str, Estimate]]
 def breakdowns(videos: Sequence[VideoResult], unscored: Unscored) -> Breakdowns:
     """By aspect and then by part. Positions count from 1, and a video counts under each of its tags."""
     found: dict[str, dict[str, list[Sample]]] = {aspect: defaultdict(list) for aspect in ASPECTS}
-    for video in counted(videos, unscored):
+    for video in videos:
         cluster = video.prompt.cluster
-        for aspect, part, score in _parts(video):
+        for aspect, part, score in _parts(video, unscored):
             found[aspect][part].append((cluster, score))
     return {
         aspect: {part: estimate(parts[part]) for part in ordered(aspect, list(parts))}
@@ -32,14 +32,13 @@ def ordered(aspect: str, parts: Sequence[str]) -> list[str]:
     return sorted(set(parts), key=int if aspect == "position" else str)
 
 
-def _parts(video: VideoResult) -> Iterator[tuple[str, str, float]]:
+def _parts(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, str, float]]:
     prompt, score = video.prompt, completion(video)
-    if prompt.source:
-        yield "source", prompt.source.name, score
-    for tag in dict.fromkeys(prompt.tags):
-        yield "tag", tag, score
-    for position, (event, credit) in enumerate(zip(prompt.events, credits(video), strict=True), 1):
+    if counted([video], unscored):
+        yield from [("source", prompt.source.name, score)] if prompt.source else ()
+        yield from (("tag", tag, score) for tag in dict.fromkeys(prompt.tags))
+    for index, event, credit in credits(video, unscored):
         yield "kind", event.kind, credit
-        yield "position", str(position), credit
+        yield "position", str(index + 1), credit
         if event.emotion:
             yield "emotion", event.emotion, credit

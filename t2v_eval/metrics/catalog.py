@@ -1,11 +1,12 @@
 """Every metric, in the order in which reports show them."""
 
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 
 class Metric(NamedTuple):
     title: str
-    family: Literal["Story", "Faces", "Belief"]
+    family: Literal["Story", "Faces", "Belief", "Other"]
     unit: Literal["videos", "events", "questions", "pairs"]
     about: str
 
@@ -16,6 +17,7 @@ METRICS = {
     "whole_story": Metric("Whole story", "Story", "videos", "Videos that show every event"),
     "chain_accuracy": Metric("Chain accuracy", "Story", "videos", "Completion weighted towards unbroken runs"),
     "max_chain": Metric("Longest chain", "Story", "videos", "Longest unbroken run, as a share of the story"),
+    "action": Metric("Actions shown", "Story", "events", "Action events that are shown"),
     "identity": Metric("Identity", "Story", "videos", "How far characters keep their looks"),
     "expression": Metric("Expressions shown", "Faces", "events", "Expression events that are shown"),
     "right_emotion": Metric("Right emotion", "Faces", "events", "Visible faces with the wanted emotion"),
@@ -35,3 +37,12 @@ METRICS = {
     "wrong_inference": Metric("Wrong inference", "Belief", "videos", "Set-up shown, but not the withheld events"),
     "setup_not_shown": Metric("Set-up not shown", "Belief", "videos", "The video gave no ground for the inference"),
 }
+
+
+def describe(name: str) -> Metric:
+    """A listed metric, or else the score of the check with this name."""
+    return METRICS.get(name) or Metric(name.replace("_", " ").capitalize(), "Other", "videos", f"The {name} check")
+
+
+def in_report_order(names: Collection[str]) -> list[str]:
+    return [name for name in METRICS if name in names] + sorted(set(names) - METRICS.keys())

@@ -27,7 +27,7 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
         if face.before is not None and expected_before != event.emotion:
             yield "changed", face.before != face.observed
         time = result.start if face.time is None else face.time
-        cause = None if event.cause is None else events[event.cause]
+        cause = next((one for one in events if one.index == event.cause), None)
         if cause and cause.done and cause.start is not None and time is not None:
             yield "after_cause", time > cause.start
 

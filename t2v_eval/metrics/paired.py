@@ -5,9 +5,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import sqrt
+from operator import attrgetter
 from statistics import fmean
 
-from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.result import RunResult
 from t2v_eval.metrics.intervals import Sample, spread
 from t2v_eval.metrics.summary import samples
@@ -33,15 +33,10 @@ class Difference:
 
     @property
     def winner(self) -> int | None:
-        """None is a tie: the stories do not show which run is better."""
+        """The better run, or None where the stories do not show which it is."""
         if self.adjusted_p >= ALPHA:
             return None
         return self.first if self.value > 0 else self.second
-
-
-def story_key(prompt: Prompt) -> Hashable:
-    """Two suites share a story only if it has the same id and is held to the same events."""
-    return prompt.id, tuple(event.text for event in prompt.events)
 
 
 def differences(runs: Sequence[RunResult], metric: str = "completion") -> list[Difference]:
@@ -91,8 +86,8 @@ def rank(run: int, found: Sequence[Difference]) -> int:
 
 
 def _story_scores(run: RunResult, metric: str) -> StoryScores:
-    clusters = {story_key(video.prompt): video.prompt.cluster for video in run.videos}
+    clusters: dict[Hashable, str] = {video.prompt.story_key: video.prompt.cluster for video in run.videos}
     scores = defaultdict(list)
-    for story, score in samples(run.videos, run.unscored, story_key)[metric]:
+    for story, score in samples(run.videos, run.unscored, attrgetter("story_key"))[metric]:
         scores[story].append(score)
     return {story: (clusters[story], fmean(values)) for story, values in scores.items()}

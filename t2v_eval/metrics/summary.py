@@ -3,43 +3,50 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
+from statistics import fmean
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.result import Estimate, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, twin_scores
-from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import face_scores
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.sequence import Chain, chain, in_order, readings
-from t2v_eval.metrics.votes import successful
 
 
 def summarise(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, Estimate]:
     """Completion, and every other metric that applies to these videos and to what their judge was asked."""
     found = samples(videos, unscored)
-    return {name: estimate(found[name]) for name in METRICS if name in found or name == "completion"}
+    return {name: estimate(found[name]) for name in in_report_order({"completion", *found})}
 
 
 def counted(videos: Sequence[VideoResult], unscored: Unscored) -> list[VideoResult]:
-    return [video for video in videos if video.events or unscored == "zero"]
+    return [video for video in videos if video.scored or unscored == "zero"]
 
 
-def credits(video: VideoResult) -> list[float]:
-    """Each event's credit. An unscored video has none to its name."""
-    return [event.credit for event in video.events] or [0.0] * len(video.prompt.events)
+def credits(video: VideoResult, unscored: Unscored) -> Iterator[tuple[int, Event, float]]:
+    """Each event that counts, with its index and credit. One with no verdict is left out, or counts as 0."""
+    earned = {one.index: one.credit for one in video.events}
+    events = enumerate(video.prompt.events)
+    return ((index, event, earned.get(index, 0.0)) for index, event in events if index in earned or unscored == "zero")
 
 
 def completion(video: VideoResult) -> float:
-    return sum(credits(video)) / len(video.prompt.events)
+    return sum(event.credit for event in video.events) / len(video.events) if video.scored else 0.0
 
 
 def samples(
     videos: Sequence[VideoResult], unscored: Unscored, key: Callable[[Prompt], Hashable] = attrgetter("cluster")
 ) -> defaultdict[str, list[Sample]]:
     """The single scores behind each metric, each with its prompt's key."""
+    found: defaultdict[str, list[Sample]] = defaultdict(list)
+    for video in videos:
+        for name, score in check_scores(video, unscored):
+            found[name].append((key(video.prompt), score))
+    if not any(event.kind == "expression" for video in videos for event in video.prompt.events):
+        found.pop("action", None)  # completion says it all
     videos = counted(videos, unscored)
     timed = is_timed(videos)
-    found: defaultdict[str, list[Sample]] = defaultdict(list)
     for video in videos:
         cluster = key(video.prompt)
         for name, score in video_scores(video, timed):
@@ -57,21 +64,20 @@ def is_timed(videos: Sequence[VideoResult]) -> bool:
 
 
 def video_scores(video: VideoResult, timed: bool) -> Iterator[tuple[str, float]]:
-    """One video's scores. An unscored one gets 0 for what it should show, and nothing that needs a look at it."""
-    events = video.events
-    earned = credits(video)
-    yield "completion", sum(earned) / len(earned)
-    yield from zip(Chain._fields, chain(*readings(events)) if events else Chain(0, 0, 0), strict=True)
+    """The scores of a video as a whole. An unscored one gets 0."""
+    yield "completion", completion(video)
+    yield from zip(Chain._fields, chain(*readings(video.events)) if video.scored else Chain(0, 0, 0), strict=True)
     if timed:
-        yield "in_order", in_order(events) if events else 0.0
-    for event, credit in zip(video.prompt.events, earned, strict=True):
-        if event.kind == "expression":
-            yield "expression", credit
-    if not events:
-        return
-    yield from face_scores(events)
-    yield from implied_scores(video)
+        yield "in_order", in_order(video.events) if video.scored else 0.0
+    if video.scored:
+        yield from implied_scores(video)
+
+
+def check_scores(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, float]]:
+    """The scores that rest on one check each, and so stand where another check failed."""
+    yield from ((event.kind, credit) for _, event, credit in credits(video, unscored))
+    yield from face_scores(video.events)
     if video.prompt.questions:
         yield from ((f"belief_{way}", credit) for (way, _), credit in answer_credit(video).items())
-    if looks := [vote.identity for vote in successful(video.votes) if vote.identity is not None]:
-        yield "identity", sum(looks) / len(looks)
+    for name in {name for vote in video.votes for name in vote.scores}:
+        yield name, fmean(vote.scores[name] for vote in video.votes if name in vote.scores)

@@ -18,13 +18,12 @@ def successful(votes: Iterable[Verdict]) -> list[Verdict]:
 def count_votes(
     prompt: Prompt, votes: Sequence[Verdict], rule: VoteRule, threshold: float = EVEN
 ) -> tuple[EventResult, ...]:
-    """One result per event, or none if no vote succeeded. A failed vote is not a no; a tied majority is."""
-    findings = [vote.findings for vote in successful(votes)]
-    if not findings:
-        return ()
+    """One result per event; if no vote succeeded whole, per event that was decided. A tied majority is a no."""
+    findings = [dict(enumerate(vote.findings)) for vote in successful(votes)] or [vote.partial for vote in votes]
     return tuple(
-        _count(event, found, rule, threshold if event.kind == "action" else EVEN)
-        for event, *found in zip(prompt.events, *findings, strict=True)
+        _count(index, event, found, rule, threshold if event.kind == "action" else EVEN)
+        for index, event in enumerate(prompt.events)
+        if (found := [one[index] for one in findings if index in one])
     )
 
 
@@ -35,7 +34,7 @@ def settled(votes: Sequence[Verdict], threshold: float = EVEN) -> bool:
     return bool(findings) and all(any(one.p <= limit for one in found) for found in zip(*findings, strict=True))
 
 
-def _count(event: Event, found: Sequence[Finding], rule: VoteRule, threshold: float) -> EventResult:
+def _count(index: int, event: Event, found: Sequence[Finding], rule: VoteRule, threshold: float) -> EventResult:
     ballots = tuple(one.p > threshold for one in found)
     share = sum(ballots) / len(ballots)
     done = all(ballots) if rule == "unanimous" else share > 0.5
@@ -47,8 +46,9 @@ def _count(event: Event, found: Sequence[Finding], rule: VoteRule, threshold: fl
         p=sum(one.p for one in found) / len(found),
         start=_middle([one.start for one in seen if one.start is not None]),
         end=_middle([one.end for one in seen if one.end is not None]),
-        face=_face(found, ballots, done) if event.kind == "expression" else None,
+        face=_face(found) if event.kind == "expression" else None,
         ballots=ballots,
+        index=index,
     )
 
 
@@ -56,9 +56,8 @@ def _middle(times: list[float]) -> float | None:
     return median(times) if times else None
 
 
-def _face(found: Sequence[Finding], ballots: Sequence[bool], done: bool) -> Face | None:
-    """The commonest reading among the votes that carried the result, so that the face explains the verdict."""
-    faces = [one.face for one, yes in zip(found, ballots, strict=True) if one.face and yes == done]
-    faces = faces or [one.face for one in found if one.face]
+def _face(found: Sequence[Finding]) -> Face | None:
+    """The commonest reading, chosen without regard to what is wanted."""
+    faces = [one.face for one in found if one.face]
     times_seen = Counter(face.observed for face in faces)
     return max(faces, key=lambda face: times_seen[face.observed], default=None)

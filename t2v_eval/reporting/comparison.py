@@ -10,7 +10,7 @@ from rich.table import Table
 
 from t2v_eval.core.result import Estimate
 from t2v_eval.errors import unknown
-from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.preference import WinRate
 from t2v_eval.reporting import data, latex, terminal, words
@@ -93,7 +93,7 @@ class ScoreComparison(Comparison):
             self._row(one, words.points(one.value), f"{words.points(one.low)} to {words.points(one.high)}")
             for one in self.differences
         ]
-        title = f"{METRICS[self.metric].title}: A less B in points, on the stories that both have."
+        title = f"{describe(self.metric).title}: A less B in points, on the stories that both have."
         return [Grid(title, "llrrrrl", ["A", "B", "A - B", "95% interval", "Stories", "p", "Higher"], rows)]
 
     def _remarks(self) -> list[str]:

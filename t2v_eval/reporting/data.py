@@ -37,17 +37,18 @@ def difference_row(one: Difference, names: Sequence[str]) -> Row:
 
 
 def event_rows(runs: Sequence[RunResult]) -> Iterator[Row]:
-    """The events of unscored videos have rows too, with their status and no verdict."""
+    """A row per event. One that has no verdict has a row too, with its video's status."""
     for run in runs:
         for video in run.videos:
             prompt = video.prompt
             shared = dict.fromkeys(COLUMNS) | _about_run(run) | _about_video(video)
             shared |= {"source": prompt.source and prompt.source.name, "tags": ";".join(prompt.tags)}
             shared |= {"cluster": prompt.cluster, "mode": prompt.mode, "twin": prompt.twin and prompt.twin.belief}
+            found = {one.index: _event(one) for one in video.events}
             for index, event in enumerate(prompt.events):
                 row = shared | {"position": index + 1, "text": event.text, "kind": event.kind, "actor": event.actor}
                 row |= {"emotion": event.emotion, "derived": event.derived, "withheld": event.withheld}
-                yield row | _event(video.events[index]) if video.events else row
+                yield row | found.get(index, {})
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
@@ -100,13 +101,15 @@ def _run(entry: Entry) -> Row:
 
 
 def _video(video: VideoResult) -> Row:
-    score = completion(video) if video.events else None
-    return _about_video(video) | {"completion": score, "events": [_event(event) for event in video.events]}
+    score = completion(video) if video.scored else None
+    events = [_event(event) for event in video.events]
+    return _about_video(video) | {"completion": score, "events": events, "checks": video.checks}
 
 
 def _event(result: EventResult) -> Row:
     event = result.event
-    row = {"text": event.text, "kind": event.kind, "done": result.done, "credit": result.credit, "p": result.p}
+    row = {"position": result.index + 1, "text": event.text, "kind": event.kind}
+    row |= {"done": result.done, "credit": result.credit, "p": result.p}
     row |= {"start": result.start, "end": result.end, "votes": len(result.ballots), "yes_votes": sum(result.ballots)}
     face = {"emotion": event.emotion, "observed": result.observed, "face_checked": result.face is not None}
     return row | face if event.kind == "expression" else row

@@ -7,7 +7,7 @@ from typing import Any
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.result import EventResult, RunResult, VideoResult
 from t2v_eval.core.verdict import Answer, Finding, Verdict
-from t2v_eval.metrics.paired import story_key
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting.media import has_video
 
@@ -21,7 +21,7 @@ def groups(runs: Sequence[RunResult]) -> list[list[StoryVideos]]:
     stories: dict[Hashable, StoryVideos] = defaultdict(list)
     for number, run in enumerate(runs):
         for video in run.videos:
-            stories[story_key(video.prompt)].append((number, video))
+            stories[video.prompt.story_key].append((number, video))
     grouped = defaultdict(list)
     for key, told in stories.items():
         twin = _prompt(told).twin
@@ -39,7 +39,7 @@ def index(told: StoryVideos) -> Json:
         "twin": prompt.twin and prompt.twin.belief,
         "emotions": sorted({event.emotion for event in prompt.events if event.emotion}),
         "videos": [
-            {"run": run, "status": video.status, "score": completion(video) if video.events else None}
+            {"run": run, "status": video.status, "score": completion(video) if video.scored else None}
             | ({"split": True} if any(len(set(event.ballots)) > 1 for event in video.events) else {})
             for run, video in told
         ],
@@ -78,7 +78,7 @@ def _event(result: EventResult) -> Json:
     found: Json = {"done": result.done, "p": round(result.p, 3), "start": result.start, "end": result.end}
     if face := result.face:
         found["face"] = {"observed": face.observed, "time": face.time, "box": face.box, "person": face.right_person}
-    return found | {"ballots": result.ballots}
+    return found | {"ballots": result.ballots, "index": result.index}
 
 
 def _vote(prompt: Prompt, vote: Verdict) -> Json:
@@ -86,7 +86,7 @@ def _vote(prompt: Prompt, vote: Verdict) -> Json:
         "status": vote.status,
         "reason": vote.reason,
         "frames": vote.frames,
-        "identity": vote.identity,
+        "scores": {describe(name).title: score for name, score in vote.scores.items()},
         "findings": [_finding(finding) for finding in vote.findings],
         "answers": [_answer(prompt, answer) for answer in vote.answers],
         "exchanges": [[_shorten(exchange.sent), _shorten(exchange.received)] for exchange in vote.exchanges],
@@ -104,6 +104,6 @@ def _answer(prompt: Prompt, answer: Answer) -> Json:
 
 
 def _shorten(text: str) -> str:
-    """Keeps both ends, since a reply's verdict comes last."""
+    """A long text without its middle, since a reply's verdict comes last."""
     half = LONGEST_EXCHANGE // 2
     return text if len(text) <= LONGEST_EXCHANGE else f"{text[:half]}\n[... the rest is in the run ...]\n{text[-half:]}"

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from t2v_eval.metrics.breakdowns import ASPECTS
-from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.reporting import figures, gallery, words
 from t2v_eval.reporting.leaderboards import Leaderboard
 from t2v_eval.reporting.media import Embedded, Folder
@@ -73,7 +73,7 @@ def _page(boards: Sequence[Leaderboard], media: Folder | Embedded) -> str:
         words=words,
         colour=figures.colour_of,
         base64=lambda image: base64.b64encode(image).decode(),
-        METRICS=METRICS,
+        describe=describe,
         ASPECTS=ASPECTS,
         version=version("t2v-eval"),
     )

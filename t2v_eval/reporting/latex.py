@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core.result import Estimate
-from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
@@ -72,7 +72,7 @@ def _details(board: Leaderboard) -> Iterator[str]:
     for start in range(0, len(board.entries), MODELS_ACROSS):
         entries: Sequence[Entry] = board.entries[start : start + MODELS_ACROSS]
         metrics = [
-            [escape(METRICS[name].title), *(_cell(entry.run.metrics.get(name)) for entry in entries)]
+            [escape(describe(name).title), *(_cell(entry.run.metrics.get(name)) for entry in entries)]
             for name in board.metrics
         ]
         by_tag = [

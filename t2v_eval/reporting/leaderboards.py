@@ -9,7 +9,7 @@ from t2v_eval.core.record import digest
 from t2v_eval.core.result import Estimate, RunResult
 from t2v_eval.core.verdict import Calibration
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
-from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.paired import Difference, differences, rank
 
 
@@ -42,7 +42,7 @@ class Leaderboard:
 
     @property
     def metrics(self) -> list[str]:
-        return [name for name in METRICS if any(name in entry.run.metrics for entry in self.entries)]
+        return in_report_order({name for entry in self.entries for name in entry.run.metrics})
 
     @property
     def calibration(self) -> Calibration | None:
@@ -70,9 +70,9 @@ class Leaderboard:
 
 
 def boards(runs: Sequence[RunResult]) -> list[Leaderboard]:
-    groups = defaultdict(list)
+    groups, differing = defaultdict(list), mismatches(runs)
     for run in runs:
-        groups[digest(method(run))].append(run)
+        groups[digest({part: value for part, value in method(run).items() if part in differing})].append(run)
     leaders = [group[0] for group in groups.values()]
     titles = numbered(_title(run) + _variant(run, leaders) for run in leaders)
     looks: dict[str, int] = {}
@@ -83,7 +83,12 @@ def method(run: RunResult) -> dict[str, object]:
     """All that must be equal for two scores to be comparable."""
     found: dict[str, object] = {"suite": run.suite, "mode": _mode(run), "judge": run.judge}
     if tool := run.instrument:
-        found |= {"protocol": tool.protocol, "judge revision": tool.revision, "votes": tool.votes}
+        found |= {
+            "protocol": tool.protocol,
+            "judge revision": tool.revision,
+            "server": tool.server,
+            "votes": tool.votes,
+        }
         found["threshold"] = run.calibration and run.calibration.threshold
         found |= {f"{name} settings": value for name, value in tool.settings.items()}
     return found
@@ -93,7 +98,10 @@ def mismatches(runs: Sequence[RunResult]) -> dict[str, list[object]]:
     """The parts of the method in which these runs differ, with each run's value."""
     methods = [method(run) for run in runs]
     values = {part: [one.get(part) for one in methods] for own in methods for part in own}
-    return {part: found for part, found in values.items() if any(value != found[0] for value in found)}
+    # A run that lacks an optional check has no scores from it, so it does not differ in how that was asked.
+    optional = {f"{name} settings" for run in runs if run.instrument for name in run.instrument.optional}
+    ways = {part: {digest(one) for one in found if one or part not in optional} for part, found in values.items()}
+    return {part: found for part, found in values.items() if len(ways[part]) > 1}
 
 
 def names(runs: Sequence[RunResult]) -> list[str]:

@@ -12,7 +12,7 @@ from t2v_eval.runs.storyeval_import import NO_VIDEO
 
 
 def render(results: list[RunResult]) -> str:
-    """Every vote is written, so the vote rule and the rule for unscored videos are the reader's to apply."""
+    """The file's text. It holds every vote, so vote rules and the rule for unscored videos are the reader's."""
     if len(results) != 1:
         raise InputError(
             f"A StoryEval file holds one model and one judge, and this report has {len(results)}. "
@@ -34,8 +34,9 @@ def _entry(video: VideoResult, asked: int) -> dict[str, Any]:
     if video.status != "scored" and (not votes or any(vote.status == "scored" for vote in votes)):
         absent = video.status == "missing" and video.file is None  # otherwise it is unjudged, or judged in part
         votes = (Verdict(status=video.status, reason=NO_VIDEO if absent else video.reason),) * asked
-    ballots = zip(*(event.ballots for event in video.events), strict=True)
-    shares = [fmean(event.ballots) for event in video.events]
+    events = video.events if video.scored else ()
+    ballots = zip(*(event.ballots for event in events), strict=True)
+    shares = [fmean(event.ballots) for event in events]
     return {
         "prompt": video.prompt.text,
         "event_list": [event.text for event in video.prompt.events],

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from t2v_eval.core.result import Estimate, EventResult, RunResult
-from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
@@ -65,11 +65,11 @@ def _bullet(name: str) -> str:
 def _board(board: Leaderboard) -> Iterator[RenderableType]:
     entries, first = board.entries, board.entries[0].run
     yield lines(board.title)
-    if len(entries) == 1 and 0 < entries[0].scored <= HANDFUL:
+    if len(entries) == 1 and 0 < sum(bool(video.events) for video in first.videos) <= HANDFUL:
         yield from _events(first)
     yield _scores(entries)
     others = [name for name in board.metrics if name != "completion"]
-    if others and any(entry.scored for entry in entries):
+    if others and any(video.events for entry in entries for video in entry.run.videos):
         for start in range(0, len(entries), MODELS_ACROSS):
             yield _other_metrics(others, entries[start : start + MODELS_ACROSS])
     yield lines(
@@ -100,12 +100,12 @@ def _other_metrics(metrics: Sequence[str], entries: Sequence[Entry]) -> Table:
     if len(entries) == 1:
         scores = entries[0].run.metrics
         rows = [
-            [METRICS[name].title, _percent(one), words.interval(one), words.plural(one.n, METRICS[name].unit[:-1])]
+            [describe(name).title, _percent(one), words.interval(one), words.plural(one.n, describe(name).unit[:-1])]
             for name in metrics
             if (one := scores.get(name))
         ]
         return table([entries[0].name, "Score", "95% interval", "Over"], rows, numeric=(1, 2))
-    rows = [[METRICS[name].title, *(_brief(entry.run.metrics.get(name)) for entry in entries)] for name in metrics]
+    rows = [[describe(name).title, *(_brief(entry.run.metrics.get(name)) for entry in entries)] for name in metrics]
     return table(["", *(entry.name for entry in entries)], rows, numeric=range(1, len(entries) + 1))
 
 

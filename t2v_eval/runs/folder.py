@@ -1,6 +1,7 @@
 """The run folder: one model, one suite, any number of seeds and judges."""
 
 import json
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,28 +12,31 @@ from stat import S_ISDIR
 from filelock import FileLock
 from pydantic import ValidationError
 
-from t2v_eval.checks.scorer import JudgeConfig
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import collector_paused, digest
-from t2v_eval.core.verdict import Calibration, Instrument, Verdict
+from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.core.prompt import Prompt, Suite
+from t2v_eval.core.record import collector_paused
+from t2v_eval.core.verdict import Instrument
 from t2v_eval.errors import InputError
-from t2v_eval.metrics.votes import EVEN
-from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, instrument_key, items_of
-from t2v_eval.runs.store import Store, read_record, write_record
-from t2v_eval.utils.files import slug, write_text
+from t2v_eval.runs.instruments import Instruments
+from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, items_of
+from t2v_eval.runs.store import Store
+from t2v_eval.utils.files import write_text
 
+log = logging.getLogger("t2v_eval")
 MANIFEST = "manifest.json"
 SUITE = "suite.jsonl"
 
 
 class Run:
-    """Building one writes nothing; `save` does."""
+    """A run folder, read or about to be made. Building one writes nothing; `save` does."""
 
     def __init__(self, path: Path, manifest: Manifest, prompts: Sequence[Prompt]) -> None:
         self.path = path.absolute()
         self.manifest = manifest
         self.prompts = tuple(prompts)
         self.videos = Store(self.path / "records", VideoRecord)
+        self.instruments = Instruments(self.path)
+        self.made_here = manifest.generator is not None
 
     @classmethod
     def open(cls, path: Path) -> "Run":
@@ -63,62 +67,36 @@ class Run:
         return None if record.file is None else self.path / record.file
 
     def stamp_of(self, record: VideoRecord) -> Stamp | None:
-        """That of its file as it is now. Building a Path would take longer than asking the disk."""
+        """The stamp of the record's file as it is now. Building a Path would take longer than asking the disk."""
         return None if record.file is None else stamp(os.path.join(self.path, record.file))  # noqa: PTH118
 
-    def instruments(self) -> list[Instrument]:
-        found = (read_record(file, Instrument) for file in sorted(self.path.glob("verdicts/*/instrument.json")))
-        return sorted(filter(None, found), key=lambda instrument: (instrument.judge, instrument.protocol))
-
     def add_instrument(self, instrument: Instrument, config: JudgeConfig | None = None) -> None:
-        for name, record in (("judging", config), ("instrument", instrument)):
-            file = self.folder_of(instrument) / f"{name}.json"
-            if record and read_record(file, type(record)) != record:
-                write_record(file, record)
+        """Also raise the format, or an earlier release would take the new records for missing."""
+        with editing(self.path):
+            if (held := _read_manifest(self.path / MANIFEST)).format < FORMAT:
+                self.manifest = held.model_copy(update={"format": FORMAT})
+                write_text(self.path / MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")
+            self.instruments.add(instrument, config)
 
-    def folder_of(self, instrument: Instrument) -> Path:
-        return self.path / "verdicts" / instrument_key(instrument)
-
-    def verdicts(self, instrument: Instrument) -> "Verdicts":
-        return Verdicts(self.folder_of(instrument), Verdict)
-
-    def config(self, instrument: Instrument) -> JudgeConfig | None:
-        """The options that gave the instrument, less the server's address, which can hold a secret."""
-        return read_record(self.folder_of(instrument) / "judging.json", JudgeConfig)
-
-    def calibration(self, instrument: Instrument) -> Calibration | None:
-        files = sorted(self.folder_of(instrument).glob("audit-*.json"))
-        parts = [part for file in files if (part := read_record(file, Calibration))]
-        if not parts:
-            return None
-        return Calibration(
-            threshold=next((part.threshold for part in parts if part.threshold is not None), None),
-            figures={name: figure for part in parts for name, figure in part.figures.items()},
-            basis=" and ".join(part.basis for part in parts),
-        )
-
-    def threshold(self, instrument: Instrument) -> float:
-        """The probability above which an action counts as done."""
-        calibration = self.calibration(instrument)
-        return EVEN if calibration is None or calibration.threshold is None else calibration.threshold
-
-    def set_calibration(self, instrument: Instrument, source: str, calibration: Calibration) -> None:
-        write_record(self.folder_of(instrument) / f"audit-{source}.json", calibration)
-
-
-class Verdicts(Store[Verdict]):
-    """One instrument's verdicts, a record per vote, under `records.verdict_key`."""
-
-    def votes(self, key: str, count: int) -> list[Verdict]:
-        """Those of the first `count` votes that have been cast."""
-        return [verdict for number in range(count) if (verdict := self.get(f"{key}.{number}"))]
-
-    def add(self, key: str, verdict: Verdict) -> None:
-        self.put(f"{key}.{verdict.vote}", verdict)
+    def check_same_suite(self, suite: Suite) -> None:
+        """Raise `InputError` unless `suite` holds all of the run's stories, or is its suite after an edit."""
+        offered = {(prompt.story_key, prompt.text) for prompt in suite.prompts}
+        if not (lost := sum((prompt.story_key, prompt.text) not in offered for prompt in self.prompts)):
+            return
+        origin, total = self.manifest.suite_origin, len(self.prompts)
+        related = total == 1 or not {one.id for one in self.prompts}.isdisjoint(one.id for one in suite.prompts)
+        # Format 1 did not say where its suite came from, so there a small difference counts as an edit.
+        if not (origin == suite.origin and related if origin else 2 * lost <= total):
+            raise InputError(
+                f"{self.path} holds another suite called {suite.name!r}{f', from {origin}' if origin else ''}: "
+                f"{suite.origin} lacks or changes {lost} of its {total} stories. Choose another --out. If it is the "
+                f"same suite, moved and edited, give it once unedited from its new place (see {self.path / SUITE})."
+            )
+        log.warning("%d of the %d stories in %s have changed in %s, or left it.", lost, total, self.path, suite.origin)
 
 
 def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
-    """None if `path` is free for a new run. Raises `InputError` if work under `wanted` does not belong there."""
+    """The manifest at `path`, or None if it is free. Raises `InputError` if `wanted` does not belong there."""
     if is_run(path):
         held = _read_manifest(path / MANIFEST)
         if difference := _difference(held, wanted):
@@ -127,10 +105,6 @@ def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
     if not _is_vacant(path):
         raise InputError(f"{path} exists and is not a run folder. Choose a new or empty folder for --out.")
     return None
-
-
-def replies_folder(run: Path, judge: str) -> Path:
-    return run / "replies" / f"{slug(judge)}-{digest(judge)[:8]}"
 
 
 def is_run(path: Path) -> bool:
@@ -168,7 +142,7 @@ def stamp(path: str | Path) -> Stamp | None:
 
 
 def _is_vacant(path: Path) -> bool:
-    """Empty, or holding only what a process writes while it creates a run."""
+    """Whether it is empty, or holds only what a process writes while it creates a run."""
     if not path.is_dir():
         return not path.exists()
     names = {member.name for member in path.iterdir() if not member.name.startswith(".")}

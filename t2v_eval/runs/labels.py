@@ -4,13 +4,12 @@ from pathlib import Path
 from typing import Literal, TypeVar
 
 from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.record import Record, digest
 from t2v_eval.core.result import VideoResult
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.takes import Take
 
-Stored = TypeVar("Kept", "Label", "PreferenceLabel")
+Stored = TypeVar("Stored", "Label", "PreferenceLabel")
 Mark = Literal["yes", "no", "unsure", "no face"] | Emotion
 
 
@@ -27,8 +26,8 @@ class Label(Record):
     unsure: tuple[int, ...] = ()
 
     def applies_to(self, video: VideoResult) -> bool:
-        seen = (video.prompt.id, video.seed, video.sha256, _texts(video.prompt))
-        return seen == (self.id, self.seed, self.sha256, self.texts)
+        seen = video.prompt.story_key, video.seed, video.sha256
+        return seen == ((self.id, self.texts), self.seed, self.sha256)
 
     def mark(self, event: int) -> Mark | None:
         if event in self.unsure:
@@ -53,13 +52,13 @@ def read_labels(folder: Path) -> list[Label]:
 
 
 def read_preferences(folder: Path) -> list[PreferenceLabel]:
-    """A pick between two runs' clips is kept in one of them, so read them all."""
+    """The picks kept in one run. A pick between two runs' clips may be in either."""
     return _read(folder / "labels" / "preferences", PreferenceLabel)
 
 
 def label_of(take: Take, labeller: str) -> Label:
     """Their label, or a blank one."""
-    texts = _texts(take.prompt)
+    texts = take.prompt.story_key[1]
     blank = Label(
         labeller=labeller,
         id=take.prompt.id,
@@ -72,7 +71,7 @@ def label_of(take: Take, labeller: str) -> Label:
 
 
 def save_mark(take: Take, labeller: str, event: int, mark: Mark) -> None:
-    """An expression counts as shown if the emotion that they saw is the wanted one."""
+    """Store one answer. An expression counts as shown if the emotion that they saw is the wanted one."""
     label = label_of(take, labeller)
     shown, unsure = list(label.shown), set(label.unsure) - {event}
     observed = {number: emotion for number, emotion in label.observed.items() if number != event}
@@ -96,27 +95,23 @@ def save_preference(left: Take, right: Take, labeller: str, better: Take | None)
     preferred = PreferenceLabel(
         labeller=labeller,
         id=left.prompt.id,
-        texts=_texts(left.prompt),
+        texts=left.prompt.story_key[1],
         clips=(left.sha256, right.sha256),
         better=better.sha256 if better else None,
     )
     write_record(_preference_file(left, right, labeller), preferred)
 
 
-def _texts(prompt: Prompt) -> tuple[str, ...]:
-    return tuple(event.text for event in prompt.events)
-
-
 def _label_file(take: Take, labeller: str) -> Path:
     assert take.run
-    key = digest(labeller, take.prompt.id, take.seed, take.sha256, _texts(take.prompt))
+    key = digest(labeller, take.prompt.id, take.seed, take.sha256, take.prompt.story_key[1])
     return take.run.path / "labels" / "events" / f"{key}.json"
 
 
 def _preference_file(left: Take, right: Take, labeller: str) -> Path:
     keeper = min(left, right, key=lambda take: take.sha256)
     assert keeper.run
-    key = digest(labeller, left.prompt.id, sorted((left.sha256, right.sha256)), _texts(left.prompt))
+    key = digest(labeller, left.prompt.id, sorted((left.sha256, right.sha256)), left.prompt.story_key[1])
     return keeper.run.path / "labels" / "preferences" / f"{key}.json"
 
 

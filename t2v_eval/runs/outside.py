@@ -1,10 +1,10 @@
 """Recording videos made elsewhere in a run. The files themselves are never changed or moved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.prompt import Prompt, Suite
 from t2v_eval.runs.folder import Run, editing, held_manifest
 from t2v_eval.runs.records import Manifest, VideoRecord
 
@@ -15,13 +15,13 @@ class OutsideVideos:
 
     out: Path
     manifest: Manifest
-    prompts: Sequence[Prompt]
+    prompts: tuple[Prompt, ...]
     videos: Mapping[tuple[str, int], Path]
     add: bool = False  # keep the stories that the run already has
 
-    def rehearse(self) -> Run:
+    def dry_run(self) -> Run:
         run = self._run()
-        run.videos.rehearse()
+        run.videos.dry_run()
         return self._record_in(run)
 
     def attach(self) -> Run:
@@ -33,6 +33,10 @@ class OutsideVideos:
 
     def _run(self) -> Run:
         held = Run.existing(self.out, self.manifest)
+        if held and self.manifest.suite_origin:
+            held.check_same_suite(
+                Suite(name=self.manifest.suite, prompts=self.prompts, origin=self.manifest.suite_origin)
+            )
         prompts = {prompt.id: prompt for prompt in (*(held.prompts if held and self.add else ()), *self.prompts)}
         seeds = tuple(sorted({seed for _, seed in self.videos}))
         return Run(self.out, self.manifest.model_copy(update={"seeds": seeds}), list(prompts.values()))

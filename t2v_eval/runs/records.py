@@ -9,7 +9,7 @@ from t2v_eval.core.verdict import Instrument
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.video.frame import VideoInfo
 
-FORMAT = 1
+FORMAT = 2
 
 Stamp = tuple[int, int]  # a file's size and modification time
 
@@ -18,6 +18,7 @@ class Manifest(Record):
     format: int = FORMAT
     model: str
     suite: str
+    suite_origin: str = ""
     terms: str = ""
     seeds: tuple[int, ...] = (0,)
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
@@ -58,9 +59,10 @@ def items_of(prompt: Prompt, manifest: Manifest) -> list[Item]:
     return [Item(prompt, seed, digest(made_from, seed), truth) for seed in manifest.seeds]
 
 
-def verdict_key(item: Item, video_sha256: str) -> str:
+def verdict_key(item: Item, video_sha256: str | None) -> str:
     return digest(item.truth, item.seed, item.prompt.id, video_sha256)
 
 
 def instrument_key(instrument: Instrument) -> str:
-    return digest(instrument.judge, instrument.revision, instrument.protocol, instrument.settings)[:16]
+    server = [instrument.server] if instrument.server else []
+    return digest(instrument.judge, instrument.revision, instrument.protocol, instrument.settings, *server)[:16]

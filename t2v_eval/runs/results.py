@@ -1,57 +1,56 @@
-"""Reading a run for a report: votes counted, thresholds applied, and a status for every video."""
+"""Reads a run for a report: votes counted, thresholds applied, and a status for every video."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
 from t2v_eval.core.record import Record, collector_paused
 from t2v_eval.core.result import RunResult, Unscored, VideoResult, VoteRule
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Instrument, Status, Verdict
+from t2v_eval.core.verdict import EVENTS, Instrument, Status
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.summary import summarise
-from t2v_eval.metrics.votes import EVEN, count_votes, settled
-from t2v_eval.runs.folder import Run, find_runs, replies_folder
-from t2v_eval.runs.records import Item, VideoRecord, verdict_key
+from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
+from t2v_eval.runs import format1
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.records import Item, VideoRecord
 from t2v_eval.runs.store import read_record
-
-NOT_JUDGED = "not judged yet"
+from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore
 
 
 class _PaidReply(Record):
     usage: Usage = Usage()
 
 
-def load_results(
-    folder: Path, *, vote: VoteRule = "unanimous", unscored: Unscored = "skip", panel: bool = False
-) -> list[RunResult]:
-    """Those of a run, or of each run in a sweep's folder."""
-    return [result for path in find_runs(folder) for result in results_of(Run.open(path), vote, unscored, panel)]
-
-
 def results_of(
     run: Run, vote: VoteRule = "unanimous", unscored: Unscored = "skip", panel: bool = False
 ) -> list[RunResult]:
     """A result per instrument. With `panel`, one in which they all vote together."""
-    instruments = run.instruments()
-    panels = [instruments] if panel or not instruments else [[instrument] for instrument in instruments]
+    instruments = run.instruments.all()
+    panels = [_without_repeats(run, instruments)] if panel or not instruments else [[one] for one in instruments]
     return [result_of(run, judges, vote, unscored) for judges in panels]
 
 
 @collector_paused()
-def result_of(run: Run, judges: Sequence[Instrument], vote: VoteRule, unscored: Unscored) -> RunResult:
+def result_of(
+    run: Run, judges: Sequence[Instrument], vote: VoteRule = "unanimous", unscored: Unscored = "skip"
+) -> RunResult:
     reader = _Reader(run, judges, vote)
     records = [run.videos.get(item.key) for item in run.items]
     videos = tuple(reader.video(item, record) for item, record in zip(run.items, records, strict=True))
     counts = Counter(video.status for video in videos)
     costs = [Usage(cost=clip.cost) for record in records if record for clip in record.clips if clip.cost != 0]
+    instrument = _as_one(judges)
+    cast = Counter(len(video.votes) for video in videos if video.scored)
+    if instrument and cast and not reader.stopped_early:  # a few videos with further votes do not make another method
+        instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
     return RunResult(
         folder=run.path,
         model=run.manifest.model,
         suite=run.manifest.suite,
         terms=run.manifest.terms,
-        instrument=_as_one(judges),
+        instrument=instrument,
         vote=vote,
         unscored=unscored,
         videos=videos,
@@ -59,54 +58,64 @@ def result_of(run: Run, judges: Sequence[Instrument], vote: VoteRule, unscored: 
         metrics=summarise(videos, unscored),
         calibration=reader.calibration,
         generation_cost=Usage.total(costs).cost,
-        judging=Usage.total(_spent(run, instrument) for instrument in judges),
-        notes=_notes(run, judges, videos, reader.threshold),
+        judging=Usage.total(map(_spent, {run.instruments.replies(one.judge, one.server) for one in judges})),
+        notes=tuple(dict.fromkeys(filter(None, _notes(run, judges, videos, reader)))),
     )
 
 
 class _Reader:
     def __init__(self, run: Run, judges: Sequence[Instrument], rule: VoteRule) -> None:
         self._run, self._rule = run, rule
-        self._stores = [(run.verdicts(instrument), instrument.votes) for instrument in judges]
-        self.calibration = run.calibration(judges[0]) if len(judges) == 1 else None
-        self.threshold = run.threshold(judges[0]) if len(judges) == 1 else EVEN
+        self._stores = [VerdictStore(run, instrument) for instrument in judges]
+        self._stops = [instrument.votes if run.instruments.stops_early(instrument) else 0 for instrument in judges]
+        self.calibration = run.instruments.calibration(judges[0]) if len(judges) == 1 else None
+        self.threshold = run.instruments.threshold(judges[0]) if len(judges) == 1 else EVEN
+        self.stopped_early: set[tuple[str, int]] = set()
 
     def video(self, item: Item, record: VideoRecord | None) -> VideoResult:
         prompt, seed = item.prompt, item.seed
         if record is None:
-            return VideoResult(
-                prompt, seed, "missing", "not generated yet" if self._run.manifest.generator else "no video"
-            )
+            return VideoResult(prompt, seed, "missing", "not generated yet" if self._run.made_here else "no video")
         if record.status != "ready":
             return VideoResult(prompt, seed, record.status, record.reason)
         file, now = self._run.locate(record), self._run.stamp_of(record)
         if now and record.stamp and now[0] != record.stamp[0]:
             return VideoResult(prompt, seed, "missing", "the file has changed: score the run again", file)
-        key = record.sha256 and verdict_key(item, record.sha256)
-        votes = tuple(verdict for store, count in self._stores if key for verdict in store.votes(key, count))
-        scored = [verdict for verdict in votes if verdict.status == "scored"]
-        status, reason = self._status(votes, scored)
+        seats = [store.read(item, record.sha256) for store in self._stores]
+        # A panel waits for each of its judges. After that, one success is enough.
+        ranks = {"missing": 0, "scored": 1, "judge_refused": 3}
+        unjudged = NOT_JUDGED.status, NOT_JUDGED.reason
+        status, reason = min((seat.status for seat in seats), key=lambda one: ranks.get(one[0], 2), default=unjudged)
         if status == "missing" and file and not now:
             reason = "the file is gone"
-        events = count_votes(prompt, scored, self._rule, self.threshold) if status == "scored" else ()
-        return VideoResult(prompt, seed, status, reason, file, record.sha256, events, votes)
+        for seat, asked in zip(seats, self._stops, strict=True):
+            if len(seat.verdicts) < asked and settled(seat.verdicts, self.threshold):
+                self._note_early_stop(item)
+        votes = tuple(verdict for seat in seats for verdict in seat.verdicts)
+        waits = status == "missing" and len(seats) > 1
+        events = () if waits else count_votes(prompt, votes, self._rule, self.threshold)
+        checks = {name: seat.outcome(name).status for seat in seats for name in seat.results}
+        checks |= {name: "scored" for seat in seats for name in seat.results if seat.outcome(name).status == "scored"}
+        return VideoResult(prompt, seed, status, reason, file, record.sha256, events, votes, checks)
 
-    def _status(self, votes: Sequence[Verdict], scored: Sequence[Verdict]) -> tuple[Status, str]:
-        if not votes:
-            return "missing", NOT_JUDGED
-        if not scored:
-            worst = next((verdict for verdict in votes if verdict.status != "judge_refused"), votes[0])
-            return worst.status, worst.reason
-        if len(votes) == sum(count for _, count in self._stores):
-            return "scored", ""
-        if not settled(scored, self.threshold):
-            return "missing", "not all its votes have been cast"
+    def _note_early_stop(self, item: Item) -> None:
         if self._rule != "unanimous":
             raise InputError(
                 f"--vote {self._rule} is unavailable for {self._run.path}: voting stopped early where the unanimous "
                 "result was settled. Run score again without --early-stop to cast the rest."
             )
-        return "scored", ""
+        self.stopped_early.add((item.prompt.id, item.seed))
+
+
+def _without_repeats(run: Run, instruments: Sequence[Instrument]) -> list[Instrument]:
+    """Of instruments that share their verdicts on events, keep the one that has scored most, so none votes twice."""
+    seats: dict[str, list[Instrument]] = {}
+    for instrument in instruments:
+        seats.setdefault(run.instruments.check_key(instrument, EVENTS), []).append(instrument)
+    return [
+        max(alike, key=lambda one: result_of(run, [one]).counts["scored"]) if alike[1:] else alike[0]
+        for alike in seats.values()
+    ]
 
 
 def _as_one(judges: Sequence[Instrument]) -> Instrument | None:
@@ -120,17 +129,33 @@ def _as_one(judges: Sequence[Instrument]) -> Instrument | None:
     )
 
 
-def _spent(run: Run, instrument: Instrument) -> Usage:
-    """All that this judge has cost in this run, under any protocol, unusable replies included."""
-    replies = (read_record(file, _PaidReply) for file in replies_folder(run.path, instrument.judge).rglob("[!.]*.json"))
-    return Usage.total(reply.usage for reply in replies if reply)
+def _spent(replies: Path) -> Usage:
+    """All that a judge has cost in this run, under any protocol, unusable replies included."""
+    return Usage.total(reply.usage for file in replies.rglob("[!.]*.json") if (reply := read_record(file, _PaidReply)))
 
 
-def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], threshold: float) -> tuple[str, ...]:
-    notes = [run.manifest.generator.note if run.manifest.generator else "", *(instrument.note for instrument in judges)]
-    scored = [video for video in videos if video.status == "scored"]
-    if short := sum(any(verdict.status != "scored" for verdict in video.votes) for video in scored):
-        notes.append(f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused.")
-    if threshold != EVEN:
-        notes.append(f"Actions count as done above p = {threshold:.3g}, a threshold fitted by audit.")
-    return tuple(dict.fromkeys(filter(None, notes)))
+def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _Reader) -> Iterator[str]:
+    yield run.manifest.generator.note if run.manifest.generator else ""
+    yield from (instrument.note for instrument in judges)
+    scored = [video for video in videos if video.scored]
+    if short := sum(len(successful(video.votes)) < len(video.votes) for video in scored):
+        yield f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused."
+    cast = Counter(len(video.votes) for video in scored if (video.prompt.id, video.seed) not in reader.stopped_early)
+    if len(cast) > 1:
+        spread = ", ".join(f"{count} with {votes}" for votes, count in sorted(cast.items()))
+        yield f"The videos have different numbers of votes ({spread}). To even them: score with --votes {max(cast)}."
+    if partial := sum(bool(video.events) for video in videos if not video.scored):
+        yield (
+            f"{partial} of the unscored videos have verdicts on some events. Those count in scores of single events, "
+            "such as actions shown, and not in scores of whole videos."
+        )
+    lacking = Counter((name, status) for video in scored for name, status in video.checks.items() if status != "scored")
+    for (name, status), count in sorted(lacking.items()):
+        yield f"The {name} check has no result for {count} of the scored videos ({status})."
+    if any(map(format1.peeks, judges)) and any(one.done and one.face for video in scored for one in video.events):
+        yield (
+            "These expressions were judged by an earlier rule, under which any moment with the wanted emotion counted, "
+            "so their scores and completion are too high. Score the run again; paid replies are used again."
+        )
+    if reader.threshold != EVEN:
+        yield f"Actions count as done above p = {reader.threshold:.3g}, a threshold fitted by audit."

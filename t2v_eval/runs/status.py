@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from t2v_eval.core.record import collector_paused
-from t2v_eval.core.verdict import Instrument
-from t2v_eval.metrics.votes import settled
+from t2v_eval.core.verdict import EVENTS
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.records import Item, VideoRecord, verdict_key
+from t2v_eval.runs.records import VideoRecord
+from t2v_eval.runs.verdicts import VerdictStore, VideoChecks
 
 RECENT_ITEMS = 100
 SHORTEST_SILENCE_SECONDS = 300
@@ -33,9 +33,8 @@ class StageStatus:
 
 @collector_paused()
 def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
-    """`judges` is how many are to come, so that those not yet started are counted too."""
+    """A row per stage. `judges` is how many are to come, so that those not yet started are counted too."""
     records = [run.videos.get(item.key) for item in run.items]
-    made_here = run.manifest.generator is not None
 
     def row(stage: str, states: Iterable[str], times: Iterable[float], votes: int = 1) -> StageStatus:
         counts = Counter(states)
@@ -44,17 +43,23 @@ def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
         model, suite = run.manifest.model, run.manifest.suite
         return StageStatus(run.path, model, suite, stage, counts["done"], counts["failed"], counts["left"], seconds)
 
-    rows = [row("generate", map(_video_state, records), run.videos.write_times())] if made_here else []
+    rows = [row("generate", map(_video_state, records), run.videos.write_times())] if run.made_here else []
     wanted = [
         (item, record)
         for item, record in zip(run.items, records, strict=True)
-        if (record.status == "ready" if record else made_here)
+        if (record.status == "ready" if record else run.made_here)
     ]
-    instruments = run.instruments()
+    instruments = run.instruments.all()
     for instrument in instruments:
-        states = _judging_states(run, instrument, wanted)
-        stage = f"{instrument.judge} ({instrument.protocol})"
-        rows.append(row(stage, states, run.verdicts(instrument).write_times(), instrument.votes))
+        store, stage = VerdictStore(run, instrument), f"{instrument.judge} ({instrument.protocol})"
+        states: dict[str, list[str]] = {check: [] for check in (EVENTS, *instrument.optional)}
+        for item, record in wanted:
+            found = store.read(item, record.sha256 if record else None)
+            for check, own in states.items():
+                own.append(_state(found, check))
+        for check, own in states.items():
+            name = stage if check == EVENTS else f"{stage}, {check}"
+            rows.append(row(name, own, store.stores[check].write_times(), instrument.votes))
     return rows + [row("judge, not started", ["left"] * len(wanted), ())] * (judges - len(instruments))
 
 
@@ -62,16 +67,12 @@ def _video_state(record: VideoRecord | None) -> str:
     return "left" if record is None else "failed" if record.status == "failed" else "done"
 
 
-def _judging_states(
-    run: Run, instrument: Instrument, videos: Iterable[tuple[Item, VideoRecord | None]]
-) -> Iterable[str]:
-    store = run.verdicts(instrument)
-    for item, record in videos:
-        votes = store.votes(verdict_key(item, record.sha256), instrument.votes) if record and record.sha256 else []
-        if any(verdict.status in {"failed", "unreadable"} for verdict in votes):
-            yield "failed"
-        else:
-            yield "done" if len(votes) == instrument.votes or settled(votes) else "left"
+def _state(found: VideoChecks, check: str) -> str:
+    """As a report has it, except that a video with any failed vote counts as failed, since it is tried again."""
+    status = found.status[0] if check == EVENTS else found.outcome(check).status
+    if status in {"failed", "unreadable"} or any(one.status == "failed" for one in found.results[check].values()):
+        return "failed"
+    return "left" if status == "missing" else "done"
 
 
 def _seconds_per_record(times: Iterable[float]) -> float | None:

@@ -27,7 +27,7 @@ def read_record(path: str | Path, kind: type[Stored]) -> Stored | None:
 
 
 def _read_bytes(path: str | Path) -> bytes:
-    """Half the time of `open`, which tells over 100,000 records."""
+    """Read a file, in half the time that `open` takes, which matters over 100,000 records."""
     file, content = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), b""
     try:
         while block := os.read(file, 1 << 16):
@@ -45,31 +45,31 @@ class Store(Generic[Stored]):
     def __init__(self, folder: Path, kind: type[Stored]) -> None:
         self.folder = folder
         self._kind = kind
-        self._rehearsed: dict[str, Stored | None] | None = None
+        self._unsaved: dict[str, Stored | None] | None = None
 
-    def rehearse(self) -> None:
+    def dry_run(self) -> None:
         """Keep further changes in memory, for a dry run."""
-        self._rehearsed = self._rehearsed or {}
+        self._unsaved = self._unsaved or {}
 
     def _file(self, key: str) -> str:
         return f"{self.folder}/{key[:2]}/{key}.json"
 
     def get(self, key: str) -> Stored | None:
-        if self._rehearsed and key in self._rehearsed:
-            return self._rehearsed[key]
+        if self._unsaved and key in self._unsaved:
+            return self._unsaved[key]
         return read_record(self._file(key), self._kind)
 
     def put(self, key: str, record: Stored | None) -> None:
-        """None removes the record."""
-        if self._rehearsed is not None:
-            self._rehearsed[key] = record
+        """Store a record, or with None remove it."""
+        if self._unsaved is not None:
+            self._unsaved[key] = record
         elif record is None:
             Path(self._file(key)).unlink(missing_ok=True)
         else:
             write_record(Path(self._file(key)), record)
 
-    def count(self, ending: str = ".json") -> int:
-        return sum(entry.name.endswith(ending) for entry in self._entries())
+    def count(self) -> int:
+        return sum(1 for _ in self._entries())
 
     def write_times(self) -> Iterator[float]:
         return (entry.stat().st_mtime for entry in self._entries())

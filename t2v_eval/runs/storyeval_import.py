@@ -10,13 +10,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from t2v_eval.checks.written.complete_list import MARKER
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core.prompt import Prompt, group_repeats
 from t2v_eval.core.record import Record
-from t2v_eval.core.verdict import Exchange, Finding, Instrument, Status, Verdict
+from t2v_eval.core.verdict import EVENTS, CheckResult, Exchange, Finding, Instrument, Status
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.errors import FILTERED
 from t2v_eval.runs.folder import Run, editing
-from t2v_eval.runs.records import Item, Manifest, VideoRecord, verdict_key
+from t2v_eval.runs.records import Item, Manifest, VideoRecord
+from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.sources import storyeval
 from t2v_eval.sources.catalog import BENCHMARKS
 from t2v_eval.sources.download import read_json
@@ -43,14 +44,14 @@ class ResultFile:
     model: str
     instrument: Instrument
     prompts: list[Prompt]
-    votes: list[list[Verdict]]  # for each prompt
+    votes: list[dict[int, CheckResult]]  # for each prompt, by vote
 
     @property
     def _manifest(self) -> Manifest:
         return Manifest(model=self.model, suite=SUITE, terms=BENCHMARKS[SUITE].terms)
 
     def check(self, out: Path) -> None:
-        """That saving in `out` would replace nothing."""
+        """Check that saving in `out` would replace nothing."""
         held = Run.existing(out, self._manifest)
         if held is None:
             return
@@ -58,9 +59,11 @@ class ResultFile:
             raise InputError(f"{out} holds videos, and imported votes are not of those. Choose another --out.")
         if list(held.prompts) != self.prompts:
             raise InputError(f"{out} holds other stories than this file. Choose another --out.")
-        verdicts = held.verdicts(self.instrument)
+        verdicts = VerdictStore(held, self.instrument)
         for item, votes in zip(held.items, self.votes, strict=True):
-            if any(vote not in votes for vote in verdicts.votes(verdict_key(item, NO_CONTENT), self.instrument.votes)):
+            if any(
+                votes.get(number) != vote for number, vote in verdicts.read(item, NO_CONTENT).results[EVENTS].items()
+            ):
                 raise InputError(
                     f"{out} holds other votes by {self.instrument.judge}. Choose another --out or --judge name."
                 )
@@ -69,20 +72,20 @@ class ResultFile:
         with editing(out):
             run = Run(out, self._manifest, self.prompts)
             run.save()
-            verdicts = run.verdicts(self.instrument)
+            verdicts = VerdictStore(run, self.instrument)
 
-            def store(item: Item, votes: list[Verdict]) -> None:
+            def store(item: Item, votes: dict[int, CheckResult]) -> None:
                 run.videos.put(item.key, VideoRecord(id=item.prompt.id, seed=item.seed, sha256=NO_CONTENT))
-                for vote in votes:
-                    verdicts.add(verdict_key(item, NO_CONTENT), vote)
+                for number, vote in votes.items():
+                    verdicts.add(item, NO_CONTENT, EVENTS, number, vote)
 
             with ThreadPoolExecutor(16) as pool:  # each record waits for the disk
                 list(pool.map(store, run.items, self.votes))
-            run.add_instrument(self.instrument)  # last, so that half an import is never reported
+            run.instruments.add(self.instrument)  # last, so that half an import is never reported
 
 
 def read_results(path: Path, model: str | None = None, judge: str | None = None) -> ResultFile:
-    """The model and the judge default to those in a name of the form `MODEL_JUDGE_final.json`."""
+    """Read a result file. The model and the judge default to those in a name of the form `MODEL_JUDGE_final.json`."""
     entries = read_json(path)
     if not isinstance(entries, dict):
         raise InputError(f"{path} is not a StoryEval result file: one JSON object with an entry for each video's name.")
@@ -102,25 +105,16 @@ def read_results(path: Path, model: str | None = None, judge: str | None = None)
     instrument = Instrument(
         judge=judge or (named["judge"] if named else f"the judge of {path.name}"),
         protocol=PROTOCOL,
-        votes=1 + max(vote.vote for cast in votes for vote in cast),
+        votes=1 + max(number for cast in votes for number in cast),
         note="Imported votes: the videos were judged elsewhere, with the wording of whoever made the file.",
     )
-    return ResultFile(model or (named["model"] if named else path.stem), instrument, _grouped(prompts), votes)
+    return ResultFile(
+        model or (named["model"] if named else path.stem), instrument, list(group_repeats(prompts, {})), votes
+    )
 
 
-def _grouped(prompts: list[Prompt]) -> list[Prompt]:
-    """Entries with one prompt are seeds of one story, and not independent evidence."""
-    clusters: dict[str, str] = {}
-    return [
-        prompt
-        if clusters.setdefault(prompt.text, prompt.cluster) == prompt.cluster
-        else prompt.model_copy(update={"group": clusters[prompt.text]})
-        for prompt in prompts
-    ]
-
-
-def _votes(entry: dict[str, Any], events: int, where: str) -> list[Verdict]:
-    votes = []
+def _votes(entry: dict[str, Any], events: int, where: str) -> dict[int, CheckResult]:
+    votes = {}
     for name, fields in entry.items():
         if numbered := re.fullmatch(r"output(\d{1,3})", name):
             try:
@@ -130,22 +124,22 @@ def _votes(entry: dict[str, Any], events: int, where: str) -> list[Verdict]:
                     f"{where}: {name} must be an object with a completion_list of 0s and 1s (empty for a failed vote), "
                     "and text as its description and scoring_output."
                 ) from None
-            votes.append(_verdict(output, int(numbered[1]), events, where))
+            votes[int(numbered[1])] = _verdict(output, int(numbered[1]), events, where)
     return votes
 
 
-def _verdict(output: _Output, number: int, events: int, where: str) -> Verdict:
+def _verdict(output: _Output, number: int, events: int, where: str) -> CheckResult:
     flags, said = output.completion_list, output.scoring_output or ""
     exchanges = (Exchange(sent=DESCRIBE, received=output.description or ""), Exchange(sent=SCORE, received=said))
     if len(flags) == events and set(flags) <= {0, 1}:
-        return Verdict(vote=number, findings=tuple(Finding(p=flag) for flag in flags), exchanges=exchanges)
+        return CheckResult(findings={at: Finding(p=flag) for at, flag in enumerate(flags)}, exchanges=exchanges)
     if flags:
         log.warning(
             "%s: output%d is not a 0 or 1 for each of %d events, so it counts as failed.", where, number, events
         )
         said = f"The recorded list {flags} is not a 0 or 1 for each of {events} events."
     status, reason = _failure(said.removeprefix("Error:").strip())
-    return Verdict(status=status, reason=excerpt(reason), vote=number, exchanges=exchanges)
+    return CheckResult(status=status, reason=excerpt(reason), exchanges=exchanges)
 
 
 def _failure(error: str) -> tuple[Status, str]:

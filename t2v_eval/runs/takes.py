@@ -9,7 +9,6 @@ from pathlib import Path
 
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.metrics.paired import story_key
 from t2v_eval.runs.folder import Run, find_runs
 from t2v_eval.utils.files import sha256
 
@@ -49,14 +48,14 @@ def takes_of(run: Run) -> list[Take]:
 
 
 def by_story(takes: Iterable[Take]) -> dict[Hashable, list[Take]]:
-    stories = defaultdict(list)
+    stories: dict[Hashable, list[Take]] = defaultdict(list)
     for take in takes:
-        stories[story_key(take.prompt)].append(take)
+        stories[take.prompt.story_key].append(take)
     return stories
 
 
 def pair_up(ours: Sequence[Take], theirs: Sequence[Take]) -> Iterator[tuple[Take, Take]]:
-    """Seed meets seed in order. Where one side has fewer, its clips are used again."""
+    """Pairs of videos of one story, seed by seed. Where one side has fewer, its clips are used again."""
     others = by_story(theirs)
     for story, own in by_story(ours).items():
         if other := others.get(story):

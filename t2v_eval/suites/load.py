@@ -34,17 +34,18 @@ def list_suites() -> list[SuiteListing]:
 def load_suite(spec: str, mode: Mode = "told") -> Suite:
     """`spec` is a built-in name, a benchmark, `BENCHMARK:PATH`, or the path of the user's own file."""
     if path := _built_in().get(spec.lower()):
-        return _suite(path.stem, map(Prompt.model_validate_json, path.read_bytes().splitlines()), mode)
+        return _suite(path.stem, path.stem, map(Prompt.model_validate_json, path.read_bytes().splitlines()), mode)
     name, colon, location = spec.partition(":")
     if benchmark := BENCHMARKS.get(name.lower()):
         path = Path(location).expanduser() if colon else None
         if path and not (_exists(location)):
             raise InputError(f"{location!r} does not exist. After '{name}:' give the benchmark's file or folder.")
-        return _suite(name.lower(), benchmark.read(path), mode, benchmark.terms)
+        origin = f"{name.lower()}:{path.resolve()}" if path else name.lower()
+        return _suite(name.lower(), origin, benchmark.read(path), mode, benchmark.terms)
     from t2v_eval.suites.user_suite import read_suite
 
     path = _users_file(spec)
-    return _suite(path.stem, read_suite(path), mode)
+    return _suite(path.stem, str(path.resolve()), read_suite(path), mode)
 
 
 def _built_in() -> dict[str, Path]:
@@ -69,7 +70,7 @@ def _users_file(spec: str) -> Path:
     raise InputError(f"The suite {path} does not exist." + (f" Did you mean {path.parent / near[0]}?" if near else ""))
 
 
-def _suite(name: str, entries: Iterable[Story | Prompt | Dropped], mode: Mode, terms: str = "") -> Suite:
+def _suite(name: str, origin: str, entries: Iterable[Story | Prompt | Dropped], mode: Mode, terms: str = "") -> Suite:
     prompts: dict[str, Prompt] = {}
     dropped = []
     for entry in entries:
@@ -78,7 +79,7 @@ def _suite(name: str, entries: Iterable[Story | Prompt | Dropped], mode: Mode, t
             dropped.append(staged)
         elif prompts.setdefault(staged.id, staged) is not staged:
             raise InputError(f"Two stories of {name} have the id {staged.id!r}. Give each its own.")
-    return Suite(name=name, prompts=tuple(prompts.values()), dropped=tuple(dropped), terms=terms)
+    return Suite(name=name, prompts=tuple(prompts.values()), dropped=tuple(dropped), terms=terms, origin=origin)
 
 
 def _in_mode(entry: Story | Prompt | Dropped, mode: Mode) -> Prompt | Dropped:

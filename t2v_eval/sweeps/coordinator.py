@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from t2v_eval.checks.scorer import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core.prompt import Suite
 from t2v_eval.core.record import digest
 from t2v_eval.core.usage import Usage
@@ -32,7 +32,7 @@ from t2v_eval.utils.files import slug
 
 
 class Coordinator:
-    """Building one checks every model and judge, and writes nothing."""
+    """Plans and runs a sweep's stages. Building one checks every model and judge, and writes nothing."""
 
     def __init__(self, sweep: Sweep, out: Path, suites: Sequence[Suite], budget: Budget, resend: bool) -> None:
         self._sweep, self._out, self._budget, self._worker = sweep, out.absolute(), budget, WorkerOptions()
@@ -48,13 +48,13 @@ class Coordinator:
         self._instruments()
 
     def state(self) -> str:
-        """Of all that decides what is left to do and what the leaderboard says."""
+        """A hash of all that decides what is left to do and what the leaderboard says."""
         models = [job.generator.info for job in self._making]
         early_stops = [config.early_stop for config in self._configs]
         return state_of(self.runs, [models, self._sweep.seeds, self._sweep.limit, self._instruments(), early_stops])
 
     def is_finished(self) -> bool:
-        """Reads the records afresh: a video may have been deleted while others were judged."""
+        """Whether nothing is left, by the records as they are now: a video may have been deleted meanwhile."""
         owed = (self._unjudged(config, self.runs) for config in self._configs)
         return not any(job.owed() for job in self._making) and not any(owed)
 
@@ -66,18 +66,18 @@ class Coordinator:
         for config in self._configs:
             scorers = self._scorers(config)
             for job in self._making:
-                job.run.videos.rehearse()
-                plans.append(ScoreJob(job.run, scorers.of(job.run.path), config.early_stop).plan(job.pending))
+                job.run.videos.dry_run()
+                plans.append(ScoreJob(job.run, scorers.of(job.run.path)).plan(job.pending))
         return plans
 
     def empty_plans(self) -> list[Plan]:
         """The plans of a sweep that is known to be finished. Reads no record."""
         making = [(generating_label(run), run) for run in self.runs]
-        config = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
-        return [Plan(label, run.path, 0, Usage()) for label, run in making + config]
+        judging = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
+        return [Plan(label, run.path, 0, Usage()) for label, run in making + judging]
 
     def check(self) -> None:
-        """All that can be known to be wrong before the first video is made."""
+        """Raise for all that can be known to be wrong before the first video is made."""
         executor_of(self._sweep).check(self._sweep)
         for _, jobs in self._generating:
             if jobs[0].generator.paid and any(job.pending for job in jobs):
@@ -86,7 +86,7 @@ class Coordinator:
                 job.check()
         for config in self._configs:
             with closing(self._scorers(config)) as scorers:
-                if (judge := scorers.of(self.runs[0].path).judge).kind == "hosted":
+                if (judge := scorers.of(self.runs[0].path).judge).profile.paid:
                     judge.check()
 
     def generate(self) -> int:
@@ -113,8 +113,8 @@ class Coordinator:
         owed, videos, unfinished = [], 0, 0
         for config in self._configs:
             with closing(self._scorers(config)) as scorers:
-                jobs = [ScoreJob(run, scorers.of(run.path), config.early_stop) for run in self.runs]
-                if jobs[0].scorer.judge.kind == "hosted":
+                jobs = [ScoreJob(run, scorers.of(run.path)) for run in self.runs]
+                if jobs[0].scorer.judge.profile.paid:
                     unfinished += sum(job.do(self._worker) for job in jobs)
                 elif owing := [job for job in jobs if job.pending]:
                     owed.append((config, [job.run for job in owing]))
@@ -125,7 +125,7 @@ class Coordinator:
 
     def _unjudged(self, config: JudgeConfig, runs: Sequence[Run]) -> int:
         with closing(self._scorers(config)) as scorers:  # afresh, since a worker may have pinned `auto`
-            return sum(len(ScoreJob(run, scorers.of(run.path), config.early_stop).pending) for run in runs)
+            return sum(len(ScoreJob(run, scorers.of(run.path)).pending) for run in runs)
 
     def _instruments(self) -> list[Instrument]:
         instruments = []
@@ -167,7 +167,7 @@ class Coordinator:
         return sum(run.videos.count() for run in self.runs)
 
     def _count_judged(self) -> int:
-        return sum(run.verdicts(instrument).count(".0.json") for run in self.runs for instrument in run.instruments())
+        return sum(1 for run in self.runs for _ in run.path.glob("checks/events-*/??/[!.]*.0.json"))
 
 
 def _no_repeats(what: str, names: Sequence[str], mend: str) -> None:

@@ -74,7 +74,7 @@ def _explain(fault: ErrorDetails) -> str:
     name = ".".join(step for step in place if isinstance(step, str))
     if fault["type"] == "extra_forbidden":
         section = _SECTIONS[place[0]] if len(place) > 1 else Sweep
-        return str(unknown("key", str(place[-1]), section.model_fields))
+        return str(unknown("key", str(place[-1]), [one.alias or key for key, one in section.model_fields.items()]))
     if fault["type"] == "missing":
         return f"{name} is missing. Add it."
     if fault["type"] == "value_error":

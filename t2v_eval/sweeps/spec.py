@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from t2v_eval.checks.scorer import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core.prompt import Mode
 from t2v_eval.core.record import Record
 from t2v_eval.engine.seeds import parse_seeds
@@ -54,18 +54,14 @@ class Model(Section):
         return Model(name=self.name, label=label, checkpoint=self.checkpoint, set=self.set | point)
 
 
-class Judge(Section):
-    name: str
-    protocol: str = "default"
-    base_url: str | None = None
+class Judge(Section, JudgeConfig):
+    judge: str = Field(alias="name")
+    settings: dict[str, Any] = Field(default={}, alias="set")
     votes: Count | None = None
     checks: Annotated[tuple[str, ...], BeforeValidator(_as_list)] = ()
-    set: dict[str, Any] = {}
-    decoder: str = "pyav"
-    early_stop: bool = False
 
     def config(self) -> JudgeConfig:
-        return JudgeConfig(judge=self.name, settings=self.set, **self.model_dump(exclude={"name", "set"}))
+        return JudgeConfig(**dict(self))
 
 
 class Resources(Section):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from t2v_eval.checks.scorer import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core.record import Record
 from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
@@ -43,7 +43,7 @@ class _Pinned(Record):
 
 
 def pinned(config: JudgeConfig, out: Path) -> JudgeConfig:
-    """`auto` means one judge throughout a sweep: the one that its first worker chose."""
+    """The config with `auto` replaced by the judge that the sweep's first worker chose."""
     choice = read_record(out / "auto-judge.json", _Pinned) if config.judge == "auto" else None
     return config.model_copy(update={"judge": choice.judge}) if choice else config
 

@@ -1,4 +1,4 @@
-"""The process that carries out one order: its own share first, then whatever others have not reached."""
+"""The process that carries out one task: its own share first, then whatever others have not reached."""
 
 import logging
 import os
@@ -44,7 +44,7 @@ def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOp
             pin(ScorerPool(task.config, Budget()).of(task.runs[0]).judge.name, tasks.out)
         with closing(ScorerPool(pinned(task.config, tasks.out), Budget())) as scorers:
             for run in map(Run.open, task.runs):
-                scoring = ScoreJob(run, scorers.of(run.path), task.config.early_stop, share=shard.first)
+                scoring = ScoreJob(run, scorers.of(run.path), share=shard.first)
                 if scoring.pending:
                     scoring.scorer.judge.check()
                 scoring.do(worker)

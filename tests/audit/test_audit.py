@@ -8,9 +8,9 @@ from PIL import Image
 import t2v_eval
 from t2v_eval import InputError
 from t2v_eval.audits import drawings
-from t2v_eval.core.verdict import Finding, Instrument, Verdict
+from t2v_eval.core.verdict import CheckResult, Finding, Instrument
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.records import verdict_key
+from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.suites.load import load_suite
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
@@ -76,8 +76,8 @@ def leaning(bench):
     run, instrument = Run.open(bench.out), Instrument(judge="leaning", protocol="choices@1")
     run.add_instrument(instrument)
     for item in run.items:
-        verdict = Verdict(findings=(Finding(p=0.9), Finding(p=0.7)))
-        run.verdicts(instrument).add(verdict_key(item, run.videos.get(item.key).sha256), verdict)
+        verdict = CheckResult(findings={0: Finding(p=0.9), 1: Finding(p=0.7)})
+        VerdictStore(run, instrument).add(item, run.videos.get(item.key).sha256, "events", 0, verdict)
     return bench
 
 

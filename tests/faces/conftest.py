@@ -19,7 +19,9 @@ def hosted(tmp_path):
     made = []
 
     def build(server):
-        made.append(create_judge("openai:viewer", JudgeOptions(server.url, replies=tmp_path / "replies")))
+        made.append(
+            create_judge("openai:viewer", JudgeOptions(server.url, replies=lambda server: tmp_path / "replies"))
+        )
         return made[-1]
 
     yield build

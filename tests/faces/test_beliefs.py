@@ -2,9 +2,9 @@ import pytest
 
 from t2v_eval.checks.asking import ask
 from t2v_eval.checks.beliefs import BeliefCheck
+from t2v_eval.checks.events import EventCheck
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Question
-from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Choice, Transcript
 from tests.faces.fake_viewer import Viewer, asked
 from tests.hostedjudge.fake_judge import pictures, question
@@ -28,8 +28,8 @@ def by_way(text, options, images):
 
 def test_three_ways_of_asking_never_show_the_prompt(hosted, woman_smiles):
     with Viewer(by_way) as server:
-        check = BeliefCheck(hosted(server), {})
-        answers = check.apply(woman_smiles[1], PROMPT, Verdict(frames=(0, 1, 2)), Transcript()).answers
+        check = BeliefCheck(judge := hosted(server), {}, EventCheck(judge, {"frames": 3}))
+        answers = check.run(woman_smiles[1], PROMPT, Transcript()).answers
     assert {answer.way: answer.probabilities for answer in answers if answer.question == 1} == {
         "direct": (1, 0, 0),
         "verbalized": (0, 1, 0),
@@ -45,7 +45,7 @@ def test_a_prompt_without_closed_questions_costs_nothing(hosted, woman_smiles):
     prompt = PROMPT.model_copy(update={"questions": PROMPT.questions[:1]})
     with Viewer() as server:
         check = BeliefCheck(hosted(server), {"belief_frames": 4})
-        assert check.apply(woman_smiles[1], prompt, Verdict(), Transcript()).answers == ()
+        assert check.run(woman_smiles[1], prompt, Transcript()).answers == ()
         assert check.estimate(woman_smiles[1], prompt).input_tokens == 0
         assert check.estimate(woman_smiles[1], PROMPT).input_tokens > 0
     assert not server.requests

@@ -5,7 +5,6 @@ from t2v_eval.checks.beliefs import BeliefCheck
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.identity import CLIP_MODEL, IdentityCheck
 from t2v_eval.core.story import Question
-from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
@@ -74,11 +73,11 @@ def test_every_check_runs_on_it(judge, woman_smiles, recast):
     told, video, _ = woman_smiles
 
     def verdict(check, actor=WOMAN, video=video, **more):
-        return check.apply(video, wanting(actor, told=told).model_copy(update=more), Verdict(), Transcript())
+        return check.run(video, wanting(actor, told=told).model_copy(update=more), Transcript())
 
     expressions, identity = ExpressionCheck(judge, CASCADE), IdentityCheck(judge, CASCADE)
     assert verdict(expressions, MAN).findings[1].p < 0.5 < verdict(expressions).findings[1].p
-    assert verdict(identity, video=recast).identity + 0.1 < verdict(identity).identity
+    assert verdict(identity, video=recast).score + 0.1 < verdict(identity).score
     asked = (Question(text="Where?", answer="indoors", options=("indoors", "at sea")),)
     answers = verdict(BeliefCheck(judge, {"belief_frames": 1}), questions=asked).answers
     assert [answer.way for answer in answers] == ["direct", "blind"]

@@ -6,7 +6,6 @@ from PIL import Image
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.faces.matching import characters
 from t2v_eval.core.prompt import Event, Prompt
-from t2v_eval.core.verdict import Finding, Verdict
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.judges.base import JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
@@ -17,13 +16,10 @@ from tests.faces.footage import CASCADE, MAN, WOMAN, wanting
 from tests.hostedjudge.fake_judge import pictures
 
 UNTESTED = CASCADE | {"face_blur_test": False}
-BEFORE = Verdict(findings=(Finding(p=0.9, start=0.5, end=1.5), Finding(p=0.99)))
 
 
 def find(check, video, prompt, vote=0):
-    wave, expression = check.apply(video, prompt, BEFORE, Transcript(vote)).findings
-    assert wave == BEFORE.findings[0]
-    return expression
+    return check.run(video, prompt, Transcript(vote)).findings[1]
 
 
 def test_the_smile_is_found_on_the_right_person_at_the_right_time_in_one_request(hosted, woman_smiles):
@@ -95,22 +91,12 @@ def test_whole_frames_are_read_where_the_detector_finds_nobody(hosted, tmp_path,
     assert [len(pictures(request)) for request in server.requests] == [1]
 
 
-def test_a_prompt_without_expressions_touches_neither_video_nor_judge(hosted, tmp_path):
-    prompt, absent = Prompt(id="s", text="Hm.", events=(Event(text="A man waves"),)), Video(tmp_path / "absent.mp4")
-    with Viewer() as server:
-        check = ExpressionCheck(hosted(server), CASCADE)
-        check.look(absent, prompt)
-        assert check.apply(absent, prompt, BEFORE, Transcript()) is BEFORE
-    assert not server.requests
-    assert check.settings["detector"].startswith("cascade")
-
-
 def test_blurring_is_tested_once_in_a_run(hosted, woman_smiles, caplog):
     told, video, _ = woman_smiles
     caplog.set_level("INFO", "t2v_eval")
     with Viewer() as server, ThreadPoolExecutor(3) as pool:
         check = ExpressionCheck(hosted(server), CASCADE)
-        check.look(video, wanting(WOMAN))
+        check.prefetch(video, wanting(WOMAN))
         list(pool.map(lambda actor: find(check, video, wanting(actor, told=told)), [WOMAN, MAN, WOMAN]))
     assert sum("blurred" in asked(request)[0][0] for request in server.requests) == 1
     assert "sees faces" in caplog.text

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from t2v_eval.checks.identity import IdentityCheck, consistency
-from t2v_eval.core.verdict import Verdict
 from t2v_eval.judges.base import Transcript
 from tests.faces.fake_viewer import Viewer
 from tests.faces.footage import CASCADE, WOMAN, wanting
@@ -34,8 +33,8 @@ def test_a_hosted_judge_compares_the_figures_in_one_request(hosted, woman_smiles
     told, video, _ = woman_smiles
     with Viewer() as server:
         check = IdentityCheck(hosted(server), CASCADE | {"face_blur_test": False})
-        kept, lost = (check.apply(one, wanting(WOMAN, told=told), Verdict(), Transcript()) for one in (video, recast))
+        kept, lost = (check.run(one, wanting(WOMAN, told=told), Transcript()) for one in (video, recast))
     assert len(server.requests) == 2
-    assert kept.identity == 1
-    assert lost.identity < 0.9
+    assert kept.score == 1
+    assert lost.score < 0.9
     assert check.settings["by"] == "judge"

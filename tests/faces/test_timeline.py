@@ -1,58 +1,82 @@
+import random
+
 import pytest
 from PIL import Image
 
-from t2v_eval.checks.faces.timeline import Reading, find_expression
+from t2v_eval.checks.faces.timeline import Reading, observe
 from t2v_eval.core.emotions import EXPRESSIONS
 from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.tracking import Segment
 from t2v_eval.video.frame import Frame
 
+PICTURE = Image.new("RGB", (100, 100))
 
-def showing(*emotions, confidence=1.0):
-    """One reading a second, in which the emotion leads with a share well under a half."""
-    readings = []
-    for second, emotion in enumerate(emotions):
-        detection = Detection(Frame(Image.new("RGB", (100, 100)), second + 0.25), FaceBox(50, 50, 20))
-        shares = {each: 0.4 if each == emotion else 0.1 for each in EXPRESSIONS}
-        readings.append(Reading(Segment(detection, second, second + 0.5), shares, confidence))
-    return readings
+
+def reading(second, shares):
+    return Reading(Segment(Detection(Frame(PICTURE, second + 0.25), FaceBox(50, 50, 20)), second, second + 0.5), shares)
+
+
+def showing(words):
+    """One reading a second. A word in capitals is plain, and any other leads with well under a half."""
+    return [
+        reading(second, {each: top if each == word.lower() else (1 - top) / 6 for each in EXPRESSIONS})
+        for second, word in enumerate(words.split())
+        for top in [0.94 if word.isupper() else 0.4]
+    ]
+
+
+def observed(words, *times):
+    return " ".join(episode.emotion for episode in observe(showing(words), times))
 
 
 def test_a_change_is_located_and_says_what_came_before():
-    found = find_expression(showing("neutral", "happy", "happy", "sad"), "happy", 0, True)
-    assert (found.p, found.start, found.end) == (0.8, 1, 2.5)
-    assert (found.face.observed, found.face.before, found.face.time) == ("happy", "neutral", 1.25)
-    assert found.face.box == (0.4, 0.4, 0.6, 0.6)
+    (found,) = observe(showing("neutral happy happy sad"), [3])
+    assert (found.emotion, found.span, found.before) == ("happy", (1, 2.5), "neutral")
 
 
 def test_a_face_that_was_always_so_has_not_changed():
-    assert find_expression(showing("happy", "happy"), "happy", 1, True).face.before == "happy"
+    assert observe(showing("happy happy"), [1])[0].before == "happy"
 
 
-def test_a_wrong_emotion_is_reported_rather_than_the_neutral_face_around_it():
-    found = find_expression(showing("neutral", "angry", "neutral"), "sad", 0, True)
-    assert (found.p, found.start, found.face.observed) == (0.2, None, "angry")
-
-
-@pytest.mark.parametrize(("since", "start"), [(0, 0), (1.2, 2), (3, 0)])
-def test_a_showing_after_the_cause_is_preferred_and_an_earlier_one_keeps_its_time(since, start):
-    found = find_expression(showing("sad", "neutral", "sad", "neutral"), "sad", since, True)
-    assert found.p > 0.5
-    assert found.start == start
+@pytest.mark.parametrize(
+    ("words", "times", "expected"),
+    [
+        ("neutral neutral angry neutral neutral", [4], "angry"),
+        ("neutral neutral", [1], "neutral"),
+        ("surprise surprise HAPPY neutral", [0], "happy"),
+        ("happy neutral happy sad", [3], "happy"),  # a broken expression counts whole
+        ("neutral sad neutral neutral fear neutral", [3], "neutral"),  # stray readings of a face at rest
+        ("neutral sad neutral neutral FEAR neutral", [3], "fear"),
+        ("neutral sad neutral happy", [1, 3], "sad happy"),
+        ("neutral happy sad neutral", [1, 3], "happy sad"),
+        ("neutral fear neutral neutral", [1, 3], "fear neutral"),
+        ("neutral neutral neutral happy", [1, 3], "neutral happy"),  # a missed expression does not cost the next
+        ("neutral angry angry angry", [1, 3], "angry angry"),
+    ],
+)
+def test_what_the_face_did(words, times, expected):
+    assert observed(words, *times) == expected
 
 
 def test_a_faint_showing_does_not_time_a_plain_one():
-    faint, between, plain = showing("sad", "neutral", "sad")
-    plain = plain._replace(emotions={each: 0.94 if each == "sad" else 0.01 for each in EXPRESSIONS})
-    found = find_expression([faint, between, plain], "sad", 0, True)
-    assert (found.start, found.face.time, found.face.before) == (2, 2.25, "neutral")
+    (found,) = observe(showing("sad neutral SAD"), [0])
+    assert (found.span[0], found.before) == (2, "neutral")
 
 
-def test_neutral_must_last_unless_another_expression_follows():
-    assert find_expression(showing("neutral", "happy"), "neutral", 0, True).p < 0.5
-    assert find_expression(showing("neutral", "happy"), "neutral", 0, False).p > 0.5
-    assert find_expression(showing("happy", "neutral"), "neutral", 0, True).p > 0.5
+@pytest.mark.parametrize("moments", [4, 12, 48])
+@pytest.mark.parametrize("graded", [False, True])
+@pytest.mark.parametrize("events", [1, 2])
+def test_a_guess_is_right_one_time_in_seven_whichever_expression_is_wanted(moments, graded, events):
+    rng, seen = random.Random(0), []
 
+    def guess():
+        weights = [rng.random() for _ in EXPRESSIONS]
+        weights = weights if graded else [float(weight == max(weights)) for weight in weights]
+        return {emotion: weight / sum(weights) for emotion, weight in zip(EXPRESSIONS, weights, strict=True)}
 
-def test_doubt_about_the_person_caps_the_probability():
-    assert find_expression(showing("happy", confidence=0.6), "happy", 0, True).p == 0.6
+    for _ in range(1500):
+        times = [moments * (number + 0.5) / events for number in range(events)]
+        seen += [one.emotion for one in observe([reading(second, guess()) for second in range(moments)], times)]
+    rates = {emotion: seen.count(emotion) / len(seen) for emotion in EXPRESSIONS}
+    assert rates.pop("neutral") < 1 / 7 + 0.05
+    assert list(rates.values()) == pytest.approx([1 / 7] * 6, abs=0.05)

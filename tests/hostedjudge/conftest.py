@@ -23,7 +23,9 @@ def judge_at(replies):
     made = []
 
     def build(url, spec="openai:some-model", cap=None, **settings):
-        made.append(hosted.create(spec, JudgeOptions(url, {"backoff": 0} | settings, Budget(cap), replies)))
+        made.append(
+            hosted.create(spec, JudgeOptions(url, {"backoff": 0} | settings, Budget(cap), lambda server: replies))
+        )
         return made[-1]
 
     yield build

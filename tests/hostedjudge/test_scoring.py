@@ -9,11 +9,11 @@ from dataclasses import replace
 import pytest
 
 import t2v_eval
-from t2v_eval.checks.written import WrittenCheck
+from t2v_eval.checks.written.check import StoryEvalCheck, WrittenCheck
 from t2v_eval.core.prompt import Event, Prompt
-from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.judges.base import Judge, Transcript
+from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.video.reader import Video
 from tests.hostedjudge.fake_judge import (
     FakeJudge,
@@ -110,7 +110,7 @@ def test_storyeval_describes_blind_and_then_scores_three_times(videos, tmp_path)
 
 def test_a_local_judge_gets_the_published_32_frames_and_two_votes(videos):
     class Local(Judge):
-        name, kind, shown = "local", "local", []
+        name, profile, shown = "local", PROFILES["local"], []
 
         def choose(self, frames, choices, transcript):
             raise AssertionError
@@ -119,12 +119,12 @@ def test_a_local_judge_gets_the_published_32_frames_and_two_votes(videos):
             self.shown.append(len(frames))
             return parse("[COMPLETE_LIST]: 1")
 
-    check = WrittenCheck(Local(), "storyeval", {})
+    check = StoryEvalCheck(Local(), {})
     prompt = Prompt(id="a", text="{braces} stay text", events=(Event(text="{0}"),))
-    verdict = check.apply(Video(videos / "s0.mp4"), prompt, Verdict(), Transcript())
+    verdict = check.run(Video(videos / "s0.mp4"), prompt, Transcript())
     assert (Local.shown, check.default_votes, verdict.findings[0].p) == ([32, 32], 2, 1)
     with pytest.raises(InputError, match="--judge-set frames"):
-        WrittenCheck(Local(), "default", {"frames": 2.5})
+        WrittenCheck(Local(), {"frames": 2.5})
 
 
 def test_a_vote_stopped_half_way_keeps_its_description(videos, tmp_path):
@@ -205,7 +205,7 @@ def test_200_videos_under_faults_end_as_in_a_clean_run_or_with_the_right_status(
     assert (outcome.failed, run.metrics["completion"].n) == (len(failed), 200 - len(failed | refused))
 
     with FakeJudge() as fake:
-        assert score(fake, videos, tmp_path / "rough").failed == 0
+        assert score(fake, videos, tmp_path / "rough", {"same_server": chaos.url}).failed == 0
     assert len(fake.requests) == len(failed)
     mended, _ = results(tmp_path / "rough")
     assert {name for name in clean if mended[name].events != clean[name].events} == refused

@@ -9,6 +9,7 @@ from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.verdict import Verdict
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import YES_NO, Judge, Transcript
+from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.metrics.sequence import in_order
 from t2v_eval.metrics.votes import count_votes
 from t2v_eval.video.frame import Sampling
@@ -22,7 +23,7 @@ SIZE, FPS = (160, 96), 7
 class ColourJudge(Judge):
     """Sees a coloured ball, and has the liking for late options that small models have for one place or another."""
 
-    kind, name = "local", "colours"
+    profile, name = PROFILES["local"], "colours"
 
     def __init__(self):
         self.asked = []
@@ -63,8 +64,8 @@ def judged(video, colours, judge=None, **settings):
     prompt = Prompt(
         id="balls", text="Balls", events=tuple(Event(text=f"A {colour} ball appears") for colour in colours)
     )
-    verdict = EventCheck(judge or ColourJudge(), settings).apply(video, prompt, Verdict(), Transcript())
-    return count_votes(prompt, [verdict], "unanimous")
+    verdict = EventCheck(judge or ColourJudge(), settings).run(video, prompt, Transcript())
+    return count_votes(prompt, [Verdict(findings=verdict.findings.values())], "unanimous")
 
 
 def seconds_of(*colours):
@@ -101,10 +102,7 @@ def test_a_long_story_is_asked_in_short_lists(film):
 
 def test_the_fast_setting_looks_at_every_other_frame(film):
     video, prompt = film(seconds_of(*COLOURS)), Prompt(id="ball", text="Ball", events=(Event(text="A red ball"),))
-    usual, fast = (
-        EventCheck(ColourJudge(), {"fast": fast}).apply(video, prompt, Verdict(), Transcript())
-        for fast in (False, True)
-    )
+    usual, fast = (EventCheck(ColourJudge(), {"fast": fast}).run(video, prompt, Transcript()) for fast in (False, True))
     assert (len(usual.frames), fast.frames) == (7, usual.frames[1::2])
     assert fast.findings[0].p > 0.5
 
@@ -140,7 +138,7 @@ def test_grain_and_flicker_are_not_motion_but_a_brief_change_is(film):
 @pytest.mark.parametrize(("kind", "method"), [("clip", "video"), ("hosted", "stills")])
 def test_a_method_that_does_not_suit_the_judge(kind, method):
     judge = ColourJudge()
-    judge.kind = kind
+    judge.profile = PROFILES[kind]
     with pytest.raises(InputError, match=f"method={method}"):
         EventCheck(judge, {"method": method})
 

@@ -86,7 +86,7 @@ def test_a_protocol_that_reads_no_faces_reports_none_missing():
 
 
 def test_identity_is_the_mean_where_it_was_measured():
-    found = summarise([video(story(1, "a"), vote(1, identity=0.8)), video(story(1, "b"), vote(1))], "zero")
+    found = summarise([video(story(1, "a"), vote(1, scores={"identity": 0.8})), video(story(1, "b"), vote(1))], "zero")
     assert (found["identity"].value, found["identity"].n) == (0.8, 1)
 
 

@@ -48,9 +48,10 @@ def test_times_come_from_the_votes_that_saw_the_event():
     assert (event.start, event.end) == (1.5, 2.5)
 
 
-def test_the_face_explains_the_result():
+def test_the_face_is_the_commonest_reading_whatever_is_wanted():
     happy, sad = (vote(Finding(p=p, face=Face(observed=seen))) for p, seen in ((1, "happy"), (0, "sad")))
-    assert count_votes(story([SMILE]), [happy, happy, sad], "unanimous")[0].observed == "sad"
+    assert count_votes(story([SMILE]), [happy, happy, sad], "unanimous")[0].observed == "happy"
+    assert count_votes(story([SMILE]), [happy, sad, sad], "unanimous")[0].observed == "sad"
     assert count_votes(story([SMILE]), [sad, happy, happy], "majority")[0].observed == "happy"
 
 

@@ -5,7 +5,7 @@ import pytest
 from scripts.synthetic_runs import FPS, INVENTED, clip_frames, invented_votes, twin_stories, write_run
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Source
-from t2v_eval.core.verdict import Calibration, Exchange, Finding, Verdict
+from t2v_eval.core.verdict import Calibration, CheckResult, Exchange, Finding
 from t2v_eval.video.writer import write_video
 from tests.reports.samples import AWKWARD
 
@@ -26,7 +26,7 @@ def sweep(tmp_path_factory, clips):
     stories = twin_stories(24)
     strong = write_run(folder / "strong", stories, lambda item: clips[0], invented_votes(0.95))
     write_run(folder / "weak", stories, lambda item: item.prompt.id != "story-3" and clips[1], invented_votes(0.3))
-    strong.set_calibration(
+    strong.instruments.set_calibration(
         INVENTED, "labels", Calibration(figures={"auc": (0.81, 0.7, 0.9)}, basis="168 labelled events")
     )
     return folder
@@ -44,7 +44,7 @@ def awkward_runs(tmp_path_factory, clips):
 
     def votes(item):
         text = item.prompt.text
-        return [Verdict(findings=[Finding(p=1, reason=text)], exchanges=[Exchange(sent=text, received=text)])]
+        return [CheckResult(findings={0: Finding(p=1, reason=text)}, exchanges=[Exchange(sent=text, received=text)])]
 
     judge = INVENTED.model_copy(update={"judge": AWKWARD[0], "votes": 1, "note": " ".join(AWKWARD)})
     for number, model in enumerate(AWKWARD[1:3]):

@@ -9,7 +9,7 @@ from PIL import Image
 
 import t2v_eval
 from scripts.synthetic_runs import INVENTED, invented_votes, twin_stories, write_run
-from t2v_eval.core.verdict import Finding, Verdict
+from t2v_eval.core.verdict import CheckResult, Finding
 from tests.reports.samples import AWKWARD
 
 
@@ -24,7 +24,7 @@ def test_table_ranks_counts_names_and_warns_within_80_columns(cli, sweep):
 
 
 def test_table_of_a_few_videos_gives_each_event(cli, tmp_path, clips):
-    votes = [Verdict(findings=[Finding(p=0.9, start=0.5, end=2), Finding(p=0.2), Finding(p=0.7)])]
+    votes = [CheckResult(findings={0: Finding(p=0.9, start=0.5, end=2), 1: Finding(p=0.2), 2: Finding(p=0.7)})]
     judge = INVENTED.model_copy(update={"votes": 1})
     write_run(tmp_path, twin_stories(1), lambda item: clips[0], lambda item: votes, instrument=judge)
     text = " ".join(cli("report", tmp_path).stdout.split())

@@ -51,7 +51,7 @@ def test_fifty_kills(bench, monkeypatch):
 
     bench.judge.latency = 0.01
     score = [*COMMAND, "score", bench.out, *bench.judge_options(), "--judge-set", "concurrency=1"]
-    kill(12, score, lambda: len(bench.judge.requests), bench.out / "verdicts")
+    kill(12, score, lambda: len(bench.judge.requests), bench.out / "checks")
     metrics = bench.score().report.runs[0].metrics
     assert len(bench.judge.requests) <= 160 + 12
     assert_as_if_undisturbed(bench)

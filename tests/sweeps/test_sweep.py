@@ -55,7 +55,7 @@ def test_a_finished_sweep_notices_each_change(bench, write_sweep):
 
     def fit_threshold():
         run = Run.open(*find_runs(bench.out))
-        run.set_calibration(run.instruments()[0], "labels", Calibration(threshold=1))
+        run.instruments.set_calibration(run.instruments.all()[0], "labels", Calibration(threshold=1))
 
     assert work_after(lambda: None) == (3, 3)
     assert work_after(next(bench.out.glob("*/videos/*")).unlink) == (1, 0)

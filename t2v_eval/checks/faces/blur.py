@@ -1,4 +1,4 @@
-"""Some hosted endpoints blur every face before their model sees it, and then answer about expressions all the same."""
+"""Detects an endpoint that blurs faces before its model sees them, and answers about them all the same."""
 
 import logging
 import threading

@@ -91,7 +91,7 @@ def _foils(look: str) -> list[str]:
 
 
 def _is_visible(look: str) -> bool:
-    """False for a bare name, which a camera cannot see, and for words that fit anyone."""
+    """Whether a description tells people apart on camera. A bare name does not, nor do words that fit anyone."""
     is_name = look.istitle() and look.split()[0].lower() not in _ARTICLES and not _foils(look)
     return not is_name and bool(_words(look) - _ANYONE)
 

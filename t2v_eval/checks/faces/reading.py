@@ -12,6 +12,7 @@ from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher
 from t2v_eval.checks.priors import Answers, on_a_blank
 from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.judges.base import Choice, Judge, Transcript
+from t2v_eval.judges.profiles import JudgeProfile
 from t2v_eval.video.frame import Frame
 
 Emotions = dict[Emotion, float]
@@ -29,22 +30,24 @@ class Wording(NamedTuple):
 
 
 _ASKED = Wording("What is the expression on {face}?", "{adjective}", Choice("Is a face visible in this picture?"))
-_WORDINGS = {
-    "local": _ASKED,
-    "hosted": _ASKED._replace(option="{adjective}: {cues}"),
-    "clip": Wording(
-        "",
-        "a photo of a person who looks {adjective}",
-        Choice("", ("a face", "an object", "a place", "a person seen from behind")),
-    ),
-}
+_CAPTIONS = Wording(
+    "",
+    "a photo of a person who looks {adjective}",
+    Choice("", ("a face", "an object", "a place", "a person seen from behind")),
+)
+
+
+def _wording(profile: JudgeProfile) -> Wording:
+    if profile.captions:
+        return _CAPTIONS
+    return _ASKED._replace(option="{adjective}: {cues}") if profile.face_cues else _ASKED
 
 
 class FaceReader:
     """Reads faces for one video. `method` is the first judge's. With several, their probabilities are multiplied."""
 
     def __init__(self, judges: list[Judge], method: Method, transcript: Transcript) -> None:
-        self._batchers = [(_WORDINGS[judge.kind], QuestionBatcher(judge, transcript)) for judge in judges]
+        self._batchers = [(_wording(judge.profile), QuestionBatcher(judge, transcript)) for judge in judges]
         self.batcher = self._batchers[0][1]
         self._judge, self._method, self._transcript = judges[0], method, transcript
 
@@ -54,7 +57,7 @@ class FaceReader:
         return lambda: odds()[choice.options[0]] == max(odds().values())
 
     def emotions(self, picture: Image, whose: str | None = None) -> Callable[[], Emotions]:
-        """`whose` picks a face out of a picture that may hold several."""
+        """Queue the question of what a face shows. `whose` picks it out of a picture that may hold several."""
         answers: list[Callable[[], Probabilities]] = []
         for wording, batcher in self._batchers:
             options = tuple(wording.option.format(**each._asdict()) for each in EXPRESSIONS.values())

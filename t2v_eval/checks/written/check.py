@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from pydantic import Field
 
 from t2v_eval.checks.asking import not_empty
-from t2v_eval.checks.base import Check
+from t2v_eval.checks.base import ProtocolCheck
 from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.checks.written import findings
 from t2v_eval.checks.written.complete_list import read_flags
@@ -16,11 +15,10 @@ from t2v_eval.checks.written.protocols import load_protocol
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.record import Record
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Finding, Verdict
+from t2v_eval.core.verdict import CheckResult, Finding
 from t2v_eval.errors import InputError
-from t2v_eval.judges.base import Judge, Transcript
-from t2v_eval.utils.settings import read_settings
-from t2v_eval.video.frame import Frame, Sampling
+from t2v_eval.judges.base import Transcript
+from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 
 
@@ -29,53 +27,46 @@ class _Settings(Record):
     max_side: int | None = Field(None, ge=32)
 
 
-SETTINGS = tuple(_Settings.model_fields)
+class WrittenCheck(ProtocolCheck):
+    Settings = _Settings
+    repeats = True
+    wording = "default"
 
+    def setup(self) -> None:
+        if not self.judge.profile.writes:
+            raise InputError(f"{self.judge.name} cannot write, which this protocol needs. Leave out --protocol.")
+        self._protocol, self._cost = load_protocol(self.wording), "paid" if self.judge.profile.paid else "free"
+        self.protocol = f"{self.wording}@{self._protocol.version}"
+        self.default_votes = self._protocol.votes[self._cost]
+        self.settings = {"written": self.protocol, **self.options.as_dict()}
 
-class WrittenCheck(Check):
-    name = "events"
+    def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
+        sampling = self._protocol.sampling[self._cost]
+        if self.options.max_side:
+            sampling = replace(sampling, max_side=self.options.max_side, squeeze=None)
+        if self.options.frames:
+            return video.sample(replace(sampling, count=self.options.frames, every=1, at_least=1))
+        samples = min(math.ceil(len(prompt.events) / self._protocol.events_per_sample), self._protocol.most_samples)
+        return video.sample(replace(sampling, count=sampling.count * max(samples, 1)))
 
-    def __init__(self, judge: Judge, protocol: str, settings: dict[str, Any]) -> None:
-        self._judge, self._protocol = judge, load_protocol(protocol)
-        if judge.kind not in self._protocol.votes:
-            raise InputError(f"The {protocol} protocol needs a judge that can write, and {judge.name} cannot.")
-        self._describes_first = "describe" in self._protocol.requests
-        self._given = read_settings(_Settings, settings, "--judge-set")
-        self.protocol = f"{protocol}@{self._protocol.version}"
-        self.default_votes = self._protocol.votes[judge.kind]
-        self.settings = {"written": self.protocol, **self._given.as_dict()}
-
-    def look(self, video: Video, prompt: Prompt) -> None:
-        video.sample(self._sampling(prompt))
-
-    def apply(self, video: Video, prompt: Prompt, verdict: Verdict, transcript: Transcript) -> Verdict:
-        frames = video.sample(self._sampling(prompt))
-        ask = self._describe_then_score if self._describes_first else self._judge_at_once
+    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
+        frames = self.frames(video, prompt)
         is_still = self._protocol.actions_need_motion and not anything_moves(video, frames)
-        ruled_out = [is_still and event.kind == "action" for event in prompt.events]
-        said = (STILL,) * len(ruled_out) if all(ruled_out) else ask(frames, prompt, transcript)
-        found = tuple(STILL if out else finding for out, finding in zip(ruled_out, said, strict=True))
-        return verdict.model_copy(update={"findings": found, "frames": tuple(frame.time or 0.0 for frame in frames)})
+        found = {index: STILL for index, event in enumerate(prompt.events) if is_still and event.kind == "action"}
+        if len(found) < len(prompt.events):
+            found = dict(enumerate(self._ask(frames, prompt, transcript))) | found
+        return CheckResult(findings=found, frames=tuple(frame.time or 0.0 for frame in frames))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        sizes = [frame.image.size for frame in video.sample(self._sampling(prompt))]
+        sizes = [frame.image.size for frame in self.frames(video, prompt)]
         usages, earlier = [], ""
         for wording in self._protocol.requests.values():
             reply = wording.reply_tokens(len(prompt.events))
-            usages.append(self._judge.estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply))
+            usages.append(self.judge.estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply))
             earlier += "word" * reply  # the next request quotes this reply
         return Usage.total(usages)
 
-    def _sampling(self, prompt: Prompt) -> Sampling:
-        sampling = self._protocol.sampling[self._judge.kind]
-        if self._given.max_side:
-            sampling = replace(sampling, max_side=self._given.max_side, squeeze=None)
-        if self._given.frames:
-            return replace(sampling, count=self._given.frames, every=1, at_least=1)
-        samples = min(math.ceil(len(prompt.events) / self._protocol.events_per_sample), self._protocol.most_samples)
-        return replace(sampling, count=sampling.count * max(samples, 1))
-
-    def _judge_at_once(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
+    def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
         events, last = len(prompt.events), frames[-1].time or 0.0
         text = self._protocol.requests["judge"].text.format(
             count=len(frames),
@@ -85,7 +76,7 @@ class WrittenCheck(Check):
             events=_numbered(prompt),
             keys=", ".join(f'"{key}"' for key in findings.keys(events)),
         )
-        return self._judge.write(
+        return self.judge.write(
             frames,
             text,
             transcript,
@@ -94,13 +85,18 @@ class WrittenCheck(Check):
             temperature=self._protocol.temperature(transcript.vote),
         )
 
-    def _describe_then_score(
-        self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript
-    ) -> tuple[Finding, ...]:
+
+class StoryEvalCheck(WrittenCheck):
+    """Has the judge describe the video, and then flag each event."""
+
+    wording = "storyeval"
+    reads_faces = True
+
+    def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
         untimed = [replace(frame, time=None) for frame in frames]  # the published judges saw no timestamps
         requests, events = self._protocol.requests, len(prompt.events)
         temperature = self._protocol.temperature(transcript.vote)
-        description = self._judge.write(
+        description = self.judge.write(
             untimed, requests["describe"].text, transcript, parse=not_empty, temperature=temperature
         )
         text = requests["score"].text.format(
@@ -110,7 +106,7 @@ class WrittenCheck(Check):
             events=_numbered(prompt),
             flags=", ".join(f"<flag {number}>" for number in range(1, events + 1)),
         )
-        flags = self._judge.write(
+        flags = self.judge.write(
             untimed, text, transcript, parse=lambda reply: read_flags(reply, events), temperature=temperature
         )
         return tuple(Finding(p=flag) for flag in flags)

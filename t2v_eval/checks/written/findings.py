@@ -25,7 +25,7 @@ def schema(events: int) -> dict[str, Any]:
 
 
 def read_findings(reply: str, events: int, last_time: float) -> tuple[Finding, ...]:
-    """Raises `ValueError` unless the reply's last JSON object about events has a clear verdict on each."""
+    """The findings in the reply's last JSON object about events. Raises `ValueError` unless each is clear."""
     data = None
     for opening in re.finditer(r'\{\s*"event_\d', reply):
         with suppress(json.JSONDecodeError, RecursionError):

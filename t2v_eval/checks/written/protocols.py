@@ -4,10 +4,7 @@ import tomllib
 from importlib.resources import files
 
 from t2v_eval.core.record import Record
-from t2v_eval.errors import unknown
 from t2v_eval.video.frame import Sampling
-
-NAMES = ("default", "storyeval")
 
 
 class Wording(Record):
@@ -21,7 +18,7 @@ class Wording(Record):
 
 class Protocol(Record):
     version: int
-    votes: dict[str, int]  # by kind of judge
+    votes: dict[str, int]  # for a paid judge and for a free one
     sampling: dict[str, Sampling]  # likewise
     events_per_sample: int = 1
     most_samples: int = 1
@@ -34,6 +31,4 @@ class Protocol(Record):
 
 
 def load_protocol(name: str) -> Protocol:
-    if name not in NAMES:
-        raise unknown("protocol", name, NAMES)
     return Protocol(**tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8")))

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
+from t2v_eval.core.record import digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.judges.hosted.services import SERVERS, server_at
 
@@ -47,6 +48,16 @@ class Endpoint:
         values = [value for name, value in self._query.items() if name != "api-version"]
         secrets = {self._key, password, self._basic, *values, *map(quote_plus, values)}
         self._secrets = sorted((one for one in secrets if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
+
+    def identity(self, moved_from: str | None) -> str:
+        """What tells this server from another with the same model names. Empty for a listed vendor."""
+        url = urlsplit(moved_from) if moved_from else self._url
+        if not url.hostname or server_at(url.hostname) != "compatible":
+            return ""
+        path = "" if self._azure else url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
+        mark = digest(path)[:8] if path else url.fragment  # a path can hold a secret
+        host = url.netloc.rpartition("@")[2].lower().replace("127.0.0.1", "localhost")
+        return f"{url.scheme}://{host}{f'#{mark}' if mark else ''}"
 
     def check(self) -> None:
         if not self._url.hostname:

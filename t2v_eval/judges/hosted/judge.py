@@ -19,6 +19,7 @@ from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.judges.hosted.request import Request, encode
 from t2v_eval.judges.hosted.services import MODELS, SERVERS, Model, find_model
 from t2v_eval.judges.hosted.settings import RequestSettings, split_settings
+from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils.environment import installed
 from t2v_eval.utils.http import excerpt
 from t2v_eval.video.frame import Frame
@@ -30,7 +31,7 @@ THINKING_TOKENS = 500  # a guess, for estimates
 
 
 class HostedJudge(Judge):
-    kind = "hosted"
+    profile = PROFILES["hosted"]
 
     def __init__(self, spec: str, options: JudgeOptions) -> None:
         scheme, _, name = spec.partition(":")
@@ -55,7 +56,8 @@ class HostedJudge(Judge):
         self._client = Client(
             name, self._endpoint, self._fields, settings, client_settings, self._pricing, options.budget
         )
-        self._cache = ReplyCache(options.replies)
+        self.server = "" if settings.revision else self._endpoint.identity(client_settings.same_server)
+        self._cache = ReplyCache(options.replies(self.server) if options.replies else None)
         self._served: set[str] = set()
 
         self.name, self.revision, self.concurrency = spec, settings.revision, client_settings.concurrency

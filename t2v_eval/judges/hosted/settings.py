@@ -43,6 +43,7 @@ class ClientSettings(Record):
     backoff: float = Field(0.5, ge=0)
     max_wait: float = Field(120, ge=0, le=86400)
     key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
+    same_server: str | None = Field(None, pattern=r"^https?://[^@?\s]+$")  # the address that the server had before
     price_in: float | None = Field(None, ge=0)
     price_out: float | None = Field(None, ge=0)
     price_cached: float | None = Field(None, ge=0)

@@ -21,6 +21,7 @@ from t2v_eval.judges.local import chat
 from t2v_eval.judges.local.machine import GB, Machine
 from t2v_eval.judges.local.model import Model
 from t2v_eval.judges.local.settings import Settings
+from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils import hub
 from t2v_eval.video.frame import Frame
 
@@ -33,8 +34,6 @@ _RETRY_TEMPERATURE = 0.7  # greedy decoding would only repeat the unusable reply
 
 
 class LocalJudge(Judge):
-    kind = "local"
-
     def __init__(self, model: str, machine: Machine, settings: Settings) -> None:
         folder = Path(model).expanduser()
         if folder.exists() and not (folder / "config.json").is_file():
@@ -50,14 +49,16 @@ class LocalJudge(Judge):
         self._options = settings
         self._model: Model | None = None
         self._lock = threading.Lock()
-        self._parameters = self._count_parameters()
+        architecture, self._parameters = self._read_config()
+        self.profile = PROFILES.get(f"{architecture}:{self._parameters}", PROFILES["local"])
         if self._parameters < _SMALL:
             self.note = (
                 f"This is a small judge ({self._parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
                 "to publish, use a larger or hosted one, and measure it with the audit command."
             )
 
-    def _count_parameters(self) -> int:
+    def _read_config(self) -> tuple[str, int]:
+        """The architecture and the number of parameters."""
         with self._loading():
             config = AutoConfig.from_pretrained(self._source, revision=self.revision, trust_remote_code=False)
         if type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
@@ -66,7 +67,7 @@ class LocalJudge(Judge):
                 "as Qwen3-VL, LLaVA-OneVision and SmolVLM2 do."
             )
         with torch.device("meta"):
-            return int(AutoModelForImageTextToText.from_config(config).num_parameters())
+            return config.model_type, int(AutoModelForImageTextToText.from_config(config).num_parameters())
 
     @property
     def _need(self) -> float:
@@ -106,7 +107,7 @@ class LocalJudge(Judge):
         return self._model
 
     def _downloaded(self) -> bool:
-        """The processor is fetched before the weights, so once they are here a dozen requests to the hub are idle."""
+        """Whether the weights are here. The processor then is too, which saves a dozen requests to the hub."""
         names = ("model.safetensors", "model.safetensors.index.json")
         return Path(self._source).is_dir() or any(
             isinstance(try_to_load_from_cache(self._source, name, revision=self.revision), str) for name in names

@@ -23,7 +23,7 @@ function card(run, events, takes, take = takes[0]) {
     player.currentTime = time + INSIDE_FRAME;
   };
   const crops = [];
-  const rows = take.events.map((result, n) => eventRow(events[n], result, player && seek, crops));
+  const rows = take.events.map((result) => eventRow(events[result.index], result, player && seek, crops));
   const seeds = takes.map((one) => new Option(`seed ${one.seed}`, "", false, one === take));
   const reseed = ({ target }) => element.replaceWith(card(run, events, takes, takes[target.selectedIndex]));
   const element = h(
@@ -123,7 +123,7 @@ function voteBlock(events, vote, number, ballots) {
     vote.reason,
     findings.length > 0 && h("ol", {}, findings),
     answers.length > 0 && h("ul", {}, answers),
-    vote.identity !== null && h("p", {}, `Identity ${vote.identity.toFixed(2)}`),
+    Object.entries(vote.scores).map(([title, score]) => h("p", {}, `${title} ${score.toFixed(2)}`)),
     exchanges.length > 0 && h("details", {}, h("summary", {}, "What was sent and received"), exchanges),
   );
 }

@@ -29,6 +29,7 @@ class Segment:
     detection: Detection
     start: float
     end: float
+    frames: int = 1  # in which the face was found
 
 
 @dataclass(eq=False)
@@ -62,7 +63,7 @@ class Track:
         for start, end in pairwise(edges):
             typical = start + int(((looks[start:end] - looks[start:end].mean(axis=0)) ** 2).sum(axis=1).argmin())
             first, last = self.detections[start].frame, self.detections[end - 1].frame
-            segments.append(Segment(self.detections[typical], first.time or 0.0, last.time or 0.0))
+            segments.append(Segment(self.detections[typical], first.time or 0.0, last.time or 0.0, end - start))
         return segments
 
 

@@ -1,0 +1,29 @@
+"""What a judge can do and how it is best asked. The values are in profiles.toml."""
+
+import tomllib
+from importlib.resources import files
+from typing import Literal
+
+from t2v_eval.core.record import Record
+
+
+class JudgeProfile(Record):
+    exact: bool = True  # gives every option's probability, not just its answer
+    writes: bool = True
+    video: bool = True  # takes several frames, in order
+    paid: bool = False  # a request to a server, which has a cost
+    captions: bool = False  # matches options to pictures, and does not read the question
+    may_blur_faces: bool = False
+
+    protocol: Literal["choices", "written"] = "choices"
+    event_method: Literal["stills", "video"] = "video"
+    face_method: Literal["choice", "contrast"] = "choice"
+    face_cues: bool = False  # whether an emotion is listed with its visible signs
+    identity_by: Literal["clip", "judge"] = "clip"
+    option_order: Literal["both", "shuffled"] = "both"
+    pictures_per_request: int = 1
+    pairwise_frames: int = 4
+
+
+_DATA = tomllib.loads((files(__package__) / "profiles.toml").read_text(encoding="utf-8"))
+PROFILES = {name: JudgeProfile(**entry) for name, entry in _DATA.items()}

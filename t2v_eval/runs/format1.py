@@ -1,0 +1,39 @@
+"""Reads what format 1 stored: one record a vote, for all checks together. Its files are never changed."""
+
+from typing import Any
+
+from t2v_eval.core.verdict import EVENTS, EXPRESSIONS, CheckResult, Finding, Instrument
+
+BLIND_VERSION = 3  # before this version, the expression check looked for the wanted emotion
+
+
+class StoredVote(CheckResult):
+    findings: tuple[Finding, ...] = ()  # type: ignore[assignment]
+    identity: float | None = None
+
+    def result_of(self, check: str, instrument: Instrument) -> CheckResult:
+        """That check's part. All that was sent and spent goes with the events."""
+        own: dict[str, Any] = {"findings": dict(enumerate(self.findings))} if check in (EVENTS, EXPRESSIONS) else {}
+        if check == EVENTS:
+            own |= {name: getattr(self, name) for name in ("frames", "exchanges", "usage", "environment")}
+        return CheckResult(
+            status=self.status,
+            reason=self.reason,
+            answers=self.answers if check == ("beliefs" if "beliefs" in instrument.settings else EVENTS) else (),
+            score=self.identity if check == "identity" else None,
+            # A later check's refusal erased the events' findings. A paid judge's replies still hold them.
+            recoverable=self.status == "judge_refused" and bool(self.frames),
+            **own,
+        )
+
+
+def completed(instrument: Instrument) -> Instrument:
+    """With what format 1 left unsaid: that the belief check was shown the frames of the events."""
+    beliefs = instrument.settings.get("beliefs")
+    if not beliefs or beliefs.get("frames"):
+        return instrument
+    return instrument.with_settings({"beliefs": {"frames_of": instrument.settings.get(EVENTS)} | beliefs})
+
+
+def peeks(instrument: Instrument) -> bool:
+    return bool(instrument.settings.get(EXPRESSIONS, {}).get("version", BLIND_VERSION) < BLIND_VERSION)
