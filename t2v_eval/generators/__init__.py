@@ -1,1 +1,1 @@
-"""Prompt to video."""
+"""Generators: the backends that make a video from a prompt."""

@@ -1,4 +1,4 @@
-"""What a run needs of a generator."""
+"""The generator interface, and the records that pass through it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -55,7 +55,7 @@ class Clip(Record):
 
 
 class Generator(ABC):
-    """Building one checks its settings, but loads no weights and sends nothing."""
+    """Makes video clips from prompts. The constructor checks the settings, but loads no weights and sends nothing."""
 
     info: GeneratorInfo
     concurrency = 1
@@ -73,7 +73,7 @@ class Generator(ABC):
         return Usage()
 
     def expect(self, texts: Sequence[str]) -> None:  # noqa: B027
-        """A hint of the texts that may be asked for next, in order."""
+        """Take a hint of the texts that may be asked for next, in order."""
 
     @abstractmethod
     def make(self, request: ClipRequest, path: Path) -> Clip:

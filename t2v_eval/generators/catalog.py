@@ -1,4 +1,4 @@
-"""From a model's name to its generator."""
+"""Lists the models, and creates a generator from a model's name."""
 
 from t2v_eval.errors import unknown
 from t2v_eval.generators import animatic, hosted, open_models

@@ -1,4 +1,4 @@
-"""No silent truncation: cutting a prompt removes the story's last events."""
+"""Fits a prompt to a model's length limit, or refuses it. Truncation would silently remove the story's last events."""
 
 from collections.abc import Callable
 

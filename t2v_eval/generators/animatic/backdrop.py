@@ -1,4 +1,4 @@
-"""Walls, floors, gardens and the door."""
+"""Draws the backdrop: walls, floors, gardens and the door."""
 
 import random
 

@@ -69,7 +69,7 @@ class Camera:
 
 
 def _furnish(plan: Set) -> dict[str, Drawing]:
-    """No two pieces in a room look the same."""
+    """The drawing of each piece of furniture in a room, tinted so that no two look the same."""
     pieces: dict[str, Drawing] = {}
     for name in plan.places:
         choices = [furniture(name), *(replace(furniture(name), tint=tint) for tint in TINTS)]

@@ -25,7 +25,7 @@ class Director(Actions):
     def __init__(self, story: Story, sets: defaultdict[str, Set]) -> None:
         super().__init__(story, sets)
         self._story = story
-        self._dress_opening()
+        self._set_up_opening()
 
     def film(self) -> Film:
         beats, timings = self._story.beats, list[Timing]()
@@ -45,7 +45,7 @@ class Director(Actions):
         self.play(0.3)
         return Film(self.keys, dict(self.sets), timings)
 
-    def _dress_opening(self) -> None:
+    def _set_up_opening(self) -> None:
         story = self._story
         first: dict[str, bool] = {}  # whether each person is first needed in the room
         room = story.setting

@@ -1,4 +1,4 @@
-"""A head: hair, and the seven expressions. The origin is between the eyes."""
+"""Draws a head: hair, and the seven expressions. The origin is between the eyes."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ TEAR = "#7cc8f7"
 
 
 class Eyes(NamedTuple):
-    """Pairs are heights at the inner and the outer end."""
+    """The shape of the eyes and brows in one expression. Pairs are heights at the inner and the outer end."""
 
     height: float
     pupil: float

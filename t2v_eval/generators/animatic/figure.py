@@ -1,4 +1,4 @@
-"""A whole person in a pose."""
+"""Draws a whole person in a pose."""
 
 import math
 
@@ -30,7 +30,7 @@ def draw_figure(pen: Pen, look: Look, pose: Pose) -> None:
 
 
 def draw_speech(pen: Pen, pose: Pose) -> None:
-    """A bubble without words, which would give the story away."""
+    """Draw a speech bubble. It has no words, since they would give the story away."""
     bubble = pen.at(pose.x, pose.y, pose.size).at(pose.side * 82, -352, 0.6 if pose.speech == "whisper" else 1)
     bubble.poly("white", -pose.side * 26, 14, -pose.side * 36, 44, -pose.side * 2, 20)
     bubble.oval("white", 0, 0, 48, 27)
@@ -92,7 +92,7 @@ def _arms(pen: Pen, look: Look, pose: Pose) -> None:
 
 
 def _elbow(shoulder: Point, hand: Point, side: int) -> Point:
-    """Bends outwards and down, by as much as the arm has length to spare."""
+    """The elbow's position. It bends outwards and down, by as much as the arm has length to spare."""
     dx, dy = hand[0] - shoulder[0], hand[1] - shoulder[1]
     reach = max(1.0, math.hypot(dx, dy))
     bend = math.sqrt(max(0.0, ARM**2 - reach**2)) / 2 / reach

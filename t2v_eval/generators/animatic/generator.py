@@ -1,4 +1,4 @@
-"""The animatic as a run sees it."""
+"""The animatic's `Generator`: renders a prompt's story to an MP4 file."""
 
 from collections.abc import Iterator
 from pathlib import Path

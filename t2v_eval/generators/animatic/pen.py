@@ -1,4 +1,4 @@
-"""Outlined shapes in any coordinates, on a Pillow image."""
+"""Draws outlined shapes on a Pillow image, in shifted and scaled coordinates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ PALETTE = {
 
 
 def paint(colour: str) -> str:
-    """A name from the palette, or six hex digits with or without the #."""
+    """The `#rrggbb` code of a colour given as a palette name, or as six hex digits with or without the #."""
     return PALETTE.get(colour) or "#" + colour.removeprefix("#")
 
 
@@ -48,7 +48,7 @@ def points(*numbers: float) -> list[Point]:
 
 
 def rounded(path: Sequence[Point], closed: bool = False) -> list[Point]:
-    """The path with its corners cut until it is a curve."""
+    """The path smoothed into a curve by cutting its corners (Chaikin's algorithm)."""
     for _ in range(3):
         cut = [
             (x0 + (x1 - x0) * share, y0 + (y1 - y0) * share)
@@ -61,7 +61,7 @@ def rounded(path: Sequence[Point], closed: bool = False) -> list[Point]:
 
 @dataclass(frozen=True)
 class Pen:
-    """`x` and `y` are the origin in pixels; y grows downwards."""
+    """Draws shapes at a scale, relative to an origin. `x` and `y` are the origin in pixels; y grows downwards."""
 
     canvas: ImageDraw.ImageDraw
     x: float
@@ -78,13 +78,13 @@ class Pen:
 
     def oval(self, colour: str, x: float, y: float, rx: float, ry: float | None = None) -> None:
         ry = rx if ry is None else ry
-        for fill, grow in self._coats(colour):
+        for fill, grow in self._layers(colour):
             corners = [self._pixel(x - rx - grow, y - ry - grow), self._pixel(x + rx + grow, y + ry + grow)]
             self.canvas.ellipse(corners, fill)
 
     def box(self, colour: str, x0: float, y0: float, x1: float, y1: float, radius: float = 0) -> None:
         radius = min(radius, (x1 - x0) / 2, (y1 - y0) / 2)
-        for fill, grow in self._coats(colour):
+        for fill, grow in self._layers(colour):
             (left, top), (right, bottom) = self._pixel(x0 - grow, y0 - grow), self._pixel(x1 + grow, y1 + grow)
             corners = (round(left), round(top), round(right), round(bottom))
             self.canvas.rounded_rectangle(corners, int((radius + grow) * self.scale), fill)
@@ -104,10 +104,10 @@ class Pen:
     def tube(self, colour: str, width: float, *numbers: float) -> None:
         """An outlined curve."""
         path = rounded(points(*numbers))
-        for fill, grow in self._coats(colour):
+        for fill, grow in self._layers(colour):
             self._stroke(fill, width + 2 * grow, path)
 
-    def _coats(self, colour: str) -> list[tuple[str, float]]:
+    def _layers(self, colour: str) -> list[tuple[str, float]]:
         fill = (paint(colour), 0.0)
         return [(INK, OUTLINE), fill] if self.outlined else [fill]
 

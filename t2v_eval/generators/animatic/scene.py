@@ -1,4 +1,4 @@
-"""What is on screen at one moment, and the moments between two of those.
+"""The state of the picture at one moment, and interpolation between two such states.
 
 Units are about half a centimetre. People walk along y = 0, and y grows downwards.
 """
@@ -20,7 +20,7 @@ RIGHT_AT_REST: Point = (57.0, -98.0)
 
 @dataclass(frozen=True)
 class Pose:
-    """Hands and head are placed from the feet, before `size` is applied."""
+    """A person's position, posture and face. Hands and head are placed from the feet, before `size` is applied."""
 
     x: float = 0.0
     y: float = 0.0
@@ -68,7 +68,7 @@ class Set:
     places: list[str] = field(default_factory=list)
 
     def home(self, name: str) -> float:
-        """The first on set stands furthest in, so that those who come later need not pass."""
+        """The x of a person's own spot. The first on set stands furthest in, so that later ones need not pass."""
         rank = _index(self.people, name)
         if not self.places:
             return 200 + (self.width - 200) * (len(self.people) - rank) / (len(self.people) + 1)
@@ -100,7 +100,7 @@ T = TypeVar("T")
 
 
 def between(before: T, after: T, share: float) -> T:
-    """Floats glide from one value to the other; everything else is already as it will be."""
+    """Interpolate from `before` to `after`: floats linearly, while everything else takes its value in `after`."""
     value: Any = after
     if before == after:
         return after

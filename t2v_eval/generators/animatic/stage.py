@@ -78,7 +78,7 @@ class Stage:
         return [name for name, room in self.rooms.items() if room == self.room]
 
     def play(self, seconds: float) -> None:
-        """Glide to the present state; in no time at all, that is a cut."""
+        """Record the current state as a keyframe, `seconds` after the last one. Zero seconds makes a cut."""
         self.time = round(self.time + seconds, 3)
         for name in self.onlookers:
             if self.watched in self.here and self.watched != name and not self.poses[name].outside:

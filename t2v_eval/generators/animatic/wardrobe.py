@@ -1,4 +1,4 @@
-"""A look for everyone whom a story names, cast or not."""
+"""Gives a look to everyone whom a story names, whether in its cast or not."""
 
 from itertools import cycle
 from typing import get_args

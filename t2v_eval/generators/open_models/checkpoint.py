@@ -31,7 +31,7 @@ class Weights(NamedTuple):
 
 
 class Checkpoint:
-    """`marker` is a small file that every checkpoint of the wanted kind has."""
+    """Reads and downloads a checkpoint's files. `marker` is a small file that every checkpoint of its kind has."""
 
     def __init__(self, source: Path | str, marker: str = INDEX, revision: str | None = None) -> None:
         self.source, self._marker, self._asked = source, marker, revision
@@ -84,11 +84,11 @@ class Checkpoint:
         return found
 
     def parameters(self, weights: Weights) -> int:
-        """From the files' headers alone."""
+        """The number of parameters, from the files' headers alone (for a .bin file, from its size)."""
         return sum(map(self._count, weights.files))
 
     def fetch(self, parts: Iterable[str], weights: Iterable[Weights]) -> Path:
-        """The local folder, with these parts in it. Other formats and variants of the weights are not downloaded."""
+        """Download these parts, without other formats or variants of the weights, and return the local folder."""
         wanted = self._small_files(parts) + [name for part in weights for name in part.files]
         if absent := sum(self._listing[name] for name in wanted if not (self._folder / name).exists()):
             if absent > (free := shutil.disk_usage(self._folder).free):
@@ -150,7 +150,7 @@ class Checkpoint:
 
 
 def lora_file(spec: str) -> Path:
-    """A LoRA named as a file, a folder with one in it, OWNER/NAME or OWNER/NAME/FILE."""
+    """The local path of a LoRA named as a file, a folder with one in it, OWNER/NAME or OWNER/NAME/FILE."""
     path = Path(spec).expanduser()
     if path.is_dir():
         files = sorted(path.glob("*.safetensors"))

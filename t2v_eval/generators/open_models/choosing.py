@@ -1,4 +1,4 @@
-"""From a preset's name, a hub id or a folder to the generator that runs it."""
+"""Creates the generator for a preset's name, a hub id or a folder."""
 
 import inspect
 import logging
@@ -50,7 +50,7 @@ def _local_weights(name: str) -> Path | None:
 
 
 def _recognised(name: str, source: Path | str, revision: str | None, has_fps: bool) -> Preset:
-    """The first preset of the checkpoint's pipeline class, or what the class itself tells."""
+    """The first preset with the checkpoint's pipeline class, or else one made from that class's signature."""
     presets = load_presets()
     if isinstance(source, Path) and (source / CONFIG).is_file() and _is_vchitect(Checkpoint(source, CONFIG)):
         return presets[VCHITECT]
@@ -79,5 +79,5 @@ def _recognised(name: str, source: Path | str, revision: str | None, has_fps: bo
 
 
 def _is_vchitect(checkpoint: Checkpoint) -> bool:
-    """By the transformer's own config, since the published model_index.json cannot be trusted."""
+    """Whether the transformer's config names a Vchitect class. The published model_index.json cannot be trusted."""
     return str(checkpoint.config(CONFIG).get("_class_name")).startswith("Vchitect")

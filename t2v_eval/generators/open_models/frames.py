@@ -1,4 +1,4 @@
-"""What a model returns, as frames that can be written."""
+"""Converts a model's output to frames that can be written."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from t2v_eval.video.writer import Pixels
 
 
 def as_pixels(frames: Iterable[Any]) -> Iterator[Image.Image | Pixels]:
-    """Images, or arrays and tensors of height x width x 3 in uint8 or in floats from 0 to 1."""
+    """Yield images as they are, and height x width x 3 arrays or tensors (uint8, or floats from 0 to 1) as uint8."""
     for frame in frames:
         if isinstance(frame, Image.Image):
             yield frame

@@ -43,7 +43,7 @@ _NO_LIMIT = 100_000  # tokenizers without a limit report a huge one
 
 
 class DiffusersGenerator(Generator):
-    """`given` is what the user set, under our names."""
+    """Makes clips with a diffusers pipeline. `given` holds the user's settings, under our names."""
 
     def __init__(self, name: str, preset: Preset, checkpoint: Checkpoint, given: Mapping[str, Any]) -> None:
         self._name, self._preset, self._checkpoint, self._given = name, preset, checkpoint, given
@@ -58,7 +58,7 @@ class DiffusersGenerator(Generator):
         self._loras = {key: lora_file(spec) for key in ("lora", "lora_2") if (spec := getattr(self._settings, key))}
         if self._loras:
             require_extra("generate", "A LoRA", "peft")
-        weights = self._reach_weights()
+        weights = self._weights_revision()
         self._fit_checkpoint()
         if self._settings.lora_2 and "transformer_2" not in self._parts:
             raise InputError(f"--set lora_2 is for a model with two experts, and {name} has one.")
@@ -130,8 +130,8 @@ class DiffusersGenerator(Generator):
         if fixed and not 0 < (settings.max_tokens or 0) <= fixed:
             raise InputError(f"--set max_tokens: {self._preset.pipeline} always cuts a prompt at {fixed} tokens.")
 
-    def _reach_weights(self) -> str:
-        """Someone who is sent to get access should also hear if this machine cannot use it."""
+    def _weights_revision(self) -> str:
+        """The checkpoint's revision. If published weights cannot be had, the error adds any hardware shortfall."""
         try:
             return self._checkpoint.revision
         except InputError as error:
@@ -168,7 +168,7 @@ class DiffusersGenerator(Generator):
 
     @cached_property
     def _limit(self) -> TokenLimit | None:
-        """None if it is unknown. `forbid_truncation` still stands guard then."""
+        """The prompt's token limit, or None if it is unknown; `forbid_truncation` still prevents a cut then."""
         if self._preset.tokenizer not in self._parts:
             return None
         tokenizer = load_tokenizer(self._checkpoint.part(self._preset.tokenizer))

@@ -50,7 +50,7 @@ def this_machine(device: str) -> Machine:
 
 @dataclass(frozen=True)
 class Job:
-    """The bytes and arithmetic of one clip."""
+    """The estimated memory (in bytes) and floating-point operations that one clip takes."""
 
     weights: dict[str, float]  # by part
     working: float  # while denoising
@@ -60,7 +60,7 @@ class Job:
 
     @property
     def loaded(self) -> float:
-        """The most weights that are held at once."""
+        """The peak size of the weights that are held at once, in bytes."""
         return max(self._text, self._resident) if self.text_apart else self._resident
 
     @property
@@ -72,7 +72,7 @@ class Job:
         return sum(self.weights.values()) - (self._text if self.text_apart else 0)
 
     def needs(self, offload: Offload) -> float:
-        """Bytes on the device."""
+        """The bytes of device memory needed with this kind of offloading."""
         if offload == "none":
             return max(self.loaded, self._resident + self.working)
         if offload == "model":
@@ -109,7 +109,7 @@ def placements(job: Job, machine: Machine, settings: Settings) -> list[Placement
 
 
 def objection(job: Job, machine: Machine, settings: Settings) -> str | None:
-    """Why this machine should not start the job."""
+    """The reason why this machine should not start the job, or None."""
     if settings.force:
         return None
     offload = placements(job, machine, settings)[0].offload

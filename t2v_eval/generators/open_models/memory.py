@@ -1,4 +1,4 @@
-"""Running out of memory, whichever library reports it."""
+"""Recognises out-of-memory errors from any library, and frees memory."""
 
 import gc
 import sys
@@ -14,7 +14,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 def release_memory() -> None:
-    """Call it outside the `except` block, whose traceback still holds the tensors."""
+    """Collect garbage and empty the GPU cache. Call it outside the `except` block, whose traceback holds tensors."""
     gc.collect()
     if (torch := sys.modules.get("torch")) and torch.accelerator.is_available():
         torch.get_device_module().empty_cache()

@@ -135,7 +135,7 @@ class PluginGenerator(Generator):
 
 
 def _imported(target: str) -> Callable[..., Any]:
-    """`package.module:function`, also from the current folder, or `path/to/file.py:function`."""
+    """Import `package.module:function`, also from the current folder, or `path/to/file.py:function`."""
     place, _, attribute = target.rpartition(":")
     file = Path(place).expanduser()
     folder, name = (file.parent, file.stem) if place.endswith(".py") else (Path(), place)

@@ -1,4 +1,4 @@
-"""What is done to a loaded pipeline before it runs."""
+"""Prepares a loaded pipeline to run: LoRAs, settings, device placement and progress reports."""
 
 import functools
 import io
@@ -20,7 +20,7 @@ from t2v_eval.generators.open_models.settings import Settings
 
 @contextmanager
 def blaming(problem: str) -> Iterator[None]:
-    """The libraries report an unfit file or option with these built-in errors."""
+    """Turn the libraries' errors for an unfit file or option into an `InputError` that starts with `problem`."""
     try:
         yield
     except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
@@ -34,7 +34,7 @@ def denoisers(pipeline: Any) -> list[Any]:
 
 
 def add_loras(pipeline: Any, files: dict[str, Path], scale: float) -> None:
-    """`files` has the key `lora`, and `lora_2` for a second expert."""
+    """Load LoRAs into the pipeline at this scale. `files` has the key `lora`, and `lora_2` for a second expert."""
     for name, file in files.items():
         targets = denoisers(pipeline)[1:] if name == "lora_2" else denoisers(pipeline)
         if not targets or not hasattr(targets[0], "load_lora_adapter"):
@@ -53,7 +53,7 @@ def add_loras(pipeline: Any, files: dict[str, Path], scale: float) -> None:
 
 
 def apply_settings(pipeline: Any, settings: Settings, arguments: dict[str, Any]) -> None:
-    """The settings that are not among the `arguments` of the call."""
+    """Apply to the pipeline the settings that are not among the `arguments` of its call."""
     name = type(pipeline).__name__
     if settings.flow_shift is not None:
         config = pipeline.scheduler.config
@@ -91,7 +91,7 @@ def place(pipeline: Any, device: str, placement: Placement) -> None:
 
 
 def report_steps(pipeline: Any, progress: Callable[[float], None]) -> None:
-    """Every pipeline has a progress bar, but not every one has a callback."""
+    """Report each step to `progress` through the pipeline's progress bar, since not every one has a callback."""
 
     def progress_bar(iterable: Any = None, total: int | None = None) -> Any:
         bar = tqdm(iterable, total=total, file=io.StringIO(), mininterval=0, miniters=1, disable=False)

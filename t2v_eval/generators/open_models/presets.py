@@ -1,4 +1,4 @@
-"""What is known of each open model. The values are in presets.toml."""
+"""Presets: the pipeline class, defaults and sizes of each known open model. The values are in presets.toml."""
 
 import math
 import tomllib

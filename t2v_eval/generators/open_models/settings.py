@@ -1,4 +1,4 @@
-"""The keys of --set."""
+"""The --set settings of open models, and their mapping to a pipeline's arguments."""
 
 import inspect
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _NOT_FOR_USERS = ("self", "prompt", "generator", "output_type", "return_dict", "
 
 
 class ClipSettings(Record):
-    """What every local model has."""
+    """The settings that every local model has."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
@@ -39,7 +39,7 @@ class ClipSettings(Record):
 
 
 class Settings(ClipSettings):
-    """None leaves the choice to the pipeline."""
+    """The settings of a diffusers pipeline. None leaves the choice to the pipeline."""
 
     width: PositiveInt | None = None
     height: PositiveInt | None = None
@@ -65,7 +65,7 @@ class Settings(ClipSettings):
     force: bool = False
 
     def recorded(self) -> dict[str, Any]:
-        """Those that define the videos. The revision and the LoRAs are recorded by their contents instead."""
+        """The settings that define the videos. The revision and the LoRAs are recorded by their contents instead."""
         apart = {"device", "offload", "tiling", "compile", "force", "revision", "lora", "lora_2"}
         return self.model_dump(mode="json", exclude=apart, exclude_none=True)
 
@@ -124,7 +124,7 @@ def fitted(value: Any, parameter: inspect.Parameter) -> Any:
 
 
 def check_shape(settings: Settings, preset: Preset) -> None:
-    """Pipelines round an unfit shape with only a warning, or fail once the weights are loaded."""
+    """Refuse an unfit size or frame count, which pipelines round with only a warning, or fail on after loading."""
     rules = {"width": (preset.size_step, 0), "height": (preset.size_step, 0), "frames": (preset.frame_step, 1)}
     for name, (step, offset) in rules.items():
         if (value := getattr(settings, name)) is not None and (excess := (value - offset) % step):

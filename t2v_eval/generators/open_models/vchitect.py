@@ -34,7 +34,7 @@ class VchitectGenerator(DiffusersGenerator):
         return list(PARTS)
 
     def _fit_checkpoint(self) -> None:
-        """The position table bounds the size. A default that a small checkpoint cannot hold is scaled down."""
+        """Check the size against the checkpoint's position table. A default that is too large is scaled down."""
         settings, step = self._settings, self._preset.size_step
         positions = self._checkpoint.config(CONFIG).get("pos_embed_max_size")
         if not isinstance(positions, int) or positions < 1:
@@ -65,7 +65,7 @@ class VchitectGenerator(DiffusersGenerator):
         return {"prompt": self._encoded[text], "negative_prompt": self._encoded[negative]}
 
     def _encode(self, texts: list[str]) -> dict[str, EncodedPrompt]:
-        """One at a time, since a batch would make a video's rounding depend on its neighbours."""
+        """Encode the texts one at a time, since a batch would make a video's rounding depend on its neighbours."""
         encoders = self._load(TEXT_PARTS)
         preparing.place(encoders, self._machine.device, replace(self._placements[0], tiling=False))
         encoded = (encoders.encode_prompt(text, self._settings.max_tokens) for text in texts)

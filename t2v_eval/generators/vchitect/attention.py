@@ -19,7 +19,7 @@ def frame_rotation(frames: int, head_size: int, scaling: float, device: torch.de
 
 
 class VchitectAttention(nn.Module):
-    """The layers' names are the checkpoint's. The text stream ends in the last block, which returns none."""
+    """Spatial, cross and temporal attention over video and text tokens, with the checkpoint's layer names."""
 
     def __init__(self, heads: int, head_size: int, last: bool) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class VchitectAttention(nn.Module):
         self.to_add_out = None if last else linear()
 
     def forward(self, video: Tensor, text: Tensor, rotation: Tensor) -> tuple[Tensor, Tensor | None]:
-        """`text` has one frame until the first block has made it differ between frames."""
+        """Attended video and text (None in the last block). `text` has one frame until the first block has run."""
         frames = video.shape[1]
 
         def per_frame(projection: nn.Module) -> Tensor:

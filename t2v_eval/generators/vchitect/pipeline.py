@@ -35,7 +35,7 @@ def guidance_at(timestep: float, steps: int, guidance_scale: float) -> float:
 
 
 class VchitectPipeline(DiffusionPipeline):
-    """Either half may be absent: the text encoders serve `encode_prompt` alone, and the rest takes what it returns."""
+    """The Vchitect-2.0 pipeline. Either half may be absent: the text encoders (for `encode_prompt`), or the rest."""
 
     model_cpu_offload_seq = "text_encoder->text_encoder_2->text_encoder_3->transformer->vae"
 
@@ -66,7 +66,7 @@ class VchitectPipeline(DiffusionPipeline):
 
     @torch.no_grad()
     def encode_prompt(self, prompt: str | list[str], max_sequence_length: int = 256) -> EncodedPrompt:
-        """No encoder gets an attention mask: the model was trained on the padding too."""
+        """Embed the prompt with both CLIPs and T5, with no attention mask: the model was trained on padding too."""
 
         def ids(tokenizer: PreTrainedTokenizerBase, length: int) -> Tensor:
             encoded = tokenizer(prompt, padding="max_length", max_length=length, truncation=True, return_tensors="pt")

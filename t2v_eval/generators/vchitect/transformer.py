@@ -79,7 +79,7 @@ class VchitectBlock(nn.Module):
 
 
 class VchitectXLTransformerModel(ModelMixin, ConfigMixin, PeftAdapterMixin):
-    """The class name, config keys and tensor names are the published checkpoint's. The defaults are the 2B model."""
+    """The denoiser, with the published checkpoint's class, config and tensor names. The defaults are the 2B model."""
 
     _no_split_modules = ["VchitectBlock"]
     _repeated_blocks = ["VchitectBlock"]
