@@ -32,7 +32,7 @@ class Condition(NamedTuple):
 
     @property
     def aware(self) -> bool:
-        """Of the change that matters; in a control, that change never happens."""
+        """Whether the person sees the change that matters. In a control, that change never happens."""
         return self.kind == "true_belief"
 
 
@@ -99,7 +99,7 @@ class Template:
         )
 
     def _obstacle(self, condition: Condition) -> str | None:
-        """The same for both of two twins."""
+        """The reason why this condition cannot be filmed, or None. It is the same for both twins."""
         if not self._setting:
             return "it names no place"
         if condition.inference == "percept_to_belief":

@@ -1,4 +1,4 @@
-"""ExploreToM: events come from each story's templated structure, not from its prose, which drops facts."""
+"""Reads ExploreToM. Events come from each story's templated structure, not from its prose, which drops facts."""
 
 import ast
 import gzip

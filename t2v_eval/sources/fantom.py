@@ -98,7 +98,7 @@ def _story(record: _Set) -> Story | Dropped:
         cast=tuple(Character(name=person) for person in people),
         present=hearers[0],
         beats=tuple(_beats(turns, hearers, shared)),
-        questions=(*_on_film(people, knowers, teller), *_as_published(record)),
+        questions=(*_visual_questions(people, knowers, teller), *_as_published(record)),
         tags=("missed_conversation", "accessible" if knowers == set(people) else "inaccessible"),
         group=f"fantom-{record.conv_id}",
     )
@@ -128,7 +128,7 @@ def _beats(turns: Sequence[Turn], hearers: Sequence[tuple[str, ...]], shared: in
         before = here
 
 
-def _on_film(people: Sequence[str], knowers: set[str], teller: str) -> Iterator[Question]:
+def _visual_questions(people: Sequence[str], knowers: set[str], teller: str) -> Iterator[Question]:
     wordings = {
         "info-access": "Does {person} know what {teller} said about the photo?",
         "answerability": "Could {person} answer a question on what {teller} said about the photo?",
@@ -141,7 +141,7 @@ def _on_film(people: Sequence[str], knowers: set[str], teller: str) -> Iterator[
 
 
 def _as_published(record: _Set) -> Iterator[Question]:
-    """For reference: they turn on words, which a video does not carry."""
+    """FANToM's own questions, kept for reference only: they turn on words, which a video does not carry."""
     kinds = {
         "fact": [record.factQA],
         "belief": record.beliefQAs,

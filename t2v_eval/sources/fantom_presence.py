@@ -1,4 +1,4 @@
-"""Who hears each turn of a FANToM conversation. People only say that they come and go; nothing marks it."""
+"""Infers who hears each turn of a FANToM conversation from greetings and farewells, since nothing else marks it."""
 
 import re
 from collections.abc import Sequence

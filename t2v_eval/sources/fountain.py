@@ -36,7 +36,7 @@ def _scenes(file: Path) -> list[Scene]:
 
 
 def _in_order(elements: Iterable[FountainElement]) -> Iterator[FountainElement]:
-    """Simultaneous speeches one after the other."""
+    """The elements in reading order, with dual dialogue flattened into one speech after the other."""
     for element in elements:
         yield element
         for side in ("left", "right") if element.type.name == "DUAL_DIALOGUE" else ():

@@ -81,7 +81,7 @@ def _keyed(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str
 
 
 def _flat(rows: list[Any], path: Path) -> Iterator[tuple[str, _Entry, str | None]]:
-    """A row is one question. A story has no id here, so it takes the number of its first row."""
+    """The id, entry and attitude of each story in a file of one question a row. The id is its first row's number."""
     stories: dict[tuple[str, str], tuple[str, _Entry, str | None]] = {}
     for number, row in enumerate(rows):
         entry = _entry(row, f"{path}, row {number}")
@@ -146,7 +146,7 @@ def _story(story_id: str, entry: _Entry, attitude: str) -> Story:
 
 
 def _emotion(attitude: str, personality: str) -> Emotion:
-    """Harm that was meant well saddens; harm that was careless or spiteful angers."""
+    """The observer's emotion. A negative attitude is sad if the mover meant well, and angry if careless or spiteful."""
     if attitude == "negative":
         return "sad" if " considerate" in personality else "angry"
     return "happy" if attitude == "positive" else "neutral"

@@ -1,4 +1,4 @@
-"""OpenToM's rooms and places as things that fit on one set. Its destinations are free text, and often not places."""
+"""Maps OpenToM's rooms and places to things that fit on one set. Its destinations are free text, often not places."""
 
 import difflib
 import re

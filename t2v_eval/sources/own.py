@@ -20,7 +20,7 @@ def own_files(source: str, path: Path | None, *suffixes: str) -> list[Path]:
 
 
 def misshapen(path: Path, error: ValidationError, mend: str) -> InputError:
-    """The first thing wrong with a document, with list items counted from 1."""
+    """An `InputError` for a document's first validation error, with list items counted from 1."""
     problem = error.errors()[0]
     place = " ".join(f"item {step + 1}," if isinstance(step, int) else step for step in problem["loc"]).rstrip(",")
     said = {"extra_forbidden": "there is no such key", "model_type": "keys and values are expected here"}

@@ -1,4 +1,4 @@
-"""A benchmark's CSV file, as published or as a spreadsheet saves it again."""
+"""Reads a benchmark's CSV file, as published or as a spreadsheet saves it again."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ class Row(NamedTuple):
 
 
 def read_rows(path: Path, is_first: Callable[[list[str]], bool]) -> list[Row]:
-    """The rows from the one that `is_first` knows, under the delimiter that gives one. Blank rows are skipped."""
+    """The non-blank rows from the first that `is_first` accepts, split by the first delimiter that gives such a row."""
     text = read_text(path).replace("\xa0", " ")
     for delimiter in ";,\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)

@@ -63,7 +63,7 @@ class _Scene(_Part):
     turns: list[_Turn] = Field(min_length=1)
 
     @model_validator(mode="after")
-    def _adds_up(self) -> Self:
+    def _check_turns(self) -> Self:
         for number, turn in enumerate(self.turns, start=1):
             if stranger := next((name for name in (turn.role, turn.to) if name and name not in self.roles), None):
                 raise ValueError(f"turn {number} names {stranger!r}, but the roles are {', '.join(self.roles)}")

@@ -32,13 +32,13 @@ class Scene(NamedTuple):
 
 
 def stories(scenes: Sequence[Scene]) -> Iterator[Story | Dropped]:
-    """The scenes of one script, which share their people."""
+    """A story, or the reason for dropping it, for each scene of one script. The scenes share their people."""
     lines = [line for scene in scenes for line in scene.lines]
     speakers = [name for line in lines if line.kind == "cue" for name in _speakers(line.text)]
     people = People(speakers, "\n\n".join(line.text for line in lines if line.kind == "action"))
     for scene in scenes:
         people.forget()
-        beats = _without_absentees(_trimmed(list(_beats(scene.lines, people))))
+        beats = _without_unseen_owners(_trimmed(list(_beats(scene.lines, people))))
         if any(EXPLICIT.search(line.text) for line in scene.lines if line.kind != "dialogue"):
             yield Dropped(id=scene.id, reason="it has nudity or sex")
         elif not beats:
@@ -100,7 +100,7 @@ def _beats(lines: Sequence[Line], people: People) -> Iterator[Beat]:
 
 
 def _trimmed(beats: list[Beat]) -> list[Beat]:
-    """Without sound, one exchange of lines looks like the next, so those close together are one beat."""
+    """The beats with nearby talk merged and repeats dropped. Without sound, one exchange looks like the next."""
     kept: list[Beat] = []
     for beat in beats:
         last = kept[-1] if kept else None
@@ -117,8 +117,8 @@ def _trimmed(beats: list[Beat]) -> list[Beat]:
     return kept
 
 
-def _without_absentees(beats: list[Beat]) -> list[Beat]:
-    """Someone who only owns a thing ("Ann's desk") is not put on screen for it."""
+def _without_unseen_owners(beats: list[Beat]) -> list[Beat]:
+    """The beats with "Ann's desk" as "the desk" if Ann only owns things, so that she is not put on screen for it."""
     seen = {name for beat in beats for name in (beat.actor, beat.target)}
 
     def unowned(text: str) -> str:

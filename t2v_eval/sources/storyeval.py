@@ -33,7 +33,7 @@ def file_stem(prompt: str) -> str:
 
 
 def read(path: Path | None = None) -> Iterator[Prompt]:
-    """From `all_prompts.json`, a folder or clone that holds it, or a result file."""
+    """The prompts in `all_prompts.json`, a folder or clone that holds it, or a result file."""
     path = path or fetch(_URL, _SHA256)
     if path.is_dir():
         path = (path / "prompts" if (path / "prompts").is_dir() else path) / "all_prompts.json"

@@ -20,7 +20,7 @@ def pick(options: Sequence[T], *seed: object) -> T:
 
 
 def seed_of(story: Story) -> str:
-    """Twins and other variants of one story share a seed, and so a cast and a wording."""
+    """A story's random seed. Twins and other variants of one story share it, and so a cast and a wording."""
     return f"{story.source.name}/{story.group or (story.twin.pair if story.twin else story.id)}"
 
 
@@ -72,7 +72,7 @@ def noun(look: Look) -> str:
 
 
 def portrait(look: Look) -> str:
-    """How a person is first described. It ends in a comma, which closes the aside."""
+    """The description of a person at first mention. It ends in a comma, which closes the aside."""
     colour = look.hair_colour
     hair = {"bald": "a bald head", "ponytail": f"a {colour} ponytail"}.get(
         look.hair_style, f"{look.hair_style} {colour} hair"

@@ -44,7 +44,7 @@ class _Extraction(BaseModel):
 
 
 def refine(suite: Suite, model: str, base_url: str | None) -> Suite:
-    """The suite after the pass. What fails its check stays as the rules made it; listed events never change."""
+    """The suite with stories reworded and events extracted. What fails its check, and listed events, stay unchanged."""
     with closing(LlmClient(model.removeprefix("openai:"), base_url)) as client:
         editor = _Editor(client)
         prompts = []
@@ -115,7 +115,7 @@ class _Editor:
 
 
 def _is_grounded(events: list[_Found], story: str) -> bool:
-    """Each event quotes the story, in the story's order, and says no more than the story does."""
+    """Whether each event quotes the story, in the story's order, and says no more than the story does."""
     position, text = 0, " ".join(story.lower().split())
     for event in events:
         quote, words = " ".join(event.quote.lower().split()).rstrip("."), stems(event.text)

@@ -1,4 +1,4 @@
-"""Holds a language model's wording to the event list. It goes by words, and errs towards the rule-made text."""
+"""Checks a language model's rewording against the event list. It goes by words, and errs towards the rule-made text."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ LONGEST = 2.0  # times the rule-made sentence
 
 
 def says_the_same(original: str, rewrite: str, prompt: Prompt) -> bool:
-    """The same people, acts, things and feelings in the same order, and no word of an event lost."""
+    """Whether the rewrite has the same people, acts, things and feelings in order, and loses no word of an event."""
     if unfilmable(rewrite) or "\n" in rewrite or len(rewrite) > LONGEST * len(original) + 20:
         return False
     anchors = _anchors(prompt.story)

@@ -26,7 +26,7 @@ def capitalised(text: str) -> str:
 
 
 def main_beat(story: Story, event: Sequence[int]) -> int:
-    """The beat that an event is about, as against those who look on."""
+    """The index of an event's main beat: the first that is not someone looking on or away."""
     return next((index for index in event if not is_aside(story.beats[index])), event[0])
 
 

@@ -1,4 +1,4 @@
-"""From a story to the prompt that a generator reads and the events that a judge looks for."""
+"""Turns a story into the prompt that a generator reads and the events that a judge looks for."""
 
 from collections.abc import Sequence
 from itertools import groupby
@@ -88,7 +88,7 @@ def _event(story: Story, moments: Sequence[Moment], groups: Groups, index: int, 
 
 
 def _distinct(events: Sequence[Event]) -> tuple[Event, ...]:
-    """A repeated event says so, or its first showing would answer for both."""
+    """The events with "again" added to each repeat, whose first showing would otherwise answer for both."""
     texts = [event.text for event in events]
     return tuple(
         event.model_copy(update={"text": f"{event.text} again"}) if event.text in texts[:index] else event

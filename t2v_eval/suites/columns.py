@@ -1,4 +1,4 @@
-"""The names that people give to the columns of a table, or to the keys of an object."""
+"""Maps the headings that people give to a table's columns, or to an object's keys, to field names."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ _NUMBERED = re.compile(r"([a-z_]+?)_?(\d{1,4})(?:_([a-z_]+))?")
 
 @lru_cache(maxsize=1024)
 def plain(heading: str) -> str:
-    """`Event List`, `eventList` and `event-list (optional)` all become `event_list`."""
+    """The heading in snake case: `Event List`, `eventList` and `event-list (optional)` all become `event_list`."""
     heading = re.sub(r"(?<=\S) *[(\[][^\d)\]]*[)\]]", "", unicodedata.normalize("NFKC", heading))
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading).casefold()).strip("_")
 

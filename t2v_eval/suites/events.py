@@ -58,7 +58,7 @@ def derived_events(prompt: str) -> list[Fields]:
 
 
 def add_story_emotion(events: list[Fields], fields: Fields) -> None:
-    """An emotion given for a whole story marks the event that names it, or else becomes the last event."""
+    """Put a row's story-wide emotion on the last event that names it, or else append an event for it."""
     if cells.is_blank(fields.get("emotion")):
         return
     emotion = cells.emotion(fields["emotion"])

@@ -39,7 +39,7 @@ _UNSURE = ("?", "unsure", "unclear", "unknown", "cannot tell")
 
 
 class EventLabel(Record):
-    """One labeller's word on one event of one video. It names the video by `id`, by `file`, or by both."""
+    """One labeller's label for one event of one video. It names the video by `id`, by `file`, or by both."""
 
     id: str | None = None
     file: str | None = None
@@ -76,7 +76,7 @@ def _words(text: str) -> list[str]:
 
 
 def read_labels(path: Path) -> list[EventLabel]:
-    """Blank labels are left out, and so are rows that have none."""
+    """The labels in a user's file. Blank labels are left out, and so are rows that have none."""
     table = read_table(path, _COLUMNS)
     first = _first_event(table)
     labels: dict[tuple[object, ...], EventLabel] = {}
@@ -116,7 +116,7 @@ def _video(row: Row) -> dict[str, Any]:
 
 
 def _first_event(table: Table) -> int:
-    """Whether events are numbered from 0 or from 1, in the headings or in a column called `event`."""
+    """The number of the first event, 0 or 1, going by the headings or by a column called `event`."""
     if any(field.endswith("#0") for field in table.fields):
         return 0
     return 0 if any(cells.number(row.fields.get("event")) == 0 for row in table.rows) else 1

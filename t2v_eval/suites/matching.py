@@ -78,7 +78,7 @@ def _videos_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _by_name(videos: list[Path], folders: tuple[str, ...], names: Names) -> Iterator[_Match]:
-    """The videos of one folder go by their own names or, if the folder is named after a story, by the folder's."""
+    """Match one folder's videos to stories by their own names or, if the folder is named after a story, by its name."""
     own = {video: names.of_file(video) for video in videos}
     shared = names.find(folders[-1], videos[0].parent) if folders else []
     others = {video: found[0][0] for video, found in own.items() if shared and found and found[0][0] != shared[0][0]}

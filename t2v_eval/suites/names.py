@@ -19,12 +19,12 @@ _COPY = re.compile(r"(?: ?\(\d+\)|(?: -)? copy(?: \d+| \(\d+\))?)$", re.I)
 
 
 def composed(name: str) -> str:
-    """macOS stores accents apart from their letters."""
+    """The name in Unicode NFC, since macOS stores accents apart from their letters."""
     return unicodedata.normalize("NFC", name)
 
 
 def split_seed(name: str) -> tuple[str, int | None]:
-    """`clip_seed3` is ("clip", 3), `seed-3` is ("", 3), and `clip` is ("clip", None)."""
+    """A name's stem and seed: `clip_seed3` is ("clip", 3), `seed-3` is ("", 3), and `clip` is ("clip", None)."""
     parts = _NAMED_SEED.fullmatch(name)
     return (parts[1] or "", int(parts[2])) if parts else (name, None)
 
@@ -55,7 +55,7 @@ class Names:
                 self._texts[name].append(prompt)
 
     def of_file(self, path: Path) -> list[tuple[str, int | None]]:
-        """An id may include the extension, and Windows, which hides extensions, leads people to type a second."""
+        """Stories and seeds for a file's name. An id may include the extension; Windows users may type a second."""
         stem = without_suffix(path.name)
         names = dict.fromkeys((stem, path.name, without_suffix(stem)))
         return next(filter(None, (self.find(name, path) for name in names)), [])
@@ -66,7 +66,7 @@ class Names:
         if name in self._exact:
             return [(self._exact[name].id, None)]
         if (ours := _OUR_NAME.fullmatch(name)) and ours[1] in self._slugs:
-            return _settled(((prompt, int(ours[2])) for prompt in self._slugs[ours[1]]), path, alike=False)
+            return _unique(((prompt, int(ours[2])) for prompt in self._slugs[ours[1]]), path, alike=False)
         if copy := _COPY.search(name):  # a second download: `take (2)` is neither a seed nor the story `take_2`
             return self.find(name[: copy.start()], path) or self._read(name, None, path)
         readings = self._read(name, None, path)
@@ -84,10 +84,10 @@ class Names:
             return []
         by_text = self._texts.get(key, [])
         found = {prompt.id: prompt for prompt in (*self._ids.get(key, ()), *by_text)}
-        return _settled(((prompt, seed) for prompt in found.values()), path, alike=bool(by_text))
+        return _unique(((prompt, seed) for prompt in found.values()), path, alike=bool(by_text))
 
 
-def _settled(readings: Iterable[tuple[Prompt, int | None]], path: Path, alike: bool) -> list[tuple[str, int | None]]:
+def _unique(readings: Iterable[tuple[Prompt, int | None]], path: Path, alike: bool) -> list[tuple[str, int | None]]:
     found = list(readings)
     if len({prompt.text if alike else prompt.id for prompt, _ in found}) > 1:
         raise ambiguous(path, [prompt.id for prompt, _ in found])

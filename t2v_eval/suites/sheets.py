@@ -22,7 +22,7 @@ _GUARDED = re.compile(r"'*[=+\-@]")
 
 
 def guard(cell: str) -> str:
-    """Keeps a spreadsheet from running a cell as a formula. Reading undoes it."""
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula. Reading undoes it."""
     return f"'{cell}" if _GUARDED.match(cell) else cell
 
 
@@ -39,7 +39,7 @@ def _header(rows: Iterable[list[Any]], columns: Columns) -> tuple[int, int]:
 
 
 def delimited(text: str, path: Path, columns: Columns) -> Grid | None:
-    """None if there is no header row."""
+    """The rows of delimited text from the header on, under the likeliest delimiter. None if there is no header row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
     start = text[:1_000_000]
     found = {mark: _header(csv.reader(io.StringIO(start), delimiter=mark), columns) for mark in _DELIMITERS}
@@ -68,14 +68,14 @@ def _records(text: str, path: Path, mark: str, skip: int) -> Iterator[tuple[int,
 
 
 def _with_bare_quotes(raw: str, mark: str, place: str) -> list[str]:
-    """Text that merely starts with a quotation is common where tabs separate; elsewhere it hides a broken row."""
+    """Split a tab-separated or one-column line, taking quotes as text. Elsewhere they hide a broken row, so raise."""
     if mark in "\t\x1f" and "\n" not in raw:
         return raw.split(mark)
     raise InputError(f'{place}: a quotation mark is not closed. Write "" for a quotation mark within a quoted cell.')
 
 
 def workbook(data: bytes, path: Path, columns: Columns) -> Grid | None:
-    """The one visible sheet that has a header row, or None."""
+    """The rows, from the header on, of the one visible sheet that has a header row, or None."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:

@@ -20,7 +20,7 @@ def sentences(text: str) -> list[str]:
 
 
 def split_events(prompt: str) -> list[str]:
-    """At least one event. A clause that starts with its verb is given the subject of the one before."""
+    """Split a prompt into one or more events. A clause that starts with its verb takes the previous subject."""
     events: list[str] = []
     subject = ""
     for sentence in sentences(prompt):

@@ -81,7 +81,7 @@ def read_suite(path: Path) -> list[Prompt]:
 
 
 def _entries(table: Table) -> list[_Entry]:
-    """One for each story. With one row per event, later rows repeat the story's id or prompt, or leave both blank."""
+    """The rows grouped by story. With one row per event, later rows repeat its id or prompt, or leave both blank."""
     entries: list[_Entry] = []
     by_id: dict[str | None, _Entry] = {}
     for row in table.rows:
@@ -147,7 +147,7 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
 
 
 def _source(value: Any) -> dict[str, str] | None:
-    """Users' files have columns of this name for their own ends. Only ours is kept."""
+    """The `source` cell if it is in our format, else None: users' files have columns of this name for other ends."""
     if isinstance(value, str) and value.startswith("{"):
         value = cells.structure(value)
     if isinstance(value, dict) and {"name", "id"} <= value.keys():
@@ -177,7 +177,7 @@ def _check_references(prompt: Prompt) -> None:
 
 
 def _refuse_mistyped_events(table: Table) -> None:
-    """Events under a heading that is not recognised would be replaced by derived ones."""
+    """Refuse an unrecognised heading that resembles "events", since derived events would replace those under it."""
     for heading in sorted(table.ignored):
         name = re.sub(r"[\d_]+$", "", plain(heading))
         alike = difflib.get_close_matches(name, ("events", "event"), cutoff=0.8)
@@ -187,7 +187,7 @@ def _refuse_mistyped_events(table: Table) -> None:
 
 
 def _refuse_comma_lists(table: Table) -> None:
-    """Where no cell of events holds a separator, a comma may be one or may be part of a sentence."""
+    """Refuse a comma in a cell of events if no cell has a separator: it may be one, or be part of a sentence."""
     typed = [(row, cell) for row in table.rows if isinstance(cell := row.fields.get("events"), str)]
     if any(cell.startswith("[") or re.search(r"[\n|;>\u2192]|^\(?1[.)]\s", cell) for _, cell in typed):
         return

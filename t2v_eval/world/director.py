@@ -141,7 +141,7 @@ class Director:
         return found
 
     def express(self, actor: str, emotion: Emotion, inferred: bool = True, **details: Any) -> None:
-        """A face that reacts to the last thing done, unless another cause is given."""
+        """Add an expression beat. Its cause is the last thing done, unless another is given."""
         acts = (index for index, beat in reversed(list(enumerate(self.beats))) if beat.action != "express")
         details.setdefault("cause", next(acts, None))
         self.add("express", actor, emotion=emotion, derived=True, inferred=inferred, **details)

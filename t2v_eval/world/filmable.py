@@ -1,4 +1,4 @@
-"""What a camera cannot see."""
+"""Detects text that a camera cannot show: mental verbs and quoted speech."""
 
 import re
 

@@ -24,9 +24,9 @@ _ROLLOUTS = 10
 _CANDIDATES = 40  # sampled for each child
 _LONGEST_EDGE = 3
 _UNTRIED = 0.5  # the risk of a trait that no story has had
-_GREED = 12
+_RISK_EXPONENT = 12
 _FINISHED = 20  # only a finished plot can be a find, so it outweighs one that merely meets more goals
-_BARREN_TREES = 30  # this many in a row with nothing new means that the space is used up
+_MAX_EMPTY_TREES = 30  # this many in a row with nothing new means that the space is used up
 
 
 class Trial(NamedTuple):
@@ -44,7 +44,7 @@ def a_star(cost: Cost, shape: Shape, seed: int = 0) -> Iterator[Trial]:
         for trial in search.grow(search.random.choice(sets), f"search-{seed}-{tree}"):
             barren = 0
             yield trial
-        if barren >= _BARREN_TREES:
+        if barren >= _MAX_EMPTY_TREES:
             return
 
 
@@ -53,7 +53,7 @@ def at_random(cost: Cost, shape: Shape, seed: int = 0) -> Iterator[Trial]:
     random, sets = Random(seed), load("sets", Set)
     seen: set[Plot] = set()
     misses = 0
-    while misses < _BARREN_TREES * _CANDIDATES:
+    while misses < _MAX_EMPTY_TREES * _CANDIDATES:
         plot = shape.complete((), random)
         misses += 1
         if not shape.lacks(plot) and plot not in seen:
@@ -81,7 +81,7 @@ class _Search:
         trials = 0
         while queue:
             _, g, plot = heapq.heappop(queue)
-            for _ in range(_CHILDREN_OF_A_LOW_SCORE if g < self._usual() else 1):
+            for _ in range(_CHILDREN_OF_A_LOW_SCORE if g < self._mean_score() else 1):
                 if (child := self._child(plot)) is None:
                     break
                 score: float | None = 1.0  # nothing has been moved yet, so there is nothing to film
@@ -114,16 +114,16 @@ class _Search:
             lacks = shape.lacks(child)
             if child not in self._tried and lacks < before and (not lacks or len(child) < shape.actions):
                 risk = max(risks.get(trait, _UNTRIED) for trait in _traits(child))
-                weights[child] = risk**_GREED * (before - lacks if lacks else _FINISHED)
+                weights[child] = risk**_RISK_EXPONENT * (before - lacks if lacks else _FINISHED)
         return self.random.choices(list(weights), list(weights.values()))[0] if weights else None
 
-    def _usual(self) -> float:
+    def _mean_score(self) -> float:
         """The mean score, with one perfect score counted in, so that a first failure is below it."""
         return (1 + sum(self._scores)) / (1 + len(self._scores))
 
     def _risks(self) -> dict[str, float]:
         """For each trait, the share of its stories that scored below the usual, shrunk towards a half."""
-        usual = self._usual()
+        usual = self._mean_score()
         return {
             trait: (2 * _UNTRIED + sum(score < usual for score in scores)) / (2 + len(scores))
             for trait, scores in self._scores_with.items()

@@ -116,7 +116,7 @@ class Tracker:
         return noticing
 
     def show(self, fact: Fact, audience: Collection[str], noticing: Collection[str]) -> None:
-        """Those who notice learn the fact and take the whole audience to have learnt it. So a peeker stays secret."""
+        """Have those who notice learn the fact and take the whole audience to know it. So a peeker stays secret."""
         for person in noticing:
             self.view(person).learn(fact)
         self._assume(fact, noticing, audience)

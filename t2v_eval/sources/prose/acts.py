@@ -38,7 +38,7 @@ _DEPARTS = re.compile(
 
 
 def beats_of(sentence: str, forms: Sequence[str] = PRESENT) -> list[Beat]:
-    """`forms` are the verb forms that tell of an act in this kind of text."""
+    """The visible beats in a sentence. `forms` are the verb forms that tell of an act in this kind of text."""
     sentence = _plain(sentence)
     starts = [
         found for found in _NEW_CLAUSE.finditer(sentence) if verb(found[1], *forms) and "{" in sentence[: found.start()]
@@ -58,7 +58,7 @@ def on_screen_from_the_start(beats: Sequence[Beat], names: Sequence[str]) -> tup
 
 
 def _plain(sentence: str) -> str:
-    """Without a script's capitals, strangers' belongings, or commas between adjectives, which do not end a clause."""
+    """The sentence without a script's capitals, strangers' possessives, or commas that only separate adjectives."""
 
     def describes(word: str) -> bool:
         return "-" in word or "ADJ" in lexicon.classes(word) or word.endswith("ed")

@@ -1,4 +1,4 @@
-"""Sentences about the world and not about a cast member: "a gust of wind blows the door open"."""
+"""Finds visible events in sentences about the world and not a cast member: "a gust of wind blows the door open"."""
 
 import re
 

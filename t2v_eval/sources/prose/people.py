@@ -1,4 +1,4 @@
-"""Who a name, a role or a pronoun stands for."""
+"""Resolves names, roles and pronouns to the people of a text."""
 
 import re
 from collections import Counter
@@ -120,7 +120,7 @@ class People:
         return self._pattern.sub(fill, re.sub(r"[{}]", "", sentence).replace("\u2019", "'"))
 
     def _genders(self, text: str) -> dict[str, Gender]:
-        """By the name, else by the pronouns that follow a sentence about that person alone."""
+        """Each person's gender: by the name, else by the pronouns that follow a sentence about that person alone."""
         votes: dict[str, Counter[Gender]] = {name: Counter() for name in self._aliases.values()}
         for paragraph in text.split("\n\n"):
             subject = None
@@ -145,7 +145,7 @@ def _age(name: str) -> Age | None:
 
 
 def _introduced(text: str) -> list[str]:
-    """Those who open a sentence and do something: "Scott throws", "BRICK and STEEL get", "A young woman sits"."""
+    """The names that open a sentence and act: "Scott throws", "BRICK and STEEL get", "A young woman sits"."""
     names: list[str] = []
     for sentence in sentences(text):
         if pair := re.match(r"([A-Z]{2,}) and ([A-Z]{2,}) [a-z]", sentence):

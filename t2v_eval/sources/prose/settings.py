@@ -1,4 +1,4 @@
-"""Where a story takes place, when only its prose can say."""
+"""Infers a story's setting from its prose, for sources that give none."""
 
 import re
 

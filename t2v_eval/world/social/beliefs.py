@@ -28,7 +28,7 @@ class Plot(NamedTuple):
 
 
 def false_belief(plot: Plot, sees: bool) -> Director:
-    """A's thing is moved, in A's sight or while A is out, busy or looking elsewhere."""
+    """A false-belief story: A's thing is moved, in A's sight or while A is out, busy or looking elsewhere."""
     way = ("out", "busy", "glance", "busy")[plot.take % 4]
     if way == "glance":
         scene = Director(plot.setting, ("A", "B"))
