@@ -78,7 +78,7 @@ class Weights:
         return Loaded(model.eval(), preprocess, open_clip.get_tokenizer(self.architecture))
 
     def _checkpoint(self) -> str:
-        """A file of the recorded revision, where the weights are on the hub: open_clip would take the newest."""
+        """The weights file's path. From the hub it is of the recorded revision: open_clip would take the newest."""
         from open_clip import pretrained
 
         repository, _, name = self._published().get("hf_hub", "").rpartition("/")
@@ -92,7 +92,7 @@ class Weights:
         return dict(open_clip.get_pretrained_cfg(self.architecture, self.tag))
 
     def _published_options(self) -> dict[str, Any]:
-        """How the weights were trained, which open_clip does not look up when it is given a file."""
+        """The preprocessing and activation used in training, which open_clip does not look up when given a file."""
         import open_clip
 
         tags = open_clip.list_pretrained_tags_by_model(self.architecture)
@@ -122,7 +122,7 @@ class Weights:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """open_clip warns of random weights that are then replaced, and transformers of unused token ids."""
+    """Silence open_clip's warning of random weights, which are then replaced, and transformers' of unused token ids."""
     levels = {library: library.level for library in map(logging.getLogger, ("open_clip", "transformers"))}
     for library in levels:
         library.setLevel(logging.ERROR)

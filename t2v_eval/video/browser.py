@@ -1,4 +1,4 @@
-"""Videos in a form that web browsers play."""
+"""Checks whether web browsers play a video, and converts it so that they do."""
 
 from pathlib import Path
 from typing import BinaryIO

@@ -24,23 +24,23 @@ class Scale:
 
 @dataclass(frozen=True)
 class Decoded:
-    """Arrives in the parent process as a `Frame`, built there while the child decodes on."""
+    """A decoded frame in transit. The parent process unpickles it as a `Frame` while the child decodes on."""
 
     rows: Rows
     time: float
     index: int
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _arrived, (self.rows, self.time, self.index)
+        return _unpickle_frame, (self.rows, self.time, self.index)
 
 
-def _arrived(rows: Rows, time: float, index: int) -> Frame:
+def _unpickle_frame(rows: Rows, time: float, index: int) -> Frame:
     return Frame(rows.image(), time, index)
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """What a pass over the whole video found."""
+    """The frame times and video info that a pass over the whole video found."""
 
     times: list[float]
     info: VideoInfo
@@ -103,7 +103,7 @@ def _pictures(path: Path, decoder: Decoder) -> Iterator[Picture]:
 
 
 def _is_movie(path: Path) -> bool:
-    """Whether the file is FFmpeg's to decode. Raises `Unreadable` if it is plainly nobody's."""
+    """Whether FFmpeg, not Pillow, decodes the file. Raises `Unreadable` if it is absent, empty, too large or cut."""
     if not path.is_file():
         raise Unreadable("there is no such file")
     size = path.stat().st_size

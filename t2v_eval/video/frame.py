@@ -19,7 +19,7 @@ class Frame:
 
 
 class VideoInfo(Record):
-    """What the video really holds, whatever its header says."""
+    """A video's frame count, size, duration and rate as decoded, whatever its header says."""
 
     frames: int
     width: int

@@ -36,7 +36,7 @@ def _reading(subject: str) -> Iterator[None]:
 
 
 def is_image(path: Path) -> bool:
-    """Goes by the content, since downloads often have the wrong extension."""
+    """Whether the file is an image, going by its content, since downloads often have the wrong extension."""
     with _reading("it"), suppress(UnidentifiedImageError), Image.open(path, formats=_FORMATS):
         return True
     return False

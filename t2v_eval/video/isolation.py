@@ -34,7 +34,7 @@ _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; 
 
 
 class _Crashed(Unreadable):
-    """The process died, through the video's fault or not."""
+    """The decoder process died, through the video's fault or not."""
 
 
 class _Child:
@@ -57,7 +57,7 @@ class _Child:
                 ) from None
 
     def _keep(self, started: "Future[subprocess.Popen[bytes]]", complaints: IO[bytes]) -> None:
-        """Linux ends the child when the thread that started it ends, so this one stays, and watches the deadline."""
+        """Start the child, and kill it at close or the deadline. The thread stays, or Linux would end the child."""
         try:
             process = subprocess.Popen(
                 [sys.executable, "-c", _BOOT, *map(str, sys.path)],
@@ -127,7 +127,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def stream(job: Callable[..., Iterator[Item | None]], *arguments: object) -> Iterator[Item]:
-    """What `job(*arguments)` yields in a child process. It yields None to show that it is getting on."""
+    """Yield what `job(*arguments)` yields in a child process. The job yields None as a heartbeat, which is dropped."""
     child = _pool.take()
     kind = "item"
     try:

@@ -19,7 +19,7 @@ def without_suffix(name: str) -> str:
 
 
 def is_video(file: Path) -> bool:
-    """A WebP file is a video only if it is animated; otherwise it may be one frame of many."""
+    """Whether the file is a video, by its extension. A WebP must be animated; otherwise it may be one frame of many."""
     if file.suffix.lower() == ".webp" and file.is_file():
         with suppress(OSError), file.open("rb") as webp:
             head = webp.read(21)

@@ -13,7 +13,7 @@ from t2v_eval.video.sampling import choose, on_screen
 
 
 class Video:
-    """Thread-safe. The first use decodes the whole video, so a damaged one raises `Unreadable` and gives no frames.
+    """A thread-safe video reader. The first use decodes it all, so a damaged one raises `Unreadable`, with no frames.
 
     Frames are remembered and shared between callers: copy an image before drawing on it.
     """
@@ -32,7 +32,7 @@ class Video:
 
     @property
     def info(self) -> VideoInfo:
-        """Costs a pass of its own, unless a sample has been taken."""
+        """The frame count, size, duration and rate. It costs a decoding pass, unless a sample has been taken."""
         self._pick(lambda times: [], Scale())
         assert self._timeline
         return self._timeline.info
@@ -79,7 +79,7 @@ class Video:
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
-        """Remembers a fault, so that a decoder that hangs is waited for once."""
+        """Add the file's name to an `Unreadable` and remember it, so that a decoder that hangs is waited for once."""
         if self._fault is None:
             try:
                 yield

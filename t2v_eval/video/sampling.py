@@ -15,7 +15,7 @@ def on_screen(times: Sequence[float], time: float) -> int:
 
 
 def choose(times: Sequence[float], sampling: Sampling) -> list[int]:
-    """Distinct frame numbers in order. The last frame is always among them."""
+    """The numbers of the frames to sample, distinct and in order. The last frame is always among them."""
     last = len(times) - 1
     count = max(sampling.at_least, min(sampling.count, len(times) // sampling.every))
     if count > last:

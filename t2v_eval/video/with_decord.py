@@ -1,4 +1,4 @@
-"""Pixels from decord, with which some published results were sampled.
+"""Decoding with decord, with which some published results were sampled.
 
 decord repeats frames that it cannot find and ignores mirror flags, all without a word. So PyAV decodes alongside: it
 gives the times and the shape, and each picture is held against its own.

@@ -46,7 +46,7 @@ def write_video(path: Path, frames: Iterable[Image.Image | Pixels], fps: float) 
 
 
 def join_videos(paths: Sequence[Path], path: Path) -> None:
-    """Play the clips one after another, without sound, at the first one's size and the highest frame rate."""
+    """Concatenate the clips, without sound, at the first one's size and the highest frame rate."""
     videos = [Video(clip) for clip in paths]
     fps = max(video.info.fps for video in videos)
     size = (videos[0].info.width, videos[0].info.height)
@@ -54,7 +54,7 @@ def join_videos(paths: Sequence[Path], path: Path) -> None:
 
 
 def _retimed(video: Video, size: tuple[int, int], fps: float) -> Iterator[Image.Image]:
-    """Each frame at least once, and for as long as it was on screen."""
+    """The frames resampled to `size` and `fps`: each at least once, and for as long as it was on screen."""
     images = ((frame.time or 0, ImageOps.pad(frame.image, size)) for frame in video.frames())
     _, image = next(images)
     written = 0

@@ -1,4 +1,4 @@
-"""Frames and questions as a model's own tokens, and the tokens that stand for each answer."""
+"""Turns frames and questions into a model's input tokens, and finds the tokens that stand for each answer."""
 
 import re
 import string
@@ -19,7 +19,7 @@ _WHOLE_FRAME = {"do_image_splitting": False, "crop_to_patches": False, "do_pan_a
 
 @dataclass(frozen=True)
 class Turn:
-    """What the user says after the frames, and the words put in the model's mouth."""
+    """One chat turn: the user's text after the frames, and the prefilled opening of the model's reply."""
 
     text: str
     opening: str = ""
@@ -86,7 +86,7 @@ class Chat:
 
     @staticmethod
     def _interleaves(rendered: str, content: list[dict[str, str]]) -> bool:
-        """False for a template, such as LLaVA's, that moves all the pictures ahead of their captions."""
+        """Whether the template keeps pictures beside their captions. LLaVA's moves them all ahead."""
         captions = [part["text"] for part in content[:-1] if part["type"] == "text"]
         return len(captions) < 2 or captions[0] + captions[1] not in rendered
 

@@ -51,7 +51,7 @@ class Model:
         if self.shares and self._trusted:
             inputs = self.vision.replace_pixels(inputs, [frame.image for frame in frames])
         sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
-        self._forget_positions()
+        self._reset_positions()
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             tokens = self.network.generate(
@@ -92,7 +92,7 @@ class Model:
         return torch.cat([self._continue(cache, batch) for batch in batches])
 
     def _start(self, inputs: dict[str, Any], use_cache: bool) -> Any:
-        self._forget_positions()
+        self._reset_positions()
         return self.network(**to_model(inputs, self.network), use_cache=use_cache, logits_to_keep=1)
 
     def _continue(self, cache: Any, endings: list[list[int]]) -> torch.Tensor:
@@ -106,13 +106,13 @@ class Model:
         logits = self.network(input_ids=tokens, cache=copies, use_cache=True, logits_to_keep=places).logits
         return logits[torch.arange(len(endings)), which]
 
-    def _forget_positions(self) -> None:
-        """Qwen-VL remembers how far the last pictures shifted its positions, even for a prompt that has none."""
+    def _reset_positions(self) -> None:
+        """Reset Qwen-VL's position shift, which it keeps from the last pictures even for a prompt that has none."""
         if hasattr(self.network.base_model, "rope_deltas"):
             self.network.base_model.rope_deltas = None
 
     def _sharing_agrees(self, frames: Sequence[Frame]) -> bool:
-        """Try both ways on two short questions. Any failure of the quick way means the plain one."""
+        """Whether shared and separate passes agree on the logits of two short questions. False if sharing fails."""
         turns = [Turn("What is this?"), Turn("Is anything moving here, or is it all still?")]
         frames = frames[:2] or [Frame(Image.linear_gradient("L").convert("RGB"))]
         alone = torch.stack([self._alone(frames, turn) for turn in turns]).float()

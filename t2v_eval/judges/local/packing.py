@@ -1,4 +1,4 @@
-"""Many token rows as one sequence, in which a beginning that rows share appears once."""
+"""Packs many token rows into one sequence, in which a prefix that rows share appears once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A 16-bit model rounds a logit of 20 to the nearest eighth, which turns close answers into ties."""
+"""Recomputes top logits in float32. A 16-bit model rounds a logit of 20 to the nearest eighth, tying close answers."""
 
 import torch
 

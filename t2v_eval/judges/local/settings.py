@@ -1,4 +1,4 @@
-"""What --judge-set can tell a local judge."""
+"""The --judge-set settings of a local judge."""
 
 from typing import Literal
 

@@ -42,7 +42,7 @@ class Detection:
 
     @cached_property
     def colours(self) -> np.ndarray:
-        """Of the hair, the skin and the clothes; the last is NaN if they are out of the frame."""
+        """The mean RGB of the hair, the skin and the clothes; the last is NaN if they are out of the frame."""
         parts = (self.cut(0.35, -0.8, -0.4), self.cut(0.3, -0.1, 0.3), self.cut(0.6, 0.85, 1.5))
         colours = np.array([np.asarray(part).mean(axis=(0, 1)) for part in parts])
         if not self.shows_chest:
@@ -50,11 +50,11 @@ class Detection:
         return colours
 
     def face(self) -> Image.Image:
-        """A frame that is nearly all face is kept whole: detectors place such a face badly."""
+        """The face crop, or the whole frame if it is nearly all face: detectors place such a face badly."""
         return self.frame.image if self.face_box.size * 2 > max(self.frame.image.size) else self.cut(0.6, -0.55, 0.65)
 
     def figure(self) -> Image.Image:
-        """Hair, face and chest: narrow, so that a neighbour stays out of it."""
+        """A crop of hair, face and chest: narrow, so that a neighbour stays out of it."""
         return self.cut(0.95, -0.95, 1.9)
 
     def cut(self, half_width: float, top: float, bottom: float) -> Image.Image:
@@ -70,6 +70,6 @@ class Detection:
 
 
 def _within(start: float, end: float, length: int) -> tuple[int, int]:
-    """Never empty, so a cut that lies outside the frame gives the frame's edge."""
+    """Clamp a range to 0..`length`. It is never empty, so a crop outside the frame gives the frame's edge."""
     first = min(max(round(start), 0), length - 1)
     return first, min(max(round(end), first + 1), length)

@@ -112,7 +112,7 @@ class Cascade(Detector):
         return _distinct(found)
 
     def _confirm(self, grey: Image.Image, near: FaceBox) -> list[tuple[float, FaceBox]]:
-        """A face is matched by many overlapping windows, and a chance pattern by few."""
+        """A candidate's vote count and refined box, or nothing: a face matches many windows, a chance pattern few."""
         reach = round(near.size * self._PATCH / self._FACE_IN_PATCH / 2)
         left, top = round(near.x) - reach, round(near.y) - reach
         patch = grey.crop((left, top, left + 2 * reach, top + 2 * reach)).resize((self._PATCH, self._PATCH))
@@ -137,7 +137,7 @@ class Cascade(Detector):
 
 
 def create_detector(choice: str) -> Detector:
-    """`auto` (YuNet if it can be had, else the cascade), `yunet`, `cascade`, or the path of a YuNet file."""
+    """The detector for `auto` (YuNet if it can be had, else the cascade), `yunet`, `cascade`, or a YuNet file."""
     if choice == "cascade":
         return Cascade()
     if choice not in ("auto", "yunet"):
@@ -161,7 +161,7 @@ def _shrunk(image: Image.Image, by: float) -> Image.Image:
 
 
 def _distinct(found: list[tuple[float, FaceBox]]) -> list[FaceBox]:
-    """The surest of each group of overlapping finds, from left to right."""
+    """Non-maximum suppression: the best-scored box of each overlapping group, from left to right."""
     kept: list[FaceBox] = []
     for _, face_box in sorted(found, reverse=True):
         if face_box.size >= SMALLEST_FACE and not any(face_box.covers(other) for other in kept):

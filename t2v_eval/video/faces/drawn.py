@@ -1,4 +1,4 @@
-"""Faces in flat drawings, which a detector trained on photographs misses."""
+"""Detects faces in flat drawings, which a detector trained on photographs misses."""
 
 import numpy as np
 from PIL import Image
@@ -11,7 +11,7 @@ _FLAT = 4  # levels from a region's own colour; lit skin varies far more
 
 
 def drawn_faces(image: Image.Image) -> list[FaceBox]:
-    """Roundish patches of one warm colour that hold two eyes, white and dark, side by side."""
+    """The boxes of drawn faces: roundish patches of one warm colour with two eyes, white and dark, side by side."""
     pixels = np.asarray(image).astype(np.int16)
     red, green, blue = np.moveaxis(pixels, -1, 0)
     smooth = (red > green + 8) & (green > blue + 8)

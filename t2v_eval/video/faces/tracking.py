@@ -16,7 +16,7 @@ from t2v_eval.video.frame import Frame
 _ALIKE = np.array([30, 24, 30])
 _IN_PLACE = 2.0  # a face that stayed where it was may change this many times more, as the light moves
 _MANY_FRAMES = 8
-_STRANGER = 100.0
+_NO_MATCH_COST = 100.0
 _UNCHANGED = 2.0  # levels; coding noise stays below it
 _THUMBNAIL = 24
 _SAME_LOOK = 0.004  # one less the correlation of two thumbnails
@@ -47,7 +47,7 @@ class Track:
         return [(one.face_box, theirs[one.frame.index]) for one in self.detections if one.frame.index in theirs]
 
     def segments(self, most: int) -> list[Segment]:
-        """Joins the most alike neighbours (Ward's rule) until `most` are left and no two neighbours look the same."""
+        """Segment the track by merging neighbours (Ward's rule) until at most `most` remain, no two adjacent alike."""
         looks = np.array([_look(one.face()) for one in self.detections])
         edges = list(range(len(looks) + 1))
         while len(edges) > 2:
@@ -68,7 +68,7 @@ class Track:
 
 
 def track_faces(frames: Sequence[Frame], detector: Detector) -> list[Track]:
-    """Everyone whose face is found, the most prominent first."""
+    """One track for each person whose face is found, the most prominent first."""
     from scipy.optimize import linear_sum_assignment
 
     tracks: list[Track] = []
@@ -79,7 +79,7 @@ def track_faces(frames: Sequence[Frame], detector: Detector) -> list[Track]:
         costs = costs.reshape(len(detections), len(tracks))
         matches = dict(zip(*linear_sum_assignment(costs), strict=True))
         for row, one in enumerate(detections):
-            if row in matches and costs[row, matches[row]] < _STRANGER:
+            if row in matches and costs[row, matches[row]] < _NO_MATCH_COST:
                 tracks[matches[row]].detections.append(one)
             else:
                 tracks.append(Track([one]))
@@ -90,7 +90,7 @@ def track_faces(frames: Sequence[Frame], detector: Detector) -> list[Track]:
 
 
 def whole_frames(frames: Sequence[Frame]) -> Track:
-    """The frames themselves, for when no face is found in them."""
+    """A track that takes each whole frame as the face, for when no face is found in them."""
     return Track([Detection(f, FaceBox(f.image.width / 2, f.image.height / 2, max(f.image.size))) for f in frames])
 
 
@@ -101,7 +101,7 @@ def colour_gaps(one: Detection, others: Sequence[Detection]) -> np.ndarray:
 
 
 def _steadied(new: Detection, previous: list[Detection]) -> Detection:
-    """A detector's box jitters by more than a slight smile moves a face, so a head that has not moved keeps its box."""
+    """The detection with its last box if the head has not moved: boxes jitter more than a slight smile moves a face."""
     for old in previous:
         if old.face_box.covers(new.face_box) and old.frame.image.size == new.frame.image.size:
             kept = Detection(new.frame, old.face_box)
@@ -111,7 +111,7 @@ def _steadied(new: Detection, previous: list[Detection]) -> Detection:
 
 
 def _face_boxes(frames: Sequence[Frame], detector: Detector) -> Iterator[list[FaceBox]]:
-    """A frame that is like the last one searched is not searched again."""
+    """The face boxes of each frame. A frame that is like the last one searched reuses its boxes."""
     searched, face_boxes = np.empty(0), []
     for frame in frames:
         coarse = np.asarray(frame.image.convert("L").reduce(8), float)
@@ -121,13 +121,13 @@ def _face_boxes(frames: Sequence[Frame], detector: Detector) -> Iterator[list[Fa
 
 
 def _cost(new: Detection, track: Track, previous: list[Detection]) -> float:
-    """How unlike the person a face is. Place settles it between people who look alike."""
+    """The cost of assigning a detection to a track, by colour. Position decides between people who look alike."""
     last = track.detections[-1]
     moved = math.dist(new.face_box[:2], last.face_box[:2]) / last.face_box.size
     is_recent = last in previous or (new.frame.time or 0) - (last.frame.time or 0) <= 1
     stayed = is_recent and moved < 1.5 and 0.7 < new.face_box.size / last.face_box.size < 1.4
     unlike = float(colour_gaps(new, track.detections).min()) / (_IN_PLACE if stayed else 1)
-    return unlike + min(moved, 3) / 10 if unlike < 1 else _STRANGER
+    return unlike + min(moved, 3) / 10 if unlike < 1 else _NO_MATCH_COST
 
 
 def _thumbnail(image: Image.Image) -> np.ndarray:
