@@ -1,4 +1,4 @@
-"""How workers that share only a folder keep out of each other's way.
+"""Claims on work items, by which workers that share only a folder avoid doing the same one.
 
 A claim is a file lock, which the system drops when its holder dies. Beside it, a journal of one line per start and
 end shows later workers whether the item has failed or has been killing those who tried it.

@@ -1,4 +1,4 @@
-"""Seeds as people write them."""
+"""Parses and checks lists of seeds, such as `0,1` or `0-4`."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Which part of the work, and which GPU, is this process's."""
+"""Chooses this process's shard of the work, and its GPU."""
 
 import os
 import re
@@ -47,7 +47,7 @@ def take_own_gpu() -> None:
 
 
 def without_launcher(environment: Mapping[str, str]) -> dict[str, str]:
-    """For a child process that is given its shard, and must not read one from here."""
+    """The environment without the launchers' rank variables, for a child process that is told its shard."""
     return {name: value for name, value in environment.items() if not any(name in names for names in _LAUNCHERS)}
 
 

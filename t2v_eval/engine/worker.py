@@ -88,11 +88,11 @@ class _WorkQueue:
                 upcoming = list(islice(self._queue, LOOK_AHEAD))
             with claiming(self._stage.locks, item.key, self._worker.attempt) as claim:
                 if claim:
-                    self._settle(item, upcoming, claim)
+                    self._process(item, upcoming, claim)
             if claim or not self._worker.wait:
                 self._meter.advance()
             else:
-                self._come_back_to(item)
+                self._requeue(item)
 
     def drain_in_threads(self, count: int) -> None:
         errors: list[BaseException] = []
@@ -123,14 +123,14 @@ class _WorkQueue:
         if errors:
             raise errors[0]
 
-    def _come_back_to(self, item: Item) -> None:
+    def _requeue(self, item: Item) -> None:
         if item.key in self._met_held:
             self._stop.wait(0.2)
         with self._lock:
             self._met_held.add(item.key)
             self._queue.append(item)
 
-    def _settle(self, item: Item, upcoming: Sequence[Item], claim: Claim) -> None:
+    def _process(self, item: Item, upcoming: Sequence[Item], claim: Claim) -> None:
         if self._stage.is_done(item):
             claim.finished = True
             return
@@ -158,7 +158,7 @@ class _WorkQueue:
 
 @contextmanager
 def _deadline(item: Item, seconds: float | None) -> Iterator[None]:
-    """A hung GPU call cannot be interrupted, so the whole process goes, and its supervisor starts another."""
+    """Exit the process after `seconds`, since a hung GPU call cannot be interrupted. Its supervisor starts another."""
     if seconds is None:
         yield
         return

@@ -25,7 +25,7 @@ class Rated(NamedTuple):
 
 
 def agreement(rows: Sequence[Rated]) -> dict[str, Estimate]:
-    """A figure that the labels cannot give, such as a false-yes rate with no false label, is left out."""
+    """Balanced accuracy, AUC, kappa and true- and false-yes rates. Any that the labels cannot give is left out."""
     found = estimate((row.cluster, float(row.said)) for row in rows if row.truth)
     false_yes = estimate((row.cluster, float(row.said)) for row in rows if not row.truth)
     figures = {"true_yes_rate": found, "false_yes_rate": false_yes}
@@ -36,7 +36,7 @@ def agreement(rows: Sequence[Rated]) -> dict[str, Estimate]:
 
 
 def kappa(rows: Sequence[Rated]) -> Estimate:
-    """Cohen's, from -1 to 1."""
+    """Cohen's kappa, from -1 to 1, with a bootstrap interval."""
     return _resampled(rows, _kappa, -1)
 
 
@@ -65,7 +65,7 @@ def _best_threshold(rows: Sequence[Rated]) -> float:
 
 
 def _balanced(found: Estimate, false_yes: Estimate) -> Estimate:
-    """The two rates' intervals are combined side by side (the MOVER method), so neither's skew is lost."""
+    """Balanced accuracy, with an interval that combines the two rates' (the MOVER method) and keeps their skew."""
     (hit, hit_low, hit_high), (miss, miss_low, miss_high) = (
         (one.value or 0, one.low or 0, one.high or 0) for one in (found, false_yes)
     )
@@ -77,7 +77,7 @@ def _balanced(found: Estimate, false_yes: Estimate) -> Estimate:
 def _resampled(
     rows: Sequence[Rated], figure: Callable[[Column, Column, Column, Column], float], least: int
 ) -> Estimate:
-    """A bootstrap over clusters. Where that shows no spread, the interval of a rate that never varied stands in."""
+    """`figure` with a cluster-bootstrap interval or, if that has no width, the interval of a rate that never varied."""
     numbers: dict[Hashable, int] = {}
     cluster = np.array([numbers.setdefault(row.cluster, len(numbers)) for row in rows], dtype=int)
     truth, said, p = np.array([row[1:] for row in rows], dtype=float).reshape(-1, 3).T

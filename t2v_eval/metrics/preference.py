@@ -26,7 +26,7 @@ class PairResult(NamedTuple):
 
     @property
     def win(self) -> float:
-        """1 or 0 for `first`; a half if the showings cancel out."""
+        """1 if `first` wins and 0 if it loses; a half if the showings cancel out."""
         return _decide(sum(self.picks) / len(self.picks))
 
 
@@ -59,7 +59,7 @@ def consistency(results: Sequence[PairResult]) -> Estimate:
 def bradley_terry(results: Sequence[PairResult]) -> dict[int, Estimate]:
     """Each model's chance of beating one of average strength, with a cluster-robust interval.
 
-    Empty unless a chain of bouts links every two of the models that met.
+    Empty unless a chain of comparisons links every two of the models that met.
     """
     models = sorted({model for result in results for model in (result.first, result.second)})
     signs = np.array(

@@ -42,7 +42,7 @@ def in_order(events: Sequence[EventResult]) -> float:
 
 
 def _longest_in_order(events: Sequence[EventResult], shown: Flags) -> int:
-    """A later event starts later, or starts together and ends later. The same span, or none, shows no order."""
+    """The length of the longest shown subsequence with rising (start, end). Equal or absent spans show no order."""
     chains: list[tuple[tuple[float, float], int]] = []
     for event, yes in zip(events, shown, strict=True):
         if yes and event.start is not None:

@@ -30,19 +30,19 @@ class Grid(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison(ABC):
-    """`names` are the runs that were compared. Results refer to them by index."""
+    """The result of comparing runs. `names` are the runs, and results refer to them by index."""
 
     names: list[str]
     warnings: list[str]
 
     @property
     def failed(self) -> int:
-        """Pairs of clips that the same call will try again."""
+        """How many pairs of clips failed. The same call will try them again."""
         return 0
 
     @abstractmethod
     def to_dict(self) -> data.Row:
-        """What the JSON format holds."""
+        """The comparison as the JSON format holds it."""
 
     @abstractmethod
     def _grids(self) -> list[Grid]: ...

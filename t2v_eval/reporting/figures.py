@@ -82,7 +82,7 @@ def draw(board: Leaderboard, format: str, *, leaderboard: bool = True) -> list[D
 
 
 def save(boards: Sequence[Leaderboard], path: Path, format: str) -> list[Path]:
-    """The first leaderboard goes to `path`, and every other figure to a name made from it."""
+    """Write the figures and return their paths: the first leaderboard to `path`, the others to names made from it."""
     written: list[Path] = []
     taken: Counter[str] = Counter()
     for number, board in enumerate(boards, 1):

@@ -21,12 +21,12 @@ INLINE_BYTES = 3 << 20  # evidence beyond this waits in files, so that a large r
 
 
 def render(boards: Sequence[Leaderboard]) -> str:
-    """One file, with the videos inside it."""
+    """The report as one HTML page, with the videos embedded in it."""
     return _page(boards, Embedded())
 
 
 def save(boards: Sequence[Leaderboard], path: Path) -> list[Path]:
-    """The page and a folder of its media beside it, or both in one archive if `path` ends in .zip."""
+    """Write the page and a folder of its media beside it, or both in one archive if `path` ends in .zip."""
     if path.suffix.lower() == ".zip":
         _archive(boards, path)
         return [path]

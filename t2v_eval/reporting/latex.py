@@ -30,12 +30,12 @@ def render(boards: Sequence[Leaderboard]) -> str:
 
 
 def escape(text: str) -> str:
-    """Text that TeX prints and never runs. A character that its default fonts lack is given by its code point."""
+    """Escape text so that TeX prints it and never runs it. A character the default fonts lack is given as U+XXXX."""
     return "".join(map(_character, unicodedata.normalize("NFC", words.one_line(text))))
 
 
 def table(caption: str, columns: str, headers: Sequence[str], *sections: Sequence[Sequence[str]]) -> str:
-    """`caption` and `headers` are plain text; the sections' cells are LaTeX."""
+    """A booktabs table. `caption` and `headers` are plain text; the sections' cells are LaTeX."""
     body = "\\midrule\n".join("".join(" & ".join(row) + " \\\\\n" for row in rows) for rows in sections if rows)
     return (
         f"\\begin{{table}}[t]\n\\centering\\small\n\\caption{{{escape(caption)}}}\n"

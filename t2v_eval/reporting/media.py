@@ -1,4 +1,4 @@
-"""The videos that go with a page."""
+"""Stores a page's videos, beside it or inside it, in a form that browsers play."""
 
 import base64
 import logging
@@ -39,7 +39,7 @@ def playable(source: Path, converted: Path) -> Path | None:
 
 
 class Folder:
-    """Files beside the page, named by their content so that a second build copies nothing twice."""
+    """Stores media in files beside the page, named by their content so that a second build copies nothing twice."""
 
     def __init__(self, page: Path) -> None:
         self.path = page.with_name(f"{page.stem}_files")
@@ -75,7 +75,7 @@ class Folder:
 
 
 class Embedded:
-    """Videos inside the page, until it has grown too large to open quickly."""
+    """Embeds videos in the page as data URLs, until it has grown too large to open quickly."""
 
     def __init__(self) -> None:
         self._room = EMBED_BYTES

@@ -1,4 +1,4 @@
-"""Pages that carry their own style and script, and may load nothing else from outside."""
+"""Renders HTML pages that carry their own style and script, and may load nothing else from outside."""
 
 import base64
 import hashlib

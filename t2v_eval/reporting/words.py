@@ -18,7 +18,7 @@ UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069
 
 
 def one_line(text: str) -> str:
-    """Text that cannot move a terminal's cursor, turn its direction or break a row."""
+    """The text on one line, without characters that move a terminal's cursor, turn its direction or break a row."""
     return " ".join(UNPRINTABLE.sub("\ufffd", text).split())
 
 

@@ -1,4 +1,4 @@
-"""Handing one stage's orders to an executor, and seeing them through."""
+"""Hands one stage's tasks to an executor, and launches again when workers are lost."""
 
 import logging
 import time
@@ -17,14 +17,14 @@ ROUNDS = 3
 
 
 class Executor(Protocol):
-    """What local.py, slurm.py and ray.py provide."""
+    """The interface that local.py, slurm.py and ray.py implement."""
 
     def check(self, sweep: Sweep) -> None: ...
 
     def launch(
         self, sweep: Sweep, resources: Resources, file: Path, most: int, tick: Callable[[], None]
     ) -> list[list[str] | None]:
-        """Run up to `most` supervisors on the orders in `file`. For each: its problems, or None if it was lost."""
+        """Run up to `most` supervisors on the tasks in `file`. For each: its problems, or None if it was lost."""
 
 
 def executor_of(sweep: Sweep) -> Executor:
@@ -34,7 +34,7 @@ def executor_of(sweep: Sweep) -> Executor:
 def dispatch(
     sweep: Sweep, stage: Literal["generate", "score"], tasks: StageTasks, videos: int, count: Callable[[], int]
 ) -> None:
-    """`videos` is the size of the work, and `count` grows by one with each that is done."""
+    """Run a stage's tasks on the sweep's executor. `videos` is the total, and `count` grows by one with each done."""
     file = tasks.out / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{tasks.attempt[:6]}" / f"{stage}.json"
     write_record(file, tasks)
     log.info("Starting %s workers to %s %d videos. Logs: %s", sweep.executor, stage, videos, file.parent)
@@ -51,7 +51,7 @@ def dispatch(
 
 
 class _Ticker:
-    """Counts rarely enough not to load a shared file system."""
+    """Advances the progress meter from `count`, calling it rarely enough not to load a shared file system."""
 
     def __init__(self, meter: ProgressMeter, count: Callable[[], int]) -> None:
         self._meter, self._count = meter, count

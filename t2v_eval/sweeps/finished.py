@@ -1,4 +1,4 @@
-"""A finished sweep keeps its leaderboard, so that the same command again need not read every record.
+"""Caches a finished sweep's leaderboard, so that the same command again need not read every record.
 
 The leaderboard is kept with a hash of all that it follows from, and holds only while that is the same.
 """
@@ -23,7 +23,7 @@ class _Finished(Record):
 
 
 def state_of(runs: Sequence[Run], asked: object) -> str:
-    """Changes with what is asked, and with the name, size or time of any file in these runs or in this package."""
+    """A hash of what is asked, and of the name, size and time of every file in these runs and in this package."""
     hashed = hashlib.sha256(digest(asked, [(run.path.name, run.manifest) for run in runs]).encode())
     for run in runs:
         hashed.update(run.suite_text().encode())

@@ -19,7 +19,7 @@ SLOWEST_POLL_SECONDS = 30
 
 
 class _Requeued:
-    """On pre-emption or at the time limit, submitit asks what to queue next: the same, since the run is the state."""
+    """A submitit job that requeues itself unchanged on pre-emption or at the time limit, since the run is the state."""
 
     def __call__(self, file: Path, number: int, total: int) -> list[str]:
         return supervise(file, number, total)
@@ -85,13 +85,13 @@ def _parameters(resources: Resources, total: int) -> dict[str, Any]:
 
 
 def _is_queued(array: str) -> bool:
-    """Asks squeue, since sacct, which submitit asks, fails on clusters without accounting."""
+    """Whether squeue still lists the job array. sacct, which submitit asks, fails on clusters without accounting."""
     reply = subprocess.run(["squeue", "--noheader", "--jobs", array], capture_output=True, text=True, check=False)
     return bool(reply.stdout.strip()) if reply.returncode == 0 else "Invalid job id" not in reply.stderr
 
 
 def _result(job: Any) -> list[str] | None:
-    """None if the job ended without finishing: cancelled, out of memory, or on a node that failed."""
+    """The job's problems, or None if it did not finish: cancelled, out of memory, or on a node that failed."""
     from submitit.core.utils import pickle_load
 
     if not job.paths.result_pickle.exists():

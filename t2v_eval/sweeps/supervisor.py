@@ -1,4 +1,4 @@
-"""What every executor runs: a fresh worker process per order, started again whenever it dies."""
+"""The supervisor that every executor runs: it starts a worker process per task, and restarts one that dies."""
 
 import os
 import subprocess
@@ -16,14 +16,14 @@ GRACE_SECONDS = 10
 
 
 def heartbeat_of(file: Path, number: int) -> Path:
-    """A worker touches this after each item that it finishes."""
+    """The path of a worker's heartbeat file, which it touches after each item that it finishes."""
     return file.with_name(f"{file.stem}-{number}.alive")
 
 
 def supervise(
     file: Path, number: int, total: int, environment: Mapping[str, str] = {}, stop: threading.Event | None = None
 ) -> list[str]:
-    """Work through the orders in `file` as worker `number` of `total`. Returns what went wrong."""
+    """Work through the tasks in `file` as worker `number` of `total`. Returns what went wrong."""
     tasks = StageTasks.model_validate_json(file.read_bytes())
     log, heartbeat = file.with_name(f"{file.stem}-{number}.log"), heartbeat_of(file, number)
     variables = without_launcher(os.environ) | dict(environment)

@@ -1,4 +1,4 @@
-"""The library versions that go on the record."""
+"""The versions of installed libraries, as a run records them."""
 
 import sys
 from functools import cache
@@ -22,5 +22,5 @@ def installed(distribution: str) -> str | None:
 
 
 def versions() -> dict[str, str | None]:
-    """Of the libraries that this process has used."""
+    """The versions of the recorded libraries that this process has imported."""
     return {name: installed(name) for module, name in _LIBRARIES.items() if module in sys.modules}

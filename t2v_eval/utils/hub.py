@@ -88,7 +88,7 @@ def revision(model: str | Path, marker: str = "config.json", ref: str | None = N
 
 
 def _fingerprint(path: Path) -> str:
-    """Names and contents, never places or times. Large files are sampled, since checkpoints run to 100 GB."""
+    """A hash of file names and contents, never locations or times. Large files (up to 100 GB) are sampled."""
     files = {"": path} if path.is_file() else {}
     for folder, subfolders, names in os.walk(path, followlinks=True):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__"))]

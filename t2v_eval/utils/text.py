@@ -39,7 +39,7 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes, path: Path) -> str:
-    """Text in UTF-8, UTF-16, UTF-32 or Windows-1252, without its byte-order mark and with `\\n` for line ends."""
+    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, dropping the byte-order mark and ending lines with `\\n`."""
     text = _characters(data, path)
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -49,7 +49,7 @@ def decode(data: bytes, path: Path) -> str:
 
 
 def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """An object's fields. JSON and YAML readers would keep the last of two with one key, and say nothing."""
+    """The pairs as a dict, refusing a repeated key, of which JSON and YAML readers would silently keep the last."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
@@ -62,7 +62,7 @@ def _characters(data: bytes, path: Path) -> str:
     try:
         return data.decode(declared or "utf-8")
     except UnicodeDecodeError as error:
-        if not declared and (text := _western(data)) is not None:
+        if not declared and (text := _as_cp1252(data)) is not None:
             return text
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: the text is not valid {error.encoding.upper()}. {_MEND}") from None
@@ -77,7 +77,7 @@ def _unmarked_utf16(data: bytes) -> str | None:
     return None
 
 
-def _western(data: bytes) -> str | None:
+def _as_cp1252(data: bytes) -> str | None:
     """The text in Windows-1252, unless it looks like damaged UTF-8 or like another script's code page."""
     if not data.decode("utf-8", errors="ignore").isascii() or re.search(rb"[\xa1-\xff]{4}", data):
         return None

@@ -36,7 +36,7 @@ class Answered(Record):
 
 
 class LabelServer(ThreadingHTTPServer):
-    """Listening once built. Call `serve_forever`, and `server_close` or leave its `with` block when done."""
+    """The labelling page's server; it listens once built. Call `serve_forever`, then `server_close` or use `with`."""
 
     def __init__(self, tasks: Sequence[Task], port: int, name: str = "") -> None:
         self.tasks: dict[str, list[Task]] = {}  # runs that hold the same clip share its task
@@ -114,7 +114,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send_json({})
 
     def _is_local(self) -> bool:
-        """Another site can point its own name at this machine, but it cannot send our name as the host."""
+        """Whether the Host header is a loopback name. A site that points its own name here (DNS rebinding) fails."""
         return bool(LOOPBACK_NAME.fullmatch(self.headers.get("Host", "")))
 
     def _send_json(self, value: object) -> None:
@@ -125,7 +125,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def _send_video(self, file: Path) -> None:
-        """Browsers can seek only where the server takes byte ranges."""
+        """Send the video or the byte range asked for. Browsers can seek only where the server takes ranges."""
         size = file.stat().st_size
         asked = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         first, last = (int(asked[1]), min(int(asked[2] or size), size - 1)) if asked else (0, size - 1)

@@ -1,4 +1,4 @@
-"""What a person is asked. Nothing here names a model, a file, a verdict or a wanted emotion."""
+"""Labelling tasks: the questions put to a person. They never name a model, a file, a verdict or a wanted emotion."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Task:
 
     @property
     def key(self) -> str:
-        """The same after a restart, and in a copy of the run. Sorting by it mixes models and stories."""
+        """The task's hash, the same after a restart and in a copy of the run. Its order mixes models and stories."""
         return digest([(take.sha256, take.seed, take.prompt.id, take.prompt.events) for take in self.takes])
 
     @property
@@ -75,7 +75,7 @@ def event_tasks(runs: Sequence[Run]) -> list[Task]:
 
 
 def preference_tasks(runs: Sequence[Run]) -> list[Task]:
-    """Every two runs on the stories that they share; of one run, every two seeds. A hash decides the sides."""
+    """Pairwise tasks: every two runs on their shared stories, or one run's every two seeds. A hash picks the sides."""
     takes = [takes_of(run) for run in runs]
     pairs = [pair for ours, theirs in combinations(takes, 2) for pair in pair_up(ours, theirs)]
     if len(runs) == 1:
