@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -7,16 +7,15 @@ from t2v_eval.cli import options
 from t2v_eval.reporting.formats import check_output
 
 
+@options.takes("vote unscored panel")
 def command(
     runs: options.Runs,
     format: options.Format = None,
-    vote: options.Vote = "unanimous",
-    unscored: options.Unscored = "skip",
-    panel: options.Panel = False,
     judge: Annotated[str | None, Option(help="Keep only this judge's results. Part of its name will do.")] = None,
     output: options.Output = None,
+    **shared: Any,
 ) -> None:
     """Show scores as a table, a page with the videos, data, LaTeX or figures."""
     check_output(output, format)
-    report = t2v_eval.report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge)
+    report = t2v_eval.report(*runs, judge=judge, **shared)
     print(report.save(output, format) if output else report.render(format or "table").rstrip("\r\n"))

@@ -1,23 +1,21 @@
-"""The seven emotions, with the valence and visible cues of each."""
+"""The seven emotions. Their valence, cues and English words are in emotions.toml."""
 
-from typing import Literal, NamedTuple
+import tomllib
+from importlib.resources import files
+from typing import Literal, NamedTuple, get_args
 
 Emotion = Literal["happy", "sad", "angry", "fear", "disgust", "surprise", "neutral"]
-Valence = Literal["positive", "negative", "neutral"]
 
 
 class Expression(NamedTuple):
-    valence: Valence
+    valence: Literal["positive", "negative", "neutral"]
     adjective: str
-    cues: str
+    cues: str  # what a camera sees
+    names: str  # what people type for it in a table
+    verbs: str  # the lemmas of acts that show it
+    manner: str  # a pattern for its adjectives and adverbs in prose
+    signs: str  # a pattern for words that give it away in a prompt
 
 
-EXPRESSIONS: dict[Emotion, Expression] = {
-    "happy": Expression("positive", "happy", "a broad smile and raised cheeks"),
-    "sad": Expression("negative", "sad", "a downturned mouth and drooping eyelids"),
-    "angry": Expression("negative", "angry", "lowered brows and tight lips"),
-    "fear": Expression("negative", "afraid", "wide eyes and tense, stretched lips"),
-    "disgust": Expression("negative", "disgusted", "a wrinkled nose and a curled upper lip"),
-    "surprise": Expression("neutral", "surprised", "raised eyebrows and an open mouth"),
-    "neutral": Expression("neutral", "neutral", "relaxed brows and a level mouth"),
-}
+_DATA = tomllib.loads((files(__package__) / "emotions.toml").read_text(encoding="utf-8"))
+EXPRESSIONS: dict[Emotion, Expression] = {name: Expression(**_DATA[name]) for name in get_args(Emotion)}

@@ -62,12 +62,12 @@ def work(stage: Stage, items: Sequence[Item], worker: WorkerOptions) -> int:
         begun = {file.name for file in stage.locks.glob("*.journal")}
         items = sorted(items, key=lambda item: bool(begun) and journal_of(stage.locks, item.key).name in begun)
     with ProgressMeter(stage.label, len(items)) as meter:
-        shift = _WorkQueue(stage, items, worker, meter)
+        queue = _WorkQueue(stage, items, worker, meter)
         if stage.concurrency == 1:
-            shift.drain()
+            queue.drain()
         else:
-            shift.drain_in_threads(min(stage.concurrency, len(items)))
-    return len(shift.failed)
+            queue.drain_in_threads(min(stage.concurrency, len(items)))
+    return len(queue.failed)
 
 
 class _WorkQueue:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.emotions import EXPRESSIONS
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.world.filmable import unfilmable
 
@@ -12,15 +12,6 @@ _SLIPS = {
     "an underscore": re.compile(r"\w*_\w*"),
     "an article with no noun": re.compile(r"\b(?:[Tt]he|an?) ?[.,](?!\w)"),
     "an unfilled placeholder": re.compile(r"\{[^{}]*\}"),
-}
-FACE_WORDS: dict[Emotion, str] = {
-    "happy": r"happ(y|ily|iness)|smil\w+|grin(s|ning)?|beams|delight\w*",
-    "sad": r"sad(ly|ness)?|tears|tearful|cries|crying",
-    "angry": r"angr(y|ily)|anger|scowl\w*|glar(es|ing)|furious",
-    "fear": r"fear\w*|afraid|scared|frightened|terrified",
-    "disgust": r"disgust\w*|grimac\w+",
-    "surprise": r"surprise\w*|astonish\w+|gapes|shocked",
-    "neutral": r"neutral|expressionless",
 }
 
 
@@ -52,7 +43,7 @@ def _leaks(prompt: Prompt) -> Iterator[str]:
             continue
         signs = [re.escape(event.text.rstrip("."))]
         if event.emotion and all(other.emotion != event.emotion for other in told):
-            signs.append(FACE_WORDS[event.emotion])
+            signs.append(EXPRESSIONS[event.emotion].signs)
         beats = [prompt.story.beats[index] for index in event.beats] if prompt.story else []
         signs += [
             rf"(opens|searches|checks|(looks|goes|walks)( straight)? \w+) (the|an?) {re.escape(beat.place.name)}"

@@ -52,8 +52,8 @@ def refine(suite: Suite, model: str, base_url: str | None) -> Suite:
             prompts.append(editor.edit(prompt))
             if number % 25 == 0:
                 log.info("The language model has read %d of %d prompts.", number, len(suite.prompts))
-    stage_statuses = ", ".join(f"{outcome}: {count}" for outcome, count in editor.outcomes.items())
-    log.info("Language-model pass (%s).", stage_statuses)
+    summary = ", ".join(f"{outcome}: {count}" for outcome, count in editor.outcomes.items())
+    log.info("Language-model pass (%s).", summary)
     return suite.model_copy(update={"prompts": tuple(prompts)})
 
 

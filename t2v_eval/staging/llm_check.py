@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import get_args
 
-from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.story import Look, Story
-from t2v_eval.staging.lint import FACE_WORDS
 from t2v_eval.world.filmable import unfilmable
 
 # Words of one row may replace each other.
@@ -51,7 +50,7 @@ def stems(text: str) -> set[str]:
 
 
 def emotions_in(text: str) -> set[Emotion]:
-    return {emotion for emotion, signs in FACE_WORDS.items() if re.search(rf"\b(?:{signs})\b", text, re.IGNORECASE)}
+    return {name for name, one in EXPRESSIONS.items() if re.search(rf"\b(?:{one.signs})\b", text, re.IGNORECASE)}
 
 
 def _anchors(story: Story | None) -> re.Pattern[str]:
@@ -61,7 +60,7 @@ def _anchors(story: Story | None) -> re.Pattern[str]:
         nouns = {*story.props, *(beat.thing for beat in story.beats), *(place.name for place in places if place)}
     literal = [re.escape(noun) for noun in sorted(filter(None, nouns), key=lambda noun: (-len(noun), noun))]
     literal += [word for word in (*_LOOKS, "fair", "under", "behind") if word not in ("woman", "man")]
-    groups: Sequence[str] = [*literal, *_SYNONYMS.values(), *FACE_WORDS.values()]
+    groups: Sequence[str] = [*literal, *_SYNONYMS.values(), *(one.signs for one in EXPRESSIONS.values())]
     return re.compile(
         r"\b(?:" + "|".join(f"(?P<g{index}>{group})" for index, group in enumerate(groups)) + r")\b", re.I
     )

@@ -2,31 +2,33 @@
 
 import json
 import re
+import time
+from functools import partial
 from typing import Any
 
 from t2v_eval.core.record import digest
-from t2v_eval.errors import Stopped
+from t2v_eval.errors import ItemError, Refused, Stopped
 from t2v_eval.judges.hosted.endpoint import Endpoint
 from t2v_eval.sources.download import cache_folder
 from t2v_eval.utils.files import write_text
-from t2v_eval.utils.http import excerpt
+from t2v_eval.utils.http import RetryableError, retry
 
 TIMEOUT = 180  # seconds
-RETRIES = 3
+ATTEMPTS, BACKOFF, LONGEST_PAUSE = 4, (0.5, 8), 60
 
 
 class LlmClient:
-    """Any server that speaks OpenAI's chat completions."""
+    """A client for any server that speaks OpenAI's chat completions."""
 
     def __init__(self, model: str, base_url: str | None) -> None:
-        self._model = model
-        self._endpoint = Endpoint(azure=False, base_url=base_url, server=None, key_env=None)
-        self._sdk = self._endpoint.connect(TIMEOUT).with_options(max_retries=RETRIES)
+        self._model, self._endpoint = model, Endpoint(False, base_url, TIMEOUT)
+        self._endpoint.check()
+        self.close = self._endpoint.close
 
     def ask(self, instruction: str, material: object) -> dict[str, Any]:
         """The object in the reply; empty if there is none."""
         message = f"{instruction}\n\n{json.dumps(material, ensure_ascii=False)}"
-        path = cache_folder() / "llm" / f"{digest(self._endpoint.origin, self._model, message)}.txt"
+        path = cache_folder() / "llm" / f"{digest(self._endpoint.title, self._model, message)}.txt"
         if not path.is_file():
             write_text(path, self._complete(message))
         found = re.search(r"\{.*\}", path.read_text(encoding="utf-8").rpartition("</think>")[2], re.DOTALL)
@@ -35,31 +37,11 @@ class LlmClient:
         except ValueError:
             return {}
 
-    def close(self) -> None:
-        self._sdk.close()
-        self._endpoint.close()
-
     def _complete(self, message: str) -> str:
-        import openai
-
+        send = partial(self._endpoint.post, {"model": self._model, "messages": [{"role": "user", "content": message}]})
         try:
-            reply = self._sdk.chat.completions.create(
-                model=self._model, messages=[{"role": "user", "content": message}]
-            )
-        except openai.APIStatusError as error:
-            if re.search("content_filter|content_policy", error.response.text):
-                return ""
-            # A server that rejects a key quotes part of it.
-            said = "the key was not accepted" if error.status_code == 401 else error.response.text
-            raise self._stop(f"HTTP {error.status_code}: {said}") from None
-        except (openai.APIError, ValueError) as error:
-            raise self._stop(str(error)) from None
-        if not getattr(reply, "choices", None):
-            raise self._stop("the reply is not a chat completion")
-        return self._endpoint.hide_secrets(reply.choices[0].message.content or "")
-
-    def _stop(self, why: str) -> Stopped:
-        return Stopped(
-            f"{self._model} at {self._endpoint.origin} gave no reply ({excerpt(self._endpoint.hide_secrets(why))}). "
-            f"Check --llm, --base-url and {self._endpoint.key_variable}. The replies so far are cached."
-        )
+            return retry(send, ATTEMPTS, BACKOFF, lambda seconds, _: time.sleep(min(seconds, LONGEST_PAUSE)))[0].text
+        except Refused:
+            return ""
+        except (RetryableError, ItemError) as error:
+            raise Stopped(f"{self._model} gave no reply ({error}). The replies so far are cached.") from None

@@ -19,18 +19,7 @@ _STRUCTURE = re.compile(r"""\[\s*(?:["'{\[\]\d]|true|false|null|nan)|\{""", re.I
 _BULLET = re.compile(r"(?:[-*\u2022]\s+|\(?\d{1,4}(?:\.\s+|\)\s*))")
 # The first of these that a cell holds separates its items.
 _SEPARATORS = (re.compile("\n"), re.compile(r"\|"), re.compile(";"), re.compile("-+>|=>|\u2192"))
-_SYNONYMS: dict[Emotion, str] = {
-    "happy": "happiness happily joy joyful glad delighted cheerful pleased smile smiles smiling laughs laughing grins",
-    "sad": "sadness sadly unhappy sorrow sorrowful cry cries crying tearful weeps weeping",
-    "angry": "anger angrily mad furious rage annoyed scowls scowling",
-    "fear": "fearful scared frightened terrified",
-    "disgust": "disgusting revulsion revolted repulsed",
-    "surprise": "surprising astonished amazed shock shocked startled gasps",
-    "neutral": "neutrality calm expressionless",
-}
-_EMOTIONS = {
-    word: name for name, words in _SYNONYMS.items() for word in (name, EXPRESSIONS[name].adjective, *words.split())
-}
+_EMOTIONS = {word: name for name, one in EXPRESSIONS.items() for word in (name, one.adjective, *one.names.split())}
 
 
 def is_blank(value: Any) -> bool:

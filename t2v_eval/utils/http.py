@@ -1,15 +1,114 @@
-"""Reading what paid services say when they turn a request down."""
+"""What every paid service has in common: keys, the meaning of failures, and retries."""
 
 import math
+import os
+import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
+from typing import TypeVar
 
+from t2v_eval.errors import InputError, Stopped
+
+Answer = TypeVar("Answer")
+SHORTEST_SECRET = 6  # hiding a placeholder such as "x" would garble every reply
 OPENAI_NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_not_active|billing_hard_limit"
     r"|credit balance is too low"
 )
+
+
+class RetryableError(Exception):
+    """A failure that the same request may not meet again. `wait` is the seconds that the server asked for."""
+
+    def __init__(self, what: str, wait: float = 0, status: int | None = None) -> None:
+        super().__init__(what)
+        self.wait, self.status = wait, status
+
+
+class NotAccepted(RetryableError):
+    """The request was turned away or never sent, so it is safe to send again."""
+
+
+class OutcomeUnknown(RetryableError):
+    """No clear answer came. A read can be repeated; a paid request may have been accepted."""
+
+
+class TimedOut(OutcomeUnknown):
+    """The request was sent, and no whole answer came in time."""
+
+
+class Service:
+    """A paid service and its key, which is read from the first of `variables` that is set."""
+
+    def __init__(self, title: str, variables: Sequence[str], secrets: Iterable[str] = ()) -> None:
+        self.title = title
+        self.key_variable = next((name for name in variables if os.environ.get(name, "").strip()), variables[0])
+        self._key = os.environ.get(self.key_variable, "").strip()
+        self._secrets = sorted({one for one in (self._key, *secrets) if len(one) >= SHORTEST_SECRET}, key=len)[::-1]
+
+    def check_key(self, needed: bool = True, alternative: str = "") -> None:
+        if needed and not self._key:
+            raise InputError(f"{self.title} needs a key. Set {self.key_variable}{alternative}.")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError(f"{self.key_variable} holds characters that no key has. Copy the key again.")
+
+    def hide_secrets(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[hidden]")
+        return text
+
+    def error_for(self, status: int, said: str, wait: float) -> Exception | None:
+        """What a status means at any service, or None where that depends on the API."""
+        if status in (401, 402):
+            return self.bad_key(status) if status == 401 else self.no_money(said)
+        if status in (408, 409, 429) or status >= 500:
+            return (NotAccepted if status == 429 else OutcomeUnknown)(said, wait, status)
+        return None
+
+    def bad_key(self, status: int) -> Stopped:
+        """The error for a rejected key. It leaves out the server's words, which may quote part of it."""
+        return Stopped(f"{self.title} did not accept the key (HTTP {status}). Check {self.key_variable}.")
+
+    def no_money(self, why: object) -> Stopped:
+        return Stopped(f"{self.title} reports no credit or no balance ({why}). Add some, and run the same command.")
+
+    @contextmanager
+    def sending(self, *wrappers: type[Exception]) -> Iterator[None]:
+        """Turn a failed connection into a `RetryableError`. `wrappers` are an SDK's errors around one."""
+        import httpx2
+
+        kinds: tuple[type[Exception], ...] = (httpx2.HTTPError, httpx2.InvalidURL, *wrappers)
+        try:
+            yield
+        except kinds as error:
+            cause = error.__cause__ if isinstance(error, wrappers) and error.__cause__ else error
+            what = f"the connection failed ({type(cause).__name__})"
+            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout):
+                raise NotAccepted(what) from None
+            raise (TimedOut if isinstance(cause, httpx2.TimeoutException) else OutcomeUnknown)(what) from None
+
+
+def retry(
+    call: Callable[[], Answer],
+    attempts: int,
+    backoff: tuple[float, float],
+    pause: Callable[[float, RetryableError], object],
+    on: type[RetryableError] = RetryableError,
+) -> Answer:
+    """Repeat `call` after errors of one kind. The wait doubles between the bounds, and honours Retry-After."""
+    import tenacity
+
+    def wait(state: tenacity.RetryCallState) -> None:
+        error = state.outcome.exception() if state.outcome else None
+        assert isinstance(error, RetryableError)
+        growing = tenacity.wait_exponential(*backoff)(state)
+        pause(max(error.wait, growing) + random.SystemRandom().uniform(0, growing / 2), error)
+
+    stop, condition = tenacity.stop_after_attempt(attempts), tenacity.retry_if_exception_type(on)
+    return tenacity.Retrying(stop=stop, retry=condition, before_sleep=wait, reraise=True)(call)
 
 
 def asked_wait(headers: Mapping[str, str]) -> float:

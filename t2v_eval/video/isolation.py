@@ -76,13 +76,13 @@ class _Child:
         process.kill()
         process.wait()
 
-    def receive(self, client_settings: float) -> tuple[str, Any]:
-        self._deadline = time.monotonic() + client_settings
+    def receive(self, seconds: float) -> tuple[str, Any]:
+        self._deadline = time.monotonic() + seconds
         try:
             return cast(tuple[str, Any], pickle.load(self.replies))
         except (EOFError, pickle.UnpicklingError):
             if time.monotonic() >= self._deadline:
-                raise Unreadable(f"the decoder hung on it for {client_settings:g} seconds") from None
+                raise Unreadable(f"the decoder hung on it for {seconds:g} seconds") from None
             raise _Crashed("the decoder crashed on it") from None
         finally:
             self._deadline = math.inf

@@ -20,7 +20,7 @@ DECIDING = (
     "checks/**/*",
     "video/faces/*",
     "video/sampling.py",
-    "core/emotions.py",
+    "core/emotions.*",
     "judges/clip.py",
     "judges/profiles.*",
     "judges/hosted/choices.py",

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +11,9 @@ from typing import Any
 import httpx2
 
 from t2v_eval.errors import InputError, Stopped
-from t2v_eval.generators.hosted.faults import NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.errors import NotFound
 from t2v_eval.generators.hosted.models import Vendor
-from t2v_eval.utils.http import asked_wait, excerpt
+from t2v_eval.utils.http import NotAccepted, OutcomeUnknown, Service, asked_wait, excerpt
 
 MAX_REDIRECTS = 5
 
@@ -31,19 +29,17 @@ class Reply:
         return f"HTTP {self.status}: {excerpt(self.text)}"
 
 
-class Connection:
+class Connection(Service):
     def __init__(self, vendor: Vendor, timeout: float, headers: dict[str, str]) -> None:
         """In `headers`, `{key}` stands for the key."""
+        super().__init__(vendor.title, vendor.keys)
         self.vendor = vendor
-        self.key_variable = next((name for name in vendor.keys if os.environ.get(name, "").strip()), vendor.keys[0])
-        self._key = os.environ.get(self.key_variable, "").strip()
         self._headers = {name: value.format(key=self._key) for name, value in headers.items()}
         self._base = (os.environ.get(vendor.url_variable) or vendor.url).strip().rstrip("/")
         self._timeout = httpx2.Timeout(timeout, connect=min(timeout, 15))
 
     def check(self) -> None:
-        if not (self._key and self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{self.vendor.title} needs a key. Set {' or '.join(self.vendor.keys)}.")
+        self.check_key(alternative="".join(f" or {name}" for name in self.vendor.keys[1:]))
         if not re.fullmatch(r"https?://[\w.\[\]:-]+(/[\w./-]*)?", self._base):
             raise InputError(f"{self.vendor.url_variable} must be an address such as {self.vendor.url}.")
 
@@ -57,12 +53,12 @@ class Connection:
         return (theirs.scheme, theirs.host, theirs.port) == (ours.scheme, ours.host, ours.port)
 
     def call(self, method: str, path: str, body: Any = None, **query: str) -> Reply:
-        """`path` is on the API, or a whole address there. Nothing is retried and no redirect followed."""
+        """Send a request to a path on the API, or a whole address. Nothing is retried and no redirect followed."""
         url = self._base + path if path.startswith("/") else path
         headers = self._headers if self.is_api(url) else {}
-        with self._sorting_faults():
+        with self.sending():
             response = self._client.request(method, url, json=body, params=query or None, headers=headers)
-        text = response.text.replace(self._key, "[hidden]") if len(self._key) > 5 else response.text
+        text = self.hide_secrets(response.text)
         try:
             parsed = json.loads(text)
         except ValueError:
@@ -70,10 +66,10 @@ class Connection:
         return Reply(response.status_code, parsed, text, asked_wait(response.headers))
 
     def download(self, address: str, path: Path) -> None:
-        """An address that starts with / is on the API, and gets the key for that first hop only."""
+        """Save a file. An address that starts with / is on the API, and gets the key for that first hop only."""
         url, headers = (self._base + address, self._headers) if address.startswith("/") else (address, {})
         for _ in range(MAX_REDIRECTS):
-            with self._sorting_faults(), self._client.stream("GET", url, headers=headers) as response:
+            with self.sending(), self._client.stream("GET", url, headers=headers) as response:
                 if response.has_redirect_location:
                     url, headers = str(response.url.join(response.headers["location"])), {}
                     continue
@@ -88,38 +84,15 @@ class Connection:
 
     def fault_of(self, reply: Reply) -> Exception:
         """What an error status means, where the provider gives it no meaning of its own."""
-        if reply.status == 401:  # its words are left out, since they may quote part of the key
-            return self.bad_key()
-        if reply.status == 402:
-            return self.no_money(reply)
-        if reply.status == 429:
-            return NotAccepted(str(reply), reply.wait)
-        if reply.status in {408, 409} or not 400 <= reply.status < 500:
+        if error := self.error_for(reply.status, str(reply), reply.wait):
+            return error
+        if reply.status < 400:
             return OutcomeUnknown(str(reply))
-        if reply.status in {404, 410}:
-            return NotFound(str(reply))
-        return self.rejected(reply)
-
-    def bad_key(self) -> Stopped:
-        return Stopped(f"{self.vendor.title} did not accept the key. Check {self.key_variable}.")
-
-    def no_money(self, why: object) -> Stopped:
-        return Stopped(f"The {self.vendor.title} account has no balance ({why}). Add some, and run the same command.")
+        return NotFound(str(reply)) if reply.status in {404, 410} else self.rejected(reply)
 
     def rejected(self, why: object) -> Stopped:
-        return Stopped(
-            f"{self.vendor.title} rejected the request ({why}). Check the model, its settings and your access."
-        )
+        return Stopped(f"{self.title} rejected the request ({why}). Check the model, its settings and your access.")
 
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
             client.close()
-
-    @contextmanager
-    def _sorting_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as error:
-            raise NotAccepted(f"cannot connect ({type(error).__name__})") from None
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise OutcomeUnknown(f"the connection failed ({type(error).__name__})") from None

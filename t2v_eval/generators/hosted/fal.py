@@ -1,7 +1,7 @@
 """fal's queue, which reaches Pika and many other models."""
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.faults import JobFailed
+from t2v_eval.generators.hosted.errors import JobFailed
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider, given
 
 

@@ -4,7 +4,7 @@ import base64
 import re
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.faults import JobFailed
+from t2v_eval.generators.hosted.errors import JobFailed
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 
 _NO_MONEY = re.compile(r"credits? (are |is )?depleted|prepay|spending cap|billing (is )?(not enabled|disabled)", re.I)
@@ -48,7 +48,7 @@ class Gemini(VideoProvider):
 
     def fault_in(self, reply: Reply) -> Exception | None:
         if reply.status == 400 and "API_KEY_INVALID" in reply.text:
-            return self.connection.bad_key()
+            return self.connection.bad_key(reply.status)
         if reply.status in {403, 429} and _NO_MONEY.search(reply.text):
             return self.connection.no_money(reply)
         fault = self.failure(reply.text) if reply.status == 400 else None

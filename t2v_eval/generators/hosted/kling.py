@@ -1,8 +1,9 @@
 """Kling's current API, the only one here in which a job can be found again by a name of ours."""
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.faults import NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.errors import NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
+from t2v_eval.utils.http import NotAccepted, OutcomeUnknown
 
 
 class Kling(VideoProvider):
@@ -37,7 +38,7 @@ class Kling(VideoProvider):
         if not code or not isinstance(code, int):
             return None
         if 1000 <= code <= 1004:
-            return self.connection.bad_key()
+            return self.connection.bad_key(reply.status)
         if code in {1100, 1101, 1102}:  # these arrive as 429, and waiting does not help
             return self.connection.no_money(reply)
         if code in {1300, 1301}:

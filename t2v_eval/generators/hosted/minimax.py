@@ -3,8 +3,9 @@
 import re
 
 from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.faults import NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.errors import NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
+from t2v_eval.utils.http import NotAccepted, OutcomeUnknown
 
 _REFUSED = {1026, 1027}
 
@@ -43,7 +44,7 @@ class MiniMax(VideoProvider):
     def _fault_of(self, code: int, reply: Reply) -> Exception:
         faults = {
             1002: NotAccepted(str(reply), reply.wait),
-            1004: self.connection.bad_key(),
+            1004: self.connection.bad_key(reply.status),
             1008: self.connection.no_money(reply),
             2013: self.connection.rejected(reply),
         }

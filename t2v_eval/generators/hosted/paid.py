@@ -24,14 +24,14 @@ class PaidGenerator(Generator, Generic[Api]):
         if options.checkpoint:
             raise InputError(f"{name} runs at {model.vendor.title}, so it takes no --checkpoint.")
         self.model = model
-        self.output, self.client_settings = settings.read(model, options.settings)
+        self.output, self.limits = settings.read(model, options.settings)
         module, _, adapter = model.vendor.adapter.partition(".")
         build = getattr(import_module(f"t2v_eval.generators.hosted.{module}"), adapter)
-        self.provider: Api = build(model, self.output, self.client_settings.timeout)
+        self.provider: Api = build(model, self.output, self.limits.timeout)
         listed = model.price_of(self.output.resolution, self.output.seconds)
-        price = listed if self.client_settings.price is None else self.client_settings.price
-        self.submitter = JobSubmitter(self.provider, self.client_settings, price, options.budget, options.resend)
-        self.concurrency = self.client_settings.concurrency or model.vendor.concurrency
+        price = listed if self.limits.price is None else self.limits.price
+        self.submitter = JobSubmitter(self.provider, self.limits, price, options.budget, options.resend)
+        self.concurrency = self.limits.concurrency or model.vendor.concurrency
         self._capped = options.budget.cap is not None
         recorded = self.output.model_dump(mode="json", exclude_none=True) | {"model": model.id} | model.fixed
         self.info = GeneratorInfo(name=name, kind=self.kind, settings=recorded, note=self.note())

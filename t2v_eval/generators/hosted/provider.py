@@ -7,7 +7,7 @@ from typing import Any
 from t2v_eval.core.record import Record
 from t2v_eval.errors import Refused
 from t2v_eval.generators.hosted.connection import Connection, Reply
-from t2v_eval.generators.hosted.faults import JobFailed
+from t2v_eval.generators.hosted.errors import JobFailed
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.generators.hosted.settings import OutputSettings
 from t2v_eval.utils.http import excerpt
@@ -16,7 +16,7 @@ _MODERATION = re.compile(r"moderat|safety|sensitive|risk control|content.policy|
 
 
 class JobHandle(Record):
-    """What it takes to ask after a job."""
+    """The id and addresses by which a job is polled."""
 
     id: str
     status_url: str | None = None
@@ -24,7 +24,7 @@ class JobHandle(Record):
 
 
 class Provider(ABC):
-    """A reply of an unexpected shape may raise LookupError or TypeError; the core treats that as `OutcomeUnknown`."""
+    """One API. A reply of an unexpected shape may raise LookupError or TypeError, which counts as `OutcomeUnknown`."""
 
     headers = {"Authorization": "Bearer {key}"}
     can_look_up = False
@@ -56,7 +56,7 @@ class Provider(ABC):
         return Refused(f"{self.model.vendor.title}'s moderation refused it: {excerpt(str(why))}")
 
     def failure(self, why: object) -> Exception:
-        """For a job that ended badly, where only its words tell moderation from a fault."""
+        """The error for a job that ended badly, where only its words tell moderation from a fault."""
         return self.refusal(why) if _MODERATION.search(str(why)) else JobFailed(excerpt(str(why)))
 
 

@@ -9,11 +9,11 @@ from PIL import Image, ImageOps
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
-from t2v_eval.generators.hosted.faults import OutcomeUnknown
 from t2v_eval.generators.hosted.images import Images
 from t2v_eval.generators.hosted.paid import PaidGenerator
 from t2v_eval.generators.hosted.provider import JobHandle
 from t2v_eval.utils.files import replacing
+from t2v_eval.utils.http import OutcomeUnknown
 from t2v_eval.video.writer import write_video
 
 FPS = 8

@@ -1,10 +1,9 @@
-"""Paying for one thing at most once.
+"""Submits paid jobs, each at most once.
 
-The intent is on disk before the request leaves, and the ticket as soon as it comes back. An intent with no ticket
+The intent is on disk before the request leaves, and the handle as soon as it comes back. An intent with no handle
 is therefore a request of unknown fate, which is looked up where the provider can, and else left to the user.
 """
 
-import random
 import threading
 import uuid
 from collections.abc import Callable
@@ -12,15 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
-
 from t2v_eval.core.record import Record
 from t2v_eval.errors import ItemError, Refused, Stopped
-from t2v_eval.generators.hosted.faults import JobFailed, NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.errors import JobFailed, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider
 from t2v_eval.generators.hosted.settings import ClientSettings
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
+from t2v_eval.utils.http import NotAccepted, OutcomeUnknown, RetryableError, retry
 
 Answer = TypeVar("Answer")
 LONGEST_PAUSE_SECONDS = 120
@@ -34,18 +32,18 @@ class Job(Record):
 
 
 class JobSubmitter:
-    """The purchases of one generator."""
+    """Submits one generator's paid jobs."""
 
     def __init__(
-        self, provider: Provider, client_settings: ClientSettings, price: float | None, budget: Budget, resend: bool
+        self, provider: Provider, limits: ClientSettings, price: float | None, budget: Budget, resend: bool
     ) -> None:
         self.price, self.resend = price, resend
         self._unknown_in_a_row = 0
         self.closing = threading.Event()
-        self._provider, self._settings, self._budget = provider, client_settings, budget
+        self._provider, self._settings, self._budget = provider, limits, budget
 
     def buy(self, folder: Path, send: Callable[[str], JobHandle]) -> JobHandle:
-        """The ticket that `folder` holds, or else that of a new request."""
+        """The handle that `folder` holds, or else that of a new request."""
         job, is_old = _read(folder), True
         for _ in range(self._settings.attempts):
             if job and (handle := job.ticket or self._trace(folder, job)):
@@ -65,22 +63,20 @@ class JobSubmitter:
         return _read(folder) is not None
 
     def forget(self, folder: Path) -> None:
-        """The next purchase in `folder` is a new one."""
+        """Drop the job in `folder`, so that the next one is new."""
         for name in ("job.json", FOUND_ID):
             (folder / name).unlink(missing_ok=True)
 
-    def with_retries(self, call: Callable[[], Answer], *faults: type[Exception]) -> Answer:
-        """Repeat `call` after `faults`, with back-off that honours Retry-After."""
-        attempts = stop_after_attempt(self._settings.attempts)
-        retrying = Retrying(self.pause, attempts, self._back_off, retry_if_exception_type(faults), reraise=True)
+    def with_retries(self, call: Callable[[], Answer], on: type[RetryableError] = RetryableError) -> Answer:
+        """Repeat `call` after errors of this kind. If they last, the video fails."""
+        backoff = self._settings.poll_seconds / 4, LONGEST_PAUSE_SECONDS
         try:
-            answer: Answer = retrying(_expecting_shape, call)
-        except faults as fault:
-            raise ItemError(f"{self._provider.model.vendor.title} did not answer properly: {fault}") from None
-        return answer
+            return retry(partial(_expecting_shape, call), self._settings.attempts, backoff, self.pause, on)
+        except on as error:
+            raise ItemError(f"{self._provider.model.vendor.title} did not answer properly: {error}") from None
 
-    def pause(self, seconds: float) -> None:
-        if self.closing.wait(seconds):
+    def pause(self, seconds: float, after: RetryableError | None = None) -> None:
+        if self.closing.wait(min(seconds, 3600)):
             raise Stopped("Stopped while waiting. The same command goes on from there.")
 
     def _send(self, folder: Path, job: Job, send: Callable[[str], JobHandle]) -> JobHandle:
@@ -111,12 +107,7 @@ class JobSubmitter:
     def _trace(self, folder: Path, job: Job) -> JobHandle | None:
         if (folder / FOUND_ID).is_file() and (found := (folder / FOUND_ID).read_text("utf-8-sig").strip()):
             return JobHandle(id=found)
-        return self.with_retries(lambda: self._provider.look_up(job.token), NotAccepted, OutcomeUnknown)
-
-    def _back_off(self, state: RetryCallState) -> float:
-        fault = state.outcome.exception() if state.outcome else None
-        ours = self._settings.poll_seconds / 4 * 2.0 ** min(state.attempt_number, 20) * random.uniform(0.5, 1)
-        return max(min(ours, LONGEST_PAUSE_SECONDS), min(fault.wait, 3600) if isinstance(fault, NotAccepted) else 0)
+        return self.with_retries(lambda: self._provider.look_up(job.token))
 
     def _unknown_fate(self, folder: Path) -> str:
         vendor = self._provider.model.vendor.title

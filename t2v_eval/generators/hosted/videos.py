@@ -8,7 +8,7 @@ from t2v_eval.core.prompt import Prompt
 from t2v_eval.errors import ItemError, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
-from t2v_eval.generators.hosted.faults import JobFailed, NotAccepted, NotFound, OutcomeUnknown
+from t2v_eval.generators.hosted.errors import JobFailed, NotFound
 from t2v_eval.generators.hosted.paid import PaidGenerator
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 from t2v_eval.video.reader import Video
@@ -54,16 +54,14 @@ class HostedVideos(PaidGenerator[VideoProvider]):
         return Clip(sent=request.text, details=details, cost=self.submitter.price)
 
     def _collect(self, handle: JobHandle, path: Path) -> None:
-        """Asking again gives a fresh link where the old one has expired."""
+        """Wait for the video and download it, asking for a fresh link if the first has expired."""
         for links_left in reversed(range(FRESH_LINKS)):
             video = self._wait_for(handle)
             try:
                 if isinstance(video, bytes):
                     path.write_bytes(video)
                 else:
-                    self.submitter.with_retries(
-                        partial(self.provider.connection.download, video, path), NotAccepted, OutcomeUnknown
-                    )
+                    self.submitter.with_retries(partial(self.provider.connection.download, video, path))
                 _ = Video(path).info
                 return
             except (NotFound, Unreadable) as fault:
@@ -71,16 +69,14 @@ class HostedVideos(PaidGenerator[VideoProvider]):
                     raise NotFound(str(fault)) from None
 
     def _wait_for(self, handle: JobHandle) -> str | bytes:
-        deadline = time.monotonic() + self.client_settings.wait_minutes * 60
-        while (
-            finished := self.submitter.with_retries(partial(self.provider.poll, handle), NotAccepted, OutcomeUnknown)
-        ) is None:
+        deadline = time.monotonic() + self.limits.wait_minutes * 60
+        while (finished := self.submitter.with_retries(partial(self.provider.poll, handle))) is None:
             if time.monotonic() > deadline:
                 raise ItemError(f"Job {handle.id} is still running. The same command waits for it again.")
-            self.submitter.pause(self.client_settings.poll_seconds)
+            self.submitter.pause(self.limits.poll_seconds)
         return finished
 
 
 def _utf16_length(text: str) -> int:
-    """How Runway counts, and never less than how the others do."""
+    """The length in UTF-16 units, as Runway counts it. No other provider counts more."""
     return len(text.encode("utf-16-le")) // 2

@@ -1,26 +1,21 @@
-"""One paid reply: within the window, the deadline and the budget, and again after a passing fault."""
+"""Gets one paid reply, within the limits on concurrency and spending, retrying where that may help."""
 
-import json
 import logging
 import threading
 import time
-from typing import TYPE_CHECKING, Any
-
-import tenacity
+from functools import partial
+from typing import Any
 
 from t2v_eval.errors import ItemError, Stopped
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.judges.hosted.errors import Rejected, RetryableError, fault_of
+from t2v_eval.judges.hosted.errors import Rejected
 from t2v_eval.judges.hosted.limiter import ConcurrencyLimiter
 from t2v_eval.judges.hosted.prices import Pricing, text_tokens
-from t2v_eval.judges.hosted.reply import Reply, read_completion, read_count
+from t2v_eval.judges.hosted.reply import Reply, read_count
 from t2v_eval.judges.hosted.request import Request, without_rejected
 from t2v_eval.judges.hosted.settings import ClientSettings, RequestSettings
 from t2v_eval.utils.budget import Budget
-from t2v_eval.utils.http import excerpt
-
-if TYPE_CHECKING:
-    import openai
+from t2v_eval.utils.http import OutcomeUnknown, RetryableError, TimedOut, retry
 
 log = logging.getLogger("t2v_eval")
 INPUT_MARGIN = 2  # how far the estimate of a request's input may fall short
@@ -34,58 +29,39 @@ class Client:
         endpoint: Endpoint,
         fields: frozenset[str],
         settings: RequestSettings,
-        client_settings: ClientSettings,
+        limits: ClientSettings,
         pricing: Pricing,
         budget: Budget,
     ) -> None:
-        self._model, self._endpoint, self._settings, self._client_settings = model, endpoint, settings, client_settings
+        self._model, self._endpoint, self._settings, self._limits = model, endpoint, settings, limits
         self._pricing, self._budget = pricing, budget
         self.fields = fields  # shrinks as the server rejects them
         self._proven: frozenset[str] = frozenset()
-        self._limiter = ConcurrencyLimiter(client_settings.concurrency, client_settings.timeout)
+        self._limiter = ConcurrencyLimiter(limits.concurrency, limits.timeout)
         self._lock = threading.Lock()
-        self._sdk: openai.OpenAI | None = None
         self._dearest = 0.0
-        self._heard, self._silences = False, 0
+        self._silences = 0
         self._stopped = threading.Event()
         self._why_stopped = "The judge was closed."
 
     def send(self, request: Request) -> Reply:
-        retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(RetryableError),
-            stop=tenacity.stop_after_attempt(self._client_settings.attempts),
-            wait=self._wait,
-            sleep=self._sleep,
-            reraise=True,
-        )
+        own = self._limits
         try:
-            return retrying(self._attempt, request)
-        except RetryableError as fault:
-            raise ItemError(
-                f"No reply from the judge in {self._client_settings.attempts} attempts. The last: {fault}"
-            ) from None
+            return retry(partial(self._attempt, request), own.attempts, (own.backoff, own.max_wait), self._pause)
+        except RetryableError as error:
+            raise ItemError(f"No reply from the judge in {own.attempts} attempts. The last: {error}") from None
 
     def close(self) -> None:
         self._stopped.set()
-        if self._sdk is not None:
-            self._sdk.close()
         self._endpoint.close()
 
-    def _wait(self, state: tenacity.RetryCallState) -> float:
-        fault = state.outcome.exception() if state.outcome else None
-        assert isinstance(fault, RetryableError)
-        first, most = self._client_settings.backoff, self._client_settings.max_wait
-        if fault.wait > most:
+    def _pause(self, seconds: float, error: RetryableError) -> None:
+        if error.wait > self._limits.max_wait:
             raise self._stop(
-                f"{self._endpoint.origin} asks for a pause of {fault.wait:.0f} s ({fault}). "
+                f"{self._endpoint.title} asks for a pause of {error.wait:.0f} s ({error}). "
                 "Run the same command later, or raise --judge-set max_wait."
             )
-        growing = tenacity.wait_exponential(multiplier=first, max=most)(state)
-        seconds = max(fault.wait, growing) + tenacity.wait_random(0, growing / 2)(state)
-        log.debug("The judge's server failed (%s); waiting %.1f s", fault, seconds)
-        return seconds
-
-    def _sleep(self, seconds: float) -> None:
+        log.debug("The judge's server failed (%s); waiting %.1f s", error, seconds)
         self._stopped.wait(seconds)
 
     def _stop(self, why: str) -> Stopped:
@@ -100,16 +76,16 @@ class Client:
         with self._limiter.place(), self._budget.hold(most := max(bound, self._dearest)) as book:
             if self._stopped.is_set():
                 raise Stopped(self._why_stopped)
-            sdk = self._connect()
+            self._endpoint.connect()
             sent_at = time.monotonic()
             try:
-                reply = self._read(self._negotiate(sdk, request), likely)
+                reply = self._priced(*self._negotiate(request), likely)
             except Stopped as stop:
                 raise self._stop(str(stop)) from None
             except RetryableError as fault:
-                if fault.billed:
+                if isinstance(fault, OutcomeUnknown) and fault.status in (None, 504):  # it may have been billed
                     book(most)
-                if fault.overload:
+                if isinstance(fault, TimedOut) or fault.status in (429, 503, 529):
                     self._limiter.overloaded(sent_at)
                 self._notice_silence(fault)
                 raise
@@ -121,15 +97,15 @@ class Client:
 
     def _notice_silence(self, fault: RetryableError) -> None:
         self._silences += 1
-        if not self._heard and self._silences >= SILENT_REQUESTS * self._client_settings.attempts:
-            raise self._stop(f"Nothing answers at {self._endpoint.origin} ({fault}). Check --base-url and the server.")
+        if not self._endpoint.has_answered and self._silences >= SILENT_REQUESTS * self._limits.attempts:
+            raise self._stop(f"Nothing answers at {self._endpoint.title} ({fault}). Check --base-url and the server.")
 
-    def _negotiate(self, sdk: "openai.OpenAI", request: Request) -> str:
+    def _negotiate(self, request: Request) -> tuple[Reply, Any]:
         """Post the request, dropping optional fields until the server takes it. A rejection is not billed."""
         fields = wanted = request.usable(self.fields)
         while True:
             try:
-                text = self._post(sdk, request.body(self._model, self._settings, fields))
+                answer = self._endpoint.post(request.body(self._model, self._settings, fields))
                 break
             except Rejected as rejection:
                 if not fields - self._proven:
@@ -137,53 +113,12 @@ class Client:
                 fields = fields & self._proven | without_rejected(fields - self._proven, rejection.body)
         with self._lock:
             if dropped := (wanted - fields) & self.fields:
-                log.warning("%s does not take %s; going on without.", self._endpoint.origin, ", ".join(sorted(dropped)))
+                log.warning("%s does not take %s; going on without.", self._endpoint.title, ", ".join(sorted(dropped)))
             self.fields = self.fields - dropped | fields - wanted
             self._proven |= fields
-        return text
+        return answer
 
-    def _connect(self) -> "openai.OpenAI":
-        with self._lock:
-            if self._sdk is None:
-                self._sdk = self._endpoint.connect(self._client_settings.timeout)
-                _ = self._sdk.chat.completions  # a slow import, which must not pass for the server's latency
-            return self._sdk
-
-    def _post(self, sdk: "openai.OpenAI", body: dict[str, Any]) -> str:
-        import httpx2
-        import openai
-
-        timeout = self._client_settings.timeout
-        late = RetryableError(f"no reply within {timeout:g} s (--judge-set timeout)", overload=True, billed=True)
-        deadline, received = time.monotonic() + timeout, bytearray()
-        try:
-            # Streamed, because the SDK's timeout is for each read, and a server can trickle for ever.
-            create = sdk.chat.completions.with_streaming_response.create
-            with create(model=self._model, messages=[], extra_body=body) as response:
-                self._heard = True
-                for chunk in response.iter_bytes():
-                    received += chunk
-                    if time.monotonic() > deadline:
-                        raise late
-        except openai.APIStatusError as error:
-            self._heard = True
-            raise fault_of(error.status_code, error.response.text, error.response.headers, self._endpoint) from None
-        except (openai.APIConnectionError, httpx2.RequestError) as error:
-            cause = error.__cause__ or error if isinstance(error, openai.APIConnectionError) else error
-            if isinstance(cause, httpx2.ReadTimeout | httpx2.WriteTimeout):
-                raise late from None
-            unsent = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
-            what = f"the connection failed: {self._endpoint.hide_secrets(str(cause)) or type(cause).__name__}"
-            raise RetryableError(what, billed=not unsent) from None
-        return received.decode(errors="replace")
-
-    def _read(self, text: str, likely_input: int) -> Reply:
-        try:
-            body = json.loads(text)
-            reply = read_completion(body)
-        except (ValueError, RecursionError):
-            shown = excerpt(self._endpoint.hide_secrets(text), 120)
-            raise RetryableError(f"the reply is not a chat completion: {shown}", billed=True) from None
+    def _priced(self, reply: Reply, body: Any, likely_input: int) -> Reply:
         sent = read_count(body, "prompt_tokens") or likely_input
         written = read_count(body, "completion_tokens")
         written = text_tokens(reply.text) if written is None else written
@@ -194,4 +129,4 @@ class Client:
             cached=read_count(body, "prompt_tokens_details", "cached_tokens") or 0,
             written=read_count(body, "prompt_tokens_details", "cache_write_tokens") or 0,
         )
-        return reply.model_copy(update={"text": self._endpoint.hide_secrets(reply.text), "usage": usage})
+        return reply.model_copy(update={"usage": usage})

@@ -1,14 +1,20 @@
-"""Where requests go and with what credentials. The only module that holds a secret."""
+"""A chat-completions server: its address and credentials, and one request to it."""
 
 import base64
+import json
 import logging
 import os
+import threading
+import time
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
 from t2v_eval.core.record import digest
 from t2v_eval.errors import InputError, unknown
+from t2v_eval.judges.hosted.errors import error_of
+from t2v_eval.judges.hosted.reply import Reply, read_completion
 from t2v_eval.judges.hosted.services import SERVERS, server_at
+from t2v_eval.utils.http import OutcomeUnknown, Service, TimedOut, excerpt
 
 if TYPE_CHECKING:
     import openai
@@ -16,11 +22,12 @@ if TYPE_CHECKING:
 OPENAI_URL = "https://api.openai.com/v1"
 AZURE_API_VERSION = "2024-10-21"
 HTTP_LOG = logging.getLogger("httpx2")  # it names each URL with its query
-SHORTEST_SECRET = 6  # hiding a placeholder such as "x" would garble every reply
 
 
-class Endpoint:
-    def __init__(self, azure: bool, base_url: str | None, server: str | None, key_env: str | None) -> None:
+class Endpoint(Service):
+    def __init__(
+        self, azure: bool, base_url: str | None, timeout: float, server: str | None = None, key_env: str | None = None
+    ) -> None:
         self._azure = azure
         self._url_variable = "AZURE_OPENAI_ENDPOINT" if azure else "OPENAI_BASE_URL"
         url = (base_url or os.environ.get(self._url_variable) or ("" if azure else OPENAI_URL)).strip()
@@ -31,23 +38,20 @@ class Endpoint:
             valid = False
         if url and not (valid and url.isprintable()):
             raise InputError(f"--base-url or {self._url_variable} must be a URL such as http://localhost:8000/v1.")
-        self.origin = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}"  # safe to show
-
         self.server = server or ("azure" if azure else server_at(self._url.hostname or ""))
         if self.server not in SERVERS:
             raise unknown("kind of server", self.server, SERVERS)
-        names = (key_env,) if key_env else SERVERS["azure" if azure else self.server].keys
-        self.key_variable = next((name for name in names if os.environ.get(name, "").strip()), names[-1])
-        self._key = os.environ.get(self.key_variable, "").strip()
         self._needs_key = azure or bool(key_env) or SERVERS[self.server].needs_key
-
         self._query = dict(parse_qsl(self._url.query))
         password = unquote(self._url.password or "")
         login = f"{unquote(self._url.username or '')}:{password}"
         self._basic = base64.b64encode(login.encode()).decode() if self._url.username is not None else ""
         values = [value for name, value in self._query.items() if name != "api-version"]
-        secrets = {self._key, password, self._basic, *values, *map(quote_plus, values)}
-        self._secrets = sorted((one for one in secrets if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
+        origin = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}"  # safe to show
+        names = (key_env,) if key_env else SERVERS["azure" if azure else self.server].keys
+        super().__init__(origin, names, [password, self._basic, *values, *map(quote_plus, values)])
+        self._timeout, self._lock, self.has_answered = timeout, threading.Lock(), False
+        self._sdk: openai.OpenAI | None = None
 
     def identity(self, moved_from: str | None) -> str:
         """What tells this server from another with the same model names. Empty for a listed vendor."""
@@ -62,27 +66,50 @@ class Endpoint:
     def check(self) -> None:
         if not self._url.hostname:
             raise InputError(f"An Azure judge needs its endpoint. Set {self._url_variable} or pass --base-url.")
-        if self._needs_key and not self._key:
-            raise InputError(
-                f"{self.origin} needs a key. Set {self.key_variable}, or pass --base-url for a server of your own."
-            )
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{self.key_variable} holds characters that no key has. Copy the key again.")
+        self.check_key(self._needs_key, ", or pass --base-url for a server of your own")
 
-    def hide_secrets(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[hidden]")
-        return text
+    def connect(self) -> "openai.OpenAI":
+        with self._lock:
+            if self._sdk is None:
+                self._sdk = self._build_sdk()
+                _ = self._sdk.chat.completions  # a slow import, which must not pass for the server's latency
+            return self._sdk
 
-    def connect(self, timeout: float) -> "openai.OpenAI":
+    def post(self, body: dict[str, Any]) -> tuple[Reply, Any]:
+        """Send one request, once. Returns the reply, and the JSON that it was read from."""
+        import openai
+
+        create = self.connect().chat.completions.with_streaming_response.create
+        deadline, received = time.monotonic() + self._timeout, bytearray()
+        try:
+            # Streamed, because the SDK's timeout is for each read, and a server can trickle for ever.
+            with self.sending(openai.APIConnectionError), create(model="", messages=[], extra_body=body) as response:
+                self.has_answered = True
+                for chunk in response.iter_bytes():
+                    received += chunk
+                    if time.monotonic() > deadline:
+                        raise TimedOut("too slow")
+        except TimedOut:
+            raise TimedOut(f"no reply within the timeout of {self._timeout:g} s") from None
+        except openai.APIStatusError as error:
+            self.has_answered = True
+            raise error_of(error.status_code, error.response.text, error.response.headers, self) from None
+        try:
+            reply = read_completion(data := json.loads(text := received.decode(errors="replace")))
+        except (ValueError, RecursionError):
+            shown = excerpt(self.hide_secrets(text), 120)
+            raise OutcomeUnknown(f"the reply is not a chat completion: {shown}") from None
+        return reply.model_copy(update={"text": self.hide_secrets(reply.text)}), data
+
+    def _build_sdk(self) -> "openai.OpenAI":
         import openai
 
         self.check()
         HTTP_LOG.addFilter(self._clean_log)
-        address = self.origin + self._url.path.rstrip("/").removesuffix("/chat/completions")
+        address = self.title + self._url.path.rstrip("/").removesuffix("/chat/completions")
         options: dict[str, Any] = {
             "api_key": self._key or "none",
-            "timeout": openai.Timeout(timeout, connect=min(timeout, 15)),
+            "timeout": openai.Timeout(self._timeout, connect=min(self._timeout, 15)),
             "max_retries": 0,  # the SDK would also repeat a request that failed for lack of money
             "default_query": self._query,
             "default_headers": {"Authorization": f"Basic {self._basic}"} if self._basic else {},
@@ -95,6 +122,8 @@ class Endpoint:
         return openai.AzureOpenAI(azure_endpoint=resource, api_version=version, **options)
 
     def close(self) -> None:
+        if self._sdk is not None:
+            self._sdk.close()
         HTTP_LOG.removeFilter(self._clean_log)
 
     def _clean_log(self, record: logging.LogRecord) -> bool:

@@ -39,28 +39,26 @@ class HostedJudge(Judge):
             raise InputError(
                 f"--judge {spec} names no model. Write openai:MODEL (such as {', '.join(MODELS)}) or azure:DEPLOYMENT."
             )
-        settings, client_settings = split_settings(options.settings)
-        self._endpoint = Endpoint(scheme == "azure", options.base_url, settings.server, client_settings.key_env)
+        settings, limits = split_settings(options.settings)
+        self._endpoint = Endpoint(scheme == "azure", options.base_url, limits.timeout, settings.server, limits.key_env)
         self._model_name = settings.model or name
         self._model = model = find_model(self._model_name)
         self._settings = settings = _complete(settings, model, self._endpoint.server)
-        self._pricing = Pricing(model, client_settings, settings.detail)
+        self._pricing = Pricing(model, limits, settings.detail)
         if options.budget.cap is not None and not self._pricing.known:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not listed. Give it in dollars per million tokens "
                 "(--judge-set price_in=X --judge-set price_out=Y), or name the listed model behind it "
                 "(--judge-set model=NAME)."
             )
-        self._tries = client_settings.tries
+        self._tries = limits.tries
         self._fields = _fields(settings, model, self._endpoint.server)
-        self._client = Client(
-            name, self._endpoint, self._fields, settings, client_settings, self._pricing, options.budget
-        )
-        self.server = "" if settings.revision else self._endpoint.identity(client_settings.same_server)
+        self._client = Client(name, self._endpoint, self._fields, settings, limits, self._pricing, options.budget)
+        self.server = "" if settings.revision else self._endpoint.identity(limits.same_server)
         self._cache = ReplyCache(options.replies(self.server) if options.replies else None)
         self._served: set[str] = set()
 
-        self.name, self.revision, self.concurrency = spec, settings.revision, client_settings.concurrency
+        self.name, self.revision, self.concurrency = spec, settings.revision, limits.concurrency
         self.settings = {**settings.as_dict(), "choice_wording": VERSION}
         if settings.extra:  # it may hold anything, a token included
             self.settings["extra"] = digest(settings.extra)
@@ -103,7 +101,7 @@ class HostedJudge(Judge):
     def environment(self) -> dict[str, Any]:
         return {
             "openai": installed("openai"),
-            "server": self._endpoint.origin,
+            "server": self._endpoint.title,
             "served_as": sorted(self._served.copy()),
             "fields_rejected": sorted(self._fields - self._client.fields),
         }

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.emotions import EXPRESSIONS, Emotion
 from t2v_eval.core.story import Gender, Gesture
 from t2v_eval.world.nouns import words
 
@@ -32,14 +32,7 @@ SPEAKING = words(
     " reassure shout yell whisper mutter mumble lie reveal propose invite question scold express declare discuss"
 )
 STARTING = words("decide choose proceed start begin resolve opt plan try attempt continue prepare rush")
-FACE_VERBS: dict[str, Emotion] = {
-    **dict.fromkeys(words("smile grin laugh giggle chuckle beam"), "happy"),
-    **dict.fromkeys(words("cry weep sob"), "sad"),
-    **dict.fromkeys(words("scowl glare glower fume"), "angry"),
-    **dict.fromkeys(words("cower panic"), "fear"),
-    **dict.fromkeys(words("grimace gag"), "disgust"),
-    **dict.fromkeys(words("gasp gape"), "surprise"),
-}
+FACE_VERBS = {verb: emotion for emotion, one in EXPRESSIONS.items() for verb in one.verbs.split()}
 GESTURE_VERBS: dict[str, Gesture] = {
     "nod": "nod",
     "wave": "wave",
@@ -48,15 +41,6 @@ GESTURE_VERBS: dict[str, Gesture] = {
     "embrace": "hug",
     "clap": "clap",
     "applaud": "clap",
-}
-_FEELINGS: dict[Emotion, str] = {
-    "happy": r"happy|happily|cheerful\w*|delighted|excited\w*|brightly|pleased|amused|joyful\w*|gleeful\w*|giggly",
-    "sad": r"sad|sadly|tearful\w*|in tears|weepy|miserabl\w+|heartbroken|glum\w*|dejected\w*|crestfallen|mournful\w*",
-    "angry": r"angry|angrily|furious\w*|annoyed|irritated|irritably|enraged|pissed|pissy|livid|exasperated\w*",
-    "fear": r"afraid|scared|frightened|terrified|fearful\w*|panicked|panicky|nervous\w*|anxious\w*|horrified",
-    "disgust": r"disgust\w*|revolted|repulsed|nauseated",
-    "surprise": r"surprised?|startled|shocked|stunned|astonished|amazed|taken aback",
-    "neutral": r"deadpan|expressionless|blankly|impassive\w*|stone-faced",
 }
 EXPLICIT = re.compile(
     r"\b(naked|nude|topless|undress\w*|unbutton\w*|unzip\w*|sex|sexual\w*|masturbat\w+|crotch|breasts?|penis|erection"
@@ -70,7 +54,7 @@ def feeling(text: str) -> Emotion | None:
     """The emotion that an adjective or adverb names, unless it is denied or put on."""
     if _DENIAL.search(text):
         return None
-    return next((emotion for emotion, names in _FEELINGS.items() if re.search(rf"\b({names})\b", text, re.I)), None)
+    return next((name for name, one in EXPRESSIONS.items() if re.search(rf"\b({one.manner})\b", text, re.I)), None)
 
 
 @cache
