@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Question, Source, Twin
 from t2v_eval.core.verdict import EVENTS, Answer, CheckResult, Exchange, Face, Finding, Instrument
@@ -33,7 +33,7 @@ def twin_stories(count: int) -> list[Prompt]:
     stories = []
     for number in range(count):
         twin = Twin(pair=f"pair-{number // 2}", belief="false" if number % 2 else "true")
-        place, emotion = ("box", "basket")[number % 2], list(EXPRESSIONS)[number // 2 % len(EXPRESSIONS)]
+        place, emotion = ("box", "basket")[number % 2], list(EMOTIONS)[number // 2 % len(EMOTIONS)]
         events = (
             Event(text=f"A man moves ball {number // 2} from the basket to the box"),
             Event(text=f"A woman opens the {place}"),
@@ -64,9 +64,7 @@ def invented_votes(skill: float) -> Callable[[Item], list[CheckResult]]:
             findings = []
             for place, (event, shown) in enumerate(zip(item.prompt.events, truth, strict=True)):
                 yes = shown != (rng.random() < 0.05)
-                seen = (
-                    event.emotion if yes else rng.choice([one for one in (*EXPRESSIONS, None) if one != event.emotion])
-                )
+                seen = event.emotion if yes else rng.choice([one for one in (*EMOTIONS, None) if one != event.emotion])
                 face = Face(observed=seen, time=place + 0.5, box=FACE_BOX if seen else None) if event.emotion else None
                 start, end = (place, place + 0.75) if yes else (None, None)
                 reason = f"Vote {number + 1} {'sees' if yes else 'misses'} event {place + 1} in the frames."

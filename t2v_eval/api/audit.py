@@ -14,9 +14,7 @@ from t2v_eval.audits.labelled import against_labels, between_labellers, collect_
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
-from t2v_eval.core.prompt import group_repeats
-from t2v_eval.core.result import RunResult
-from t2v_eval.core.verdict import Instrument
+from t2v_eval.core import Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.judges.catalog import profile_of

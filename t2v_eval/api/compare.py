@@ -1,20 +1,18 @@
 """Which of several models is better, and whether the stories show it."""
 
-import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from t2v_eval.api.report import report
-from t2v_eval.core.result import RunResult, Unscored, VoteRule
+from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.paired import differences
 from t2v_eval.reporting import words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
 from t2v_eval.reporting.leaderboards import mismatches, names
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 
 def compare(

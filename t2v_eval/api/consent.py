@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Usage
 from t2v_eval.engine.jobs import Plan
 from t2v_eval.errors import InputError, Stopped
 

@@ -1,6 +1,5 @@
 """Make a video for each prompt and seed."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,16 +7,15 @@ from typing import Any
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
-from t2v_eval.core.prompt import Mode
+from t2v_eval.core import Mode
 from t2v_eval.engine.jobs import GenerateJob
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug
-
-log = logging.getLogger("t2v_eval")
 
 
 def generate(

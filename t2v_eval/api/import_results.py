@@ -1,15 +1,13 @@
 """Read StoryEval's result files as runs."""
 
-import logging
 from pathlib import Path
 
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import report
 from t2v_eval.errors import InputError
 from t2v_eval.runs.storyeval_import import read_results
+from t2v_eval.utils import log
 from t2v_eval.utils.files import slug
-
-log = logging.getLogger("t2v_eval")
 
 
 def import_results(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.api.report import Report
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Usage
 from t2v_eval.engine.jobs import Plan
 
 

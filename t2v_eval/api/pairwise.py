@@ -1,6 +1,5 @@
 """The pairwise side of `compare`: a judge, or people, pick the better of two clips."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from t2v_eval.checks.preference import PreferenceCheck
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Usage
 from t2v_eval.engine.jobs import check_limit
 from t2v_eval.engine.preferences import Outcome, Pair, PairwiseStage
 from t2v_eval.engine.worker import WorkerOptions, work
@@ -26,7 +25,6 @@ from t2v_eval.runs.takes import Take, by_story, open_runs, pair_up, takes_of
 from t2v_eval.suites.matching import match_videos
 from t2v_eval.utils.budget import Budget
 
-log = logging.getLogger("t2v_eval")
 PEOPLE = "people"
 
 

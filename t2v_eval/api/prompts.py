@@ -1,19 +1,17 @@
 """A suite's prompts, with their ground truth."""
 
-import logging
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from t2v_eval.core.prompt import Mode, Prompt, Suite
+from t2v_eval.core import Mode, Prompt, Suite
 from t2v_eval.engine.jobs import check_limit
 from t2v_eval.errors import InputError, Refused, unknown
 from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.suites.load import load_suite
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 
 def prompts(

@@ -1,12 +1,11 @@
 """Scores from judged runs, in any format."""
 
-import logging
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from t2v_eval.core.result import RunResult, Unscored, VoteRule
+from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, require_extra, unknown
 from t2v_eval.reporting import data, latex, terminal
 from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
@@ -14,12 +13,11 @@ from t2v_eval.reporting.leaderboards import Leaderboard, boards
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.results import results_of
 from t2v_eval.runs.takes import distinct_runs
+from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-log = logging.getLogger("t2v_eval")
 
 
 class Report:

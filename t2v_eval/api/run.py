@@ -10,8 +10,7 @@ from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.prompt import Mode
-from t2v_eval.core.result import Unscored, VoteRule
+from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions

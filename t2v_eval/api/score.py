@@ -1,6 +1,5 @@
 """Judge a run, a folder of videos made elsewhere, or one video."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,17 +9,15 @@ from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import Report
 from t2v_eval.api.targets import find_outside_videos
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.prompt import Mode
-from t2v_eval.core.result import Unscored, VoteRule
+from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import Run, find_runs, is_run
 from t2v_eval.runs.results import result_of
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
-
-log = logging.getLogger("t2v_eval")
 
 
 def score(

@@ -1,6 +1,5 @@
 """Look for stories that a model fails to tell."""
 
-import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,9 +9,7 @@ from typing import Any
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import Scorer
-from t2v_eval.core.prompt import Mode, Prompt, Suite
-from t2v_eval.core.story import Dropped, Story
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite, Usage
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
@@ -22,12 +19,11 @@ from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.results import result_of
 from t2v_eval.staging.stage import stage
 from t2v_eval.suites.export import write_prompts
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug, write_text
 from t2v_eval.world.plots import Shape
 from t2v_eval.world.search import a_star, at_random
-
-log = logging.getLogger("t2v_eval")
 
 
 @dataclass(frozen=True)

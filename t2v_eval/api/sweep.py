@@ -9,7 +9,7 @@ from t2v_eval.api.consent import ask_if_large
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import Report
-from t2v_eval.core.result import RunResult
+from t2v_eval.core import RunResult
 from t2v_eval.errors import unknown
 from t2v_eval.reporting.formats import ReportFormat
 from t2v_eval.runs.folder import Run

@@ -1,20 +1,18 @@
 """Which videos made elsewhere a score command means."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
 from t2v_eval.api.prompts import open_suite
-from t2v_eval.core.prompt import Event, Mode, Prompt
-from t2v_eval.core.record import digest
+from t2v_eval.core import Event, Mode, Prompt, digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest
 from t2v_eval.suites.matching import MatchBy, match_videos
+from t2v_eval.utils import log
 from t2v_eval.utils.files import slug
 
-log = logging.getLogger("t2v_eval")
 NAMES_SHOWN = 5
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image, ImageFilter
 
 from t2v_eval.audits.probe import Probe, order_falls, rejected
-from t2v_eval.core.result import VideoResult
+from t2v_eval.core import VideoResult
 from t2v_eval.video.faces.detectors import Detector
 from t2v_eval.video.faces.drawn import drawn_faces
 from t2v_eval.video.frame import Sampling

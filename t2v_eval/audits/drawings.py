@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from t2v_eval.audits.probe import Events, Probe, accepted, order_falls, rejected
-from t2v_eval.core.emotions import EXPRESSIONS
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import digest
-from t2v_eval.core.story import Beat
+from t2v_eval.core import EMOTIONS, Beat, Prompt, digest
 from t2v_eval.generators.base import ClipRequest, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.utils.files import replacing
@@ -63,7 +60,7 @@ def drawings_of(prompt: Prompt, kinds: Sequence[str], folder: Path) -> Iterator[
     face = next((number for number, at in single.items() if beats[at].emotion), None)
     if "wrong-face" in kinds and face is not None:
         emotion = beats[single[face]].emotion
-        other = "sad" if emotion and EXPRESSIONS[emotion].valence == "positive" else "happy"
+        other = "sad" if emotion and EMOTIONS[emotion].valence == "positive" else "happy"
         if emotion != "neutral":  # a face at rest is neutral in the other beats
             yield Probe("wrong_face_rejected", prompt, changed(single[face], emotion=other), rejected([face]), intact)
     stays = [name for name in story.present if not any(b.actor == name and b.action == "leave" for b in beats)]

@@ -1,6 +1,5 @@
 """A judge against labels, and labellers against each other."""
 
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,17 +8,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from t2v_eval.audits.measurement import Measurement
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.result import RunResult, VideoResult
+from t2v_eval.core import Emotion, Prompt, RunResult, VideoResult
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.agreement import FEWEST_OF_EACH, Rated, agreement, fit_threshold, kappa
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.votes import EVEN, successful
 from t2v_eval.runs.labels import read_labels
 from t2v_eval.suites import labels as label_files
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 
 class EventRef(NamedTuple):

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from t2v_eval.core.result import Estimate
-from t2v_eval.core.verdict import Calibration
+from t2v_eval.core import Calibration, Estimate
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.result import EventResult
+from t2v_eval.core import EventResult, Prompt
 from t2v_eval.metrics.sequence import in_order
 
 Events = Sequence[EventResult]

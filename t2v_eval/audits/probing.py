@@ -1,6 +1,5 @@
 """Judging probes as a run of their own, so that an audit resumes and can be looked at like any other."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -10,8 +9,7 @@ from t2v_eval.audits import copies, drawings
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.probe import Probe
 from t2v_eval.checks.scorer import Scorer
-from t2v_eval.core.record import digest
-from t2v_eval.core.result import RunResult
+from t2v_eval.core import RunResult, digest
 from t2v_eval.engine.jobs import Plan, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.metrics.intervals import Sample, estimate
@@ -20,9 +18,9 @@ from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest, instrument_key
 from t2v_eval.runs.results import result_of
 from t2v_eval.suites.load import load_suite
+from t2v_eval.utils import log
 from t2v_eval.video.faces.detectors import create_detector
 
-log = logging.getLogger("t2v_eval")
 KINDS = (*copies.KINDS, *drawings.KINDS)
 
 

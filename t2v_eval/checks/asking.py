@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont
 
-from t2v_eval.core.record import digest
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Usage, digest
 from t2v_eval.judges.base import YES_NO, Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
 

@@ -4,10 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import CheckResult
+from t2v_eval.core import CheckResult, Prompt, Record, Usage
 from t2v_eval.judges.base import Judge, Transcript
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame

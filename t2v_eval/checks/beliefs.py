@@ -1,22 +1,17 @@
 """Whether a viewer who has not read the prompt can answer the story's questions."""
 
-import logging
 from typing import Literal
 
 from pydantic import Field
 
 from t2v_eval.checks.asking import ask, likely_usage, not_empty
 from t2v_eval.checks.base import Check
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.story import Question
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Answer, CheckResult
+from t2v_eval.core import Answer, CheckResult, Prompt, Question, Record, Usage
 from t2v_eval.judges.base import Choice, Transcript
+from t2v_eval.utils import log
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
-log = logging.getLogger("t2v_eval")
 Way = Literal["direct", "verbalized", "blind"]
 
 _SIDE = 512

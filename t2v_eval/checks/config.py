@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from t2v_eval.checks.registry import OPTIONAL_CHECKS, PROTOCOLS
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.errors import InputError, require_extra, unknown
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Decoder

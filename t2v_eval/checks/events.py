@@ -11,10 +11,7 @@ from t2v_eval.checks.asking import likely_usage
 from t2v_eval.checks.base import ProtocolCheck
 from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.checks.stills import Evidence, Stills
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import CheckResult, Finding
+from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, Transcript
 from t2v_eval.video.frame import Frame, Sampling

@@ -11,10 +11,7 @@ from t2v_eval.checks.faces.matching import ActorMatcher, characters, lead
 from t2v_eval.checks.faces.reading import Emotions, FaceReader, Method
 from t2v_eval.checks.faces.timeline import Reading, observe
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import CheckResult, Face, Finding
+from t2v_eval.core import EMOTIONS, CheckResult, Emotion, Face, Finding, Prompt, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
 from t2v_eval.video.faces.tracking import Segment, Track, whole_frames
@@ -165,4 +162,4 @@ class _Scene:
 
 
 def _looks(who: str, emotion: Emotion) -> str:
-    return f"{who} looks {EXPRESSIONS[emotion].adjective}."
+    return f"{who} looks {EMOTIONS[emotion].adjective}."

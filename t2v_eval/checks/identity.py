@@ -11,9 +11,7 @@ from t2v_eval.checks.base import Check
 from t2v_eval.checks.faces.blur import BlurTest
 from t2v_eval.checks.faces.matching import characters
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import CheckResult
+from t2v_eval.core import CheckResult, Prompt, Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.faces.detection import Detection
 from t2v_eval.video.faces.tracking import colour_gaps

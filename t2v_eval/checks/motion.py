@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from t2v_eval.core.verdict import Finding
+from t2v_eval.core import Finding
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 

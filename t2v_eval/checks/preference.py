@@ -4,9 +4,7 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Instrument
+from t2v_eval.core import Instrument, Prompt, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame, Sampling

@@ -1,6 +1,5 @@
 """A judge and its checks, built from a `JudgeConfig`."""
 
-import logging
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
@@ -9,17 +8,15 @@ from typing import Any, cast
 from t2v_eval.checks.base import Check, ProtocolCheck
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.verdict import EVENTS, EXPRESSIONS, CheckResult, Instrument, status_of
+from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
 from t2v_eval.errors import InputError, ItemError
 from t2v_eval.judges.base import JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge, profile_of
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.environment import versions
 from t2v_eval.video.frame import Decoder
 from t2v_eval.video.reader import Video
-
-log = logging.getLogger("t2v_eval")
 
 
 class Scorer:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher
 from t2v_eval.checks.priors import on_a_blank
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
 

@@ -1,1 +1,36 @@
 """The vocabulary: stories, prompts, verdicts and results."""
+
+from t2v_eval.core.emotions import EMOTIONS, Emotion
+from t2v_eval.core.prompt import Event, Mode, Prompt, Shot, Suite, group_repeats
+from t2v_eval.core.record import Record, collector_paused, digest
+from t2v_eval.core.result import Estimate, EventResult, RunResult, Unscored, VideoResult, VoteRule
+from t2v_eval.core.story import (
+    Action,
+    Age,
+    Beat,
+    Character,
+    Dropped,
+    Gender,
+    Gesture,
+    Look,
+    Place,
+    Question,
+    Source,
+    Story,
+    Twin,
+)
+from t2v_eval.core.usage import Usage
+from t2v_eval.core.verdict import (
+    EVENTS,
+    EXPRESSIONS,
+    Answer,
+    Calibration,
+    CheckResult,
+    Exchange,
+    Face,
+    Finding,
+    Instrument,
+    Status,
+    Verdict,
+    status_of,
+)

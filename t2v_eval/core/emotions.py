@@ -18,4 +18,4 @@ class Expression(NamedTuple):
 
 
 _DATA = tomllib.loads((files(__package__) / "emotions.toml").read_text(encoding="utf-8"))
-EXPRESSIONS: dict[Emotion, Expression] = {name: Expression(**_DATA[name]) for name in get_args(Emotion)}
+EMOTIONS: dict[Emotion, Expression] = {name: Expression(**_DATA[name]) for name in get_args(Emotion)}

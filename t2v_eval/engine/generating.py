@@ -1,26 +1,22 @@
 """Making a run's videos, a clip at a time."""
 
-import logging
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt, Suite
-from t2v_eval.core.record import digest
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Prompt, Suite, Usage, digest
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
 from t2v_eval.runs.folder import Run, held_manifest, stamp
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.store import read_record, write_record
+from t2v_eval.utils import log
 from t2v_eval.utils.environment import versions
 from t2v_eval.utils.files import replacing, sha256, slug
 from t2v_eval.video.frame import VideoInfo
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import join_videos
-
-log = logging.getLogger("t2v_eval")
 
 
 def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None) -> Run:

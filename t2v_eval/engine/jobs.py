@@ -1,6 +1,5 @@
 """A stage and the items that it still owes, planned before anything is written, loaded or paid."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,10 +7,7 @@ from pathlib import Path
 
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import Scorer
-from t2v_eval.core.prompt import Suite
-from t2v_eval.core.record import collector_paused
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import EVENTS, EXPRESSIONS, Instrument
+from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Suite, Usage, collector_paused
 from t2v_eval.engine.generating import GenerateStage, extended_run
 from t2v_eval.engine.scoring import ScoreStage
 from t2v_eval.engine.seeds import check_seeds
@@ -23,9 +19,9 @@ from t2v_eval.runs.folder import Run, editing
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import Item, Manifest
 from t2v_eval.runs.results import result_of
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 
-log = logging.getLogger("t2v_eval")
 Share = Callable[[Sequence[Item]], list[Item]]
 
 

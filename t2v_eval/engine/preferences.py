@@ -1,23 +1,20 @@
 """A judge's picks between two clips: asked once in each order, and kept in the run."""
 
-import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal
 
 from t2v_eval.checks.preference import PreferenceCheck
-from t2v_eval.core.record import Record, digest
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Exchange, Instrument
+from t2v_eval.core import Exchange, Instrument, Record, Usage, digest
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import ItemError, Refused, Unreadable
 from t2v_eval.judges.base import Transcript
 from t2v_eval.runs.records import Item, instrument_key
 from t2v_eval.runs.store import Store
 from t2v_eval.runs.takes import Take
+from t2v_eval.utils import log
 from t2v_eval.video.reader import Video
 
-log = logging.getLogger("t2v_eval")
 Pair = tuple[Take, Take]
 Outcome = Literal["judged", "refused", "unreadable", "failed"]
 FINAL: dict[type, Outcome] = {Refused: "refused", Unreadable: "unreadable"}  # asking again would change nothing

@@ -9,7 +9,8 @@ from types import TracebackType
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
+
 LOG_EVERY_SECONDS = 20
 
 

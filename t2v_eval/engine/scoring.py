@@ -1,6 +1,5 @@
 """Judges a run's videos, a check at a time."""
 
-import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
@@ -11,20 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from t2v_eval.checks.scorer import Scorer
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import EVENTS, CheckResult, Instrument
+from t2v_eval.core import EVENTS, CheckResult, Instrument, Prompt, Usage
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import ItemError
 from t2v_eval.metrics.votes import settled
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item
 from t2v_eval.runs.verdicts import VerdictStore, VideoChecks
+from t2v_eval.utils import log
 from t2v_eval.utils.files import sha256
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
-
-log = logging.getLogger("t2v_eval")
 
 
 def scoring_label(instrument: Instrument) -> str:

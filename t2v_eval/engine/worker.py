@@ -1,6 +1,5 @@
 """The one loop that does pending items, alone or beside other processes."""
 
-import logging
 import os
 import threading
 import time
@@ -17,8 +16,8 @@ from t2v_eval.engine.claims import Claim, claiming, journal_of
 from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.runs.records import Item
+from t2v_eval.utils import log
 
-log = logging.getLogger("t2v_eval")
 CRASH_LIMIT = 3
 LOOK_AHEAD = 32
 INTERRUPT_GRACE_SECONDS = 30

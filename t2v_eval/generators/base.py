@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Prompt, Record, Usage
 from t2v_eval.utils.budget import Budget
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import Refused
 
 

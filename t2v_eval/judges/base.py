@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Exchange
+from t2v_eval.errors import InputError
 from t2v_eval.judges.profiles import JudgeProfile
 from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame
@@ -67,7 +68,6 @@ class Judge(ABC):
     ) -> list[tuple[float, ...]]:
         """For each question, the probability of each option. `frames` may be empty."""
 
-    @abstractmethod
     def write(
         self,
         frames: Sequence[Frame],
@@ -79,6 +79,7 @@ class Judge(ABC):
         temperature: float | None = None,
     ) -> Parsed:
         """A free-text reply, parsed. `parse` raises `ValueError` to have it asked for again."""
+        raise InputError(f"{self.name} cannot write text. Use an hf:, openai: or azure: judge for this.")
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
         """The likely usage of one request that shows frames of these sizes."""

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from t2v_eval.core.record import Record
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, require_extra
-from t2v_eval.judges.base import YES_NO, Choice, Judge, JudgeOptions, Parsed, Transcript
+from t2v_eval.judges.base import YES_NO, Choice, Judge, JudgeOptions, Transcript
 from t2v_eval.judges.clip_weights import Loaded, find_weights
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils.settings import read_settings
@@ -76,18 +76,6 @@ class ClipJudge(Judge):
             transcript.exchanges.append(Exchange(sent=sent, received=json.dumps([round(p, 4) for p in answer])))
             answers.append(answer)
         return answers
-
-    def write(
-        self,
-        frames: Sequence[Frame],
-        text: str,
-        transcript: Transcript,
-        *,
-        parse: Callable[[str], Parsed],
-        schema: dict[str, Any] | None = None,
-        temperature: float | None = None,
-    ) -> Parsed:
-        raise InputError(f"{self.name} cannot write text. Use an hf:, openai: or azure: judge for this.")
 
     def embed(self, images: Sequence["Image"]) -> Vectors:
         """One unit vector per image."""

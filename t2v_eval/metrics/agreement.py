@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from t2v_eval.core.result import Estimate
+from t2v_eval.core import Estimate
 from t2v_eval.metrics.intervals import estimate
 
 RESAMPLES = 1000

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.result import VideoResult
+from t2v_eval.core import Prompt, VideoResult
 from t2v_eval.metrics.sequence import readings
 
 

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from t2v_eval.core.emotions import EXPRESSIONS
-from t2v_eval.core.result import Estimate, Unscored, VideoResult
+from t2v_eval.core import EMOTIONS, Estimate, Unscored, VideoResult
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.summary import completion, counted, credits
 
@@ -28,7 +27,7 @@ def breakdowns(videos: Sequence[VideoResult], unscored: Unscored) -> Breakdowns:
 
 def ordered(aspect: str, parts: Sequence[str]) -> list[str]:
     if aspect == "emotion":
-        return [emotion for emotion in EXPRESSIONS if emotion in parts]
+        return [emotion for emotion in EMOTIONS if emotion in parts]
     return sorted(set(parts), key=int if aspect == "position" else str)
 
 

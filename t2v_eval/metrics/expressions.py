@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.result import EventResult, VideoResult
+from t2v_eval.core import EMOTIONS, Emotion, EventResult, VideoResult
 
 
 def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
@@ -21,7 +20,7 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
         if face.observed is None:
             continue
         yield "right_emotion", face.observed == event.emotion
-        yield "right_valence", EXPRESSIONS[face.observed].valence == EXPRESSIONS[event.emotion].valence
+        yield "right_valence", EMOTIONS[face.observed].valence == EMOTIONS[event.emotion].valence
         if face.observed != event.emotion:
             continue
         if face.before is not None and expected_before != event.emotion:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from t2v_eval.core.result import Estimate
+from t2v_eval.core import Estimate
 
 Z = 1.959963984540054
 

@@ -8,7 +8,7 @@ from math import sqrt
 from operator import attrgetter
 from statistics import fmean
 
-from t2v_eval.core.result import RunResult
+from t2v_eval.core import RunResult
 from t2v_eval.metrics.intervals import Sample, spread
 from t2v_eval.metrics.summary import samples
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, stdtrit
 
-from t2v_eval.core.result import Estimate
+from t2v_eval.core import Estimate
 from t2v_eval.metrics.intervals import Sample, estimate
 from t2v_eval.metrics.paired import ALPHA, Difference, corrected, difference
 

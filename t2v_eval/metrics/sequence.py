@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from t2v_eval.core.result import EventResult
+from t2v_eval.core import EventResult
 
 Flags = tuple[bool, ...]
 

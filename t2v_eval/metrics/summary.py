@@ -5,8 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 from statistics import fmean
 
-from t2v_eval.core.prompt import Event, Prompt
-from t2v_eval.core.result import Estimate, Unscored, VideoResult
+from t2v_eval.core import Estimate, Event, Prompt, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import face_scores

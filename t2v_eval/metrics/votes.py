@@ -4,9 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import median
 
-from t2v_eval.core.prompt import Event, Prompt
-from t2v_eval.core.result import EventResult, VoteRule
-from t2v_eval.core.verdict import Face, Finding, Verdict
+from t2v_eval.core import Event, EventResult, Face, Finding, Prompt, Verdict, VoteRule
 
 EVEN = 0.5  # a threshold is fitted to actions, so expressions keep this one
 

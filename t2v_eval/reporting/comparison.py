@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 
 from rich.table import Table
 
-from t2v_eval.core.result import Estimate
+from t2v_eval.core import Estimate
 from t2v_eval.errors import unknown
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.paired import Difference

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from t2v_eval.core.result import EventResult, RunResult, VideoResult
+from t2v_eval.core import EventResult, RunResult, VideoResult
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion

@@ -1,7 +1,6 @@
 """A board's figures, drawn with Matplotlib."""
 
 import io
-import logging
 import textwrap
 import warnings
 from collections import Counter
@@ -17,16 +16,14 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.result import Estimate
+from t2v_eval.core import EMOTIONS, Emotion, Estimate
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
+from t2v_eval.utils import log
 from t2v_eval.utils.files import replacing
-
-log = logging.getLogger("t2v_eval")
 
 # The colour-blind can tell these apart.
 COLOURS = ("#0b63a8", "#d55e00", "#009e73", "#b0569b", "#c99400", "#4aa8dd", "#333a42")
@@ -198,8 +195,8 @@ def _breakdown(board: Leaderboard, aspect: str, parts: Sequence[str]) -> Figure:
 
 
 def _confusion(name: str, counts: Counter[tuple[Emotion, Emotion | None]]) -> Figure:
-    wanted = [emotion for emotion in EXPRESSIONS if any(row == emotion for row, _ in counts)]
-    seen = [*EXPRESSIONS, None]
+    wanted = [emotion for emotion in EMOTIONS if any(row == emotion for row, _ in counts)]
+    seen = [*EMOTIONS, None]
     cells = np.array([[counts[row, column] for column in seen] for row in wanted])
     shares = cells / cells.sum(axis=1, keepdims=True)
     figure, axes = _canvas(0.85 + 0.34 * len(wanted))

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.result import EventResult, RunResult, VideoResult
-from t2v_eval.core.verdict import Answer, Finding, Verdict
+from t2v_eval.core import Answer, EventResult, Finding, Prompt, RunResult, Verdict, VideoResult
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting.media import has_video

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from t2v_eval.core.result import Estimate
+from t2v_eval.core import Estimate
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from t2v_eval.core.record import digest
-from t2v_eval.core.result import Estimate, RunResult
-from t2v_eval.core.verdict import Calibration
+from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.paired import Difference, differences, rank

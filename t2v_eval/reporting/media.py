@@ -1,7 +1,6 @@
 """Stores a page's videos, beside it or inside it, in a form that browsers play."""
 
 import base64
-import logging
 import os
 import re
 import shutil
@@ -9,13 +8,11 @@ import tempfile
 from pathlib import Path
 from urllib.parse import quote
 
-from t2v_eval.core.record import digest
-from t2v_eval.core.result import VideoResult
+from t2v_eval.core import VideoResult, digest
 from t2v_eval.errors import ItemError
+from t2v_eval.utils import log
 from t2v_eval.utils.files import replacing, write_text
 from t2v_eval.video.browser import convert_for_browser, plays_in_browser
-
-log = logging.getLogger("t2v_eval")
 
 EMBED_BYTES = 48 << 20
 OURS = re.compile(r"[0-9a-f]{32}\.(mp4|js)")

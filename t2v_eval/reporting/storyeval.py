@@ -5,8 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from t2v_eval.checks.written.complete_list import MARKER
-from t2v_eval.core.result import RunResult, VideoResult
-from t2v_eval.core.verdict import Verdict
+from t2v_eval.core import RunResult, Verdict, VideoResult
 from t2v_eval.errors import InputError
 from t2v_eval.runs.storyeval_import import NO_VIDEO
 

@@ -11,7 +11,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from t2v_eval.core.result import Estimate, EventResult, RunResult
+from t2v_eval.core import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard

@@ -2,9 +2,7 @@
 
 import re
 
-from t2v_eval.core.result import Estimate, RunResult, VideoResult
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Calibration
+from t2v_eval.core import Calibration, Estimate, RunResult, Usage, VideoResult
 
 NONE = "\N{EN DASH}"
 VOTE_RULES = {

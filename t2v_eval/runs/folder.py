@@ -1,7 +1,6 @@
 """The run folder: one model, one suite, any number of seeds and judges."""
 
 import json
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,16 +12,14 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.prompt import Prompt, Suite
-from t2v_eval.core.record import collector_paused
-from t2v_eval.core.verdict import Instrument
+from t2v_eval.core import Instrument, Prompt, Suite, collector_paused
 from t2v_eval.errors import InputError
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, items_of
 from t2v_eval.runs.store import Store
+from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
-log = logging.getLogger("t2v_eval")
 MANIFEST = "manifest.json"
 SUITE = "suite.jsonl"
 

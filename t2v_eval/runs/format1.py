@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from t2v_eval.core.verdict import EVENTS, EXPRESSIONS, CheckResult, Finding, Instrument
+from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Finding, Instrument
 
 BLIND_VERSION = 3  # before this version, the expression check looked for the wanted emotion
 

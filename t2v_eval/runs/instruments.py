@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.record import digest
-from t2v_eval.core.verdict import EVENTS, EXPRESSIONS, Calibration, Instrument
+from t2v_eval.core import EVENTS, EXPRESSIONS, Calibration, Instrument, digest
 from t2v_eval.metrics.votes import EVEN
 from t2v_eval.runs import format1
 from t2v_eval.runs.records import instrument_key

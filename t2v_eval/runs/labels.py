@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.record import Record, digest
-from t2v_eval.core.result import VideoResult
+from t2v_eval.core import Emotion, Record, VideoResult, digest
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.takes import Take
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt, Suite
+from t2v_eval.core import Prompt, Suite
 from t2v_eval.runs.folder import Run, editing, held_manifest
 from t2v_eval.runs.records import Manifest, VideoRecord
 

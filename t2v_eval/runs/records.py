@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record, digest
-from t2v_eval.core.verdict import Instrument
+from t2v_eval.core import Instrument, Prompt, Record, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.video.frame import VideoInfo
 

@@ -5,10 +5,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import get_args
 
-from t2v_eval.core.record import Record, collector_paused
-from t2v_eval.core.result import RunResult, Unscored, VideoResult, VoteRule
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import EVENTS, Instrument, Status
+from t2v_eval.core import (
+    EVENTS,
+    Instrument,
+    Record,
+    RunResult,
+    Status,
+    Unscored,
+    Usage,
+    VideoResult,
+    VoteRule,
+    collector_paused,
+)
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.summary import summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful

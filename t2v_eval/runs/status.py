@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from t2v_eval.core.record import collector_paused
-from t2v_eval.core.verdict import EVENTS
+from t2v_eval.core import EVENTS, collector_paused
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import VideoRecord
 from t2v_eval.runs.verdicts import VerdictStore, VideoChecks

@@ -1,6 +1,5 @@
 """Many small records in a folder, spread over subfolders so that none grows large."""
 
-import logging
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,10 +7,10 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
+from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
-log = logging.getLogger("t2v_eval")
 Stored = TypeVar("Stored", bound=Record)
 
 

@@ -1,6 +1,5 @@
 """StoryEval's result files, read as the votes of a run that holds no videos."""
 
-import logging
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,9 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from t2v_eval.checks.written.complete_list import MARKER
-from t2v_eval.core.prompt import Prompt, group_repeats
-from t2v_eval.core.record import Record
-from t2v_eval.core.verdict import EVENTS, CheckResult, Exchange, Finding, Instrument, Status
+from t2v_eval.core import EVENTS, CheckResult, Exchange, Finding, Instrument, Prompt, Record, Status, group_repeats
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.errors import FILTERED
 from t2v_eval.runs.folder import Run, editing
@@ -21,9 +18,9 @@ from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.sources import storyeval
 from t2v_eval.sources.catalog import BENCHMARKS
 from t2v_eval.sources.download import read_json
+from t2v_eval.utils import log
 from t2v_eval.utils.http import excerpt
 
-log = logging.getLogger("t2v_eval")
 SUITE = "storyeval"
 PROTOCOL = "storyeval@imported"
 NO_CONTENT = "imported"  # stands for the hash of a video that the run does not hold

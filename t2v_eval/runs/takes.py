@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import cycle
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import Run, find_runs
 from t2v_eval.utils.files import sha256

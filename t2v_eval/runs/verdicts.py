@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import EVENTS, EXPRESSIONS, CheckResult, Instrument, Status, Verdict
+from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, Status, Usage, Verdict
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.format1 import StoredVote
 from t2v_eval.runs.records import Item, verdict_key

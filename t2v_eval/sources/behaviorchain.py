@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from t2v_eval.core.story import Beat, Dropped, Question, Source, Story
+from t2v_eval.core import Beat, Dropped, Question, Source, Story
 from t2v_eval.sources.download import read_json
 from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import PAST, beats_of, on_screen_from_the_start

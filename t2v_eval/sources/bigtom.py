@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from t2v_eval.core.story import Beat, Character, Dropped, Question, Source, Story, Twin
+from t2v_eval.core import Beat, Character, Dropped, Question, Source, Story, Twin
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.own import own_files

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.story import Dropped, Story
+from t2v_eval.core import Dropped, Prompt, Story
 
 
 class Benchmark(NamedTuple):

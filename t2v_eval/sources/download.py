@@ -1,17 +1,15 @@
 """A benchmark's files: fetched once from the publisher, checked against a pinned hash, and read with plain errors."""
 
 import json
-import logging
 import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from t2v_eval.errors import InputError
-from t2v_eval.utils import files
+from t2v_eval.utils import files, log
 from t2v_eval.utils.text import read_text
 
-log = logging.getLogger("t2v_eval")
 _BY_HAND = "Get the file another way and give its path, as in --suite NAME:PATH."
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from t2v_eval.core.story import Beat, Dropped, Question, Source, Story
+from t2v_eval.core import Beat, Dropped, Question, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.exploretom_text import parse

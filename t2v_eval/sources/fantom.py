@@ -14,8 +14,7 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from t2v_eval.core.record import digest
-from t2v_eval.core.story import Beat, Character, Dropped, Question, Source, Story
+from t2v_eval.core import Beat, Character, Dropped, Question, Source, Story, digest
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch, read_json
 from t2v_eval.sources.fantom_presence import Turn, presence, turns_of

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fountain import FountainElement, FountainParser
 
-from t2v_eval.core.story import Dropped, Source, Story
+from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.sources.own import own_files
 from t2v_eval.sources.screenplay import Line, Scene, stories
 from t2v_eval.utils.files import slug

@@ -7,9 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, Field, StringConstraints, ValidationError
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.record import Record
-from t2v_eval.core.story import Beat, Dropped, Source, Story
+from t2v_eval.core import Beat, Dropped, Emotion, Record, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources import opentom_places as places
 from t2v_eval.sources.download import fetch, read_json

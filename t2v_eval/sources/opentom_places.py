@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from t2v_eval.core.story import Place
+from t2v_eval.core import Place
 from t2v_eval.world.nouns import head, place, words
 
 _ROOMS = {"laundry": "laundry room", "closet": "walk-in closet", "pantry": "walk-in pantry", "back yard": "backyard"}

@@ -9,8 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.story import Age, Beat, Character, Dropped, Gender, Gesture, Question, Source, Story
+from t2v_eval.core import EMOTIONS, Age, Beat, Character, Dropped, Emotion, Gender, Gesture, Question, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import on_screen_from_the_start
@@ -172,7 +171,7 @@ def _questions(masks: list[_Turn]) -> Iterator[Question]:
         if len(felt) == 1:  # of two hidden feelings, the question could mean either
             yield Question(
                 text=f"How does {{{role}}} really feel, behind the face {{{role}:they}} puts on?",
-                answer=EXPRESSIONS[felt.pop()].adjective,
-                options=tuple(expression.adjective for expression in EXPRESSIONS.values()),
+                answer=EMOTIONS[felt.pop()].adjective,
+                options=tuple(expression.adjective for expression in EMOTIONS.values()),
                 kind="masked-emotion",
             )

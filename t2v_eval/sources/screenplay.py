@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from t2v_eval.core.story import Beat, Dropped, Source, Story
+from t2v_eval.core import Beat, Dropped, Source, Story
 from t2v_eval.sources.prose.acts import ONGOING, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import EXPLICIT, classes, feeling, sentences
 from t2v_eval.sources.prose.people import MENTION, People

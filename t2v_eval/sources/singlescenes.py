@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from t2v_eval.core.story import Dropped, Source, Story
+from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.own import own_files

@@ -7,9 +7,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints, ValidationError
 
-from t2v_eval.core.prompt import Event, Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.story import Source
+from t2v_eval.core import Event, Prompt, Record, Source
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch, read_json
 

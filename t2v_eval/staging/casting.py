@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar, get_args
 
-from t2v_eval.core.record import digest
-from t2v_eval.core.story import Character, Look, Story
+from t2v_eval.core import Character, Look, Story, digest
 from t2v_eval.world.nouns import a
 
 T = TypeVar("T")

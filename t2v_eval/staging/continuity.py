@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
-from t2v_eval.core.story import Beat, Place, Story
+from t2v_eval.core import Beat, Place, Story
 
 
 def is_aside(beat: Beat) -> bool:

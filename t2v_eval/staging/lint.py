@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from t2v_eval.core.emotions import EXPRESSIONS
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import EMOTIONS, Prompt
 from t2v_eval.world.filmable import unfilmable
 
 _SLIPS = {
@@ -43,7 +42,7 @@ def _leaks(prompt: Prompt) -> Iterator[str]:
             continue
         signs = [re.escape(event.text.rstrip("."))]
         if event.emotion and all(other.emotion != event.emotion for other in told):
-            signs.append(EXPRESSIONS[event.emotion].signs)
+            signs.append(EMOTIONS[event.emotion].signs)
         beats = [prompt.story.beats[index] for index in event.beats] if prompt.story else []
         signs += [
             rf"(opens|searches|checks|(looks|goes|walks)( straight)? \w+) (the|an?) {re.escape(beat.place.name)}"

@@ -1,20 +1,17 @@
 """The optional language-model pass: smoother wording for staged stories, and events for prompts that list none."""
 
-import logging
 import re
 from collections import Counter, defaultdict
 from contextlib import closing
 
 from pydantic import BaseModel, ValidationError
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.prompt import Event, Prompt, Suite
+from t2v_eval.core import EMOTIONS, Emotion, Event, Prompt, Suite
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.llm_check import emotions_in, says_the_same, stems
 from t2v_eval.staging.llm_client import LlmClient
+from t2v_eval.utils import log
 from t2v_eval.world.filmable import unfilmable
-
-log = logging.getLogger("t2v_eval")
 
 _REWORD = (
     "These sentences are one prompt for a video model. Reword each so that the whole reads like natural prose. "
@@ -27,7 +24,7 @@ _EXTRACT = (
     "tense that names who acts and uses the story's own words. Leave out thoughts, wishes and what is said. "
     'Reply with JSON only: {"events": [{"quote": "the exact words of the story that tell it", "text": "the event", '
     '"actor": "who acts", "emotion": null}]}. '
-    f"Only where the event is a facial expression, emotion is one of: {', '.join(EXPRESSIONS)}."
+    f"Only where the event is a facial expression, emotion is one of: {', '.join(EMOTIONS)}."
 )
 _GROUNDED = 0.75  # the share of an event's words that the story must have
 

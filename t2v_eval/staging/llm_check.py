@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import get_args
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.story import Look, Story
+from t2v_eval.core import EMOTIONS, Emotion, Look, Prompt, Story
 from t2v_eval.world.filmable import unfilmable
 
 # Words of one row may replace each other.
@@ -50,7 +48,7 @@ def stems(text: str) -> set[str]:
 
 
 def emotions_in(text: str) -> set[Emotion]:
-    return {name for name, one in EXPRESSIONS.items() if re.search(rf"\b(?:{one.signs})\b", text, re.IGNORECASE)}
+    return {name for name, one in EMOTIONS.items() if re.search(rf"\b(?:{one.signs})\b", text, re.IGNORECASE)}
 
 
 def _anchors(story: Story | None) -> re.Pattern[str]:
@@ -60,7 +58,7 @@ def _anchors(story: Story | None) -> re.Pattern[str]:
         nouns = {*story.props, *(beat.thing for beat in story.beats), *(place.name for place in places if place)}
     literal = [re.escape(noun) for noun in sorted(filter(None, nouns), key=lambda noun: (-len(noun), noun))]
     literal += [word for word in (*_LOOKS, "fair", "under", "behind") if word not in ("woman", "man")]
-    groups: Sequence[str] = [*literal, *_SYNONYMS.values(), *(one.signs for one in EXPRESSIONS.values())]
+    groups: Sequence[str] = [*literal, *_SYNONYMS.values(), *(one.signs for one in EMOTIONS.values())]
     return re.compile(
         r"\b(?:" + "|".join(f"(?P<g{index}>{group})" for index, group in enumerate(groups)) + r")\b", re.I
     )

@@ -6,7 +6,7 @@ import time
 from functools import partial
 from typing import Any
 
-from t2v_eval.core.record import digest
+from t2v_eval.core import digest
 from t2v_eval.errors import ItemError, Refused, Stopped
 from t2v_eval.judges.hosted.endpoint import Endpoint
 from t2v_eval.sources.download import cache_folder

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from t2v_eval.core.prompt import Mode
-from t2v_eval.core.story import Beat, Story
+from t2v_eval.core import Beat, Mode, Story
 from t2v_eval.staging import wording
 from t2v_eval.staging.casting import noun, pick, portrait, seed_of
 from t2v_eval.staging.continuity import Moment, is_aside

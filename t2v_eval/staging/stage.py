@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from t2v_eval.core.prompt import Event, Mode, Prompt, Shot
-from t2v_eval.core.story import Dropped, Question, Story
+from t2v_eval.core import Dropped, Event, Mode, Prompt, Question, Shot, Story
 from t2v_eval.staging import casting, continuity, wording
 from t2v_eval.staging.continuity import Moment
 from t2v_eval.staging.narrator import PERSON, Narrator, capitalised, labelled, main_beat

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.story import Beat, Place
+from t2v_eval.core import EMOTIONS, Beat, Emotion, Place
 from t2v_eval.staging.casting import pick
 from t2v_eval.staging.continuity import Moment, is_aside
 from t2v_eval.world.director import ref
@@ -178,7 +177,7 @@ def _predicate(beat: Beat, moment: Moment, style: Style, seed: str) -> str:
             return aimed.replace("{}", aim) if aim else alone
         case "express":
             emotion = beat.emotion or "neutral"
-            face = EXPRESSIONS[emotion]
+            face = EMOTIONS[emotion]
             look = "keeps a neutral face" if emotion == "neutral" else f"looks {face.adjective}"
             if style == "rich":
                 look = pick((f"{look}, with {face.cues}", *_FACES[emotion]), seed, emotion, beat.actor)

@@ -8,7 +8,7 @@ import warnings
 from decimal import Decimal
 from typing import Any
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core import EMOTIONS, Emotion
 
 MAX_TEXT = 100_000
 
@@ -19,7 +19,7 @@ _STRUCTURE = re.compile(r"""\[\s*(?:["'{\[\]\d]|true|false|null|nan)|\{""", re.I
 _BULLET = re.compile(r"(?:[-*\u2022]\s+|\(?\d{1,4}(?:\.\s+|\)\s*))")
 # The first of these that a cell holds separates its items.
 _SEPARATORS = (re.compile("\n"), re.compile(r"\|"), re.compile(";"), re.compile("-+>|=>|\u2192"))
-_EMOTIONS = {word: name for name, one in EXPRESSIONS.items() for word in (name, one.adjective, *one.names.split())}
+_BY_WORD = {word: name for name, one in EMOTIONS.items() for word in (name, one.adjective, *one.names.split())}
 
 
 def is_blank(value: Any) -> bool:
@@ -66,9 +66,9 @@ def flag(value: Any) -> bool:
 
 
 def emotion(value: Any) -> Emotion:
-    if found := _EMOTIONS.get(_keyword(value)):
+    if found := _BY_WORD.get(_keyword(value)):
         return found
-    raise ValueError(f"{_shown(value)} is not one of the emotions: {', '.join(EXPRESSIONS)}")
+    raise ValueError(f"{_shown(value)} is not one of the emotions: {', '.join(EMOTIONS)}")
 
 
 def _keyword(value: Any) -> str:
@@ -76,7 +76,7 @@ def _keyword(value: Any) -> str:
 
 
 def emotions_in(sentence: str) -> set[Emotion]:
-    return {_EMOTIONS[word] for word in re.findall("[a-z]+", sentence.lower()) if word in _EMOTIONS}
+    return {_BY_WORD[word] for word in re.findall("[a-z]+", sentence.lower()) if word in _BY_WORD}
 
 
 def structure(value: Any) -> Any:

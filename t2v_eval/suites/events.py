@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import Any
 
-from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core import EMOTIONS
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.splitting import sentences, split_events
@@ -66,7 +66,7 @@ def add_story_emotion(events: list[Fields], fields: Fields) -> None:
     naming = [event for event in events if emotion in {event.get("emotion"), *cells.emotions_in(event["text"])}]
     if not naming:
         who = actor or "the main character"
-        naming = [{"text": f"{who[0].upper()}{who[1:]} looks {EXPRESSIONS[emotion].adjective}", "derived": True}]
+        naming = [{"text": f"{who[0].upper()}{who[1:]} looks {EMOTIONS[emotion].adjective}", "derived": True}]
         events += naming
     naming[-1].update(kind="expression", emotion=emotion, actor=naming[-1].get("actor", actor))
 

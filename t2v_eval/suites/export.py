@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.suites.sheets import guard
 from t2v_eval.utils.files import write_text

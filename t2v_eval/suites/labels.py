@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
+from t2v_eval.core import Emotion, Prompt, Record
 from t2v_eval.errors import InputError
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from t2v_eval.core.prompt import Mode, Prompt, Suite
-from t2v_eval.core.story import Dropped, Story
+from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.catalog import BENCHMARKS
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites.names import Names, ambiguous, split_seed

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.utils.files import slug

@@ -1,22 +1,19 @@
 """Reads the user's own suite."""
 
 import difflib
-import logging
 import re
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import collector_paused
+from t2v_eval.core import Prompt, collector_paused
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.events import ABOUT_EVENT, Fields, add_story_emotion, derived_events, row_events
 from t2v_eval.suites.table import Row, Table, read_table
+from t2v_eval.utils import log
 from t2v_eval.video.kinds import without_suffix
-
-log = logging.getLogger("t2v_eval")
 
 MAX_EVENTS = 500
 MAX_ID = 1000

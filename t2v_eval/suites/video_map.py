@@ -1,19 +1,17 @@
 """Reads the user's table of which video belongs to which story."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns
 from t2v_eval.suites.names import composed
 from t2v_eval.suites.table import read_table
 from t2v_eval.suites.user_suite import FILE_HEADINGS, ID_HEADINGS
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 _COLUMNS = Columns(
     "videos",

@@ -10,10 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.prompt import Suite
-from t2v_eval.core.record import digest
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Instrument
+from t2v_eval.core import Instrument, Suite, Usage, digest
 from t2v_eval.engine.generating import generating_label
 from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool
 from t2v_eval.engine.scoring import scoring_label

@@ -1,6 +1,5 @@
 """Hands one stage's tasks to an executor, and launches again when workers are lost."""
 
-import logging
 import time
 from collections.abc import Callable
 from importlib import import_module
@@ -11,8 +10,8 @@ from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.runs.store import write_record
 from t2v_eval.sweeps.spec import Resources, Sweep
 from t2v_eval.sweeps.tasks import StageTasks
+from t2v_eval.utils import log
 
-log = logging.getLogger("t2v_eval")
 ROUNDS = 3
 
 

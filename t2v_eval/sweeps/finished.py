@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from t2v_eval.core.record import Record, digest
+from t2v_eval.core import Record, digest
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.store import read_record, write_record
 

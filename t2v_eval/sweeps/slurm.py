@@ -1,6 +1,5 @@
 """Workers as a Slurm job array, through submitit."""
 
-import logging
 import os
 import shutil
 import subprocess
@@ -12,8 +11,8 @@ from typing import Any
 from t2v_eval.errors import InputError, require_extra
 from t2v_eval.sweeps.spec import Resources, Sweep
 from t2v_eval.sweeps.supervisor import supervise
+from t2v_eval.utils import log
 
-log = logging.getLogger("t2v_eval")
 MAX_REQUEUES_ON_TIMEOUT = 1000
 SLOWEST_POLL_SECONDS = 30
 

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BeforeValidator, ConfigDict, Field
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.prompt import Mode
-from t2v_eval.core.record import Record
+from t2v_eval.core import Mode, Record
 from t2v_eval.engine.seeds import parse_seeds
 
 Executor = Literal["local", "slurm", "ray"]

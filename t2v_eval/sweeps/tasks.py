@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.sweeps.spec import Model

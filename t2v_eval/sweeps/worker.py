@@ -8,7 +8,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from t2v_eval.core.prompt import Suite
+from t2v_eval.core import Suite
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions

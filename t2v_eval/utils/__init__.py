@@ -1,1 +1,5 @@
 """Helpers for files, text, settings, the hub, spending and paid HTTP."""
+
+import logging
+
+log = logging.getLogger("t2v_eval")

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.errors import InputError, unknown
 
 Settings = TypeVar("Settings", bound=Record)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -6,8 +6,7 @@ That is: who witnesses a beat, where someone searches, what their face does, and
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.story import Action, Beat, Character, Place, Question, Source, Story
+from t2v_eval.core import Action, Beat, Character, Emotion, Place, Question, Source, Story
 from t2v_eval.world.nouns import at, is_plural, the
 from t2v_eval.world.tracker import Fact, Step, Tracker
 

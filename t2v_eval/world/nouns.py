@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from t2v_eval.core.story import Place
+from t2v_eval.core import Place
 
 
 def words(text: str) -> frozenset[str]:

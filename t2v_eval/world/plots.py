@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Literal, NamedTuple
 
-from t2v_eval.core.record import digest
-from t2v_eval.core.story import Source, Story
+from t2v_eval.core import Source, Story, digest
 from t2v_eval.errors import InputError
 from t2v_eval.world.director import Director
 from t2v_eval.world.social.material import Set

@@ -11,7 +11,7 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from t2v_eval.core.story import Story
+from t2v_eval.core import Story
 from t2v_eval.world.plots import Plot, Shape, moves_in, story_of
 from t2v_eval.world.social.material import Set, load
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageColor, ImageDraw
 
-from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Action, Beat, Character, Gesture, Look, Place, Source, Story
 from t2v_eval.errors import InputError, Refused
@@ -110,7 +110,7 @@ def test_every_action_gesture_and_emotion_looks_different():
         *(Beat(action=action, actor="Ann") for action in ("enter", "act")),
         *(Beat(action="talk", actor="Ann", target="Bob", manner=manner) for manner in ("aloud", "whisper", "phone")),
         *(Beat(action="gesture", actor="Ann", target="Bob", manner=manner) for manner in get_args(Gesture)),
-        *(Beat(action="express", actor="Ann", emotion=emotion) for emotion in EXPRESSIONS),
+        *(Beat(action="express", actor="Ann", emotion=emotion) for emotion in EMOTIONS),
         *(Beat(action="express", actor="Ann", emotion="sad", manner=gaze) for gaze in ("down", "away")),
     ]
     assert len({pictures(story_of(beat), 0, (0.3, 0.7), (160, 90)).tobytes() for beat in beats}) == len(beats)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from t2v_eval.checks.faces.timeline import Reading, observe
-from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.tracking import Segment
 from t2v_eval.video.frame import Frame
@@ -19,7 +19,7 @@ def reading(second, shares):
 def showing(words):
     """One reading a second. A word in capitals is plain, and any other leads with well under a half."""
     return [
-        reading(second, {each: top if each == word.lower() else (1 - top) / 6 for each in EXPRESSIONS})
+        reading(second, {each: top if each == word.lower() else (1 - top) / 6 for each in EMOTIONS})
         for second, word in enumerate(words.split())
         for top in [0.94 if word.isupper() else 0.4]
     ]
@@ -70,13 +70,13 @@ def test_a_guess_is_right_one_time_in_seven_whichever_expression_is_wanted(momen
     rng, seen = random.Random(0), []
 
     def guess():
-        weights = [rng.random() for _ in EXPRESSIONS]
+        weights = [rng.random() for _ in EMOTIONS]
         weights = weights if graded else [float(weight == max(weights)) for weight in weights]
-        return {emotion: weight / sum(weights) for emotion, weight in zip(EXPRESSIONS, weights, strict=True)}
+        return {emotion: weight / sum(weights) for emotion, weight in zip(EMOTIONS, weights, strict=True)}
 
     for _ in range(1500):
         times = [moments * (number + 0.5) / events for number in range(events)]
         seen += [one.emotion for one in observe([reading(second, guess()) for second in range(moments)], times)]
-    rates = {emotion: seen.count(emotion) / len(seen) for emotion in EXPRESSIONS}
+    rates = {emotion: seen.count(emotion) / len(seen) for emotion in EMOTIONS}
     assert rates.pop("neutral") < 1 / 7 + 0.05
     assert list(rates.values()) == pytest.approx([1 / 7] * 6, abs=0.05)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from t2v_eval.core.emotions import EXPRESSIONS
+from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.record import digest
 from t2v_eval.suites.load import load_suite
 
@@ -46,7 +46,7 @@ def test_both_suites_hold_every_family_and_emotion(social):
     assert set(Counter(prompt.tags for prompt in mini).values()) <= {4, 5, 6}
     for prompts in (social, mini):
         assert {prompt.tags[0] for prompt in prompts} == FAMILIES
-        assert {event.emotion for prompt in prompts for event in prompt.events} == {None, *EXPRESSIONS}
+        assert {event.emotion for prompt in prompts for event in prompt.events} == {None, *EMOTIONS}
 
 
 def test_twins_share_cast_and_opening_but_not_answers(social):

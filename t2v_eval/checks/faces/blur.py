@@ -1,6 +1,5 @@
 """Detects an endpoint that blurs faces before its model sees them, and answers about them all the same."""
 
-import logging
 import threading
 
 from PIL import Image, ImageFilter
@@ -8,8 +7,7 @@ from PIL import Image, ImageFilter
 from t2v_eval.checks.asking import numbered
 from t2v_eval.errors import Refused, Stopped
 from t2v_eval.judges.base import Choice, Judge, Transcript
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 _HEAD, _FACE = (125, 20, 325, 220), (48, 45, 152, 160)
 _QUESTION = "Picture {} only. Are the eyes, nose and mouth sharp enough to make out, or is the face blurred?"

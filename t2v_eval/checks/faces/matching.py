@@ -7,8 +7,7 @@ from typing import TypeVar, get_args
 from PIL.Image import Image
 
 from t2v_eval.checks.asking import QuestionBatcher
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.story import Look
+from t2v_eval.core import Look, Prompt
 from t2v_eval.judges.base import Choice
 from t2v_eval.video.faces.tracking import Track
 

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher
 from t2v_eval.checks.priors import Answers, on_a_blank
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
+from t2v_eval.core import EMOTIONS, Emotion
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.judges.profiles import JudgeProfile
 from t2v_eval.video.frame import Frame
@@ -60,7 +60,7 @@ class FaceReader:
         """Queue the question of what a face shows. `whose` picks it out of a picture that may hold several."""
         answers: list[Callable[[], Probabilities]] = []
         for wording, batcher in self._batchers:
-            options = tuple(wording.option.format(**each._asdict()) for each in EXPRESSIONS.values())
+            options = tuple(wording.option.format(**each._asdict()) for each in EMOTIONS.values())
             choice = Choice(wording.question.format(face=f"the face of {whose}" if whose else "this face"), options)
             if batcher is self.batcher and self._method == "contrast":
                 answers.append(cache(partial(self._contrast, picture, choice, whose or "this person")))
@@ -69,13 +69,13 @@ class FaceReader:
 
         def combined() -> Emotions:
             logs = np.log([np.array(list(answer().values())) + _FLOOR for answer in answers])
-            return dict(zip(EXPRESSIONS, softmax(logs.mean(axis=0)).tolist(), strict=True))
+            return dict(zip(EMOTIONS, softmax(logs.mean(axis=0)).tolist(), strict=True))
 
         return combined
 
     def _contrast(self, picture: Image, choice: Choice, who: str) -> Probabilities:
         """The choice and a question on each emotion, less the answers on a blank. Neutral is a no to them all."""
-        marked = [each.adjective for emotion, each in EXPRESSIONS.items() if emotion != "neutral"]
+        marked = [each.adjective for emotion, each in EMOTIONS.items() if emotion != "neutral"]
         choices = (choice, *(Choice(_ABOUT_EACH.format(who=who, adjective=adjective)) for adjective in marked))
 
         def evidence(answers: Answers) -> np.ndarray:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from t2v_eval.checks.faces.reading import Emotions
-from t2v_eval.core.emotions import Emotion
+from t2v_eval.core import Emotion
 from t2v_eval.video.faces.tracking import Segment
 
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from pydantic import Field
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.video.faces.detectors import create_detector
 from t2v_eval.video.faces.tracking import Track, track_faces
 from t2v_eval.video.frame import Frame, Sampling

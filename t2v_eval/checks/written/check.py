@@ -12,10 +12,7 @@ from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.checks.written import findings
 from t2v_eval.checks.written.complete_list import read_flags
 from t2v_eval.checks.written.protocols import load_protocol
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import CheckResult, Finding
+from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
 from t2v_eval.video.frame import Frame

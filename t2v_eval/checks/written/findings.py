@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from t2v_eval.core.verdict import Finding
+from t2v_eval.core import Finding
 from t2v_eval.judges.hosted.reply import storable
 from t2v_eval.utils.text import without_repeats
 

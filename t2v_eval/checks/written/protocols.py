@@ -3,7 +3,7 @@
 import tomllib
 from importlib.resources import files
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.video.frame import Sampling
 
 

@@ -1,6 +1,6 @@
 """How each action is played: `play_enter` for "enter", and so on."""
 
-from t2v_eval.core.story import Beat
+from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.business import act_out, busy_hands
 from t2v_eval.generators.animatic.gestures import GESTURES
 from t2v_eval.generators.animatic.scene import DOOR_X, HEAD_Y, WALL_Y, Framing

@@ -2,7 +2,7 @@
 
 import re
 
-from t2v_eval.core.story import Beat
+from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.artwork import find
 from t2v_eval.generators.animatic.stage import Stage
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PIL import Image, ImageDraw
 
-from t2v_eval.core.story import Place, Story
+from t2v_eval.core import Place, Story
 from t2v_eval.generators.animatic.artwork import TINTS, Drawing, draw_thing
 from t2v_eval.generators.animatic.backdrop import draw_backdrop, draw_door
 from t2v_eval.generators.animatic.figure import draw_figure, draw_speech

@@ -6,7 +6,7 @@ thing in the box) is arranged in a cut, so that no beat is ever shown that the s
 
 from collections import defaultdict
 
-from t2v_eval.core.story import Beat, Story
+from t2v_eval.core import Beat, Story
 from t2v_eval.generators.animatic.actions import ELSEWHERE, Actions
 from t2v_eval.generators.animatic.business import prop_in
 from t2v_eval.generators.animatic.scene import DOOR_X, Set

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.story import Look
+from t2v_eval.core import Emotion, Look
 from t2v_eval.generators.animatic.pen import INK, Pen, mix, points
 from t2v_eval.generators.animatic.scene import Pose
 

@@ -2,7 +2,7 @@
 
 import math
 
-from t2v_eval.core.story import Look
+from t2v_eval.core import Look
 from t2v_eval.generators.animatic.artwork import draw_thing
 from t2v_eval.generators.animatic.face import SKIN, draw_hair_behind, draw_head
 from t2v_eval.generators.animatic.pen import INK, Pen, Point, mix

@@ -1,6 +1,6 @@
 """Which piece of furniture stands for a place, and where on it a thing rests."""
 
-from t2v_eval.core.story import Place
+from t2v_eval.core import Place
 from t2v_eval.generators.animatic.artwork import Drawing, drawing
 from t2v_eval.generators.animatic.pen import Point
 

@@ -6,9 +6,7 @@ from pathlib import Path
 from PIL import Image
 from pydantic import Field
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.record import Record
-from t2v_eval.core.story import Story
+from t2v_eval.core import Prompt, Record, Story
 from t2v_eval.errors import InputError, Refused
 from t2v_eval.generators.animatic.camera import Camera
 from t2v_eval.generators.animatic.director import direct

@@ -6,8 +6,7 @@ Units are about half a centimetre. People walk along y = 0, and y grows downward
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.story import Place
+from t2v_eval.core import Emotion, Place
 from t2v_eval.generators.animatic.pen import Point
 
 WALL_Y = -70.0

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from t2v_eval.core.story import Place, Story
+from t2v_eval.core import Place, Story
 from t2v_eval.generators.animatic.furniture import PLAIN_VIEW, furniture, resting_point
 from t2v_eval.generators.animatic.pen import Point
 from t2v_eval.generators.animatic.scene import (

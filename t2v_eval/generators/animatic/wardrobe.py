@@ -3,7 +3,7 @@
 from itertools import cycle
 from typing import get_args
 
-from t2v_eval.core.story import Look, Story
+from t2v_eval.core import Look, Story
 
 
 def looks(story: Story) -> dict[str, Look]:

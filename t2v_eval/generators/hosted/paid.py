@@ -4,8 +4,7 @@ from abc import abstractmethod
 from importlib import import_module
 from typing import Generic, Literal, TypeVar
 
-from t2v_eval.core.prompt import Prompt
-from t2v_eval.core.usage import Usage
+from t2v_eval.core import Prompt, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.hosted import settings

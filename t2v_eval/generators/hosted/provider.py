@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.errors import Refused
 from t2v_eval.generators.hosted.connection import Connection, Reply
 from t2v_eval.generators.hosted.errors import JobFailed

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.utils.settings import read_settings

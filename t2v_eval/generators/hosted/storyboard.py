@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.images import Images

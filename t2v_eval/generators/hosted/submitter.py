@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.errors import ItemError, Refused, Stopped
 from t2v_eval.generators.hosted.errors import JobFailed, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider

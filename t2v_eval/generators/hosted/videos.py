@@ -4,7 +4,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import ItemError, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips

@@ -1,7 +1,6 @@
 """A diffusers checkpoint, in a folder or on the hub. Only `fetch` downloads more than a few small files."""
 
 import json
-import logging
 import math
 import re
 import shutil
@@ -14,9 +13,7 @@ from huggingface_hub import HfApi, constants, hf_hub_download, snapshot_download
 from safetensors import SafetensorError, safe_open
 
 from t2v_eval.errors import InputError
-from t2v_eval.utils import hub
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import hub, log
 
 INDEX = "model_index.json"
 _WEIGHTS = re.compile(  # a whole file, or the index of its shards

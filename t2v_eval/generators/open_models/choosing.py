@@ -1,7 +1,6 @@
 """Creates the generator for a preset's name, a hub id or a folder."""
 
 import inspect
-import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,9 +13,8 @@ from t2v_eval.generators.open_models.generator import DiffusersGenerator
 from t2v_eval.generators.open_models.presets import VCHITECT, Preset, load_presets
 from t2v_eval.generators.open_models.settings import CALL_NAMES, Settings, call_defaults, with_own_names
 from t2v_eval.generators.open_models.vchitect import CONFIG, VchitectGenerator
+from t2v_eval.utils import log
 from t2v_eval.utils.settings import read_settings
-
-log = logging.getLogger("t2v_eval")
 
 LOCAL_WEIGHTS = Path("checkpoints")
 _AS_PLUGIN = "Run it as a plug-in instead (docs/adding-a-model.md)."

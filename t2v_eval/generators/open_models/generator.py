@@ -1,7 +1,6 @@
 """One generator for every diffusers text-to-video pipeline."""
 
 import inspect
-import logging
 import time
 from collections.abc import Mapping
 from functools import cached_property
@@ -12,7 +11,7 @@ import diffusers
 import torch
 import transformers
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.generators.open_models import machine, memory, preparing
@@ -29,11 +28,9 @@ from t2v_eval.generators.open_models.settings import (
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, forbid_truncation, load_tokenizer, plan_clips
 from t2v_eval.generators.weights import load_strictly
-from t2v_eval.utils import hub
+from t2v_eval.utils import hub, log
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.writer import write_video
-
-log = logging.getLogger("t2v_eval")
 
 # Rough and on the high side. A job that runs out of memory all the same moves to a leaner placement.
 WORKING_BYTES_PER_TOKEN = 160_000

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra, unknown
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.open_models import memory

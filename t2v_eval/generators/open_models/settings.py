@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.open_models.presets import Preset
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from t2v_eval.core.prompt import Prompt
+from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, Refused
 from t2v_eval.generators.fitting import TooLong, fit_clips
 from t2v_eval.utils import hub

@@ -1,6 +1,5 @@
 """Vchitect-2.0 as a generator. Its text encoders and its transformer are never in memory together."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,8 +10,7 @@ from t2v_eval.generators.open_models import machine, memory, preparing
 from t2v_eval.generators.open_models.generator import DiffusersGenerator
 from t2v_eval.generators.vchitect.loading import PARTS, TEXT_PARTS, VIDEO_PARTS, load_pipeline
 from t2v_eval.generators.vchitect.pipeline import EncodedPrompt, VchitectPipeline
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 CONFIG = "transformer/config.json"
 TEXTS_PER_LOAD = 256  # 2.7 MB each in main memory

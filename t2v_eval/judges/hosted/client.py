@@ -1,6 +1,5 @@
 """Gets one paid reply, within the limits on concurrency and spending, retrying where that may help."""
 
-import logging
 import threading
 import time
 from functools import partial
@@ -14,10 +13,10 @@ from t2v_eval.judges.hosted.prices import Pricing, text_tokens
 from t2v_eval.judges.hosted.reply import Reply, read_count
 from t2v_eval.judges.hosted.request import Request, without_rejected
 from t2v_eval.judges.hosted.settings import ClientSettings, RequestSettings
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.http import OutcomeUnknown, RetryableError, TimedOut, retry
 
-log = logging.getLogger("t2v_eval")
 INPUT_MARGIN = 2  # how far the estimate of a request's input may fall short
 SILENT_REQUESTS = 3  # a server that has never answered gets the attempts of this many requests
 

@@ -1,6 +1,5 @@
 """A judge that asks a chat-completions server, and pays for no answer twice."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,11 +19,11 @@ from t2v_eval.judges.hosted.request import Request, encode
 from t2v_eval.judges.hosted.services import MODELS, SERVERS, Model, find_model
 from t2v_eval.judges.hosted.settings import RequestSettings, split_settings
 from t2v_eval.judges.profiles import PROFILES
+from t2v_eval.utils import log
 from t2v_eval.utils.environment import installed
 from t2v_eval.utils.http import excerpt
 from t2v_eval.video.frame import Frame
 
-log = logging.getLogger("t2v_eval")
 OUTPUT_TOKENS = 4096
 OUTPUT_TOKENS_FOR_LONG_THINKING = 16384
 THINKING_TOKENS = 500  # a guess, for estimates

@@ -1,7 +1,6 @@
 """The judge: probabilities read from a local model's logits."""
 
 import gc
-import logging
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,10 +21,8 @@ from t2v_eval.judges.local.machine import GB, Machine
 from t2v_eval.judges.local.model import Model
 from t2v_eval.judges.local.settings import Settings
 from t2v_eval.judges.profiles import PROFILES
-from t2v_eval.utils import hub
+from t2v_eval.utils import hub, log
 from t2v_eval.video.frame import Frame
-
-log = logging.getLogger("t2v_eval")
 
 _SMALL = 3 * 10**9  # parameters
 _HEADROOM = 1.1  # memory needed, over the weights alone

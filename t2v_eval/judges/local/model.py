@@ -1,7 +1,6 @@
 """A loaded model: next-token scores for many questions about the same frames, and written replies."""
 
 import copy
-import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +12,8 @@ from t2v_eval.judges.local.packing import pack
 from t2v_eval.judges.local.precision import keep_logits_exact
 from t2v_eval.judges.local.settings import Settings
 from t2v_eval.judges.local.vision import Vision, to_model
+from t2v_eval.utils import log
 from t2v_eval.video.frame import Frame
-
-log = logging.getLogger("t2v_eval")
 
 # The tests show that sharing changes nothing for these. Any other architecture has to show it on first use.
 PROVEN = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_5", "llava_onevision"})

@@ -1,7 +1,6 @@
 """Serves the labelling page to this machine only."""
 
 import json
-import logging
 import re
 import tempfile
 import threading
@@ -15,12 +14,11 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import StringConstraints, TypeAdapter
 
-from t2v_eval.core.record import Record
+from t2v_eval.core import Record
 from t2v_eval.reporting.labelling.tasks import Task
 from t2v_eval.reporting.media import playable
 from t2v_eval.reporting.templating import fill
-
-log = logging.getLogger("t2v_eval")
+from t2v_eval.utils import log
 
 HOST = "127.0.0.1"
 LOOPBACK_NAME = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, since a tunnel may change it

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, cast
 
-from t2v_eval.core.emotions import EXPRESSIONS
-from t2v_eval.core.prompt import Event
-from t2v_eval.core.record import digest
+from t2v_eval.core import EMOTIONS, Event, digest
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import Mark, label_of, preference_of, save_mark, save_preference
 from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
 
 UNSURE = {"u": "unsure"}
 ACTION_KEYS = {"y": "yes", "n": "no", **UNSURE}
-FACE_KEYS = {**{str(number): emotion for number, emotion in enumerate(EXPRESSIONS, 1)}, "0": "no face", **UNSURE}
+FACE_KEYS = {**{str(number): emotion for number, emotion in enumerate(EMOTIONS, 1)}, "0": "no face", **UNSURE}
 PAIR_KEYS = {"a": "A", "b": "B", **UNSURE}
 
 

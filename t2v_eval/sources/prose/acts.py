@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from t2v_eval.core.story import Beat
+from t2v_eval.core import Beat
 from t2v_eval.sources.prose import lexicon
 from t2v_eval.sources.prose.lexicon import FACE_VERBS, GESTURE_VERBS, SPEAKING, STARTING, UNSEEN, feeling, present, verb
 from t2v_eval.sources.prose.people import MENTION

@@ -3,8 +3,7 @@
 import re
 from functools import cache
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.story import Gender, Gesture
+from t2v_eval.core import EMOTIONS, Emotion, Gender, Gesture
 from t2v_eval.world.nouns import words
 
 WOMEN = words(
@@ -32,7 +31,7 @@ SPEAKING = words(
     " reassure shout yell whisper mutter mumble lie reveal propose invite question scold express declare discuss"
 )
 STARTING = words("decide choose proceed start begin resolve opt plan try attempt continue prepare rush")
-FACE_VERBS = {verb: emotion for emotion, one in EXPRESSIONS.items() for verb in one.verbs.split()}
+FACE_VERBS = {verb: emotion for emotion, one in EMOTIONS.items() for verb in one.verbs.split()}
 GESTURE_VERBS: dict[str, Gesture] = {
     "nod": "nod",
     "wave": "wave",
@@ -54,7 +53,7 @@ def feeling(text: str) -> Emotion | None:
     """The emotion that an adjective or adverb names, unless it is denied or put on."""
     if _DENIAL.search(text):
         return None
-    return next((name for name, one in EXPRESSIONS.items() if re.search(rf"\b({one.manner})\b", text, re.I)), None)
+    return next((name for name, one in EMOTIONS.items() if re.search(rf"\b({one.manner})\b", text, re.I)), None)
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from t2v_eval.core.story import Age, Beat, Character, Gender
+from t2v_eval.core import Age, Beat, Character, Gender
 from t2v_eval.sources.prose.lexicon import GENDERS, ROLES, classes, sentences, verb
 
 MENTION = re.compile(r"\{([^{}:]+)(?::\w+)?\}")

@@ -1,6 +1,5 @@
 """Face detectors. Neither needs torch."""
 
-import logging
 import math
 import threading
 from abc import ABC, abstractmethod
@@ -12,11 +11,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from t2v_eval.errors import InputError
-from t2v_eval.utils import hub
+from t2v_eval.utils import hub, log
 from t2v_eval.utils.files import sha256
 from t2v_eval.video.faces.detection import SMALLEST_FACE, FaceBox
-
-log = logging.getLogger("t2v_eval")
 
 YUNET_REPOSITORY = "opencv/face_detection_yunet"
 YUNET_FILE = "face_detection_yunet_2023mar.onnx"

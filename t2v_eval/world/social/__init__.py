@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain, zip_longest
 
-from t2v_eval.core.story import Source, Story, Twin
+from t2v_eval.core import Source, Story, Twin
 from t2v_eval.world.director import Director
 from t2v_eval.world.social import beliefs, feelings
 from t2v_eval.world.social.material import Conversation, Set, Situation, load

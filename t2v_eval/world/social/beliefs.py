@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from t2v_eval.core.story import Beat, Place
+from t2v_eval.core import Beat, Place
 from t2v_eval.world.director import Director, Stake
 from t2v_eval.world.nouns import at, the
 from t2v_eval.world.social.material import Conversation, Set

@@ -1,7 +1,6 @@
 """Stories about a feeling: eased, provoked or hidden. Each situation is played to three different ends."""
 
-from t2v_eval.core.emotions import EXPRESSIONS, Emotion
-from t2v_eval.core.story import Question
+from t2v_eval.core import EMOTIONS, Emotion, Question
 from t2v_eval.world.director import Director
 from t2v_eval.world.social.material import Situation
 
@@ -75,8 +74,8 @@ def masked_emotion(situation: Situation, ending: int, take: int) -> Director:
     scene.questions.append(
         Question(
             text="Behind the smile, how does {A} really feel?",
-            answer=EXPRESSIONS[situation.feeling].adjective,
-            options=tuple(EXPRESSIONS[feeling].adjective for feeling in feelings),
+            answer=EMOTIONS[situation.feeling].adjective,
+            options=tuple(EMOTIONS[feeling].adjective for feeling in feelings),
             kind="feeling",
         )
     )

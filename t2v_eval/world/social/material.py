@@ -5,9 +5,7 @@ from typing import TypeVar
 
 import yaml
 
-from t2v_eval.core.emotions import Emotion
-from t2v_eval.core.record import Record
-from t2v_eval.core.story import Beat, Place
+from t2v_eval.core import Beat, Emotion, Place, Record
 from t2v_eval.world.director import Stake
 
 
