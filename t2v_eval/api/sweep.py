@@ -15,7 +15,7 @@ from t2v_eval.reporting.formats import ReportFormat
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.results import results_of
 from t2v_eval.sweeps.coordinator import Coordinator
-from t2v_eval.sweeps.finished import keep_leaderboard, kept_leaderboard
+from t2v_eval.sweeps.leaderboard_cache import keep_leaderboard, kept_leaderboard
 from t2v_eval.sweeps.reading import read_sweep
 from t2v_eval.sweeps.spec import Executor
 from t2v_eval.utils.budget import Budget

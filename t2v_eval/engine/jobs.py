@@ -158,16 +158,12 @@ class ScoreJob:
 
     def _replace_if_judged_again(self, old: Instrument, new: Instrument) -> None:
         """Let corrected expression verdicts take the place of format 1's, once they cover the same videos."""
-        key_of, theirs, ours = self.run.instruments.check_key, old.settings[EXPRESSIONS], new.settings.get(EXPRESSIONS)
-        if (
-            ours
-            and key_of(old, EVENTS) == key_of(new, EVENTS)
-            and ours | theirs == ours | {"version": theirs["version"]}
-        ):
-            before, after = (
-                result_of(self.run, [one]).videos for one in (old, new.model_copy(update={"votes": old.votes}))
-            )
-            if all(now.scored for then, now in zip(before, after, strict=True) if then.scored):
+        key_of, ours = self.run.instruments.check_key, new.settings.get(EXPRESSIONS, {"version": 0})
+        alike = ours["version"] and ours | old.settings[EXPRESSIONS] | {"version": ours["version"]} == ours
+        if alike and key_of(old, EVENTS) == key_of(new, EVENTS):
+            corrected = old.with_settings({EXPRESSIONS: ours})
+            videos = zip(result_of(self.run, [old]).videos, result_of(self.run, [corrected]).videos, strict=True)
+            if all(now.scored for then, now in videos if then.scored):
                 self.run.instruments.replace_expressions(old, new)
 
 

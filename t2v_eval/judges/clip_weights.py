@@ -62,7 +62,7 @@ class Weights:
         from safetensors import SafetensorError
 
         try:
-            with hub.explained(self.source), _quiet():
+            with hub.fetching(self.source), _quiet():
                 is_copy = self.source in _GOOGLE_COPIES.values()
                 return self._load_google_copy(device) if is_copy else self._load_checkpoint(device)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError, SafetensorError) as error:

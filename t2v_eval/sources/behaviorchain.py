@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from t2v_eval.core import Beat, Dropped, Question, Source, Story
 from t2v_eval.sources.download import read_json
-from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import PAST, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import sentences
 from t2v_eval.sources.prose.people import People
 from t2v_eval.sources.prose.settings import place_in
+from t2v_eval.sources.user_files import own_files, shape_error
 from t2v_eval.utils.files import slug
 
 _SHORTEST_CHAIN = 2
@@ -50,7 +50,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
         try:
             chain = _Chain.model_validate(read_json(file))
         except ValidationError as error:
-            raise misshapen(file, error, "Give a finally_examples_TITLE.json file, or a folder of them.") from None
+            raise shape_error(file, error, "Give a finally_examples_TITLE.json file, or a folder of them.") from None
         yield _story(slug(file.stem.removeprefix("finally_examples_")), chain)
 
 

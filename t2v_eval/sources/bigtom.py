@@ -9,13 +9,13 @@ from typing import NamedTuple
 from t2v_eval.core import Beat, Character, Dropped, Question, Source, Story, Twin
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
-from t2v_eval.sources.own import own_files
 from t2v_eval.sources.prose.acts import beats_of
 from t2v_eval.sources.prose.happenings import happening, topic
 from t2v_eval.sources.prose.lexicon import sentences
 from t2v_eval.sources.prose.people import People
 from t2v_eval.sources.prose.settings import place_in, workplace_in
 from t2v_eval.sources.rows import read_rows
+from t2v_eval.sources.user_files import own_files
 
 _URL = (
     "https://raw.githubusercontent.com/cicl-stanford/procedural-evals-tom/fe647d680bddb69f738519313bed625f9e93b549/"

@@ -18,7 +18,7 @@ from t2v_eval.core import Beat, Character, Dropped, Question, Source, Story, dig
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch, read_json
 from t2v_eval.sources.fantom_presence import Turn, presence, turns_of
-from t2v_eval.sources.own import misshapen
+from t2v_eval.sources.user_files import shape_error
 
 _URL = "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.tar.gz"
 _SHA256 = "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4"
@@ -64,7 +64,7 @@ def _records(path: Path) -> list[_Set]:
             _unpacked(path) if path.name.endswith((".tar.gz", ".tgz")) else read_json(path)
         )
     except ValidationError as error:
-        raise misshapen(path, error, "Give fantom_v1.json as it is published.") from None
+        raise shape_error(path, error, "Give fantom_v1.json as it is published.") from None
 
 
 def _unpacked(path: Path) -> Any:

@@ -7,8 +7,8 @@ from pathlib import Path
 from fountain import FountainElement, FountainParser
 
 from t2v_eval.core import Dropped, Source, Story
-from t2v_eval.sources.own import own_files
 from t2v_eval.sources.screenplay import Line, Scene, stories
+from t2v_eval.sources.user_files import own_files
 from t2v_eval.utils.files import slug
 from t2v_eval.utils.text import read_text
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from t2v_eval.core import EMOTIONS, Age, Beat, Character, Dropped, Emotion, Gender, Gesture, Question, Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.sources.own import misshapen, own_files
 from t2v_eval.sources.prose.acts import on_screen_from_the_start
 from t2v_eval.sources.prose.people import People
+from t2v_eval.sources.user_files import own_files, shape_error
 from t2v_eval.utils.text import read_text, without_repeats
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^{}]*$")]
@@ -101,7 +101,7 @@ def _scenes(file: Path) -> list[_Scene]:
         document = json.loads(text, object_pairs_hook=without_repeats) if is_json else yaml.load(text, _Loader)
         return _File.model_validate({"scenes": document} if isinstance(document, list) else document).scenes
     except ValidationError as error:
-        raise misshapen(file, error, "See docs/scenes.md for the format.") from None
+        raise shape_error(file, error, "See docs/scenes.md for the format.") from None
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise InputError(
             f"{file} cannot be parsed: {' '.join(str(error).split())}. Check its quotes and indents."

@@ -7,9 +7,9 @@ from pathlib import Path
 from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
-from t2v_eval.sources.own import own_files
 from t2v_eval.sources.rows import read_rows
 from t2v_eval.sources.screenplay import HEADING, Line, Scene, stories
+from t2v_eval.sources.user_files import own_files
 from t2v_eval.utils.files import slug
 
 _URL = (

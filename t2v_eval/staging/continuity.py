@@ -12,7 +12,7 @@ def is_aside(beat: Beat) -> bool:
 
 
 @dataclass(frozen=True)
-class Moment:
+class SceneState:
     """The state of the set just before a beat."""
 
     room: str  # where the beat happens
@@ -24,7 +24,7 @@ class Moment:
     thing_rooms: dict[str, str]
 
 
-def moments(story: Story) -> list[Moment]:
+def moments(story: Story) -> list[SceneState]:
     """One moment for each beat."""
     room = story.setting
     rooms = dict.fromkeys(story.present, room)
@@ -41,7 +41,7 @@ def moments(story: Story) -> list[Moment]:
                 if other == thing or not thing_rooms:
                     thing_rooms.setdefault(other, room)
         state = (dict(rooms), frozenset(visited), frozenset(turned), dict(places), dict(holders), dict(thing_rooms))
-        found.append(Moment(room, *state))
+        found.append(SceneState(room, *state))
         if beat.action in ("turn_back", "leave"):
             turned.discard(actor)
         if beat.action == "turn_away" and not is_aside(beat):

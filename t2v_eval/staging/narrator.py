@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from t2v_eval.core import Beat, Mode, Story
 from t2v_eval.staging import wording
 from t2v_eval.staging.casting import noun, pick, portrait, seed_of
-from t2v_eval.staging.continuity import Moment, is_aside
+from t2v_eval.staging.continuity import SceneState, is_aside
 from t2v_eval.staging.wording import Style, person
 from t2v_eval.world.nouns import a, at, bare, is_plural, listed, room_preposition, the
 
@@ -47,7 +47,7 @@ def labelled(text: str, story: Story) -> str:
 class Narrator:
     """Writes one passage of a cast story."""
 
-    def __init__(self, story: Story, moments: Sequence[Moment], style: Style, mode: Mode) -> None:
+    def __init__(self, story: Story, moments: Sequence[SceneState], style: Style, mode: Mode) -> None:
         self._story, self._moments, self._style, self._mode = story, moments, style, mode
         self._seed = seed_of(story)
         self._looks = {character.name: character.look for character in story.cast if character.look}
@@ -125,7 +125,7 @@ class Narrator:
             self._subject, self._named = None, []
         return written
 
-    def _props(self, moment: Moment, beats: Sequence[Beat], here: Sequence[str]) -> list[str]:
+    def _props(self, moment: SceneState, beats: Sequence[Beat], here: Sequence[str]) -> list[str]:
         used = {beat.thing for beat in beats}
         sentences = [f"{person(name)} holds {the(thing)}" for thing, name in moment.holders.items() if name in here]
         for thing, spot in moment.places.items():
@@ -136,7 +136,7 @@ class Narrator:
                 sentences.append(pick(forms, self._seed, thing))
         return sentences
 
-    def _link(self, before: Beat | None, beat: Beat, moment: Moment, text: str) -> str:
+    def _link(self, before: Beat | None, beat: Beat, moment: SceneState, text: str) -> str:
         """The sentence with the words that tie it to the last one."""
         if moment.room != self._room:
             return self._cut_to(moment.room, beat, wording.uncapitalised(text))

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from t2v_eval.core import Dropped, Event, Mode, Prompt, Question, Shot, Story
 from t2v_eval.staging import casting, continuity, wording
-from t2v_eval.staging.continuity import Moment
+from t2v_eval.staging.continuity import SceneState
 from t2v_eval.staging.narrator import PERSON, Narrator, capitalised, labelled, main_beat
 from t2v_eval.world.filmable import unfilmable
 
@@ -68,7 +68,7 @@ def _obstacle(story: Story) -> str | None:
     return None
 
 
-def _event(story: Story, moments: Sequence[Moment], groups: Groups, index: int, mode: Mode) -> Event:
+def _event(story: Story, moments: Sequence[SceneState], groups: Groups, index: int, mode: Mode) -> Event:
     group = groups[index]
     main = main_beat(story, group)
     beat, beats = story.beats[main], [story.beats[member] for member in group]
@@ -95,7 +95,7 @@ def _distinct(events: Sequence[Event]) -> tuple[Event, ...]:
     )
 
 
-def _cuts(story: Story, moments: Sequence[Moment], groups: Groups) -> list[range]:
+def _cuts(story: Story, moments: Sequence[SceneState], groups: Groups) -> list[range]:
     """The events of each shot: one room a shot, evenly filled, and a face kept with what comes before it."""
     if len(groups) <= ONE_CLIP:
         return []
@@ -116,7 +116,7 @@ def _cuts(story: Story, moments: Sequence[Moment], groups: Groups) -> list[range
     return cuts
 
 
-def _shot(story: Story, moments: Sequence[Moment], groups: Groups, cut: range, mode: Mode) -> Shot:
+def _shot(story: Story, moments: Sequence[SceneState], groups: Groups, cut: range, mode: Mode) -> Shot:
     own = groups[cut.start : cut.stop]
     text, short = (Narrator(story, moments, style, mode).passage(own) for style in ("rich", "brief"))
     if mode == "implied" and cut.start and any(story.beats[index].inferred for group in own for index in group):

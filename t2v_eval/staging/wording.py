@@ -6,7 +6,7 @@ from typing import Literal
 
 from t2v_eval.core import EMOTIONS, Beat, Emotion, Place
 from t2v_eval.staging.casting import pick
-from t2v_eval.staging.continuity import Moment, is_aside
+from t2v_eval.staging.continuity import SceneState, is_aside
 from t2v_eval.world.director import ref
 from t2v_eval.world.nouns import at, bare, head, is_built_in, is_outdoors, is_plural, listed, room_preposition, the
 
@@ -44,7 +44,7 @@ def person(name: str | None, form: str = "") -> str:
     return ref(name, form) if name else "someone"
 
 
-def sentence(beats: Sequence[Beat], moment: Moment, style: Style, seed: str, may_front: bool = False) -> str:
+def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str, may_front: bool = False) -> str:
     """One event's beats as a sentence without its full stop.
 
     `moment` is the state before its main beat. With `may_front`, those who look on may come first in the sentence.
@@ -115,7 +115,7 @@ def uncapitalised(text: str) -> str:
     return re.sub(r"^(The|An?|Some|Someone|His|Her|It|They)\b", lambda word: word[0].lower(), text)
 
 
-def _predicate(beat: Beat, moment: Moment, style: Style, seed: str) -> str:
+def _predicate(beat: Beat, moment: SceneState, style: Style, seed: str) -> str:
     def say(plain: str, *rich: str) -> str:
         return pick((plain, *rich), seed, beat.action, beat.actor) if style == "rich" else plain
 
@@ -186,7 +186,7 @@ def _predicate(beat: Beat, moment: Moment, style: Style, seed: str) -> str:
     return f"handles {thing}"
 
 
-def _move(beat: Beat, moment: Moment, style: Style, verb: str) -> str:
+def _move(beat: Beat, moment: SceneState, style: Style, verb: str) -> str:
     thing, spot = beat.thing or "thing", beat.place
     source = moment.places.get(thing)
     if spot is None:

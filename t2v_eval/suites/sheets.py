@@ -81,7 +81,7 @@ def workbook(data: bytes, path: Path, columns: Columns) -> Grid | None:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{path} unpacks to more than {MAX_BYTES >> 30} GiB. Split it.")
         sheets = _sheets(data, results=False)
-        if any(isinstance(cell, Fault) for grid in sheets.values() for _, cells in grid for cell in cells):
+        if any(isinstance(cell, CellError) for grid in sheets.values() for _, cells in grid for cell in cells):
             sheets = _with_results(sheets, _sheets(data, results=True))
     except InputError:
         raise
@@ -95,7 +95,7 @@ def workbook(data: bytes, path: Path, columns: Columns) -> Grid | None:
     return sheets[names[0]][headers[names[0]][1] :] if names else None
 
 
-class Fault(str):
+class CellError(str):
     """What is wrong with a cell. It is an error only in a column that is read."""
 
     __slots__ = ()
@@ -131,11 +131,11 @@ def _value(cell: Any) -> str | None:
     if value is None:
         return "" if cell.data_type == "str" else None  # a formula whose result is empty
     if cell.data_type == "f":
-        return Fault("a formula with no saved result; open the file in a spreadsheet and save it")
+        return CellError("a formula with no saved result; open the file in a spreadsheet and save it")
     if cell.data_type == "e":
-        return Fault(f"the error {value}; mend the formula")
+        return CellError(f"the error {value}; mend the formula")
     if cell.data_type == "d":
-        return Fault(f"the date or time {value}; format the column as text and type it again")
+        return CellError(f"the date or time {value}; format the column as text and type it again")
     if cell.data_type == "n" and value == int(value):
         padded = re.fullmatch("0+", cell.number_format or "")
         return str(int(value)).zfill(len(padded[0]) if padded else 0)

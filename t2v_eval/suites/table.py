@@ -65,7 +65,7 @@ class Table:
             self.ignored.update(heading for heading, name in zip(headings, names, strict=True) if heading and not name)
         fields = {}
         for name, value in zip(names, values, strict=False):
-            if name and isinstance(value, sheets.Fault):
+            if name and isinstance(value, sheets.CellError):
                 raise InputError(f"{self.path}, {place}: {name.replace('#', ' ')} holds {value}.")
             if name and (value := value.strip() if isinstance(value, str) else value) not in (None, ""):
                 fields[name] = value

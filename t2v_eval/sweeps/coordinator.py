@@ -20,7 +20,7 @@ from t2v_eval.generators.catalog import create_generator
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.store import write_record
 from t2v_eval.sweeps.dispatch import dispatch, executor_of
-from t2v_eval.sweeps.finished import state_of
+from t2v_eval.sweeps.leaderboard_cache import state_of
 from t2v_eval.sweeps.spec import Model, Sweep
 from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pinned
 from t2v_eval.sweeps.worker import options_of

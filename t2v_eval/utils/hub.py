@@ -17,7 +17,7 @@ _BLOCKS = 1024
 
 
 @contextmanager
-def explained(model: str) -> Iterator[None]:
+def fetching(model: str) -> Iterator[None]:
     """Turn a failure to fetch `model` into an InputError, also where transformers or diffusers wrapped it."""
     try:
         yield
@@ -81,7 +81,7 @@ def revision(model: str | Path, marker: str = "config.json", ref: str | None = N
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    with explained(model):
+    with fetching(model):
         cached = try_to_load_from_cache(model, marker, revision=ref)
         file = cached if isinstance(cached, str) else hf_hub_download(model, marker, revision=ref)
     return str(Path(file).parents[marker.count("/")].name)

@@ -9,7 +9,7 @@ from t2v_eval.errors import Unreadable
 from t2v_eval.video import images
 from t2v_eval.video.containers import is_cut
 from t2v_eval.video.frame import Decoder, Frame, VideoInfo
-from t2v_eval.video.picture import MAX_BYTES, Picture, Rows, Size, check_length, check_size
+from t2v_eval.video.picture import MAX_BYTES, Picture, RawPixels, Size, check_length, check_size
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Scale:
 class Decoded:
     """A decoded frame in transit. The parent process unpickles it as a `Frame` while the child decodes on."""
 
-    rows: Rows
+    rows: RawPixels
     time: float
     index: int
 
@@ -34,7 +34,7 @@ class Decoded:
         return _unpickle_frame, (self.rows, self.time, self.index)
 
 
-def _unpickle_frame(rows: Rows, time: float, index: int) -> Frame:
+def _unpickle_frame(rows: RawPixels, time: float, index: int) -> Frame:
     return Frame(rows.image(), time, index)
 
 

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from t2v_eval.errors import Unreadable
 from t2v_eval.video.kinds import frame_files
-from t2v_eval.video.picture import MAX_SIDE, Picture, Rows, Size, check_length, check_size, opaque
+from t2v_eval.video.picture import MAX_SIDE, Picture, RawPixels, Size, check_length, check_size, opaque
 
 FOLDER_FPS = 8
 
@@ -76,6 +76,6 @@ def _upright_size(image: Image.Image) -> Size:
     return (image.height, image.width) if sideways else image.size
 
 
-def _render(image: Image.Image, subject: str, size: Size) -> Rows:
+def _render(image: Image.Image, subject: str, size: Size) -> RawPixels:
     with _reading(subject):
-        return Rows.of(opaque(ImageOps.exif_transpose(image)).resize(size, Image.Resampling.BICUBIC))
+        return RawPixels.of(opaque(ImageOps.exif_transpose(image)).resize(size, Image.Resampling.BICUBIC))

@@ -12,7 +12,7 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from t2v_eval.errors import Unreadable
-from t2v_eval.video.picture import MAX_SIDE, Picture, Rows, Size, check_length, check_size, opaque
+from t2v_eval.video.picture import MAX_SIDE, Picture, RawPixels, Size, check_length, check_size, opaque
 
 # Playlists are left out: they would have FFmpeg open other files and addresses.
 _CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,mpegvideo,ogg,asf,mxf,nut,h264,hevc,m4v,ivf,obu,yuv4mpegpipe"
@@ -121,12 +121,12 @@ def _turned(size: Size, turn: Image.Transpose | None) -> Size:
     return (size[1], size[0]) if turn in _SIDEWAYS else size
 
 
-def _render(scaler: VideoReformatter, frame: Any, turn: Image.Transpose | None, size: Size) -> Rows:
+def _render(scaler: VideoReformatter, frame: Any, turn: Image.Transpose | None, size: Size) -> RawPixels:
     transparent = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
     mode, layout = ("RGBA", "rgba") if transparent else ("RGB", "rgb24")
     width, height = _turned(size, turn)
     plane = scaler.reformat(frame, width, height, layout, interpolation="BICUBIC", threads=1).planes[0]
     if turn is None and not transparent:
-        return Rows(size, plane.line_size, bytes(plane))
+        return RawPixels(size, plane.line_size, bytes(plane))
     image = opaque(Image.frombytes(mode, (width, height), memoryview(plane), "raw", mode, plane.line_size))
-    return Rows.of(image if turn is None else image.transpose(turn))
+    return RawPixels.of(image if turn is None else image.transpose(turn))

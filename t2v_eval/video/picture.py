@@ -15,7 +15,7 @@ MAX_SECONDS = 2 * 3600
 MAX_FRAMES = 500_000
 
 
-class Rows(NamedTuple):
+class RawPixels(NamedTuple):
     """RGB pixels on their way out of a decoder process. Making an image of them there would cost two more copies."""
 
     size: Size
@@ -23,7 +23,7 @@ class Rows(NamedTuple):
     data: bytes
 
     @classmethod
-    def of(cls, image: Image.Image) -> "Rows":
+    def of(cls, image: Image.Image) -> "RawPixels":
         return cls(image.size, 3 * image.width, image.tobytes())
 
     def image(self) -> Image.Image:
@@ -36,7 +36,7 @@ class Picture(NamedTuple):
     time: float | None  # None if the file does not say
     duration: float
     size: Size  # as displayed
-    render: Callable[[Size], Rows]
+    render: Callable[[Size], RawPixels]
 
 
 def check_size(size: Size) -> None:

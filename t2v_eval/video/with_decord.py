@@ -15,7 +15,7 @@ from PIL import Image
 
 from t2v_eval.errors import Unreadable
 from t2v_eval.video import movies
-from t2v_eval.video.picture import Picture, Rows, Size
+from t2v_eval.video.picture import Picture, RawPixels, Size
 
 _MEND = "use --decoder pyav"
 _THUMBNAIL = (32, 32)
@@ -37,7 +37,7 @@ def pictures(path: Path) -> Iterator[Picture]:
         raise Unreadable(f"decord miscounts its frames as {len(reader)}; {_MEND}")
 
 
-def _render(reader: Any, index: int, reference: Picture, size: Size) -> Rows:
+def _render(reader: Any, index: int, reference: Picture, size: Size) -> RawPixels:
     try:
         pixels = reader[index].asnumpy()
     except decord.DECORDError:
@@ -46,4 +46,4 @@ def _render(reader: Any, index: int, reference: Picture, size: Size) -> Rows:
     own, wanted = (np.asarray(one.resize(_THUMBNAIL), int) for one in (image, reference.render(size).image()))
     if np.abs(own - wanted).mean() > _TOLERANCE:
         raise Unreadable(f"decord gives the wrong picture for frame {index}; {_MEND}")
-    return Rows.of(image)
+    return RawPixels.of(image)

@@ -116,7 +116,7 @@ def test_failures_say_what_to_do(server, tmp_path, monkeypatch):
 
 
 def test_other_errors_keep_their_traceback():
-    with pytest.raises(ZeroDivisionError), hub.explained("lab/model"):
+    with pytest.raises(ZeroDivisionError), hub.fetching("lab/model"):
         raise ZeroDivisionError
 
 

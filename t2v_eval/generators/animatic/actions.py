@@ -1,10 +1,10 @@
 """How each action is played: `play_enter` for "enter", and so on."""
 
 from t2v_eval.core import Beat
-from t2v_eval.generators.animatic.business import act_out, busy_hands
 from t2v_eval.generators.animatic.gestures import GESTURES
 from t2v_eval.generators.animatic.scene import DOOR_X, HEAD_Y, WALL_Y, Framing
 from t2v_eval.generators.animatic.stage import CARRYING, Stage
+from t2v_eval.generators.animatic.stock_movements import act_out, busy_hands
 
 ELSEWHERE = "hallway"  # where someone who is in no room takes a call
 DOORWAY_SIZE = 0.88

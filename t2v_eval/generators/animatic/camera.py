@@ -9,15 +9,15 @@ from t2v_eval.generators.animatic.artwork import TINTS, Drawing, draw_thing
 from t2v_eval.generators.animatic.backdrop import draw_backdrop, draw_door
 from t2v_eval.generators.animatic.figure import draw_figure, draw_speech
 from t2v_eval.generators.animatic.furniture import furniture, resting_point
+from t2v_eval.generators.animatic.looks import looks
 from t2v_eval.generators.animatic.pen import Pen
-from t2v_eval.generators.animatic.scene import FURNITURE_Y, Framing, Scene, Set
-from t2v_eval.generators.animatic.wardrobe import looks
+from t2v_eval.generators.animatic.scene import FURNITURE_Y, FloorPlan, Framing, Scene
 
 OVERSAMPLING = 2  # Pillow does not smooth edges
 
 
 class Camera:
-    def __init__(self, story: Story, sets: dict[str, Set], size: tuple[int, int], seed: int) -> None:
+    def __init__(self, story: Story, sets: dict[str, FloorPlan], size: tuple[int, int], seed: int) -> None:
         self._looks = looks(story)
         self._sets = sets
         self._size = (size[0] * OVERSAMPLING, size[1] * OVERSAMPLING)
@@ -68,7 +68,7 @@ class Camera:
         return Pen(ImageDraw.Draw(image), width / 2 - framing.x * scale, floor, scale)
 
 
-def _furnish(plan: Set) -> dict[str, Drawing]:
+def _furnish(plan: FloorPlan) -> dict[str, Drawing]:
     """The drawing of each piece of furniture in a room, tinted so that no two look the same."""
     pieces: dict[str, Drawing] = {}
     for name in plan.places:

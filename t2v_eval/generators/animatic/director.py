@@ -8,26 +8,26 @@ from collections import defaultdict
 
 from t2v_eval.core import Beat, Story
 from t2v_eval.generators.animatic.actions import ELSEWHERE, Actions
-from t2v_eval.generators.animatic.business import prop_in
-from t2v_eval.generators.animatic.scene import DOOR_X, Set
-from t2v_eval.generators.animatic.stage import Film, Timing
+from t2v_eval.generators.animatic.scene import DOOR_X, FloorPlan
+from t2v_eval.generators.animatic.stage import Keyframes, Timing
+from t2v_eval.generators.animatic.stock_movements import prop_in
 
 LOOKING = ("watch", "peek")
 
 
-def direct(story: Story) -> Film:
-    sets: defaultdict[str, Set] = defaultdict(Set)
+def direct(story: Story) -> Keyframes:
+    sets: defaultdict[str, FloorPlan] = defaultdict(FloorPlan)
     Director(story, sets).film()  # a rehearsal, which finds out who and what each room must hold
     return Director(story, sets).film()
 
 
 class Director(Actions):
-    def __init__(self, story: Story, sets: defaultdict[str, Set]) -> None:
+    def __init__(self, story: Story, sets: defaultdict[str, FloorPlan]) -> None:
         super().__init__(story, sets)
         self._story = story
         self._set_up_opening()
 
-    def film(self) -> Film:
+    def film(self) -> Keyframes:
         beats, timings = self._story.beats, list[Timing]()
         self.play(0)
         self.play(0.3)
@@ -43,7 +43,7 @@ class Director(Actions):
                     timings[earlier] = timings[earlier]._replace(end=self.time)
                 self._stop_looking()
         self.play(0.3)
-        return Film(self.keys, dict(self.sets), timings)
+        return Keyframes(self.keys, dict(self.sets), timings)
 
     def _set_up_opening(self) -> None:
         story = self._story
@@ -59,7 +59,7 @@ class Director(Actions):
                 first.setdefault(beat.target, on_set)
             if beat.thing and beat.action != "talk":
                 used_in.setdefault(beat.thing, room)
-        self.sets.setdefault(story.setting, Set())
+        self.sets.setdefault(story.setting, FloorPlan())
         opening = [*story.present, *(name for name, needed in first.items() if needed)]
         leavers = {beat.actor for beat in story.beats if beat.action == "leave"}
         for name in sorted(opening, key=leavers.__contains__):

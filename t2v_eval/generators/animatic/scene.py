@@ -60,7 +60,7 @@ class Scene:
 
 
 @dataclass
-class Set:
+class FloorPlan:
     """The floor plan of a room: the door, a spot for each person, then the furniture with room to stand between."""
 
     people: list[str] = field(default_factory=list)

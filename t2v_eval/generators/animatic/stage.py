@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 from t2v_eval.core import Place, Story
 from t2v_eval.generators.animatic.furniture import PLAIN_VIEW, furniture, resting_point
+from t2v_eval.generators.animatic.looks import looks
 from t2v_eval.generators.animatic.pen import Point
 from t2v_eval.generators.animatic.scene import (
     FURNITURE_Y,
     LEFT_AT_REST,
     RIGHT_AT_REST,
+    FloorPlan,
     Framing,
     Pose,
     Scene,
-    Set,
     between,
 )
-from t2v_eval.generators.animatic.wardrobe import looks
 
 CARRYING: Point = (66.0, -138.0)
 PERSONAL_SPACE = 100
@@ -35,9 +35,9 @@ class Timing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Film:
+class Keyframes:
     keys: list[tuple[float, Scene]]
-    sets: dict[str, Set]
+    sets: dict[str, FloorPlan]
     timings: list[Timing]
 
     @property
@@ -52,7 +52,7 @@ class Film:
 
 
 class Stage:
-    def __init__(self, story: Story, sets: defaultdict[str, Set]) -> None:
+    def __init__(self, story: Story, sets: defaultdict[str, FloorPlan]) -> None:
         self.sets = sets
         self.room = story.setting
         self.sizes = {name: 0.8 if look.age == "child" else 1.0 for name, look in looks(story).items()}
@@ -70,7 +70,7 @@ class Stage:
         self.keys: list[tuple[float, Scene]] = []
 
     @property
-    def plan(self) -> Set:
+    def plan(self) -> FloorPlan:
         return self.sets[self.room]
 
     @property

@@ -29,7 +29,7 @@ def create(name: str, options: GeneratorOptions) -> Generator:
         return PluginGenerator(name, target, options)
 
     require_extra("generate", name, "torch", "diffusers", "transformers", "accelerate")
-    from t2v_eval.generators.open_models.choosing import pipeline_generator
+    from t2v_eval.generators.open_models.factory import pipeline_generator
 
     return pipeline_generator(name, options)
 

@@ -94,14 +94,14 @@ class Checkpoint:
                     f"{free / 1e9:.0f} GB free. Free some space, or set HF_HOME to a folder on a larger disk."
                 )
             log.info("Downloading %.1f GB of %s", absent / 1e9, self.source)
-            with hub.explained(str(self.source)):
+            with hub.fetching(str(self.source)):
                 snapshot_download(str(self.source), revision=self.revision, allow_patterns=wanted)
         return self._folder
 
     def _file(self, name: str) -> Path:
         if isinstance(self.source, Path):
             return self.source / name
-        with hub.explained(self.source):
+        with hub.fetching(self.source):
             return Path(hf_hub_download(self.source, name, revision=self.revision))
 
     @cached_property
@@ -113,7 +113,7 @@ class Checkpoint:
         """The size of each file. If the hub cannot be reached, of each file that is cached."""
         if isinstance(self.source, str):
             try:
-                with hub.explained(self.source):
+                with hub.fetching(self.source):
                     tree = HfApi().list_repo_tree(self.source, revision=self.revision, recursive=True)
                     return {entry.path: entry.size for entry in tree if hasattr(entry, "size")}
             except InputError as error:
@@ -136,7 +136,7 @@ class Checkpoint:
             return self._listing[name] // 4
         file = self._folder / name
         if isinstance(self.source, str) and not file.exists():
-            with hub.explained(self.source):
+            with hub.fetching(self.source):
                 header = HfApi().parse_safetensors_file_metadata(self.source, name, revision=self.revision)
             return sum(header.parameter_count.values())
         try:
@@ -160,5 +160,5 @@ def lora_file(spec: str) -> Path:
     if len(pieces) < 2 or not pieces[0][:1].isalnum() or pieces[1].endswith(".safetensors"):
         raise InputError(f"The LoRA {spec} is not a file, a folder, or a hub id of the form OWNER/NAME[/FILE].")
     model, name = "/".join(pieces[:2]), "/".join(pieces[2:]) or "pytorch_lora_weights.safetensors"
-    with hub.explained(model):
+    with hub.fetching(model):
         return Path(hf_hub_download(model, name, revision=hub.revision(model, name)))

@@ -77,7 +77,7 @@ class DiffusersGenerator(Generator):
         return plan_clips(prompt, self._limit, self._settings.shots)
 
     def check(self) -> None:
-        if reason := machine.objection(self._job, self._machine, self._settings):
+        if reason := machine.why_cannot_run(self._job, self._machine, self._settings):
             raise InputError(f"{self._name} cannot run here. {reason}")
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
@@ -137,7 +137,7 @@ class DiffusersGenerator(Generator):
             access = f" It is gated: accept its terms at https://huggingface.co/{self._preset.model} first."
             message = f"{error}{access if self._preset.gated and 'Accept' not in str(error) else ''}"
             message += " If you have the weights in a folder, pass it as --checkpoint."
-            if reason := machine.objection(self._job, self._machine, self._settings):
+            if reason := machine.why_cannot_run(self._job, self._machine, self._settings):
                 message += f"\nNor could this machine make the videos. {reason}"
             raise InputError(message) from error
 
@@ -257,7 +257,7 @@ class DiffusersGenerator(Generator):
 
     def _loaded(self) -> Any:
         folder, models = self._fetched(), {}
-        with preparing.blaming(f"Cannot load {self._checkpoint.source}"):
+        with preparing.as_input_error(f"Cannot load {self._checkpoint.source}"):
             for part, weights in self._weights.items():
                 library, name = self._checkpoint.config(INDEX)[part]
                 if kind := getattr(_LIBRARIES.get(library), name, None):  # diffusers knows where the others are

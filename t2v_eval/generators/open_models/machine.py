@@ -108,7 +108,7 @@ def placements(job: Job, machine: Machine, settings: Settings) -> list[Placement
     return untiled + [Placement(offload, True) for offload in offloads]
 
 
-def objection(job: Job, machine: Machine, settings: Settings) -> str | None:
+def why_cannot_run(job: Job, machine: Machine, settings: Settings) -> str | None:
     """The reason why this machine should not start the job, or None."""
     if settings.force:
         return None

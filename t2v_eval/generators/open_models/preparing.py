@@ -19,7 +19,7 @@ from t2v_eval.generators.open_models.settings import Settings
 
 
 @contextmanager
-def blaming(problem: str) -> Iterator[None]:
+def as_input_error(problem: str) -> Iterator[None]:
     """Turn the libraries' errors for an unfit file or option into an `InputError` that starts with `problem`."""
     try:
         yield
@@ -39,7 +39,7 @@ def add_loras(pipeline: Any, files: dict[str, Path], scale: float) -> None:
         targets = denoisers(pipeline)[1:] if name == "lora_2" else denoisers(pipeline)
         if not targets or not hasattr(targets[0], "load_lora_adapter"):
             raise InputError(f"--set {name}: {type(pipeline).__name__} has no transformer that takes this LoRA.")
-        with blaming(f"Cannot load the LoRA {file}"):
+        with as_input_error(f"Cannot load the LoRA {file}"):
             if hasattr(pipeline, "load_lora_weights"):  # it also converts other trainers' formats
                 expert = {"load_into_transformer_2": True} if name == "lora_2" else {}
                 pipeline.load_lora_weights(str(file.parent), weight_name=file.name, adapter_name=name, **expert)
@@ -68,7 +68,7 @@ def apply_settings(pipeline: Any, settings: Settings, arguments: dict[str, Any])
         if settings.cache and "cache_threshold" not in arguments:
             if not hasattr(denoiser, "enable_cache"):
                 raise InputError(f"--set cache: diffusers has no step cache for {name}.")
-            with blaming(f"--set cache: diffusers has no step cache for {name}"):
+            with as_input_error(f"--set cache: diffusers has no step cache for {name}"):
                 denoiser.enable_cache(FirstBlockCacheConfig(threshold=settings.cache))
         if settings.compile and denoiser._repeated_blocks:
             denoiser.compile_repeated_blocks()
@@ -76,7 +76,9 @@ def apply_settings(pipeline: Any, settings: Settings, arguments: dict[str, Any])
             denoiser.compile()
 
     if check_inputs := getattr(pipeline, "check_inputs", None):
-        pipeline.check_inputs = functools.wraps(check_inputs)(blaming(f"{name} rejects the settings")(check_inputs))
+        pipeline.check_inputs = functools.wraps(check_inputs)(
+            as_input_error(f"{name} rejects the settings")(check_inputs)
+        )
 
 
 def place(pipeline: Any, device: str, placement: Placement) -> None:

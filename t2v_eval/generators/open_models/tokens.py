@@ -29,7 +29,7 @@ def load_tokenizer(source: Path | str) -> Any:
     from transformers import AutoTokenizer
 
     try:
-        with hub.explained(str(source)):
+        with hub.fetching(str(source)):
             tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
     except InputError:
         raise

@@ -77,5 +77,5 @@ class VchitectGenerator(DiffusersGenerator):
 
     def _load(self, parts: dict[str, Any]) -> Any:
         folder, variants = self._fetched(), {part: weights.variant for part, weights in self._weights.items()}
-        with preparing.blaming(f"Cannot load {self._checkpoint.source}"):
+        with preparing.as_input_error(f"Cannot load {self._checkpoint.source}"):
             return load_pipeline(folder, self._dtype("default"), parts, variants)

@@ -115,7 +115,7 @@ class LocalJudge(Judge):
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity_error()
         try:
-            with hub.explained(self._source):
+            with hub.fetching(self._source):
                 yield
         except InputError:
             raise

@@ -144,7 +144,7 @@ def create_detector(choice: str) -> Detector:
     from huggingface_hub import hf_hub_download
 
     try:
-        with hub.explained(YUNET_REPOSITORY):
+        with hub.fetching(YUNET_REPOSITORY):
             file = Path(hf_hub_download(YUNET_REPOSITORY, YUNET_FILE, revision=YUNET_REVISION))
     except InputError:
         if choice == "yunet":

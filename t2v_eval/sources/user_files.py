@@ -19,7 +19,7 @@ def own_files(source: str, path: Path | None, *suffixes: str) -> list[Path]:
     return files
 
 
-def misshapen(path: Path, error: ValidationError, mend: str) -> InputError:
+def shape_error(path: Path, error: ValidationError, mend: str) -> InputError:
     """An `InputError` for a document's first validation error, with list items counted from 1."""
     problem = error.errors()[0]
     place = " ".join(f"item {step + 1}," if isinstance(step, int) else step for step in problem["loc"]).rstrip(",")
