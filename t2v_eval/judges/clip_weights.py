@@ -71,11 +71,14 @@ class Weights:
 
     def _load_checkpoint(self, device: str) -> Loaded:
         import open_clip
+        from transformers import PreTrainedConfig
 
         model, _, preprocess = open_clip.create_model_and_transforms(
             self.architecture, self._checkpoint(), device=device, **self._published_options()
         )
-        return Loaded(model.eval(), preprocess, open_clip.get_tokenizer(self.architecture))
+        # These repositories have no config.json, and a mirror's plain 404 for it would pass for being offline.
+        options = {"config": PreTrainedConfig()} if "SigLIP" in self.architecture else {}
+        return Loaded(model.eval(), preprocess, open_clip.get_tokenizer(self.architecture, **options))
 
     def _checkpoint(self) -> str:
         """The weights file's path. From the hub it is of the recorded revision: open_clip would take the newest."""

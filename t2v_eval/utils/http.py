@@ -44,14 +44,14 @@ class Service:
     """A paid service and its key, which is read from the first of `variables` that is set."""
 
     def __init__(self, title: str, variables: Sequence[str], secrets: Iterable[str] = ()) -> None:
-        self.title = title
+        self.title, self._variables = title, variables
         self.key_variable = next((name for name in variables if os.environ.get(name, "").strip()), variables[0])
         self._key = os.environ.get(self.key_variable, "").strip()
         self._secrets = sorted({one for one in (self._key, *secrets) if len(one) >= SHORTEST_SECRET}, key=len)[::-1]
 
     def check_key(self, needed: bool = True, alternative: str = "") -> None:
         if needed and not self._key:
-            raise InputError(f"{self.title} needs a key. Set {self.key_variable}{alternative}.")
+            raise InputError(f"{self.title} needs a key. Set {' or '.join(self._variables)}{alternative}.")
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{self.key_variable} holds characters that no key has. Copy the key again.")
 
@@ -70,7 +70,7 @@ class Service:
 
     def bad_key(self, status: int) -> Stopped:
         """The error for a rejected key. It leaves out the server's words, which may quote part of it."""
-        return Stopped(f"{self.title} did not accept the key (HTTP {status}). Check {self.key_variable}.")
+        return Stopped(f"{self.title} did not accept the key (HTTP {status}). Set {self.key_variable}.")
 
     def no_money(self, why: object) -> Stopped:
         return Stopped(f"{self.title} reports no credit or no balance ({why}). Add some, and run the same command.")

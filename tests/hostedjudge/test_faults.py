@@ -93,7 +93,7 @@ def test_a_hopeless_fault_stops_every_thread(judge_at, fault, reason):
 
 def test_waits_grow_and_honour_the_server(judge_at, monkeypatch):
     waits = []
-    monkeypatch.setattr(Client, "_sleep", lambda _, seconds: waits.append(seconds))
+    monkeypatch.setattr(Client, "_pause", lambda _, seconds, error: waits.append(seconds))
     asked = [{"Retry-After": "30"}, {"retry-after-ms": "45000"}, {"Retry-After": formatdate(time.time() + 100)}]
     odd = error(500, **{"Retry-After": "nan"})
     with FakeJudge(odd, error(500), *(error(429, **headers) for headers in asked), GOOD) as fake:

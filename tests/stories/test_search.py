@@ -9,6 +9,7 @@ import t2v_eval
 from t2v_eval.cli.main import app
 from t2v_eval.errors import InputError, ItemError
 from t2v_eval.judges.base import YES_NO, Judge
+from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
 from t2v_eval.suites.load import load_suite
@@ -60,7 +61,7 @@ def dark_if_pointing(prompt, seed):
 class LightMeter(Judge):
     """Says yes unless a frame is dark."""
 
-    name, revision, kind, settings = "light-meter", "1", "local", {}
+    name, revision, profile, settings = "light-meter", "1", PROFILES["local"], {}
 
     def choose(self, frames, choices, transcript):
         lit = float(all(np.asarray(frame.image).mean() > 128 for frame in frames))

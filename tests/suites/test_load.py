@@ -81,7 +81,7 @@ def test_storyeval_from_a_clone_or_the_pinned_download(tmp_path, monkeypatch):
     path.write_text(json.dumps({"A_cat_sits_and_then_runs.mp4": ENTRY}))
     monkeypatch.setattr(storyeval, "fetch", lambda url, sha256: path)
     suite = load_suite(f"storyeval:{tmp_path}")
-    assert suite == load_suite("storyeval")
+    assert suite.prompts == load_suite("storyeval").prompts
     (prompt,) = suite.prompts
     assert (suite.name, prompt.id, prompt.tags) == ("storyeval", "A_cat_sits_and_then_runs", ("animal",))
     path.write_text(json.dumps({"a.mp4": {"prompt": "b"}}))

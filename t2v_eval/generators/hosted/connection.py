@@ -39,7 +39,7 @@ class Connection(Service):
         self._timeout = httpx2.Timeout(timeout, connect=min(timeout, 15))
 
     def check(self) -> None:
-        self.check_key(alternative="".join(f" or {name}" for name in self.vendor.keys[1:]))
+        self.check_key()
         if not re.fullmatch(r"https?://[\w.\[\]:-]+(/[\w./-]*)?", self._base):
             raise InputError(f"{self.vendor.url_variable} must be an address such as {self.vendor.url}.")
 

@@ -55,11 +55,6 @@ class Client:
         self._endpoint.close()
 
     def _pause(self, seconds: float, error: RetryableError) -> None:
-        if error.wait > self._limits.max_wait:
-            raise self._stop(
-                f"{self._endpoint.title} asks for a pause of {error.wait:.0f} s ({error}). "
-                "Run the same command later, or raise --judge-set max_wait."
-            )
         log.debug("The judge's server failed (%s); waiting %.1f s", error, seconds)
         self._stopped.wait(seconds)
 
@@ -86,7 +81,7 @@ class Client:
                     book(most)
                 if isinstance(fault, TimedOut) or fault.status in (429, 503, 529):
                     self._limiter.overloaded(sent_at)
-                self._notice_silence(fault)
+                self._stop_if_hopeless(fault)  # while the place is held, or another request could slip out
                 raise
             book(reply.usage.cost or 0)
             with self._lock:
@@ -94,7 +89,12 @@ class Client:
             self._limiter.answered(sent_at)
             return reply
 
-    def _notice_silence(self, fault: RetryableError) -> None:
+    def _stop_if_hopeless(self, fault: RetryableError) -> None:
+        if fault.wait > self._limits.max_wait:
+            raise self._stop(
+                f"{self._endpoint.title} asks for a pause of {fault.wait:.0f} s ({fault}). "
+                "Run the same command later, or raise --judge-set max_wait."
+            )
         self._silences += 1
         if not self._endpoint.has_answered and self._silences >= SILENT_REQUESTS * self._limits.attempts:
             raise self._stop(f"Nothing answers at {self._endpoint.title} ({fault}). Check --base-url and the server.")

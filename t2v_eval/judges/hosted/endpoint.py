@@ -6,6 +6,7 @@ import logging
 import os
 import threading
 import time
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
@@ -79,11 +80,11 @@ class Endpoint(Service):
         """Send one request, once. Returns the reply, and the JSON that it was read from."""
         import openai
 
-        create = self.connect().chat.completions.with_streaming_response.create
+        create = partial(self.connect().chat.completions.with_streaming_response.create, model=body["model"])
         deadline, received = time.monotonic() + self._timeout, bytearray()
         try:
             # Streamed, because the SDK's timeout is for each read, and a server can trickle for ever.
-            with self.sending(openai.APIConnectionError), create(model="", messages=[], extra_body=body) as response:
+            with self.sending(openai.APIConnectionError), create(messages=[], extra_body=body) as response:
                 self.has_answered = True
                 for chunk in response.iter_bytes():
                     received += chunk
