@@ -10,7 +10,6 @@ from PIL.Image import Image, new
 from t2v_eval.core.record import digest
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
-from t2v_eval.judges.local.judge import LocalJudge
 from t2v_eval.judges.local.vision import Features, picture_key
 from t2v_eval.utils.files import replacing, write_text
 from t2v_eval.video.frame import Frame
@@ -23,14 +22,21 @@ def kept_judge(
     for_judge = dict(settings)
     for_check = {name: for_judge.pop(name) for name in check_takes if name in for_judge}
     judge = create_judge(spec, JudgeOptions(settings=for_judge))
-    folder = out / digest(judge.name, judge.revision, judge.settings)
-    _keep_answers(judge, folder)
-    if isinstance(judge, LocalJudge):
-        _keep_features(judge, folder)
+    keep_answers(judge, out)
     return judge, for_check
 
 
-def _keep_answers(judge: Judge, folder: Path) -> None:
+def keep_answers(judge: Judge, out: Path) -> None:
+    """Keep a free judge's answers in `out`. A paid one keeps its own."""
+    if not judge.profile.paid:
+        from t2v_eval.judges.local.judge import LocalJudge
+
+        _keep_choices(judge, folder := out / digest(judge.name, judge.revision, judge.settings))
+        if isinstance(judge, LocalJudge):
+            _keep_features(judge, folder)
+
+
+def _keep_choices(judge: Judge, folder: Path) -> None:
     choose = judge.choose
 
     def kept(frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript) -> list[tuple[float, ...]]:
@@ -43,7 +49,7 @@ def _keep_answers(judge: Judge, folder: Path) -> None:
     judge.choose = kept  # type: ignore[method-assign]
 
 
-def _keep_features(judge: LocalJudge, folder: Path) -> None:
+def _keep_features(judge: Any, folder: Path) -> None:
     import torch
 
     vision = judge.model.vision
@@ -58,4 +64,4 @@ def _keep_features(judge: LocalJudge, folder: Path) -> None:
                     torch.save(tuple(encode([image], grouped)[0]), draft)
         return [Features(*torch.load(file)) for file in files]
 
-    vision.encode = kept  # type: ignore[method-assign]
+    vision.encode = kept

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Question, Source, Twin
-from t2v_eval.core.verdict import EVENTS, Answer, CheckResult, Exchange, Face, Finding, Instrument
+from t2v_eval.core.verdict import EVENTS, Answer, CheckResult, Exchange, Face, Finding, Instrument, Observation
 from t2v_eval.runs.folder import Run, stamp
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.verdicts import VerdictStore
@@ -68,7 +68,10 @@ def invented_votes(skill: float) -> Callable[[Item], list[CheckResult]]:
                 face = Face(observed=seen, time=place + 0.5, box=FACE_BOX if seen else None) if event.emotion else None
                 start, end = (place, place + 0.75) if yes else (None, None)
                 reason = f"Vote {number + 1} {'sees' if yes else 'misses'} event {place + 1} in the frames."
-                findings.append(Finding(p=yes, start=start, end=end, reason=reason, face=face))
+                change = Observation(time=place, seen="<b>not yet</b>"), Observation(time=place + 0.75, seen="done")
+                findings.append(
+                    Finding(p=yes, start=start, end=end, reason=reason, face=face, change=None if face else change)
+                )
             answer = Answer(question=0, way="direct", probabilities=(lean := rng.random(), 1 - lean))
             exchange = Exchange(sent=item.prompt.text * 8, received="A long reply. " * 60)
             frames = tuple(n / 2 for n in range(2 * SECONDS))

@@ -1,6 +1,7 @@
 from .api.audit import Audit as Audit
 from .api.audit import audit as audit
 from .api.compare import compare as compare
+from .api.demo import demo as demo
 from .api.doctor import doctor as doctor
 from .api.generate import generate as generate
 from .api.import_results import import_results as import_results
@@ -9,7 +10,6 @@ from .api.outcome import Outcome as Outcome
 from .api.prompts import prompts as prompts
 from .api.report import Report as Report
 from .api.report import report as report
-from .api.run import demo as demo
 from .api.run import run as run
 from .api.score import score as score
 from .api.search import Findings as Findings

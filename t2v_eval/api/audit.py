@@ -14,7 +14,7 @@ from t2v_eval.audits.labelled import against_labels, between_labellers, collect_
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
-from t2v_eval.core import Instrument, RunResult, group_repeats
+from t2v_eval.core import EVENTS, Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.judges.catalog import profile_of
@@ -127,7 +127,9 @@ def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Bud
     if not configs:
         raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
     config = min(configs, key=lambda one: len(one.checks))
-    changed = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
+    changed: dict[str, object] = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
+    if instrument.protocol in ("default@1", "choices@1"):  # no longer the default, and perhaps not the run's only one
+        changed["settings"] = config.settings | {"method": instrument.settings[EVENTS].get("method", "video")}
     scorers = ScorerPool(config.model_copy(update=changed), budget)
     if run.instruments.entries(scorers.of(run.path).instrument) != entries:
         raise InputError(

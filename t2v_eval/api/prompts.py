@@ -25,8 +25,9 @@ def prompts(
     llm: str | None = None,
     base_url: str | None = None,
 ) -> list[Prompt]:
-    """With `model`, the text is what that model would be sent. With `llm`, a language model polishes it first."""
+    """A suite's prompts. With `model`, as that model would be sent them; with `llm`, polished first."""
     from t2v_eval.staging.lint import lint
+    from t2v_eval.staging.states import with_states
 
     check_limit(limit)
     loaded = open_suite(suite, mode)
@@ -35,7 +36,13 @@ def prompts(
         from t2v_eval.staging.llm import refine
 
         loaded = refine(loaded, llm, base_url)
-    found = list(loaded.prompts)
+    found = list(map(with_states, loaded.prompts))
+    actions = [event for prompt in found for event in prompt.events if event.kind == "action"]
+    if bare := sum(not event.before for event in actions):
+        log.info(
+            "%d of %d actions have no states before and after, so their direction is not checked. You can write them.",
+            *(bare, len(actions)),
+        )
     if model:
         options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
         generator = create_generator(model, options)

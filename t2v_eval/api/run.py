@@ -16,8 +16,6 @@ from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.utils.budget import Budget
 
-DEMO_STORIES = 2
-
 
 def run(
     model: str,
@@ -74,8 +72,3 @@ def run(
     failed = do_generation(job, agreed=yes or max_cost is not None)
     outcome = do_scoring(job.run.path, [job.run], scorers, part, vote=vote, unscored=unscored)
     return replace(outcome, failed=failed + outcome.failed)
-
-
-def demo(out: str | Path = "runs/demo") -> Outcome:
-    """Draw a few built-in stories and score them with the local judge. Needs no GPU and no key."""
-    return run("animatic", suite="social-mini", limit=DEMO_STORIES, out=out)

@@ -7,6 +7,7 @@ from PIL import Image, ImageFilter
 
 from t2v_eval.audits.probe import Probe, order_falls, rejected
 from t2v_eval.core import VideoResult
+from t2v_eval.staging.states import states_of
 from t2v_eval.video.faces.detectors import Detector
 from t2v_eval.video.faces.drawn import drawn_faces
 from t2v_eval.video.frame import Sampling
@@ -46,6 +47,13 @@ def copies_of(
     if "frozen" in kinds and actions:
         frozen = copy("frozen", lambda images: [images[len(images) // 2]] * len(images))
         yield Probe("frozen_rejected", prompt, frozen, rejected(actions), before)
+    states = states_of(prompt)  # an act that the story also undoes is still there when reversed
+    if "reversed" in kinds and (
+        directed := [i for i in actions if i in states and states[i][::-1] not in states.values()]
+    ):
+        yield Probe(
+            "reversed_rejected", prompt, copy("reversed", lambda images: images[::-1]), rejected(directed), before
+        )
     if "reversed" in kinds and len(done) > 1:
         yield Probe("reversed_order_falls", prompt, copy("reversed", lambda images: images[::-1]), order_falls, before)
     if "cut-short" in kinds and (

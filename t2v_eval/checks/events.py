@@ -1,106 +1,157 @@
 """Whether and when each event happens, from a judge's probabilities."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 from scipy.special import expit, logsumexp
 
-from t2v_eval.checks.asking import likely_usage
+from t2v_eval.checks.asking import TINY, QuestionBatcher, likely_usage
 from t2v_eval.checks.base import ProtocolCheck
-from t2v_eval.checks.motion import STILL, anything_moves
-from t2v_eval.checks.stills import Evidence, Stills
+from t2v_eval.checks.change import find_change, state_questions
+from t2v_eval.checks.handling import read_handling
+from t2v_eval.checks.motion import ruled_out
+from t2v_eval.checks.stills import Evidence, Stills, option_lists
 from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, Transcript
+from t2v_eval.judges.motion import MotionReader
+from t2v_eval.staging.lexicon import States, is_static
+from t2v_eval.staging.states import states_of
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
 _SIDE = 512
 _FEWEST_FRAMES, _FRAMES_AN_EVENT, _MOST_FRAMES = 7, 1.5, 48
-_EVEN = 0.75  # the evidence at which the small judge's misses and false yeses balance; see docs/accuracy.md
+# The evidence at which the small judge's misses and false yeses balance; see docs/accuracy.md.
+_EVEN = {"stills": 0.75, "change": 1.0}
 
 
 class Settings(Record):
     frames: int | None = Field(None, ge=1, le=256)
-    method: Literal["stills", "video"] | None = None
+    method: Literal["change", "stills", "video"] = "change"
     fast: bool = False
+    motion_reader: bool = False
 
 
 class EventCheck(ProtocolCheck):
     Settings = Settings
-    protocol = "choices@1"
 
     def setup(self) -> None:
-        profile, own = self.judge.profile, self.options
-        if not profile.video and own.method == "video":
+        profile, self.method = self.judge.profile, self.options.method
+        if not profile.video and self.method == "video":
             raise InputError(f"{self.judge.name} sees one frame at a time. Leave out --judge-set method=video.")
-        if profile.paid and own.method == "stills":
+        if profile.paid and self.method == "stills":
             raise InputError("--judge-set method=stills would pay for a request per frame. Use it with an hf: judge.")
-        self._stills = Stills(self.judge)
-        self.settings["method"] = self._method = own.method or profile.event_method
+        self._by_change, self._stills = self.method == "change", Stills(self.judge)
+        self.protocol, self.earlier_method = f"choices@{1 + self._by_change}", profile.event_method
+        self._fallback = profile.event_method if self._by_change else self.method
+        self._reader = MotionReader() if self.settings.pop("motion_reader") else None
+        if self._reader and not self._by_change:
+            raise InputError("--judge-set motion_reader=true needs states. Give it with --judge-set method=change.")
+        self.settings |= {"motion_reader": self._reader.revision} if self._reader else {}
+        self.settings |= {"without_states": self._fallback} if self._by_change else {}
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
-        actions = sum(event.kind == "action" for event in prompt.events)
-        count = min(max(_FEWEST_FRAMES, math.ceil(_FRAMES_AN_EVENT * actions)), _MOST_FRAMES)
-        frames = video.sample(Sampling(self.options.frames or count, max_side=_SIDE))
-        return frames[1::2] if self.options.fast and len(frames) > 1 else frames  # the very first and last show least
+        frames = video.sample(Sampling(self.options.frames or _usual_frames(prompt), max_side=_SIDE))
+        if not self.options.fast or len(frames) < 2:
+            return frames
+        return frames[::2] if self._by_change else frames[1::2]  # the very first and last show states, but no act
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
-        frames = self.frames(video, prompt)
-        findings = {index: STILL for index, event in enumerate(prompt.events) if event.kind == "action"}
-        if asked := _asked(prompt, anything_moves(video, frames)):
-            findings.update(zip(asked, self._find(frames, list(asked.values()), transcript), strict=True))
+        frames, profile = self.frames(video, prompt), self.judge.profile
+        findings = ruled_out(video, frames, prompt, self._by_change)
+        asked, states, questions = self._plan(prompt, findings)
+        plain = [index for index in asked if index not in states]
+        # One pass over each frame answers both kinds of question.
+        is_listed = plain and self._fallback == "stills" and not profile.captions
+        lists = option_lists(list(asked.values())) if is_listed else ()
+        replies = self._ask_each(frames, [*questions, *lists], transcript)
+        answers = [{choice: reply[0] for choice, reply in zip(questions, row, strict=False)} for row in replies]
+        for index, pair in states.items():
+            place = index, len(prompt.events)
+            findings[index] = find_change(pair, answers, frames, profile, _usual_frames(prompt), place)
+        for index, p in read_handling(self._reader, video, states).items() if self._reader else ():
+            findings[index] = findings[index].model_copy(update={"p": p, "reason": "The motion reader decided."})
+        texts = [asked[index] for index in plain]
+        if is_listed:
+            evidence = self._stills.against_a_blank([row[len(questions) :] for row in replies], list(asked.values()))
+            columns = dict(zip(asked, evidence.T, strict=True))
+            findings |= {index: self._confirmed(asked[index], columns[index], frames, transcript) for index in plain}
+        elif plain:
+            find = self._in_video if self._fallback == "video" else self._as_captions
+            findings.update(zip(plain, find(frames, texts, transcript), strict=True))
         return CheckResult(findings=findings, frames=tuple(frame.time or 0.0 for frame in frames))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if not (events := list(_asked(prompt, moves=True).values())):
-            return Usage()
-        frames = self.frames(video, prompt)
-        whole = likely_usage(self.judge, [frame.image.size for frame in frames], _questions(events))
-        return whole + self._stills.likely_usage(frames, events)
+        frames, (asked, states, questions) = self.frames(video, prompt), self._plan(prompt, {})
+        sizes, plain = [frame.image.size for frame in frames], [text for at, text in asked.items() if at not in states]
+        usages = [likely_usage(self.judge, sizes, questions * len(frames))] if questions else []
+        if plain:
+            usages += [likely_usage(self.judge, sizes, _questions(plain))] * (1 + self._by_change)
+            usages.append(self._stills.likely_usage(frames, plain))
+        return Usage.total(usages)
 
-    def _find(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
-        if self._method == "video":
-            chances = [yes for yes, _ in self.judge.choose(frames, _questions(events), transcript)]
-            if max(chances) == 0:  # no threshold accepts any, so their times are not worth a request
-                return [Finding(p=0)] * len(events)
-            evidence = self._stills.chosen(frames, events, transcript)
-        elif self.judge.profile.captions:
-            evidence = self._stills.as_captions(frames, events, transcript)
-            chances = expit(evidence.max(axis=0)).tolist()
-        else:
-            evidence = self._stills.against_a_blank(frames, events, transcript)
-            chances = [
-                self._confirmed(event, over_time, frames, transcript)
-                for event, over_time in zip(events, evidence.T, strict=True)
-            ]
+    def _plan(self, prompt: Prompt, decided: Collection[int]) -> tuple[dict[int, str], dict[int, States], list[Choice]]:
+        """The events to judge, which are not the expression check's; their states; and the questions on those."""
+        asked = {
+            at: one.text for at, one in enumerate(prompt.events) if at not in decided and at not in prompt.expressions
+        }
+        states = {at: pair for at, pair in states_of(prompt).items() if at in asked} if self._by_change else {}
+        questions = (choice for pair in states.values() for choice, _ in state_questions(pair, self.judge.profile))
+        return asked, states, list(dict.fromkeys(questions))
+
+    def _ask_each(
+        self, frames: Sequence[Frame], choices: list[Choice], transcript: Transcript
+    ) -> list[list[tuple[float, ...]]]:
+        """For each frame, shown alone, each question's probabilities."""
+        if not self.judge.profile.paid:
+            return [self.judge.choose([frame], choices, transcript) if choices else [] for frame in frames]
+        batcher = QuestionBatcher(self.judge, transcript)
+        waiting = [[batcher.later(frame.image, choice) for choice in choices] for frame in frames]
+        return [[tuple(answer().values()) for answer in row] for row in waiting]
+
+    def _in_video(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
+        """Ask about the whole video. Under `change`, an act must also be likelier there than in a frozen copy."""
+        chances = [yes for yes, _ in self.judge.choose(frames, _questions(events), transcript)]
+        if max(chances) == 0:  # no threshold accepts any, so their times are not worth a request
+            return [Finding(p=0)] * len(events)
+        if self._by_change and (acts := [at for at, event in enumerate(events) if not is_static(event)]):
+            frozen = [replace(frame, image=frames[len(frames) // 2].image) for frame in frames]
+            replies = self.judge.choose(frozen, _questions([events[at] for at in acts]), transcript)
+            for at, (yes, no) in zip(acts, replies, strict=True):
+                ours, theirs = (chances[at] + TINY) * (no + TINY), (1 - chances[at] + TINY) * (yes + TINY)
+                chances[at] = min(chances[at], ours / (ours + theirs))
         # A hosted judge may give only its answer, which says nothing of when the events that it never picks happen.
         return [
             Finding(p=p) if not self.judge.profile.exact and over_time.max() <= 0 else _timed(p, over_time, frames)
-            for p, over_time in zip(chances, evidence.T, strict=True)
+            for p, over_time in zip(chances, self._stills.chosen(frames, events, transcript).T, strict=True)
         ]
 
-    def _confirmed(self, event: str, over_time: Evidence, frames: Sequence[Frame], transcript: Transcript) -> float:
-        """The probability of an event, from its mean odds, since the best of many frames looks good by chance.
+    def _as_captions(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
+        pool = np.max if not self._by_change else _mean_odds
+        evidence = self._stills.as_captions(frames, events, transcript)
+        return [_timed(float(expit(pool(over_time))), over_time, frames) for over_time in evidence.T]
 
-        Some option wins even in an unrelated video, so an event that passes has to be recognised in its best frame.
-        """
-        p = float(expit(logsumexp(over_time) - math.log(len(frames)) - _EVEN))
-        if p <= 0.5:
-            return p
-        question = Choice(f'Does this picture show "{event}"?')
-        return min(p, self.judge.choose([frames[int(over_time.argmax())]], [question], transcript)[0][0])
+    def _confirmed(self, event: str, over_time: Evidence, frames: Sequence[Frame], transcript: Transcript) -> Finding:
+        """A finding from single frames. Some option wins in any video, so its best frame must also get a yes."""
+        if (p := float(expit(_mean_odds(over_time) - _EVEN[self.method]))) > 0.5:
+            question = Choice(f'Does this picture show "{event}"?')
+            p = min(p, self.judge.choose([frames[int(over_time.argmax())]], [question], transcript)[0][0])
+        return _timed(p, over_time, frames)
 
 
-def _asked(prompt: Prompt, moves: bool) -> dict[int, str]:
-    """The events to put to the judge. Those with an emotion are the expression check's."""
-    return {
-        index: event.text
-        for index, event in enumerate(prompt.events)
-        if (moves if event.kind == "action" else not event.emotion)
-    }
+def _usual_frames(prompt: Prompt) -> int:
+    actions = sum(event.kind == "action" for event in prompt.events)
+    return min(max(_FEWEST_FRAMES, math.ceil(_FRAMES_AN_EVENT * actions)), _MOST_FRAMES)
+
+
+def _mean_odds(over_time: Evidence) -> float:
+    """The log of the mean odds, since the best of many frames looks good by chance."""
+    return float(logsumexp(over_time) - math.log(len(over_time)))
 
 
 def _questions(events: Sequence[str]) -> list[Choice]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from t2v_eval.core import Finding
+from t2v_eval.core import Finding, Prompt
+from t2v_eval.staging.lexicon import is_static
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
@@ -16,6 +17,14 @@ _CELLS = (128, 72)  # averaging over cells this coarse removes grain and codec n
 _CHANGE = 16  # of 255
 _CHANGED_CELLS = 3
 _FLICKER = 32  # the whole frame may brighten or darken this much
+
+
+def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, spare_states: bool) -> dict[int, Finding]:
+    """The actions that fail for lack of motion. With `spare_states`, not those that describe a still scene."""
+    if anything_moves(video, frames):
+        return {}
+    actions = {index: event for index, event in enumerate(prompt.events) if event.kind == "action"}
+    return {at: STILL for at, one in actions.items() if not (spare_states and not one.before and is_static(one.text))}
 
 
 def anything_moves(video: Video, frames: Sequence[Frame]) -> bool:

@@ -10,7 +10,7 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
 from t2v_eval.errors import InputError, ItemError
-from t2v_eval.judges.base import JudgeOptions, Transcript
+from t2v_eval.judges.base import Judge, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge, profile_of
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
@@ -22,7 +22,13 @@ from t2v_eval.video.reader import Video
 class Scorer:
     """Runs checks on videos. Building one checks every option, and loads no weights."""
 
-    def __init__(self, config: JudgeConfig, budget: Budget, replies: Callable[[str], Path] | None = None) -> None:
+    def __init__(
+        self,
+        config: JudgeConfig,
+        budget: Budget,
+        replies: Callable[[str], Path] | None = None,
+        judge: Judge | None = None,
+    ) -> None:
         config.check()
         first = _load(PROTOCOLS.get(config.protocol) or PROTOCOLS[profile_of(config.judge).protocol])
         others = {} if first.reads_faces else {EXPRESSIONS: _load(EXPRESSION_CHECK)}
@@ -31,13 +37,16 @@ class Scorer:
         taken = {key for kind in (first, *others.values()) for key in kind.Settings.model_fields}
         for_judge = {key: value for key, value in given.items() if key not in taken}
         try:
-            self.judge = judge = create_judge(config.judge, JudgeOptions(config.base_url, for_judge, budget, replies))
+            self.judge = judge = judge or create_judge(
+                config.judge, JudgeOptions(config.base_url, for_judge, budget, replies)
+            )
         except InputError as error:
             if any(repr(key) in str(error) for key in for_judge):
                 raise InputError(f"{error} The checks also take: {', '.join(sorted(taken))}.") from None
             raise
 
         events: ProtocolCheck = first(judge, given)
+        self.events = events
         self.checks: dict[str, Check] = {EVENTS: events} | {n: kind(judge, given, events) for n, kind in others.items()}
         if not events.repeats and (config.votes or 1) > 1:
             log.warning("Probabilities are read, not sampled, so further votes would repeat the first. Casting one.")
@@ -53,6 +62,13 @@ class Scorer:
             note=judge.note,
         )
         self.instrument = Instrument.model_validate_json(instrument.model_dump_json())  # as it will be read back
+
+    def earlier(self) -> "Scorer | None":
+        """The same judge under the method that was the default before, unless a method was asked for."""
+        if "method" in self.config.settings or not self.events.earlier_method:
+            return None
+        settings = self.config.settings | {"method": self.events.earlier_method}
+        return Scorer(self.config.model_copy(update={"settings": settings}), Budget(), judge=self.judge)
 
     def open(self, path: Path) -> Video:
         return Video(path, cast(Decoder, self.config.decoder))

@@ -1,6 +1,5 @@
 """How strongly each frame, taken alone, shows each event."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -10,28 +9,27 @@ from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher
 from t2v_eval.checks.priors import on_a_blank
 from t2v_eval.core import Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
+from t2v_eval.staging.lexicon import without_link
 from t2v_eval.video.frame import Frame
 
 Evidence = NDArray[np.float64]  # log odds, a row per frame and a column per event
 
 _QUESTION, _NOTHING = "What is happening?", "none of these"
 _MOST_OPTIONS = 6  # a small judge loses its way in a longer list
-_LINK = re.compile(r"^(?:and then|and|then|next|finally|afterwards|after that),?\s+(?=\S)", re.IGNORECASE)
 
 
 class Stills:
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
 
-    def against_a_blank(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
-        """Each event's log odds in each frame, less those on a blank picture."""
-        choices = _choices(events)
-        shown = [self._judge.choose([frame], choices, transcript) for frame in frames]
-        return _evidence(shown, choices, events) - _evidence([on_a_blank(self._judge, choices)], choices, events)
+    def against_a_blank(self, answers: Sequence[Sequence[tuple[float, ...]]], events: Sequence[str]) -> Evidence:
+        """Each event's log odds in each frame, less those on a blank picture, from the answers to `option_lists`."""
+        choices = option_lists(events)
+        return _evidence(answers, choices, events) - _evidence([on_a_blank(self._judge, choices)], choices, events)
 
     def chosen(self, frames: Sequence[Frame], events: Sequence[str], transcript: Transcript) -> Evidence:
         """Each event's log odds in each frame, with the options' order evened out."""
-        batcher, choices = QuestionBatcher(self._judge, transcript), _choices(events)
+        batcher, choices = QuestionBatcher(self._judge, transcript), option_lists(events)
         waiting = _about_each(frames, choices, batcher)
         return _evidence([[tuple(answer().values()) for answer in row] for row in waiting], choices, events)
 
@@ -42,7 +40,7 @@ class Stills:
 
     def likely_usage(self, frames: Sequence[Frame], events: Sequence[str]) -> Usage:
         batcher = QuestionBatcher(self._judge, Transcript())
-        _about_each(frames, _choices(events), batcher)
+        _about_each(frames, option_lists(events), batcher)
         return batcher.likely_usage()
 
 
@@ -54,11 +52,11 @@ def _about_each(
 
 def _phrase(event: str) -> str:
     """An event as an option: a word such as "then" means nothing in one frame."""
-    text = _LINK.sub("", event.strip())
+    text = without_link(event)
     return text[:1].lower() + text[1:]
 
 
-def _choices(events: Sequence[str]) -> tuple[Choice, ...]:
+def option_lists(events: Sequence[str]) -> tuple[Choice, ...]:
     """The events as lists of options, last first, so that a liking for early ones does not pass for their order."""
     phrases = [phrase for phrase in dict.fromkeys(map(_phrase, events)) if phrase != _NOTHING]
     lists = -(-len(phrases) // _MOST_OPTIONS)

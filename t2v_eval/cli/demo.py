@@ -8,5 +8,5 @@ from t2v_eval.cli.output import finish
 
 
 def command(out: Annotated[Path, Option(help="The run folder.", metavar="RUN")] = Path("runs/demo")) -> None:
-    """Draw a few stories and score them, with no GPU and no key."""
+    """Draw a scene and score it against a right story and a wrong one, with no GPU and no key."""
     finish(t2v_eval.demo(out))

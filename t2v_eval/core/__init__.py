@@ -30,6 +30,7 @@ from t2v_eval.core.verdict import (
     Face,
     Finding,
     Instrument,
+    Observation,
     Status,
     Verdict,
     status_of,

@@ -23,6 +23,8 @@ class Event(Record):
     derived: bool = False
     withheld: bool = False  # left out of an implied prompt, for the model to infer
     beats: tuple[int, ...] = ()  # the beats of the story that it stands for
+    before: str | None = None  # a state that one frame shows, which the action turns into `after`
+    after: str | None = None
 
 
 class Shot(Record):

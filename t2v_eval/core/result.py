@@ -7,7 +7,7 @@ from typing import Literal
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Calibration, Face, Instrument, Status, Verdict
+from t2v_eval.core.verdict import Calibration, Face, Instrument, Observation, Status, Verdict
 
 VoteRule = Literal["unanimous", "majority", "mean"]
 Unscored = Literal["skip", "zero"]
@@ -34,6 +34,7 @@ class EventResult:
     face: Face | None
     ballots: tuple[bool, ...] = ()  # each successful vote's yes or no
     index: int = 0  # among the prompt's events
+    change: tuple[Observation, Observation] | None = None  # of the first vote that agrees with `done`
 
     @property
     def observed(self) -> Emotion | None:

@@ -31,6 +31,13 @@ class Face(Record):
     box: tuple[float, float, float, float] | None = None  # left, top, right, bottom, from 0 to 1
 
 
+class Observation(Record):
+    """What a judge saw in one frame."""
+
+    time: float
+    seen: str
+
+
 class Finding(Record):
     """One event: how likely it is to be shown, and when."""
 
@@ -39,6 +46,7 @@ class Finding(Record):
     end: float | None = None
     reason: str = ""
     face: Face | None = None
+    change: tuple[Observation, Observation] | None = None  # the frames before and after
 
 
 class Answer(Record):

@@ -112,15 +112,24 @@ class ScorerPool:
     def of(self, run: Path) -> Scorer:
         run = run.absolute()
         if run not in self._made:
-            local = next((scorer for scorer in self._made.values() if not scorer.judge.profile.paid), None)
-            self._made[run] = local or Scorer(
-                self.config, self._budget, partial(Instruments(run).replies, self.config.judge)
-            )
+            local = next((one.judge for one in self._made.values() if not one.judge.profile.paid), None)
+            held = Instruments(run)
+            scorer = Scorer(self.config, self._budget, partial(held.replies, self.config.judge), local)
+            used = {held.check_key(entry.asked, EVENTS) for entry in held.entries()}
+            earlier = scorer.earlier() if used and held.check_key(scorer.instrument, EVENTS) not in used else None
+            if earlier and held.check_key(earlier.instrument, EVENTS) in used:
+                scorer = earlier
+                log.info(
+                    "%s goes on with method=%s. For the current one: --judge-set method=change",
+                    run,
+                    scorer.events.method,
+                )
+            self._made[run] = scorer
         return self._made[run]
 
     def close(self) -> None:
-        for scorer in set(self._made.values()):
-            scorer.judge.close()
+        for judge in {scorer.judge for scorer in self._made.values()}:
+            judge.close()
 
 
 class ScoreJob:

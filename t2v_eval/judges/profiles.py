@@ -11,12 +11,15 @@ class JudgeProfile(Record):
     exact: bool = True  # gives every option's probability, not just its answer
     writes: bool = True
     video: bool = True  # takes several frames, in order
+    video_frames: int = 0  # the most that it takes as one video input; 0 if it takes pictures only
     paid: bool = False  # a request to a server, which has a cost
     captions: bool = False  # matches options to pictures, and does not read the question
+    leans: bool = False  # favours an answer whatever it sees, so only differences between frames tell
     may_blur_faces: bool = False
 
     protocol: Literal["choices", "written"] = "choices"
-    event_method: Literal["stills", "video"] = "video"
+    event_method: Literal["stills", "video"] = "video"  # for an event with no states
+    least_change: float = 0  # in log odds, that counts as a change of state
     face_method: Literal["choice", "contrast"] = "choice"
     face_cues: bool = False  # whether an emotion is listed with its visible signs
     identity_by: Literal["clip", "judge"] = "clip"

@@ -47,6 +47,7 @@ def _count(index: int, event: Event, found: Sequence[Finding], rule: VoteRule, t
         face=_face(found) if event.kind == "expression" else None,
         ballots=ballots,
         index=index,
+        change=next((one.change for one, yes in zip(found, ballots, strict=True) if one.change and yes == done), None),
     )
 
 

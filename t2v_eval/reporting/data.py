@@ -112,4 +112,7 @@ def _event(result: EventResult) -> Row:
     row |= {"done": result.done, "credit": result.credit, "p": result.p}
     row |= {"start": result.start, "end": result.end, "votes": len(result.ballots), "yes_votes": sum(result.ballots)}
     face = {"emotion": event.emotion, "observed": result.observed, "face_checked": result.face is not None}
-    return row | face if event.kind == "expression" else row
+    change = result.change and {
+        name: one.as_dict() for name, one in zip(("before", "after"), result.change, strict=True)
+    }
+    return row | (face if event.kind == "expression" else {"change": change})

@@ -74,6 +74,8 @@ def _is_false_belief(told: StoryVideos) -> bool:
 
 def _event(result: EventResult) -> Json:
     found: Json = {"done": result.done, "p": round(result.p, 3), "start": result.start, "end": result.end}
+    if result.change:
+        found["change"] = [one.as_dict() for one in result.change]
     if face := result.face:
         found["face"] = {"observed": face.observed, "time": face.time, "box": face.box, "person": face.right_person}
     return found | {"ballots": result.ballots, "index": result.index}

@@ -122,7 +122,7 @@ def _events(run: RunResult) -> Iterator[Table]:
     for video in run.videos:
         if video.events:
             timed = any(event.start is not None for event in video.events)
-            rows = [
+            rows: list[list[str | list[str]]] = [
                 ["yes" if event.done else "no", f"{event.p:.2f}", *[_span(event)] * timed, _event_text(event)]
                 for event in video.events
             ]
@@ -134,8 +134,9 @@ def _span(event: EventResult) -> str:
     return words.NONE.join(f"{time:.1f}" for time in (event.start, event.end) if time is not None)
 
 
-def _event_text(event: EventResult) -> str:
-    return f"{event.event.text} (saw {event.observed or 'no face'})" if event.face else event.event.text
+def _event_text(event: EventResult) -> list[str]:
+    text = f"{event.event.text} (saw {event.observed or 'no face'})" if event.face else event.event.text
+    return [text, *(f"- at {one.time:.1f} s: {one.seen}" for one in event.change or ())]
 
 
 def _gaps_and_costs(run: RunResult, whose: str) -> Iterator[str]:

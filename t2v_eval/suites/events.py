@@ -15,6 +15,8 @@ ABOUT_EVENT = {
     "kind": ("event_kind", "event_type"),
     "actor": ("who", "character", "person"),
     "emotion": ("expression", "facial_expression", "feeling", "expected_emotion"),
+    "before": ("before_state", "state_before"),
+    "after": ("after_state", "state_after"),
 }
 _EVENT = Columns(
     "events",
@@ -98,8 +100,10 @@ def _event(entry: Fields) -> Fields:
     if "text" not in event:
         raise ValueError(f"an event has no 'text', only: {', '.join(map(str, entry))[:80]}")
     event["text"] = _text(event["text"])
-    if "actor" in event:
-        event["actor"] = cells.prose(event["actor"], "the actor")
+    for name in event.keys() & {"actor", "before", "after"}:
+        event[name] = cells.prose(event[name], f"the {name}" if name == "actor" else f"the state {name}")
+    if ("before" in event) != ("after" in event) or event.get("before", "").lower() == event.get("after", "-").lower():
+        raise ValueError(f"the event {event['text']!r} needs two different states, 'before' and 'after', or neither")
     if "kind" in event:
         event["kind"] = plain(str(event["kind"]))
     if "emotion" in event:

@@ -18,6 +18,10 @@ class Frame:
     index: int = 0
 
 
+class VideoFrames(tuple[Frame, ...]):
+    """Frames that a judge is to get as one video, where it takes video."""
+
+
 class VideoInfo(Record):
     """A video's frame count, size, duration and rate as decoded, whatever its header says."""
 

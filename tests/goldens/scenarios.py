@@ -12,10 +12,13 @@ from tests.hostedjudge.fake_judge import FakeJudge, completion, images_of, quest
 STORED = Path(__file__).parents[1] / "stored/format-1/wide"
 CASCADE = {"face_detector": "cascade"}
 SCENARIOS = {
-    "hosted-written": {"votes": 2, "checks": ["beliefs", "identity"], "judge_settings": CASCADE},
-    "hosted-choices": {"protocol": "choices", "judge_settings": CASCADE},
+    "hosted-change": {"judge_settings": CASCADE},
+    "hosted-choices-change": {"protocol": "choices", "judge_settings": CASCADE},
+    "local-change": {"judge_settings": CASCADE},
+    "hosted-written": {"votes": 2, "checks": ["beliefs", "identity"], "judge_settings": CASCADE | {"method": "video"}},
+    "hosted-choices": {"protocol": "choices", "judge_settings": CASCADE | {"method": "video"}},
     "hosted-storyeval": {"protocol": "storyeval", "votes": 1},
-    "local-video": {"checks": ["beliefs"], "judge_settings": CASCADE},
+    "local-video": {"checks": ["beliefs"], "judge_settings": CASCADE | {"method": "video"}},
     "local-stills": {"judge_settings": CASCADE | {"method": "stills", "face_method": "contrast"}},
 }
 

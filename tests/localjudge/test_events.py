@@ -62,7 +62,7 @@ def film(tmp_path):
 
 def judged(video, colours, judge=None, **settings):
     prompt = Prompt(
-        id="balls", text="Balls", events=tuple(Event(text=f"A {colour} ball appears") for colour in colours)
+        id="balls", text="Balls", events=tuple(Event(text=f"A {colour} ball bounces") for colour in colours)
     )
     verdict = EventCheck(judge or ColourJudge(), settings).run(video, prompt, Transcript())
     return count_votes(prompt, [Verdict(findings=verdict.findings.values())], "unanimous")
@@ -102,7 +102,10 @@ def test_a_long_story_is_asked_in_short_lists(film):
 
 def test_the_fast_setting_looks_at_every_other_frame(film):
     video, prompt = film(seconds_of(*COLOURS)), Prompt(id="ball", text="Ball", events=(Event(text="A red ball"),))
-    usual, fast = (EventCheck(ColourJudge(), {"fast": fast}).run(video, prompt, Transcript()) for fast in (False, True))
+    usual, fast = (
+        EventCheck(ColourJudge(), {"fast": fast, "method": "stills"}).run(video, prompt, Transcript())
+        for fast in (False, True)
+    )
     assert (len(usual.frames), fast.frames) == (7, usual.frames[1::2])
     assert fast.findings[0].p > 0.5
 

@@ -76,6 +76,11 @@ def test_plays_seeks_and_shows_what_the_judge_saw(page, received):
     expect(video).to_have_js_property("ended", True)
     assert colour_of(card.locator(".face canvas.painted")) == pytest.approx(FACE_COLOUR, abs=12)
 
+    change = card.locator(".event", has_text="opens").locator(".change")
+    expect(change.locator("> span")).to_have_text(["1.0 s: <b>not yet</b>", "1.8 s: done"])
+    expect(change.locator("canvas.painted")).to_have_count(2)
+    assert [colour_of(frame)[0] for frame in change.locator("canvas").all()] == pytest.approx([80, 140], abs=8)
+
     card.get_by_text("Frames and votes").click()
     expect(card.locator(".frames canvas.painted")).to_have_count(6)
     reds = [colour_of(frame)[0] for frame in card.locator(".frames canvas").all()]

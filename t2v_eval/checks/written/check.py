@@ -1,21 +1,24 @@
 """Whether each event happens, from a judge's written reply."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from pydantic import Field
 
 from t2v_eval.checks.asking import not_empty
 from t2v_eval.checks.base import ProtocolCheck
-from t2v_eval.checks.motion import STILL, anything_moves
+from t2v_eval.checks.motion import ruled_out
 from t2v_eval.checks.written import findings
 from t2v_eval.checks.written.complete_list import read_flags
 from t2v_eval.checks.written.protocols import load_protocol
 from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
-from t2v_eval.video.frame import Frame
+from t2v_eval.staging.lexicon import States
+from t2v_eval.staging.states import states_of
+from t2v_eval.video.frame import Frame, VideoFrames
 from t2v_eval.video.reader import Video
 
 
@@ -24,18 +27,34 @@ class _Settings(Record):
     max_side: int | None = Field(None, ge=32)
 
 
+class _OwnSettings(_Settings):
+    method: Literal["change", "video"] = "change"
+    as_video: bool = True
+
+
 class WrittenCheck(ProtocolCheck):
-    Settings = _Settings
+    Settings: type[Record] = _OwnSettings
     repeats = True
-    wording = "default"
+    earlier_method = "video"
 
     def setup(self) -> None:
         if not self.judge.profile.writes:
             raise InputError(f"{self.judge.name} cannot write, which this protocol needs. Leave out --protocol.")
-        self._protocol, self._cost = load_protocol(self.wording), "paid" if self.judge.profile.paid else "free"
-        self.protocol = f"{self.wording}@{self._protocol.version}"
+        self.method = getattr(self.options, "method", "storyeval")
+        self._protocol, self._cost = load_protocol(self.method), "paid" if self.judge.profile.paid else "free"
+        self.protocol = f"{self._protocol.name}@{self._protocol.version}"
         self.default_votes = self._protocol.votes[self._cost]
-        self.settings = {"written": self.protocol, **self.options.as_dict()}
+        self.settings = {
+            "written": self.protocol,
+            **self.options.model_dump(include={"frames", "max_side"}, exclude_none=True),
+        }
+        self._video_frames = self.judge.profile.video_frames if self.method == "change" and self.options.as_video else 0
+        if self._video_frames:
+            self.settings["as_video"] = True
+            if (self.options.frames or 0) > self._video_frames:
+                raise InputError(
+                    f"This server takes {self._video_frames} frames as video. Lower frames, or set as_video=false."
+                )
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
         sampling = self._protocol.sampling[self._cost]
@@ -44,12 +63,12 @@ class WrittenCheck(ProtocolCheck):
         if self.options.frames:
             return video.sample(replace(sampling, count=self.options.frames, every=1, at_least=1))
         samples = min(math.ceil(len(prompt.events) / self._protocol.events_per_sample), self._protocol.most_samples)
-        return video.sample(replace(sampling, count=sampling.count * max(samples, 1)))
+        count = sampling.count * max(samples, 1)
+        return video.sample(replace(sampling, count=min(count, self._video_frames or count)))
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         frames = self.frames(video, prompt)
-        is_still = self._protocol.actions_need_motion and not anything_moves(video, frames)
-        found = {index: STILL for index, event in enumerate(prompt.events) if is_still and event.kind == "action"}
+        found = ruled_out(video, frames, prompt, self.method == "change") if self._protocol.actions_need_motion else {}
         if len(found) < len(prompt.events):
             found = dict(enumerate(self._ask(frames, prompt, transcript))) | found
         return CheckResult(findings=found, frames=tuple(frame.time or 0.0 for frame in frames))
@@ -67,18 +86,19 @@ class WrittenCheck(ProtocolCheck):
         events, last = len(prompt.events), frames[-1].time or 0.0
         text = self._protocol.requests["judge"].text.format(
             count=len(frames),
+            times=", ".join(f"{frame.time or 0:.2f}" for frame in frames),
             first=f"{frames[0].time or 0:.2f}",
             last=f"{last:.2f}",
             prompt=prompt.text,
-            events=_numbered(prompt),
+            events=_numbered(prompt, states_of(prompt) if self.method == "change" else {}),
             keys=", ".join(f'"{key}"' for key in findings.keys(events)),
         )
         return self.judge.write(
-            frames,
+            VideoFrames(frames) if self._video_frames else frames,
             text,
             transcript,
             parse=lambda reply: findings.read_findings(reply, events, last),
-            schema=findings.schema(events),
+            schema=findings.schema(events, self.method == "change"),
             temperature=self._protocol.temperature(transcript.vote),
         )
 
@@ -86,7 +106,8 @@ class WrittenCheck(ProtocolCheck):
 class StoryEvalCheck(WrittenCheck):
     """Has the judge describe the video, and then flag each event."""
 
-    wording = "storyeval"
+    Settings = _Settings
+    earlier_method = ""
     reads_faces = True
 
     def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
@@ -109,5 +130,9 @@ class StoryEvalCheck(WrittenCheck):
         return tuple(Finding(p=flag) for flag in flags)
 
 
-def _numbered(prompt: Prompt) -> str:
-    return "\n".join(f"{number}. {' '.join(event.text.split())}" for number, event in enumerate(prompt.events, 1))
+def _numbered(prompt: Prompt, states: Mapping[int, States] = {}) -> str:
+    lines = []
+    for index, event in enumerate(prompt.events):
+        lines.append(f"{index + 1}. {event.text}")
+        lines += ["Before: {}. After: {}.".format(*states[index])] if index in states else []
+    return "\n".join(" ".join(line.split()) for line in lines)

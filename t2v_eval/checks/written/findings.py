@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from t2v_eval.core import Finding
+from t2v_eval.core import Finding, Observation
 from t2v_eval.judges.hosted.reply import storable
 from t2v_eval.utils.text import without_repeats
 
@@ -18,9 +18,11 @@ def keys(events: int) -> list[str]:
     return [f"event_{number}" for number in range(1, events + 1)]
 
 
-def schema(events: int) -> dict[str, Any]:
-    time = {"type": ["number", "null"]}
-    finding = _object({"reason": {"type": "string"}, "shown": {"type": "boolean"}, "start": time, "end": time})
+def schema(events: int, change: bool) -> dict[str, Any]:
+    """With `change`, what was seen comes first, so that the verdict follows from it."""
+    text, times = {"type": "string"}, dict.fromkeys(("start", "end"), {"type": ["number", "null"]})  # noqa: RUF024
+    verdict = {"reason": text, "shown": {"type": "boolean"}}
+    finding = _object({"before": text, "after": text} | times | verdict if change else verdict | times)
     return _object(dict.fromkeys(keys(events), finding))
 
 
@@ -45,9 +47,14 @@ def _finding(key: str, entry: Any, last_time: float) -> Finding:
     reason = storable(str(entry.get("reason") or ""))
     start, end = entry.get("start"), entry.get("end")
     timed = type(start) in (int, float) and type(end) in (int, float) and 0 <= start <= end <= last_time + OVERSHOOT
-    if p and timed:
-        return Finding(p=p, start=min(start, last_time), end=min(end, last_time), reason=reason)
-    return Finding(p=p, reason=reason)  # an impossible span is left out; the verdict stands
+    if not timed:
+        return Finding(p=p, reason=reason)  # an impossible span is left out; the verdict stands
+    start, end, seen = min(start, last_time), min(end, last_time), [entry.get("before"), entry.get("after")]
+    before, after = (
+        Observation(time=time, seen=storable(str(one))) for time, one in zip((start, end), seen, strict=True)
+    )
+    change = (before, after) if all(seen) else None
+    return Finding(p=p, reason=reason, change=change, start=start if p else None, end=end if p else None)
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

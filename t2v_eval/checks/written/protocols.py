@@ -17,6 +17,7 @@ class Wording(Record):
 
 
 class Protocol(Record):
+    name: str
     version: int
     votes: dict[str, int]  # for a paid judge and for a free one
     sampling: dict[str, Sampling]  # likewise

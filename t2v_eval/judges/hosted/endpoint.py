@@ -8,13 +8,14 @@ import threading
 import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 from t2v_eval.core.record import digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.judges.hosted.errors import error_of
 from t2v_eval.judges.hosted.reply import Reply, read_completion
 from t2v_eval.judges.hosted.services import SERVERS, server_at
+from t2v_eval.judges.hosted.video import gemini_completion, gemini_request
 from t2v_eval.utils.http import OutcomeUnknown, Service, TimedOut, excerpt
 
 if TYPE_CHECKING:
@@ -80,27 +81,43 @@ class Endpoint(Service):
         """Send one request, once. Returns the reply, and the JSON that it was read from."""
         import openai
 
+        native, received = gemini_request(body), bytearray()
         create = partial(self.connect().chat.completions.with_streaming_response.create, model=body["model"])
-        deadline, received = time.monotonic() + self._timeout, bytearray()
+        deadline = time.monotonic() + self._timeout
         try:
-            # Streamed, because the SDK's timeout is for each read, and a server can trickle for ever.
-            with self.sending(openai.APIConnectionError), create(messages=[], extra_body=body) as response:
-                self.has_answered = True
-                for chunk in response.iter_bytes():
-                    received += chunk
-                    if time.monotonic() > deadline:
-                        raise TimedOut("too slow")
+            with self.sending(openai.APIConnectionError):
+                # Streamed, because a timeout is for each read, and a server can trickle for ever.
+                opened = self._open_gemini(body["model"], native) if native else create(messages=[], extra_body=body)
+                with opened as response:
+                    self.has_answered = True
+                    for chunk in response.iter_bytes():
+                        received += chunk
+                        if time.monotonic() > deadline:
+                            raise TimedOut("too slow")
         except TimedOut:
             raise TimedOut(f"no reply within the timeout of {self._timeout:g} s") from None
         except openai.APIStatusError as error:
             self.has_answered = True
             raise error_of(error.status_code, error.response.text, error.response.headers, self) from None
+        text = received.decode(errors="replace")
+        if response.status_code >= 300:
+            raise error_of(response.status_code, text, response.headers, self)
         try:
-            reply = read_completion(data := json.loads(text := received.decode(errors="replace")))
+            data = gemini_completion(json.loads(text)) if native else json.loads(text)
+            reply = read_completion(data)
         except (ValueError, RecursionError):
             shown = excerpt(self.hide_secrets(text), 120)
             raise OutcomeUnknown(f"the reply is not a chat completion: {shown}") from None
         return reply.model_copy(update={"text": self.hide_secrets(reply.text)}), data
+
+    def _open_gemini(self, model: str, body: dict[str, Any]) -> Any:
+        """A request to Gemini's own route, since its chat route takes no video."""
+        import httpx2
+
+        root = self._url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/openai")
+        url = f"{self.title}{root}/models/{quote(model.removeprefix('models/'), safe='')}:generateContent"
+        headers = {"x-goog-api-key": self._key} | ({"Authorization": f"Basic {self._basic}"} if self._basic else {})
+        return httpx2.stream("POST", url, json=body, params=self._query, headers=headers, timeout=self._timeout)
 
     def _build_sdk(self) -> "openai.OpenAI":
         import openai

@@ -1,5 +1,6 @@
 """A judge that asks a chat-completions server, and pays for no answer twice."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -7,22 +8,23 @@ from typing import Any
 from t2v_eval.core.record import digest
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Exchange
-from t2v_eval.errors import InputError, ItemError, Refused
+from t2v_eval.errors import InputError, ItemError, Refused, Stopped
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Parsed, Transcript
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.choices import VERSION, ChoicePrompt
 from t2v_eval.judges.hosted.client import Client
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.judges.hosted.prices import Pricing
+from t2v_eval.judges.hosted.prices import Pricing, text_tokens
 from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.judges.hosted.request import Request, encode
 from t2v_eval.judges.hosted.services import MODELS, SERVERS, Model, find_model
 from t2v_eval.judges.hosted.settings import RequestSettings, split_settings
+from t2v_eval.judges.hosted.video import for_gemini, for_vllm
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils import log
 from t2v_eval.utils.environment import installed
 from t2v_eval.utils.http import excerpt
-from t2v_eval.video.frame import Frame
+from t2v_eval.video.frame import Frame, VideoFrames
 
 OUTPUT_TOKENS = 4096
 OUTPUT_TOKENS_FOR_LONG_THINKING = 16384
@@ -30,8 +32,6 @@ THINKING_TOKENS = 500  # a guess, for estimates
 
 
 class HostedJudge(Judge):
-    profile = PROFILES["hosted"]
-
     def __init__(self, spec: str, options: JudgeOptions) -> None:
         scheme, _, name = spec.partition(":")
         if not name.strip():
@@ -50,6 +50,8 @@ class HostedJudge(Judge):
                 "(--judge-set price_in=X --judge-set price_out=Y), or name the listed model behind it "
                 "(--judge-set model=NAME)."
             )
+        self._takes = SERVERS[self._endpoint.server]
+        self.profile = PROFILES["hosted"].model_copy(update={"video_frames": self._takes.video_frames})
         self._tries = limits.tries
         self._fields = _fields(settings, model, self._endpoint.server)
         self._client = Client(name, self._endpoint, self._fields, settings, limits, self._pricing, options.budget)
@@ -91,6 +93,11 @@ class HostedJudge(Judge):
         temperature: float | None = None,
     ) -> Parsed:
         request = Request(encode(frames), text, schema, temperature)
+        if isinstance(frames, VideoFrames) and len(frames) > 1 and self._takes.video:
+            urls = [picture.url for picture in request.pictures]
+            request = replace(
+                request, video=for_vllm(frames, urls) if self._takes.video == "vllm" else for_gemini(frames)
+            )
         return self._ask(request, transcript, lambda reply: parse(reply.answer))
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
@@ -110,6 +117,7 @@ class HostedJudge(Judge):
 
     def _ask(self, request: Request, transcript: Transcript, read: Callable[[Reply], Parsed]) -> Parsed:
         pictures = [(picture.caption, picture.sha256) for picture in request.pictures]
+        pictures += [("as", "video")] if request.video else []
         key = digest(
             self.name, self.settings, pictures, request.text, request.schema, request.temperature, transcript.vote
         )
@@ -125,6 +133,12 @@ class HostedJudge(Judge):
         for _ in range(self._tries):
             reply = self._client.send(request)
             transcript.usage += reply.usage
+            if request.video and reply.ending != "refused" and reply.usage.input_tokens < _least_tokens(request):
+                self._cache.record_cost(reply)
+                raise Stopped(
+                    f"{self._endpoint.title} read only {reply.usage.input_tokens} tokens, so it dropped the video. "
+                    "Send pictures with --judge-set as_video=false."
+                )
             self._note(request, reply, transcript)
             try:
                 parsed = self._accept(reply, read)
@@ -175,6 +189,11 @@ def _complete(settings: RequestSettings, model: Model, server: str) -> RequestSe
             "detail": settings.detail or takes.detail,
         }
     )
+
+
+def _least_tokens(request: Request) -> int:
+    """A lower bound on what a model reads of the request, at under half the usual tokens for a frame."""
+    return int(0.75 * text_tokens(request.text)) + sum(min(math.prod(one.size) // 4096, 32) for one in request.pictures)
 
 
 def _thinks(settings: RequestSettings) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from t2v_eval.judges.hosted.settings import RequestSettings
+from t2v_eval.judges.hosted.video import VideoInput
 from t2v_eval.video.frame import Frame
 
 JPEG_QUALITY = 90
@@ -52,6 +53,7 @@ class Request:
     schema: dict[str, Any] | None = None
     temperature: float | None = None
     logprobs: bool = False
+    video: VideoInput | None = None  # sent in place of the pictures
 
     def usable(self, fields: Set[str]) -> frozenset[str]:
         """Those of a server's optional fields that this request has a use for."""
@@ -64,10 +66,10 @@ class Request:
         return frozenset(name for name in fields if not unused.get(name))
 
     def body(self, model: str, settings: RequestSettings, fields: Set[str]) -> dict[str, Any]:
-        """Pictures come first, so that requests about one video share a prefix in the server's prompt cache."""
-        parts: list[dict[str, Any]] = []
+        """The JSON to send. Pictures come first, so that requests about one video share a prefix in a prompt cache."""
+        parts: list[dict[str, Any]] = [self.video.part] if self.video else []
         detail = {"detail": settings.detail} if settings.detail else {}
-        for picture in self.pictures:
+        for picture in () if self.video else self.pictures:
             if picture.caption:
                 parts.append({"type": "text", "text": picture.caption})
             parts.append({"type": "image_url", "image_url": {"url": picture.url, **detail}})
@@ -85,6 +87,7 @@ class Request:
             "store": False,
         }
         body = {name: value for name, value in optional.items() if name in fields}
+        body |= self.video.fields if self.video else {}
         if "logprobs" in fields:
             body["top_logprobs"] = TOP_LOGPROBS
         if settings.reasoning_effort:

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from importlib.resources import files
+from typing import Literal
 
 from t2v_eval.core.record import Record
 
@@ -13,6 +14,8 @@ class Server(Record):
     needs_key: bool = True
     fields: frozenset[str]
     detail: str | None = None  # of images
+    video: Literal["vllm", "gemini"] | None = None  # how it takes video
+    video_frames: int = 0
 
 
 class Model(Record):

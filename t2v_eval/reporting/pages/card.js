@@ -77,7 +77,15 @@ function eventRow(event, result, seek, crops) {
     h("span.p", {}, ballots.length > 1 ? `${ballots.filter(Boolean).length} of ${ballots.length} votes` : `p ${result.p.toFixed(2)}`),
     start !== null && h("span.track", {}, h(done ? "i.yes" : "i.no", { style: place })),
     face && faceRow(event, face, seek && crops),
+    result.change && h("span.change", {}, result.change.map((one) => changeFrame(one, seek && crops))),
   );
+}
+
+/** The frame before or after an action, with what the judge saw in it. */
+function changeFrame({ time, seen }, crops) {
+  const canvas = crops && h("canvas", { width: 16, height: 9, role: "img", ariaLabel: `The frame at ${seconds(time)}` });
+  if (canvas) crops.push({ canvas, time });
+  return h("span", {}, canvas, `${seconds(time)}: ${seen}`);
 }
 
 function faceRow(event, face, crops) {

@@ -1,0 +1,72 @@
+"""Sends frames as one video with their true times, to the servers that take video."""
+
+import base64
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from t2v_eval.video.frame import Frame
+
+_TICKS = 100  # a second. vLLM times a frame by its index over the rate, and this keeps uneven times true.
+_GEMINI_MOST_FPS = 24
+_GEMINI_ENDINGS = {"STOP": "stop", "MAX_TOKENS": "length"}
+
+
+class VideoInput(NamedTuple):
+    part: dict[str, Any]  # of the message
+    fields: dict[str, Any] = {}  # of the request
+
+
+def for_vllm(frames: Sequence[Frame], jpeg_urls: Sequence[str]) -> VideoInput:
+    ticks = [round((frame.time or 0) * _TICKS) for frame in frames]
+    timing = {"fps": _TICKS, "frames_indices": ticks, "total_num_frames": ticks[-1] + 1}
+    url = "data:video/jpeg;base64," + ",".join(url.partition(",")[2] for url in jpeg_urls)
+    fields = {"media_io_kwargs": {"video": timing | {"duration": (ticks[-1] + 1) / _TICKS}}}
+    return VideoInput({"type": "video_url", "video_url": {"url": url}}, fields)
+
+
+def for_gemini(frames: Sequence[Frame]) -> VideoInput:
+    """A silent MP4 of these frames, which are evenly spaced, and the rate at which Gemini must read it to see each."""
+    from t2v_eval.video.writer import write_video
+
+    fps = (len(frames) - 1) / (frames[-1].time or 1)
+    with TemporaryDirectory() as folder:
+        write_video(file := Path(folder, "clip.mp4"), [frame.image for frame in frames], fps)
+        data = {"mimeType": "video/mp4", "data": base64.b64encode(file.read_bytes()).decode()}
+    return VideoInput({"inlineData": data, "videoMetadata": {"fps": min(round(fps, 4), _GEMINI_MOST_FPS)}})
+
+
+def gemini_request(body: dict[str, Any]) -> dict[str, Any] | None:
+    """A chat request that holds a Gemini video, as generateContent takes it. None for any other."""
+    parts = body["messages"][0]["content"]
+    if isinstance(parts, str) or "inlineData" not in parts[0]:
+        return None
+    config = {"maxOutputTokens": body.get("max_completion_tokens") or body.get("max_tokens")}
+    if wanted := body.get("response_format"):
+        config |= {"responseMimeType": "application/json", "responseJsonSchema": wanted["json_schema"]["schema"]}
+    if effort := body.get("reasoning_effort"):
+        config["thinkingConfig"] = {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort}
+    config |= {name: body[name] for name in ("temperature", "seed") if name in body}
+    contents = [{"role": "user", "parts": [parts[0], {"text": parts[-1]["text"]}]}]
+    return {"contents": contents, "generationConfig": {name: one for name, one in config.items() if one is not None}}
+
+
+def gemini_completion(data: Any) -> dict[str, Any]:
+    """generateContent's reply as a chat completion. Raises `ValueError` if it is not one, or ended in a fault."""
+    try:
+        candidate = {} if data.get("promptFeedback", {}).get("blockReason") else data["candidates"][0]
+        text = "".join(
+            one.get("text", "") for one in candidate.get("content", {}).get("parts", ()) if not one.get("thought")
+        )
+        counts, reason = data.get("usageMetadata", {}), candidate.get("finishReason", "SAFETY")
+        blocked = reason in ("SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "IMAGE_SAFETY")
+        choice = {
+            "message": {"content": text},
+            "finish_reason": "content_filter" if blocked else _GEMINI_ENDINGS[reason],
+        }
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError("not a generateContent reply") from error
+    names = {"prompt_tokens": "prompt", "completion_tokens": "candidates", "total_tokens": "total"}
+    usage = {ours: counts.get(f"{theirs}TokenCount") for ours, theirs in names.items()}
+    return {"choices": [choice], "model": data.get("modelVersion"), "usage": usage}
