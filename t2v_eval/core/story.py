@@ -24,6 +24,7 @@ Action = Literal[
     "act",  # anything else, said in `text`
 ]
 Gesture = Literal["point", "nod", "shake_head", "wave", "shrug", "cross_arms", "hug", "pat", "step_back", "clap"]
+LEFT_OUT = "left-out:"  # starts the tag that says why a story is not among a benchmark's default stories
 
 
 class Source(Record):
@@ -83,6 +84,8 @@ class Beat(Record):
     cause: int | None = None  # the index of the beat that this one reacts to
     derived: bool = False  # follows from a rule of ours, not from the source
     inferred: bool = False  # driven by a belief, so withheld from an implied prompt
+    absent: bool = False  # must not happen: no prompt tells it, and it changes nothing in the scene
+    also: tuple[Emotion, ...] = ()  # emotions that are as natural here as `emotion`
 
 
 class Question(Record):
