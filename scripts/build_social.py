@@ -1,4 +1,4 @@
-"""Rebuild prompts/social.jsonl and prompts/social-mini.jsonl, byte for byte: python scripts/build_social.py [FOLDER]"""
+"""Rebuild the built-in suites in prompts/, byte for byte: python scripts/build_social.py [FOLDER]"""
 
 import argparse
 from pathlib import Path
@@ -8,7 +8,7 @@ from t2v_eval.core.story import Dropped, Story
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
 from t2v_eval.suites.export import write_prompts
-from t2v_eval.world.social import stories
+from t2v_eval.world.social import short, stories
 
 
 def checked(story: Story) -> Prompt:
@@ -27,8 +27,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[1] / "prompts")
     folder = parser.parse_args().folder
-    for name, mini in (("social", False), ("social-mini", True)):
-        prompts = [checked(story) for story in stories(mini)]
+    for name, own in (("social", stories()), ("social-mini", stories(mini=True)), ("social-short", short.stories())):
+        prompts = [checked(story) for story in own]
         write_prompts(prompts, folder / f"{name}.jsonl")
         print(f"{name}: {len(prompts)} prompts")
 

@@ -34,14 +34,15 @@ def drawings_of(prompt: Prompt, kinds: Sequence[str], folder: Path) -> Iterator[
         return draw([beat.model_copy(update=fields) if at == index else beat for at, beat in enumerate(story.beats)])
 
     beats = list(story.beats)
-    intact = Probe("drawn_event_accepted", prompt, draw(beats), accepted(range(len(prompt.events))))
+    intact = Probe("drawn_event_accepted", prompt, draw(beats), accepted(prompt.required))
     yield intact
     # Events of one beat that no other beat repeats: changing that beat makes exactly that event false.
-    alike = [(beat.action, beat.actor, beat.emotion) for beat in beats]
+    alike = [None if beat.absent else (beat.action, beat.actor, beat.emotion) for beat in beats]
     single = {
         number: event.beats[0]
         for number, event in enumerate(prompt.events)
-        if len(event.beats) == 1 and alike.count(alike[event.beats[0]]) == 1 and beats[event.beats[0]].action in _SOLO
+        if len(event.beats) == 1 and not event.absent
+        if alike.count(alike[event.beats[0]]) == 1 and beats[event.beats[0]].action in _SOLO
     }
     if not single:
         return

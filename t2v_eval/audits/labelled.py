@@ -150,7 +150,7 @@ def _from_file(results: Sequence[RunResult], file: Path) -> Iterator[tuple[Event
         strays += [] if fitting else [label]
         for run, video in fitting:
             event = label.index_in(video.prompt)
-            shown = label.emotion == video.prompt.events[event].emotion if label.done is None else label.done
+            shown = label.emotion in video.prompt.events[event].emotions if label.done is None else label.done
             mark = Mark(label.labeller or file.name, video.prompt, shown, label.emotion)
             yield EventRef(run.folder, video.prompt.id, video.seed, event), mark
     if len(strays) == len(labels):

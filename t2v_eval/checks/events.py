@@ -72,7 +72,8 @@ class EventCheck(ProtocolCheck):
         replies = self._ask_each(frames, [*questions, *lists], transcript)
         answers = [{choice: reply[0] for choice, reply in zip(questions, row, strict=False)} for row in replies]
         for index, pair in states.items():
-            place = index, len(prompt.events)
+            order = prompt.sequence  # any other event may come at any time, and be undone
+            place = (order.index(index), len(order)) if index in order else (-1, len(order) + 1)
             findings[index] = find_change(pair, answers, frames, profile, _usual_frames(prompt), place)
         for index, p in read_handling(self._reader, video, states).items() if self._reader else ():
             findings[index] = findings[index].model_copy(update={"p": p, "reason": "The motion reader decided."})
@@ -145,7 +146,7 @@ class EventCheck(ProtocolCheck):
 
 
 def _usual_frames(prompt: Prompt) -> int:
-    actions = sum(event.kind == "action" for event in prompt.events)
+    actions = sum(prompt.events[index].kind == "action" for index in prompt.sequence)
     return min(max(_FEWEST_FRAMES, math.ceil(_FRAMES_AN_EVENT * actions)), _MOST_FRAMES)
 
 

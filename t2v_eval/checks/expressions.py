@@ -64,11 +64,14 @@ class ExpressionCheck(Check):
         if tracks and not scene.tracks():  # the detector took something else for a face
             scene = self._scene(video, prompt, reader, [])
         findings, wanted = {}, prompt.expressions
-        for index, emotion in wanted.items():
-            actor = prompt.events[index].actor
-            own = [other for other in wanted if prompt.events[other].actor == actor]
-            times = [video.info.duration * (other + 0.5) / len(prompt.events) for other in own]
-            findings[index] = scene.find(actor, emotion, times, own.index(index))
+        for index in wanted:
+            event, order = prompt.events[index], prompt.required
+            own = [other for other in order if other in wanted and prompt.events[other].actor == event.actor]
+            times = [video.info.duration * (order.index(other) + 0.5) / len(order) for other in own]
+            if event.absent:  # there is room for one expression more than the story has
+                findings[index] = scene.find_any(event.actor, event.emotions, [*times, video.info.duration])
+            else:
+                findings[index] = scene.find(event.actor, event.emotions, times, own.index(index))
         return CheckResult(findings=findings)
 
     def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> "_Scene":
@@ -117,7 +120,13 @@ class _Scene:
             if any(crop.visible() for crops in by_actor.values() for crop in crops)
         ]
 
-    def find(self, actor: str | None, wanted: Emotion, times: list[float], number: int) -> Finding:
+    def find_any(self, actor: str | None, sought: tuple[Emotion, ...], times: list[float]) -> Finding:
+        """Whether one of the actor's strongest expressions is among these. Neutral is seen only if there is none."""
+        found = [self.find(actor, sought, times, number) for number in range(len(times))]
+        marked = [one for one in found if one.face and one.face.observed not in (None, "neutral")]
+        return max(marked or found, key=lambda one: one.p)
+
+    def find(self, actor: str | None, wanted: tuple[Emotion, ...], times: list[float], number: int) -> Finding:
         """Compare what the face did, in the actor's expression event of this `number`, with what is wanted."""
         matcher, tracks = self._matchers[actor], self.tracks()
         matches = matcher.matches(tracks)
@@ -130,7 +139,8 @@ class _Scene:
         if readings := self._readings(matches, actor):
             episode = observe(readings, times)[number]
             peak, span = episode.peak, episode.span
-            p, notes = min(lead(peak.emotions, wanted), peak.confidence), [_looks("The face", episode.emotion)]
+            p = min(max(lead(peak.emotions, emotion) for emotion in wanted), peak.confidence)
+            notes = [_looks("The face", episode.emotion)]
             face = Face(
                 observed=episode.emotion,
                 probabilities={emotion: round(share, 4) for emotion, share in peak.emotions.items()},
@@ -141,11 +151,11 @@ class _Scene:
             )
         if p > 0.5 and len(tracks) > 1 and not matcher.is_checked:
             notes.append("Nothing in the description tells whose face is meant, so any counts.")
-        if p <= 0.5 and wanted != "neutral":
+        if p <= 0.5 and "neutral" not in wanted:
             others = self._readings({track: 1.0 for track in tracks if track not in matches}, actor)
-            if others and observe(others, times)[number].emotion == wanted:
+            if others and (theirs := observe(others, times)[number].emotion) in wanted:
                 face = face.model_copy(update={"right_person": False})
-                notes.append(_looks("Someone else", wanted))
+                notes.append(_looks("Someone else", theirs))
         if readings and not self._cropped:
             notes.append("The detector found no face, so whole frames were read.")
         start, end = span if span and p > 0.5 else (None, None)

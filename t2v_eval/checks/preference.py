@@ -49,7 +49,8 @@ class PreferenceCheck:
 
 
 def _question(prompt: Prompt, first: int, second: int) -> str:
-    events = "\n".join(f"{number}. {event.text}" for number, event in enumerate(prompt.events, 1))
+    lines = [f"{number}. {prompt.events[index].text}" for number, index in enumerate(prompt.required, 1)]
+    events = "\n".join(lines + [f"This must not happen: {event.text}" for event in prompt.events if event.absent])
     return QUESTION.format(first=first, second=second, events=events)
 
 

@@ -14,6 +14,7 @@ from t2v_eval.core.story import (
     Gender,
     Gesture,
     Look,
+    Opening,
     Place,
     Question,
     Source,

@@ -7,13 +7,13 @@ from pydantic import AliasChoices, Field
 
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.record import Record
-from t2v_eval.core.story import Dropped, Question, Source, Story, Twin
+from t2v_eval.core.story import LEFT_OUT, Dropped, Question, Source, Story, Twin
 
 Mode = Literal["told", "implied"]
 
 
 class Event(Record):
-    """One thing that the video must show."""
+    """One thing that the video must show or, if it is `absent`, must not."""
 
     text: str
     kind: Literal["action", "expression"] = "action"
@@ -25,6 +25,14 @@ class Event(Record):
     beats: tuple[int, ...] = ()  # the beats of the story that it stands for
     before: str | None = None  # a state that one frame shows, which the action turns into `after`
     after: str | None = None
+    absent: bool = False
+    also: tuple[Emotion, ...] = ()  # emotions that pass as well as `emotion`
+    during: int | None = None  # the index of the event that this one goes on beside, and so has no order with
+
+    @property
+    def emotions(self) -> tuple[Emotion, ...]:
+        """Those that count as this event."""
+        return (self.emotion, *self.also) if self.emotion else ()
 
 
 class Shot(Record):
@@ -48,6 +56,22 @@ class Prompt(Record):
     twin: Twin | None = None
     questions: tuple[Question, ...] = ()
     story: Story | None = None
+    seconds: float | None = Field(None, gt=0)  # that the whole story needs
+
+    @property
+    def required(self) -> list[int]:
+        """The indices of the events that must happen."""
+        return [index for index, event in enumerate(self.events) if not event.absent]
+
+    @property
+    def sequence(self) -> list[int]:
+        """The indices of the events that must happen one after another."""
+        return [index for index in self.required if self.events[index].during is None]
+
+    @property
+    def left_out(self) -> str | None:
+        """Why it is not among its suite's default stories, if it is not."""
+        return next((tag.removeprefix(LEFT_OUT) for tag in self.tags if tag.startswith(LEFT_OUT)), None)
 
     @property
     def cluster(self) -> str:
@@ -57,11 +81,11 @@ class Prompt(Record):
     @property
     def story_key(self) -> tuple[str, tuple[str, ...]]:
         """Two prompts are the same story if they have the same id and are held to the same events."""
-        return self.id, tuple(event.text for event in self.events)
+        return self.id, tuple(f"not: {event.text}" if event.absent else event.text for event in self.events)
 
     @property
     def expressions(self) -> dict[int, Emotion]:
-        """The emotion that each expression event wants, by the event's index."""
+        """The emotion that each expression event names, by the event's index."""
         return {at: one.emotion for at, one in enumerate(self.events) if one.kind == "expression" and one.emotion}
 
 

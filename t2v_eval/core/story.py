@@ -80,6 +80,7 @@ class Beat(Record):
     manner: str | None = None
     found: bool | None = None
     text: str | None = None
+    gist: str | None = None  # the one act that is judged, where `text` tells more than that
     words: str | None = None  # what is said; kept for reference and never put in a prompt
     cause: int | None = None  # the index of the beat that this one reacts to
     derived: bool = False  # follows from a rule of ours, not from the source
@@ -104,6 +105,15 @@ class Twin(Record):
     belief: Literal["true", "false"]
 
 
+class Opening(Record):
+    """The first picture of a story whose set-up is not acted out. `text` names everyone who is in it."""
+
+    text: str
+    turned: tuple[str, ...] = ()  # whose attention is elsewhere
+    holding: dict[str, str] = {}  # who holds each thing
+    beside: dict[str, Place] = {}  # where each person stands
+
+
 class Story(Record):
     id: str
     source: Source
@@ -116,6 +126,8 @@ class Story(Record):
     tags: tuple[str, ...] = ()
     twin: Twin | None = None
     group: str | None = None  # shared by variants of one story
+    opening: Opening | None = None
+    seconds: float | None = None  # the length that it is written for
 
 
 class Dropped(Record):

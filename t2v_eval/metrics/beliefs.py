@@ -27,9 +27,12 @@ def implied_scores(video: VideoResult) -> Iterator[tuple[str, float]]:
     withheld = [index for index, event in enumerate(video.prompt.events) if event.withheld]
     if not withheld:
         return
-    flags = readings(video.events)
-    staged = [shown for shown in flags if all(shown[index] for index in range(withheld[-1]) if index not in withheld)]
-    right = sum(all(shown[index] for index in withheld) for shown in staged)
+    events, flags = video.prompt.events, _as_wanted(video)
+    # Looking on that must not happen is part of the set-up. Any other such event is a wrong outcome.
+    outcome = withheld + [at for at, one in enumerate(events) if one.absent and one.during is None]
+    setup = [at for at, one in enumerate(events) if at not in outcome and (at < withheld[-1] or one.absent)]
+    staged = [met for met in flags if all(met[index] for index in setup)]
+    right = sum(all(met[index] for index in outcome) for met in staged)
     yield "setup_not_shown", 1 - len(staged) / len(flags)
     yield "wrong_inference", (len(staged) - right) / len(flags)
     yield "right_inference", right / len(flags)
@@ -53,13 +56,20 @@ def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, 
 
 
 def _shows_difference(video: VideoResult, twin: Prompt) -> float:
-    """Whether the events that the twin lacks are shown; all of them, if it lacks none."""
+    """Whether the events that the twin lacks are shown (all, if it lacks none), and none that must not happen is."""
     if not video.scored:
         return 0.0
-    shared = {event.text for event in twin.events}
-    own = [index for index, event in enumerate(video.prompt.events) if event.text not in shared]
-    flags = readings(video.events)
-    return sum(all(shown[index] for index in own or range(len(shown))) for shown in flags) / len(flags)
+    events, wanted, flags = video.prompt.events, video.prompt.required, _as_wanted(video)
+    shared = {twin.events[index].text for index in twin.required}
+    own = [index for index in wanted if events[index].text not in shared] or wanted
+    own = own + [index for index, event in enumerate(events) if event.absent]
+    return sum(all(met[index] for index in own) for met in flags) / len(flags)
+
+
+def _as_wanted(video: VideoResult) -> list[list[bool]]:
+    """For each reading, whether each event is as the story has it: seen or, if it must not happen, not seen."""
+    events = video.prompt.events
+    return [[seen != one.absent for seen, one in zip(flags, events, strict=True)] for flags in readings(video.events)]
 
 
 def _answers_difference(video: VideoResult, twin: Prompt) -> dict[str, float]:

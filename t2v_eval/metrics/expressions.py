@@ -11,7 +11,7 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
     last: dict[str | None, Emotion] = {}
     for result in events:
         event, face = result.event, result.face
-        if event.emotion is None or face is None:
+        if event.emotion is None or face is None or event.absent:
             continue
         expected_before, last[event.actor] = last.get(event.actor, "neutral"), event.emotion
         yield "no_face", face.observed is None
@@ -19,11 +19,12 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
             yield "right_person", face.right_person
         if face.observed is None:
             continue
-        yield "right_emotion", face.observed == event.emotion
-        yield "right_valence", EMOTIONS[face.observed].valence == EMOTIONS[event.emotion].valence
-        if face.observed != event.emotion:
+        yield "right_emotion", face.observed in event.emotions
+        yield "right_emotion_chance", len(event.emotions) / len(EMOTIONS)
+        yield "right_valence", EMOTIONS[face.observed].valence in {EMOTIONS[one].valence for one in event.emotions}
+        if face.observed not in event.emotions:
             continue
-        if face.before is not None and expected_before != event.emotion:
+        if face.before is not None and expected_before not in event.emotions:
             yield "changed", face.before != face.observed
         time = result.start if face.time is None else face.time
         cause = next((one for one in events if one.index == event.cause), None)
@@ -37,5 +38,5 @@ def confusion(videos: Iterable[VideoResult]) -> Counter[tuple[Emotion, Emotion |
         (result.event.emotion, result.face.observed)
         for video in videos
         for result in video.events
-        if result.face and result.event.emotion
+        if result.face and result.event.emotion and not result.event.absent
     )

@@ -10,7 +10,7 @@ from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, 
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import face_scores
 from t2v_eval.metrics.intervals import Sample, estimate
-from t2v_eval.metrics.sequence import Chain, chain, in_order, readings
+from t2v_eval.metrics.sequence import Chain, chain_of, in_order, required
 
 
 def summarise(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, Estimate]:
@@ -24,14 +24,16 @@ def counted(videos: Sequence[VideoResult], unscored: Unscored) -> list[VideoResu
 
 
 def credits(video: VideoResult, unscored: Unscored) -> Iterator[tuple[int, Event, float]]:
-    """Each event that counts, with its index and credit. One with no verdict is left out, or counts as 0."""
+    """Each event that must happen, with its index and credit. One with no verdict is left out, or counts as 0."""
     earned = {one.index: one.credit for one in video.events}
-    events = enumerate(video.prompt.events)
+    events = ((index, event) for index, event in enumerate(video.prompt.events) if not event.absent)
     return ((index, event, earned.get(index, 0.0)) for index, event in events if index in earned or unscored == "zero")
 
 
 def completion(video: VideoResult) -> float:
-    return sum(event.credit for event in video.events) / len(video.events) if video.scored else 0.0
+    """The share of the events that must happen which are shown."""
+    wanted = required(video.events)
+    return sum(event.credit for event in wanted) / len(wanted) if video.scored else 0.0
 
 
 def samples(
@@ -58,14 +60,15 @@ def samples(
 
 def is_timed(videos: Sequence[VideoResult]) -> bool:
     """Whether the judge places in time each kind of event that it sees. Without that, order is unknown and not 0."""
-    seen = {(one.event.kind, one.start is not None) for video in videos for one in video.events if one.credit}
+    shown = (one for video in videos for one in video.events if one.credit and not one.event.absent)
+    seen = {(one.event.kind, one.start is not None) for one in shown}
     return bool(seen) and all((kind, True) in seen for kind, _ in seen)
 
 
 def video_scores(video: VideoResult, timed: bool) -> Iterator[tuple[str, float]]:
     """The scores of a video as a whole. An unscored one gets 0."""
     yield "completion", completion(video)
-    yield from zip(Chain._fields, chain(*readings(video.events)) if video.scored else Chain(0, 0, 0), strict=True)
+    yield from zip(Chain._fields, chain_of(video.events) if video.scored else Chain(0, 0, 0), strict=True)
     if timed:
         yield "in_order", in_order(video.events) if video.scored else 0.0
     if video.scored:
@@ -75,6 +78,10 @@ def video_scores(video: VideoResult, timed: bool) -> Iterator[tuple[str, float]]
 def check_scores(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, float]]:
     """The scores that rest on one check each, and so stand where another check failed."""
     yield from ((event.kind, credit) for _, event, credit in credits(video, unscored))
+    seen = {one.index: one.credit for one in video.events if one.event.absent}
+    for index, event in enumerate(video.prompt.events):
+        if event.absent and (index in seen or unscored == "zero"):
+            yield "avoided", 1 - seen.get(index, 1.0)
     yield from face_scores(video.events)
     if video.prompt.questions:
         yield from ((f"belief_{way}", credit) for (way, _), credit in answer_credit(video).items())

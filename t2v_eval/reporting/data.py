@@ -19,6 +19,7 @@ COLUMNS = (
     *("model", "run", "suite", "judge", "protocol", "id", "seed", "cluster", "source", "tags", "mode", "twin"),
     *("file", "status", "reason", "position", "text", "kind", "actor", "emotion", "derived", "withheld"),
     *("done", "credit", "p", "votes", "yes_votes", "start", "end", "observed", "face_checked"),
+    *("absent", "also"),
 )
 
 
@@ -48,7 +49,7 @@ def event_rows(runs: Sequence[RunResult]) -> Iterator[Row]:
             for index, event in enumerate(prompt.events):
                 row = shared | {"position": index + 1, "text": event.text, "kind": event.kind, "actor": event.actor}
                 row |= {"emotion": event.emotion, "derived": event.derived, "withheld": event.withheld}
-                yield row | found.get(index, {})
+                yield row | found.get(index, {}) | {"absent": event.absent, "also": ";".join(event.also)}
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
@@ -108,10 +109,11 @@ def _video(video: VideoResult) -> Row:
 
 def _event(result: EventResult) -> Row:
     event = result.event
-    row = {"position": result.index + 1, "text": event.text, "kind": event.kind}
+    row = {"position": result.index + 1, "text": event.text, "kind": event.kind, "absent": event.absent}
     row |= {"done": result.done, "credit": result.credit, "p": result.p}
     row |= {"start": result.start, "end": result.end, "votes": len(result.ballots), "yes_votes": sum(result.ballots)}
-    face = {"emotion": event.emotion, "observed": result.observed, "face_checked": result.face is not None}
+    face = {"emotion": event.emotion, "also": list(event.also), "observed": result.observed}
+    face |= {"face_checked": result.face is not None}
     change = result.change and {
         name: one.as_dict() for name, one in zip(("before", "after"), result.change, strict=True)
     }

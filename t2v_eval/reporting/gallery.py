@@ -35,7 +35,7 @@ def index(told: StoryVideos) -> Json:
         "source": prompt.source and prompt.source.name,
         "tags": prompt.tags,
         "twin": prompt.twin and prompt.twin.belief,
-        "emotions": sorted({event.emotion for event in prompt.events if event.emotion}),
+        "emotions": sorted({event.emotion for event in prompt.events if event.emotion and not event.absent}),
         "videos": [
             {"run": run, "status": video.status, "score": completion(video) if video.scored else None}
             | ({"split": True} if any(len(set(event.ballots)) > 1 for event in video.events) else {})

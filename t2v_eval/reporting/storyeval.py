@@ -7,6 +7,7 @@ from typing import Any
 from t2v_eval.checks.written.complete_list import MARKER
 from t2v_eval.core import RunResult, Verdict, VideoResult
 from t2v_eval.errors import InputError
+from t2v_eval.metrics.sequence import required
 from t2v_eval.runs.storyeval_import import NO_VIDEO
 
 
@@ -33,12 +34,12 @@ def _entry(video: VideoResult, asked: int) -> dict[str, Any]:
     if video.status != "scored" and (not votes or any(vote.status == "scored" for vote in votes)):
         absent = video.status == "missing" and video.file is None  # otherwise it is unjudged, or judged in part
         votes = (Verdict(status=video.status, reason=NO_VIDEO if absent else video.reason),) * asked
-    events = video.events if video.scored else ()
+    events = required(video.events) if video.scored else []  # the format has no events that must not happen
     ballots = zip(*(event.ballots for event in events), strict=True)
     shares = [fmean(event.ballots) for event in events]
     return {
         "prompt": video.prompt.text,
-        "event_list": [event.text for event in video.prompt.events],
+        "event_list": [event.text for event in video.prompt.events if not event.absent],
         "class": list(video.prompt.tags),
         "completion_list_avg": shares,
         "completion_score_avg": fmean(shares) if shares else None,

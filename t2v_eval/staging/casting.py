@@ -1,5 +1,6 @@
 """Gives each character a look that a camera can tell from the others."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar, get_args
 
@@ -10,6 +11,8 @@ T = TypeVar("T")
 
 # Hues that are hard to confuse come first; the others are used only by a large cast.
 _COLOURS = (("red", "blue", "green", "yellow"), ("purple", "white"), ("orange", "pink", "black"))
+_SKINS = get_args(Look.model_fields["skin"].annotation)
+_ADULTS = ("young", "young", "middle-aged", "middle-aged", "elderly")
 MOST_PEOPLE = sum(map(len, _COLOURS))
 
 
@@ -23,6 +26,12 @@ def seed_of(story: Story) -> str:
     return f"{story.source.name}/{story.group or (story.twin.pair if story.twin else story.id)}"
 
 
+def can_tell_apart(story: Story) -> bool:
+    """Whether casting can give everyone a gender, age and skin tone that no one else has."""
+    fixed = Counter((one.gender, one.age) for one in story.cast if one.age and not one.look)
+    return all(count + fixed[None, age] * bool(gender) <= len(_SKINS) for (gender, age), count in list(fixed.items()))
+
+
 def cast(story: Story) -> Story:
     """The story with a look and a label for everyone. Those that it already has are kept."""
     taken = [person.look for person in story.cast if person.look]
@@ -30,14 +39,14 @@ def cast(story: Story) -> Story:
     for person in story.cast:
         look = person.look
         if look is None:
-            look = _look(person, taken, seed_of(story))
+            look = _look(person, taken, story.cast[len(people) + 1 :], seed_of(story))
             taken.append(look)
         label = person.label or f"the {noun(look)} in the {look.colour} {look.garment}"
         people.append(person.model_copy(update={"gender": look.gender, "look": look, "label": label}))
     return story.model_copy(update={"cast": tuple(people)})
 
 
-def _look(person: Character, taken: Sequence[Look], seed: str) -> Look:
+def _look(person: Character, taken: Sequence[Look], later: Sequence[Character], seed: str) -> Look:
     def choose(trait: str, options: Sequence[str] = ()) -> str:
         options = options or get_args(Look.model_fields[trait].annotation)
         return pick(options, seed, person.name, trait)
@@ -46,8 +55,19 @@ def _look(person: Character, taken: Sequence[Look], seed: str) -> Look:
         return [option for option in options if all(getattr(look, trait) != option for look in taken)]
 
     gender = person.gender or choose("gender")
-    age = person.age or choose("age", ("young", "young", "middle-aged", "middle-aged", "elderly"))
+
+    def free_skins(age: str) -> list[str]:
+        return [skin for skin in _SKINS if all((one.gender, one.age, one.skin) != (gender, age, skin) for one in taken)]
+
+    def has_room(age: str) -> bool:
+        return len(free_skins(age)) > sum(one.age == age and one.gender in (None, gender) for one in later)
+
+    age = person.age or choose("age", _ADULTS)
+    if not (person.age or has_room(age)):
+        age = choose("age", list(filter(has_room, _ADULTS)))
     skin = choose("skin")
+    if skin not in free_skins(age):
+        skin = choose("skin", free_skins(age))
     shades = ("black", "brown", "blond", "red") if skin == "light" else ("black", "brown")
     styles = ["short", "curly"]
     styles += (

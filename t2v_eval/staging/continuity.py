@@ -1,4 +1,4 @@
-"""Where everyone and everything is at each beat, and which beats make one event."""
+"""Where everyone and everything is at each beat, and which beats make one sentence or one event."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,7 +30,8 @@ def moments(story: Story) -> list[SceneState]:
     rooms = dict.fromkeys(story.present, room)
     visited = set(rooms.items())
     turned: set[str] = set()
-    places, holders = dict(story.props), dict[str, str]()
+    holders = dict(story.opening.holding if story.opening else {})
+    places = {thing: spot for thing, spot in story.props.items() if thing not in holders}
     thing_rooms: dict[str, str] = {}
     found = []
     for beat in story.beats:
@@ -42,6 +43,8 @@ def moments(story: Story) -> list[SceneState]:
                     thing_rooms.setdefault(other, room)
         state = (dict(rooms), frozenset(visited), frozenset(turned), dict(places), dict(holders), dict(thing_rooms))
         found.append(SceneState(room, *state))
+        if beat.absent:
+            continue
         if beat.action in ("turn_back", "leave"):
             turned.discard(actor)
         if beat.action == "turn_away" and not is_aside(beat):
@@ -60,16 +63,29 @@ def moments(story: Story) -> list[SceneState]:
     return found
 
 
-def event_beats(story: Story) -> list[tuple[int, ...]]:
-    """The beats of each event, in order."""
-    groups = [[0]]
-    for index, (before, beat) in enumerate(pairwise(story.beats), start=1):
+def sentence_beats(story: Story) -> list[tuple[int, ...]]:
+    """The beats that each sentence of the prompt tells, in order."""
+    told = [index for index, beat in enumerate(story.beats) if not beat.absent]
+    groups = [told[:1]]
+    for before, index in pairwise(told):
         witnessed = any(is_aside(story.beats[member]) for member in groups[-1])
-        if _joins(before, beat, witnessed):
+        if _joins(story.beats[before], story.beats[index], witnessed):
             groups[-1].append(index)
         else:
             groups.append([index])
     return [tuple(group) for group in groups]
+
+
+def acts_in(story: Story, sentence: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """A sentence's beats by single act, those who look on or away last. People who do a thing together are one act."""
+    acts: dict[object, list[int]] = {}
+    for index in sorted(sentence, key=lambda index: is_aside(story.beats[index])):
+        beat = story.beats[index]
+        if is_aside(beat) and beat.action == "turn_back" and len(sentence) > 1:
+            continue  # the end of a glance away
+        together = not beat.text and (is_aside(beat) or beat.action in ("enter", "leave", "talk"))
+        acts.setdefault(beat.action if together else index, []).append(index)
+    return [tuple(act) for act in acts.values()]
 
 
 def _joins(before: Beat, beat: Beat, witnessed: bool) -> bool:

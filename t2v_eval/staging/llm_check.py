@@ -37,7 +37,7 @@ def says_the_same(original: str, rewrite: str, prompt: Prompt) -> bool:
     if unfilmable(rewrite) or "\n" in rewrite or len(rewrite) > LONGEST * len(original) + 20:
         return False
     anchors = _anchors(prompt.story)
-    events = " ".join(event.text for event in prompt.events if event.kind == "action")
+    events = " ".join(event.text for event in prompt.events if event.kind == "action" and not event.absent)
     needed = stems(anchors.sub(" ", original)) & stems(events)
     return _sequence(original, anchors) == _sequence(rewrite, anchors) and needed <= stems(rewrite)
 

@@ -25,7 +25,7 @@ def capitalised(text: str) -> str:
 
 
 def main_beat(story: Story, event: Sequence[int]) -> int:
-    """The index of an event's main beat: the first that is not someone looking on or away."""
+    """The index of a sentence's main beat: the first that is not someone looking on or away."""
     return next((index for index in event if not is_aside(story.beats[index])), event[0])
 
 
@@ -94,6 +94,8 @@ class Narrator:
     def _opening(self, events: Sequence[Sequence[int]]) -> list[str]:
         first = main_beat(self._story, events[0])
         moment = self._moments[first]
+        if self._story.opening and events[0][0] == 0:
+            return self._picture(self._story.opening.text, moment.room)
         opener = self._story.beats[first]
         here = [name for name, room in moment.rooms.items() if room == moment.room]
         beats = [self._story.beats[index] for event in events for index in event]
@@ -124,6 +126,13 @@ class Narrator:
         if len(here) > 1:
             self._subject, self._named = None, []
         return written
+
+    def _picture(self, text: str, room: str) -> list[str]:
+        """The story's own opening, in place of the stock one."""
+        self._room = room
+        self._seen_rooms.add(room)
+        first, *others = text.split(". ")
+        return [self._write(part) for part in (f"{room_preposition(room)} {a(room)}, {first}", *others)]
 
     def _props(self, moment: SceneState, beats: Sequence[Beat], here: Sequence[str]) -> list[str]:
         used = {beat.thing for beat in beats}

@@ -19,6 +19,8 @@ def states_of(prompt: Prompt) -> dict[int, States]:
     from_text = derive_states([event.text for event in prompt.events])
     for index, event in enumerate(prompt.events):
         states = (event.before, event.after) if event.before and event.after else None
+        if not states and event.during is not None:  # looking on, or away, lasts and changes nothing
+            continue
         if not states and prompt.story and event.beats:
             main = next((at for at in event.beats[::-1] if not is_aside(prompt.story.beats[at])), event.beats[0])
             states = _from_world(prompt.story, prompt.story.beats[main], scenes[main])

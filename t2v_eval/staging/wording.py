@@ -45,7 +45,7 @@ def person(name: str | None, form: str = "") -> str:
 
 
 def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str, may_front: bool = False) -> str:
-    """One event's beats as a sentence without its full stop.
+    """Beats as a sentence without its full stop.
 
     `moment` is the state before its main beat. With `may_front`, those who look on may come first in the sentence.
     """
@@ -78,6 +78,36 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
     if asides and may_front and style == "rich" and ("," in text or pick((True, False), seed, "while")):
         return f"while {asides}, {text}"
     return f"{text} while {asides}" if asides else text
+
+
+def judged(beats: Sequence[Beat], moment: SceneState, watched: Beat | None) -> str:
+    """One act as a judge reads it. `watched` is the beat that it looks on at, or away from."""
+    first = beats[0]
+    if first.gist or first.text:
+        return (first.gist or first.text or "").strip().removesuffix(".")
+    if first.also:
+        *others, last = (EMOTIONS[emotion].adjective for emotion in (first.emotion or "neutral", *first.also))
+        return f"{person(first.actor)} looks {', '.join(others)} or {last}"
+    if is_aside(first) and first.action != "turn_back" and watched and watched.actor not in (None, first.actor):
+        return _witnessing(beats, watched, moment.room)
+    if first.action == "move" and first.place and (source := moment.places.get(first.thing or "")):
+        start, end = (the(one.name) if one.preposition in ("in", "on") else at(one) for one in (source, first.place))
+        return f"{person(first.actor)} moves {the(first.thing or '')} from {start} to {end}"
+    besides = {"found": None} | ({"manner": None} if first.action == "express" else {})  # the outcome, and the gaze
+    return sentence([beat.model_copy(update=besides) for beat in beats], moment, "plain", "")
+
+
+def _witnessing(beats: Sequence[Beat], watched: Beat, room: str) -> str:
+    who, whom = listed([person(beat.actor) for beat in beats]), person(watched.actor)
+    s, es = ("", "") if beats[1:] else ("s", "es")
+    if beats[0].action == "turn_away":
+        calls = watched.manner == "phone" and watched.target == beats[0].actor
+        return f"{who} look{s} away from {'the ringing phone' if calls else whom}"
+    verb = f"listen{s} to" if watched.action == "talk" else f"watch{es}"
+    if beats[0].action == "peek":
+        return f"{who} secretly {verb} {whom} from {'a distance' if is_outdoors(room) else 'the doorway'}"
+    moves = watched.action == "move" and watched.thing and watched.place
+    return f"{who} {verb} {whom}" + (f" move {the(watched.thing or '')}" if moves else "")
 
 
 def cue(beat: Beat) -> str:

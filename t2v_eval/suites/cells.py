@@ -58,17 +58,38 @@ def whole_number(value: Any, what: str) -> int:
     return found
 
 
-def flag(value: Any) -> bool:
-    word = _keyword(value) if (digits := number(value)) is None else str(digits)
-    if word not in _YES | _NO:
-        raise ValueError(f"{_shown(value)} is not a label; write 1 or 0, yes or no")
-    return word in _YES
+def is_flag(value: Any) -> bool:
+    return _flag_word(value) in _YES | _NO
+
+
+def flag(value: Any, what: str = "a label") -> bool:
+    if not is_flag(value):
+        raise ValueError(f"{_shown(value)} is not {what}; write 1 or 0, yes or no")
+    return _flag_word(value) in _YES
+
+
+def _flag_word(value: Any) -> str:
+    return _keyword(value) if (digits := number(value)) is None else str(digits)
+
+
+def seconds(value: Any) -> float:
+    """A length such as `5`, `4,5` or `5 s`."""
+    found = re.fullmatch(r"(\d{1,5}(?:[.,]\d{1,2}|\.\d+)?) ?(?:s|secs?|seconds?)?", _keyword(value))
+    if not found or not (length := float(found[1].replace(",", "."))):
+        raise ValueError(f"seconds must be a number above 0, such as 5 or 7.5, not {_shown(value)}")
+    return length
 
 
 def emotion(value: Any) -> Emotion:
     if found := _BY_WORD.get(_keyword(value)):
         return found
     raise ValueError(f"{_shown(value)} is not one of the emotions: {', '.join(EMOTIONS)}")
+
+
+def emotions(value: Any) -> list[Emotion]:
+    """One emotion or several, as in `fear or surprise`, `fear/surprise` or a list."""
+    words = (word for item in items(value) for word in re.split(r"[,/]|\bor\b", str(item), flags=re.I))
+    return list(dict.fromkeys(emotion(word) for word in words if word.strip())) or [emotion(value)]
 
 
 def _keyword(value: Any) -> str:

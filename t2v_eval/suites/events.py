@@ -14,7 +14,8 @@ Fields = dict[str, Any]
 ABOUT_EVENT = {
     "kind": ("event_kind", "event_type"),
     "actor": ("who", "character", "person"),
-    "emotion": ("expression", "facial_expression", "feeling", "expected_emotion"),
+    "emotion": ("expression", "facial_expression", "feeling", "expected_emotion", "emotions", "acceptable_emotions"),
+    "absent": ("absent_events", "must_not_happen", "must_not", "forbidden", "forbidden_events"),
     "before": ("before_state", "state_before"),
     "after": ("after_state", "state_after"),
 }
@@ -24,7 +25,7 @@ _EVENT = Columns(
         "text": ("event", "description", "action"),
         **ABOUT_EVENT,
         "kind": ("type",),
-        **dict.fromkeys(("cause", "derived", "withheld", "beats"), ()),
+        **dict.fromkeys(("cause", "derived", "withheld", "beats", "also", "during"), ()),
     },
     main="text",
     needs=("text",),
@@ -42,7 +43,8 @@ def row_events(row: Row) -> list[Fields]:
         return [_event(group) for _, group in numbered]
     listed = _listed(fields["events"]) if whole == ["events"] else cells.items(fields["event"])
     if whole == ["event"] and len(listed) == 1:
-        numbered.append((1, {name: fields.pop(name) for name in ABOUT_EVENT if name in fields}))
+        own = (name for name in ABOUT_EVENT if name in fields and (name != "absent" or cells.is_flag(fields[name])))
+        numbered.append((1, {name: fields.pop(name) for name in list(own)}))
     for number, group in numbered:
         if not 1 <= number <= len(listed):
             raise ValueError(f"it has {next(iter(group))} {number}, but its events are numbered 1 to {len(listed)}")
@@ -55,6 +57,16 @@ def row_events(row: Row) -> list[Fields]:
     ]
 
 
+def absent_events(fields: Fields) -> list[Fields]:
+    """The events that must not happen, where a row lists them in a cell of their own."""
+    if cells.is_blank(listed := fields.get("absent")):
+        return []
+    if cells.is_flag(listed):
+        raise ValueError("'absent' does not say which event; list the events there, or give each event its own row")
+    entries = (entry if isinstance(entry, dict) else {"text": entry} for entry in _listed(listed) if entry)
+    return [_event(entry) | {"absent": True} for entry in entries]
+
+
 def derived_events(prompt: str) -> list[Fields]:
     return [{"text": text, "derived": True} for text in split_events(prompt)]
 
@@ -63,14 +75,16 @@ def add_story_emotion(events: list[Fields], fields: Fields) -> None:
     """Put a row's story-wide emotion on the last event that names it, or else append an event for it."""
     if cells.is_blank(fields.get("emotion")):
         return
-    emotion = cells.emotion(fields["emotion"])
+    emotion, *also = cells.emotions(fields["emotion"])
     actor = None if cells.is_blank(fields.get("actor")) else cells.prose(fields["actor"], "the actor")
-    naming = [event for event in events if emotion in {event.get("emotion"), *cells.emotions_in(event["text"])}]
+    wanted = [event for event in events if not event.get("absent")]
+    naming = [event for event in wanted if {emotion, *also} & {event.get("emotion"), *cells.emotions_in(event["text"])}]
     if not naming:
         who = actor or "the main character"
-        naming = [{"text": f"{who[0].upper()}{who[1:]} looks {EMOTIONS[emotion].adjective}", "derived": True}]
+        looks = " or ".join(EMOTIONS[one].adjective for one in (emotion, *also))
+        naming = [{"text": f"{who[0].upper()}{who[1:]} looks {looks}", "derived": True}]
         events += naming
-    naming[-1].update(kind="expression", emotion=emotion, actor=naming[-1].get("actor", actor))
+    naming[-1].update(kind="expression", emotion=emotion, also=also, actor=naming[-1].get("actor", actor))
 
 
 def _listed(value: Any) -> list[Any]:
@@ -106,8 +120,13 @@ def _event(entry: Fields) -> Fields:
         raise ValueError(f"the event {event['text']!r} needs two different states, 'before' and 'after', or neither")
     if "kind" in event:
         event["kind"] = plain(str(event["kind"]))
+    if "absent" in event:
+        event["absent"] = cells.flag(event["absent"], "a value for 'absent'")
+    also = cells.emotions(event["also"]) if event.get("also") else []
+    if also and "emotion" not in event:
+        raise ValueError(f"the event {event['text']!r} has 'also', which needs an 'emotion' beside it")
     if "emotion" in event:
-        event["emotion"] = cells.emotion(event["emotion"])
+        event["emotion"], *event["also"] = dict.fromkeys(cells.emotions(event["emotion"]) + also)
         event.setdefault("kind", "expression")
     elif event.get("kind") == "expression":
         if len(named := cells.emotions_in(event["text"])) != 1:

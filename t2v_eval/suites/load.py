@@ -84,7 +84,7 @@ def _suite(name: str, origin: str, entries: Iterable[Story | Prompt | Dropped], 
 def _in_mode(entry: Story | Prompt | Dropped, mode: Mode) -> Prompt | Dropped:
     if isinstance(entry, Dropped) or (isinstance(entry, Prompt) and mode in ("told", entry.mode)):
         return entry
-    from t2v_eval.staging.stage import stage
+    from t2v_eval.staging.stage import narrate, stage
 
     story = entry.story if isinstance(entry, Prompt) else entry
     if story is None:
@@ -92,6 +92,8 @@ def _in_mode(entry: Story | Prompt | Dropped, mode: Mode) -> Prompt | Dropped:
     staged = stage(story, mode)
     if isinstance(staged, Dropped):
         return Dropped(id=entry.id, reason=staged.reason)
+    if isinstance(entry, Prompt) and all(event.beats for event in entry.events):  # the suite's own events stand
+        staged = narrate(entry.model_copy(update={"story": staged.story}), mode)
     if mode == "implied" and not any(event.withheld for event in staged.events):
         return Dropped(id=entry.id, reason="no event follows from a belief, so there is nothing to imply")
     if isinstance(entry, Prompt):  # the suite's own words for it outrank the story's

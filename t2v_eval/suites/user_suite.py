@@ -10,7 +10,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
-from t2v_eval.suites.events import ABOUT_EVENT, Fields, add_story_emotion, derived_events, row_events
+from t2v_eval.suites.events import ABOUT_EVENT, Fields, absent_events, add_story_emotion, derived_events, row_events
 from t2v_eval.suites.table import Row, Table, read_table
 from t2v_eval.utils import log
 from t2v_eval.video.kinds import without_suffix
@@ -35,7 +35,7 @@ _COLUMNS = Columns(
         "order": ("event_index", "event_number", "event_no", "event_order"),
         **ABOUT_EVENT,
         "tags": ("tag", "class", "classes", "category", "categories", "dimension"),
-        **dict.fromkeys(("source", "short", "mode", "group", *_STRUCTURES), ()),
+        **dict.fromkeys(("source", "short", "mode", "group", "seconds", *_STRUCTURES), ()),
     },
     main="prompt",
     needs=("prompt", "story"),
@@ -123,6 +123,9 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
     text = fields["prompt"]
     events = [event for _, event in sorted(entry.events, key=lambda pair: pair[0])] or derived_events(text)
     add_story_emotion(events, fields)
+    events += absent_events(fields)
+    if all(event.get("absent") for event in events):
+        raise ValueError("all its events are absent, so an empty video would pass; add one that must happen")
     if len(events) > MAX_EVENTS:
         raise ValueError(f"it has {len(events):,} events; the limit is {MAX_EVENTS}")
     values = {
@@ -136,6 +139,8 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
             values[name] = cells.structure(value)
         elif name in ("short", "group", "mode") and not cells.is_blank(value):
             values[name] = cells.text(value, name).lower() if name == "mode" else cells.text(value, name)
+        elif name == "seconds" and not cells.is_blank(value):
+            values[name] = cells.seconds(value)
         elif name == "tags":
             values[name] = _tags(value)
     prompt = Prompt.model_validate(values)
@@ -161,7 +166,7 @@ def _tags(value: Any) -> list[str]:
 
 def _check_references(prompt: Prompt) -> None:
     count = len(prompt.events)
-    causes = [event.cause for event in prompt.events if event.cause is not None]
+    causes = [index for event in prompt.events for index in (event.cause, event.during) if index is not None]
     for index in (*causes, *(index for shot in prompt.shots for index in shot.events)):
         if not 0 <= index < count:
             raise ValueError(f"a cause or shot refers to event {index}, but events are numbered 0 to {count - 1}")

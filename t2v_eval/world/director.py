@@ -11,7 +11,11 @@ from t2v_eval.world.nouns import at, is_plural, the
 from t2v_eval.world.tracker import Fact, Step, Tracker
 
 Stake = Literal["treasures", "needs", "guards"]
-_ON_LOSING: dict[Stake, Emotion] = {"treasures": "sad", "needs": "angry", "guards": "fear"}
+_ON_LOSING: dict[Stake, tuple[Emotion, ...]] = {
+    "treasures": ("sad",),
+    "needs": ("angry",),
+    "guards": ("fear", "sad"),
+}
 
 
 def ref(name: str, form: str = "") -> str:
@@ -150,7 +154,7 @@ class Director:
         found = self.search(actor, thing)
         self.express(actor, "happy" if found else "surprise")
         if stake and not found:
-            self.express(actor, _ON_LOSING[stake])
+            self.express(actor, _ON_LOSING[stake][0], also=_ON_LOSING[stake][1:])
         return found
 
     def ask(self, text: str, answer: bool, kind: str = "witness") -> None:

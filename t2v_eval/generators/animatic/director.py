@@ -6,11 +6,12 @@ thing in the box) is arranged in a cut, so that no beat is ever shown that the s
 
 from collections import defaultdict
 
-from t2v_eval.core import Beat, Story
+from t2v_eval.core import Beat, Opening, Story
 from t2v_eval.generators.animatic.actions import ELSEWHERE, Actions
 from t2v_eval.generators.animatic.scene import DOOR_X, FloorPlan
 from t2v_eval.generators.animatic.stage import Keyframes, Timing
 from t2v_eval.generators.animatic.stock_movements import prop_in
+from t2v_eval.staging.continuity import is_aside
 
 LOOKING = ("watch", "peek")
 
@@ -18,7 +19,8 @@ LOOKING = ("watch", "peek")
 def direct(story: Story) -> Keyframes:
     sets: defaultdict[str, FloorPlan] = defaultdict(FloorPlan)
     Director(story, sets).film()  # a rehearsal, which finds out who and what each room must hold
-    return Director(story, sets).film()
+    film = Director(story, sets).film()
+    return film.within(story.seconds) if story.seconds else film
 
 
 class Director(Actions):
@@ -32,13 +34,15 @@ class Director(Actions):
         self.play(0)
         self.play(0.3)
         for index, beat in enumerate(beats):
+            if beat.absent:
+                continue
             start = self.time
             self._perform(beat, beats[index + 1 :])
             literal = bool(beat.actor) and not beat.text and beat.action not in ("act", "handle")
             timings.append(Timing(index, beat.action, start, self.time, literal))
             if beat.action not in LOOKING:
-                for earlier in range(index - 1, -1, -1):
-                    if beats[earlier].action not in LOOKING:
+                for earlier in range(len(timings) - 2, -1, -1):
+                    if timings[earlier].action not in LOOKING:
                         break
                     timings[earlier] = timings[earlier]._replace(end=self.time)
                 self._stop_looking()
@@ -50,7 +54,7 @@ class Director(Actions):
         first: dict[str, bool] = {}  # whether each person is first needed in the room
         room = story.setting
         used_in: dict[str, str] = {}
-        for beat in story.beats:
+        for beat in (beat for beat in story.beats if not beat.absent):
             room = beat.room or room
             on_set = room == story.setting and beat.manner != "phone"
             if beat.actor:
@@ -68,6 +72,18 @@ class Director(Actions):
             self.room = used_in.get(thing, story.setting)
             self.lay(thing, place)
         self.room = story.setting
+        if story.opening:
+            self._strike(story.opening)
+
+    def _strike(self, opening: Opening) -> None:
+        """Have everyone where and as the opening picture has them."""
+        for thing, name in opening.holding.items():
+            self.hold(name, thing)
+            self.relax(name)
+        for name, place in opening.beside.items():
+            self.pose(name, x=self.spot_at(place))
+        for name in opening.turned:
+            self.pose(name, back=True)
 
     def _perform(self, beat: Beat, later: tuple[Beat, ...]) -> None:
         if beat.actor is None:
@@ -83,6 +99,8 @@ class Director(Actions):
             watched = next((other.actor for other in later if other.action not in LOOKING), None)
             self._look_on(beat, actor, watched)
             return
+        if beat.action == "turn_away" and is_aside(beat) and self.poses[actor].back:
+            return  # they stay as they are
         if beat.action != "enter":
             self._cut_to(beat, actor)
         if beat.action not in ("express", "talk", "gesture"):

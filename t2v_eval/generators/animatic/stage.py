@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from t2v_eval.core import Place, Story
@@ -22,6 +23,7 @@ from t2v_eval.generators.animatic.scene import (
 
 CARRYING: Point = (66.0, -138.0)
 PERSONAL_SPACE = 100
+MOST_PAUSE_CUT = 0.7
 
 
 class Timing(NamedTuple):
@@ -43,6 +45,16 @@ class Keyframes:
     @property
     def duration(self) -> float:
         return self.keys[-1][0]
+
+    def within(self, seconds: float) -> "Keyframes":
+        """With its pauses shortened so as to fit. No movement gets faster, so it may still run over."""
+        times = [time for time, _ in self.keys]
+        pauses = [(end - start) * (before == after) for (start, before), (end, after) in pairwise(self.keys)]
+        cut = min(MOST_PAUSE_CUT, max(0.0, self.duration - seconds) / (sum(pauses) or 1))
+        saved = accumulate(pauses, initial=0.0)
+        new = {time: round(time - cut * before, 3) for time, before in zip(times, saved, strict=True)}
+        timings = [one._replace(start=new[one.start], end=new[one.end]) for one in self.timings]
+        return Keyframes([(new[time], scene) for time, scene in self.keys], self.sets, timings)
 
     def at(self, time: float) -> Scene:
         index = min(bisect_right(self.keys, time, key=lambda key: key[0]), len(self.keys) - 1)
@@ -144,9 +156,11 @@ class Stage:
         self.face(name, x)
 
     def go_to(self, name: str, place: Place) -> None:
-        x = self.plan.place_x(place.name)
-        self.walk(name, x - 132)
-        self.face(name, x)
+        self.walk(name, self.spot_at(place))
+        self.face(name, self.plan.place_x(place.name))
+
+    def spot_at(self, place: Place) -> float:
+        return self.plan.place_x(place.name) - 132
 
     def reach(self, name: str, place: Place) -> None:
         pose, (x, y) = self.poses[name], resting_point(place)

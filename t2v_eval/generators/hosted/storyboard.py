@@ -35,10 +35,10 @@ class Storyboard(PaidGenerator[Images]):
         return fit_clips(prompt.model_copy(update={"shots": ()}), False, self.output.limit, len, "characters")
 
     def purchases(self, prompt: Prompt) -> int:
-        return len(prompt.events)
+        return len(prompt.required)
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
-        events = request.prompt.events
+        events = [request.prompt.events[index] for index in request.prompt.required]
         panels: list[bytes] = []
         texts = []
         for number, event in enumerate(events, 1):

@@ -43,7 +43,7 @@ class Task:
     def view(self, labeller: str) -> dict[str, Any]:
         return {
             "videos": [f"/media/{self.key}/{number}" for number in range(len(self.takes))],
-            "story": [event.text for event in self.takes[0].prompt.events] if len(self.takes) == 2 else [],
+            "story": [event.text for event in self.takes[0].prompt.events if not event.absent] if len(self.takes) == 2 else [],
             "asks": [
                 {"text": ask.text, "keys": list(ask.keys.items()), "answer": answer}
                 for ask, answer in zip(self.asks, self.answers(labeller), strict=True)
@@ -87,9 +87,9 @@ def preference_tasks(runs: Sequence[Run]) -> list[Task]:
 
 def _ask(events: Sequence[Event], number: int) -> LabelQuestion:
     event = events[number]
-    if event.emotion is None:
+    if event.emotion is None or event.absent:
         return LabelQuestion(event.text, ACTION_KEYS)
     last = number - 1 if event.cause is None else event.cause
-    before = [earlier.text.rstrip(".") for earlier in events[: last + 1] if earlier.emotion is None]
+    before = [earlier.text.rstrip(".") for earlier in events[: last + 1] if not (earlier.emotion or earlier.absent)]
     when = f"After \u201c{before[-1]}\u201d" if before else "At first" if number == 0 else "Next"
     return LabelQuestion(f"{when}, what does the face of {event.actor or 'the person'} show?", FACE_KEYS)

@@ -3,6 +3,9 @@
 const WAYS = { direct: "from the video", verbalized: "from its description", blind: "with no video" };
 const seconds = (time) => `${time.toFixed(1)} s`;
 const mark = (yes) => h(yes ? "span.yes" : "span.no", { title: yes ? "Yes" : "No" }, yes ? "✓" : "✗");
+/** A tick where the video is as the story has it, which for an event that must not happen is "not seen". */
+const verdict = (event, seen) => mark(seen !== Boolean(event.absent));
+const wording = (event, seen) => (event.absent ? `Must not happen, and ${seen ? "is seen" : "is not seen"}: ${event.text}` : event.text);
 
 const nearScreen = new IntersectionObserver(
   (entries) => {
@@ -72,10 +75,10 @@ function eventRow(event, result, seek, crops) {
   return h(
     seekable ? "button.event" : "div.event",
     seekable ? { onclick: () => seek(moment), title: `Go to ${seconds(moment)}` } : {},
-    mark(done),
-    h("span", {}, event.text, remarks.length > 0 && h("em", {}, ` (${remarks.join(", ")})`)),
+    verdict(event, done),
+    h("span", {}, wording(event, done), remarks.length > 0 && h("em", {}, ` (${remarks.join(", ")})`)),
     h("span.p", {}, ballots.length > 1 ? `${ballots.filter(Boolean).length} of ${ballots.length} votes` : `p ${result.p.toFixed(2)}`),
-    start !== null && h("span.track", {}, h(done ? "i.yes" : "i.no", { style: place })),
+    start !== null && h("span.track", {}, h(done && !event.absent ? "i.yes" : "i.no", { style: place })),
     face && faceRow(event, face, seek && crops),
     result.change && h("span.change", {}, result.change.map((one) => changeFrame(one, seek && crops))),
   );
@@ -92,7 +95,8 @@ function faceRow(event, face, crops) {
   const canvas = crops && face.box && h("canvas", { role: "img", ariaLabel: "The face that was read" });
   if (canvas) crops.push({ canvas, time: face.time ?? 0, box: face.box });
   const saw = face.observed ? ["Saw ", h("b", {}, face.observed)] : h("b", {}, "No face visible");
-  const wanted = face.observed !== event.emotion && `; wanted ${event.emotion}`;
+  const acceptable = [event.emotion, ...(event.also ?? [])];
+  const wanted = !event.absent && !acceptable.includes(face.observed) && `; wanted ${acceptable.join(" or ")}`;
   return h("span.face", {}, canvas, h("span", {}, saw, wanted, face.person === false && "; seen on someone else"));
 }
 
@@ -118,7 +122,7 @@ function evidence(events, take, seek) {
 
 function voteBlock(events, vote, number, ballots) {
   const findings = vote.findings.map(({ p, reason }, n) =>
-    h("li", {}, n in ballots && mark(ballots[n]), ` ${events[n].text} `, h("span.p", {}, `p ${p.toFixed(2)}`), reason && h("small", {}, reason)),
+    h("li", {}, n in ballots && verdict(events[n], ballots[n]), ` ${wording(events[n], ballots[n] ?? p > 0.5)} `, h("span.p", {}, `p ${p.toFixed(2)}`), reason && h("small", {}, reason)),
   );
   const answers = vote.answers.map(({ question, way, chosen, wanted }) =>
     h("li", {}, mark(chosen === wanted), ` ${question} `, h("b", {}, chosen), h("span.muted", {}, ` (${WAYS[way]}; the answer is ${wanted})`)),

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, zip_longest
 
-from t2v_eval.core import Source, Story, Twin
+from t2v_eval.core import Source, Story
 from t2v_eval.world.director import Director
 from t2v_eval.world.social import beliefs, feelings
-from t2v_eval.world.social.material import Conversation, Set, Situation, load
+from t2v_eval.world.social.material import Conversation, Set, Situation, Unit, in_turn, load, twins, with_gists
+from t2v_eval.world.twins import with_absences
 
 # The order of the families, and how many stories or pairs each gives to `social-mini`.
 _MINI = {
@@ -20,9 +20,6 @@ _MINI = {
     "peeking": 2,
     "second-order": 2,
 }
-
-# A story alone, or a pair of twins.
-Unit = tuple[Story, ...]
 
 
 def families() -> dict[str, list[Unit]]:
@@ -58,10 +55,8 @@ def families() -> dict[str, list[Unit]]:
 
 
 def stories(mini: bool = False) -> list[Story]:
-    """The families in turn, so that the first few stories, as `--limit` takes them, are a fair sample."""
     found = families()
-    units = [found[name][: count if mini else None] for name, count in _MINI.items()]
-    return [story for unit in chain.from_iterable(zip_longest(*units, fillvalue=())) for story in unit]
+    return in_turn(*(found[name][: count if mini else None] for name, count in _MINI.items()))
 
 
 def _endings(family: str, play: Callable[[Situation, int, int], Director], rows: list[Situation]) -> Iterator[Unit]:
@@ -69,12 +64,13 @@ def _endings(family: str, play: Callable[[Situation, int, int], Director], rows:
         for take, situation in enumerate(rows):
             name = f"{family}-{lap * len(rows) + take + 1:03}"
             scene = play(situation, (take + lap) % feelings.ENDINGS, take)
-            yield (scene.story(Source(name="social", id=name), tags=(family,), group=f"{family}-{take + 1:03}"),)
+            story = scene.story(Source(name="social", id=name), tags=(family,), group=f"{family}-{take + 1:03}")
+            yield (with_gists(story),)
 
 
 def _twins(family: str, take: int, play: Callable[[bool], Director]) -> Unit:
-    pair = f"{family}-{take + 1:03}"
-    return tuple(
-        play(twin.belief == "true").story(Source(name="social", id=f"{pair}-{twin.belief}"), tags=(family,), twin=twin)
-        for twin in (Twin(pair=pair, belief="false"), Twin(pair=pair, belief="true"))
+    false, true = (
+        with_gists(play(twin.belief == "true").story(Source(name="social", id=name), tags=(family,), twin=twin))
+        for name, twin in twins(f"{family}-{take + 1:03}")
     )
+    return with_absences(false, true)

@@ -94,10 +94,10 @@ def deception(plot: Plot, sees: bool) -> Director:
         scene = Director(plot.setting, ("A", "B"))
         witnesses = scene.move("B", plot.thing, plot.end, peekers=["A"] * sees, distracted=[] if sees else ["A"])
     lies = (
-        f"{{B}} shows {{A}} two empty hands and points at {the(plot.start.name)}",
-        f"{{B}} greets {{A}} and points innocently at {the(plot.start.name)}",
-        f"{{B}} beckons to {{A}} and points at {the(plot.start.name)} instead",
-        f"{{B}} nods to {{A}} and points towards {the(plot.start.name)} instead",
+        f"{{B}} [shows {{A}} two empty hands and ]points at {the(plot.start.name)}",
+        f"{{B}} [greets {{A}} and ]points[ innocently] at {the(plot.start.name)}",
+        f"{{B}} [beckons to {{A}} and ]points at {the(plot.start.name)}[ instead]",
+        f"{{B}} [nods to {{A}} and ]points towards {the(plot.start.name)}[ instead]",
     )
     scene.point("B", "A", plot.thing, plot.start, text=lies[plot.take % 4])
     _ask(scene, plot, witnesses)
@@ -121,19 +121,19 @@ def missed_conversation(talk: Conversation, on_phone: bool, hears: bool) -> Dire
 
     if hears:
         share()
-    scene.leave("A", text="{A} answers {A:their} phone and wanders off with it" if on_phone else None)
+    scene.leave("A", text="{A} [answers {A:their} phone and wanders off with it|wanders off with {A:their} phone]" if on_phone else None)
     if not hears:
         share()
     scene.enter("A")
     knows = "news" in scene.tracker.view("A").topics
     scene.ask("Is {A} there when {B} talks to {C}?", knows)
     scene.add(**dict(talk.sequel))
-    scene.express("A", talk.heard if knows else talk.missed)
+    scene.express("A", talk.heard if knows else talk.missed, also=() if knows else talk.also)
     return scene
 
 
 def _hiding(plot: Plot) -> str | None:
-    ways = ("glances around and hides {} {}", None, "quickly stashes {} {}", "tiptoes over and hides {} {}")
+    ways = ("[glances around and ]hides {} {}", None, "quickly stashes {} {}", "[tiptoes over and ]hides {} {}")
     way = ways[plot.take // 2 % len(ways)]
     return way and f"{{B}} {way.format(the(plot.thing), at(plot.end))}"
 

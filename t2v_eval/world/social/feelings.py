@@ -5,10 +5,10 @@ from t2v_eval.world.director import Director
 from t2v_eval.world.social.material import Situation
 
 ENDINGS = 3
-_CALMS_DOWN = "{A} calms down, {A:their} face relaxed and neutral"
+_CALMS_DOWN = "{A} [calms down, {A:their} face relaxed and neutral|keeps a neutral face]"
 _FORCED_SMILES = (
-    "{A} forces a polite smile and nods",
-    "{A} puts on a bright smile and gives a thumbs-up",
+    "{A} forces a polite smile[ and nods]",
+    "{A} puts on a bright smile[ and gives a thumbs-up]",
     "{A} manages a stiff smile",
 )
 
@@ -16,17 +16,17 @@ _FORCED_SMILES = (
 def comfort(situation: Situation, ending: int, take: int) -> Director:
     scene = _upset(situation, "A")
     if ending == 0:
-        scene.express("A", situation.feeling, inferred=False)
+        scene.express("A", situation.feeling, also=situation.also, inferred=False)
         scene.add("give", "B", target="A", thing=situation.gift, text=situation.help)
         scene.express("A", "happy")
     elif ending == 1:
-        scene.express("A", situation.feeling, inferred=False)
+        scene.express("A", situation.feeling, also=situation.also, inferred=False)
         scene.add("gesture", "B", target="A", manner=("hug", "pat")[take % 2])
         if situation.feeling == "fear":
             scene.express("A", "neutral", text=_CALMS_DOWN)
     else:
         scene = _upset(situation, "A", alone=True)
-        scene.express("A", situation.feeling, inferred=False, manner="down" if situation.feeling == "sad" else None)
+        scene.express("A", situation.feeling, also=situation.also, inferred=False, manner="down" if situation.feeling == "sad" else None)
         scene.enter("B")
         scene.add("give", "B", target="A", thing=situation.gift, text=situation.help)
         scene.add("gesture", "A", target="B", manner="hug")
@@ -36,7 +36,7 @@ def comfort(situation: Situation, ending: int, take: int) -> Director:
 
 def conflict(situation: Situation, ending: int, take: int) -> Director:
     scene = _upset(situation, "B")
-    scene.express("A", situation.feeling, inferred=ending == 2 and take % 2 == 0)
+    scene.express("A", situation.feeling, also=situation.also, inferred=ending == 2 and take % 2 == 0)
     if ending == 0:
         scene.add("handle", "A", target="B", text=situation.reply)
         if take % 4 < 2:
@@ -63,12 +63,12 @@ def masked_emotion(situation: Situation, ending: int, take: int) -> Director:
     scene.express("A", "happy", inferred=False, text=_FORCED_SMILES[(take + ending) % len(_FORCED_SMILES)])
     if ending == 0:
         scene.leave("B")
-        scene.express("A", situation.feeling, cause=0)
+        scene.express("A", situation.feeling, also=situation.also, cause=0)
     elif ending == 1:
         scene.turn_away("B")
-        scene.express("A", situation.feeling, cause=0)
+        scene.express("A", situation.feeling, also=situation.also, cause=0)
     else:
-        scene.express("A", situation.feeling, inferred=False, cause=0, manner=("down", "away")[take % 2])
+        scene.express("A", situation.feeling, also=situation.also, inferred=False, cause=0, manner=("down", "away")[take % 2])
         scene.add("gesture", "B", target="A", manner="hug" if situation.feeling == "sad" else "pat")
     feelings: tuple[Emotion, ...] = ("happy", "sad", "angry", "fear", "disgust")
     scene.questions.append(

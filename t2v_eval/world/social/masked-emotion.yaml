@@ -2,24 +2,24 @@
 - {setting: living room, feeling: sad, gift: socks, upset: "{B} hands {A} a big gift box with nothing in it but grey socks"}
 - {setting: kitchen, feeling: disgust, gift: soup, upset: "{B} proudly gives {A} a spoonful of lumpy grey soup to taste"}
 - {setting: office, feeling: angry, gift: stack of files, upset: "{B} dumps a tall stack of files into the arms of {A}"}
-- {setting: train station, feeling: sad, thing: suitcase, upset: "{B} picks up {B:their} suitcase and shows {A} a one-way ticket"}
-- {setting: pet shop, feeling: fear, gift: snake, upset: "{B} drapes a pet snake over the hands of {A}"}
+- {setting: train station, feeling: sad, thing: suitcase, upset: "{B} [picks up {B:their} suitcase and ]shows {A} a [one-way ]ticket"}
+- {setting: pet shop, feeling: fear, also: [disgust], gift: snake, upset: "{B} drapes a pet snake over the hands of {A}"}
 - {setting: bakery, feeling: disgust, gift: cookie, upset: "{B} offers {A} a charred black cookie to try"}
-- {setting: school hall, feeling: sad, thing: trophy, upset: "{B} lifts the winner's trophy while {A} stands by empty-handed"}
+- {setting: school hall, feeling: sad, thing: trophy, upset: "{B} lifts the winner's trophy[ while {A} stands by empty-handed]"}
 - {setting: cafe, feeling: angry, thing: coffee, upset: "{B} knocks a cup of coffee over the notes that {A} is writing"}
-- {setting: dentist's office, feeling: fear, thing: drill, upset: "{B} holds up a dental drill and tests it in front of {A}"}
+- {setting: dentist's office, feeling: fear, thing: drill, upset: "{B} holds up a dental drill[ and tests it] in front of {A}"}
 - {setting: flower shop, feeling: disgust, gift: bouquet, upset: "{B} hands {A} a bouquet that drips brown water"}
-- {setting: dining room, feeling: sad, thing: teapot, upset: "{B} drops the antique teapot that {A} has just polished"}
-- {setting: rooftop, feeling: fear, gift: helmet, upset: "{B} hands {A} a helmet and points at a zip line"}
-- {setting: hair salon, feeling: angry, gift: mirror, upset: "{B} gives {A} a mirror, which shows a badly crooked haircut"}
+- {setting: dining room, feeling: sad, also: [angry], thing: teapot, upset: "{B} drops the antique teapot that {A} has just polished"}
+- {setting: rooftop, feeling: fear, gift: helmet, upset: "{B} hands {A} a helmet[ and points at a zip line]"}
+- {setting: hair salon, feeling: angry, also: [sad], gift: mirror, upset: "{B} gives {A} a mirror[, which shows a badly crooked haircut]"}
 - {setting: fishing pier, feeling: disgust, gift: fish, upset: "{B} plops a slimy fish into the hands of {A}"}
 - {setting: library, feeling: angry, gift: book, upset: "{B} returns a soaked, swollen book to {A}"}
-- {setting: garden, feeling: sad, thing: sunflower, upset: "{B} pulls up the sunflower that {A} has been tending, along with the weeds"}
-- {setting: theater dressing room, feeling: fear, gift: microphone, upset: "{B} hands {A} a microphone and points to the stage"}
-- {setting: gym, feeling: disgust, gift: towel, upset: "{B} wipes {B:their} sweaty neck with a towel and passes it to {A}"}
-- {setting: restaurant, feeling: angry, gift: bill, upset: "{B} finishes a huge meal and slides the bill over to {A}"}
-- {setting: bedroom, feeling: sad, thing: photograph, upset: "{B} takes down a photograph of {A} and packs it in a moving box"}
-- {setting: campsite, feeling: fear, gift: flashlight, upset: "{B} gives {A} a flashlight and points into the dark woods"}
+- {setting: garden, feeling: sad, also: [angry], thing: sunflower, upset: "{B} pulls up the sunflower[ that {A} has been tending, along with the weeds]"}
+- {setting: theater dressing room, feeling: fear, gift: microphone, upset: "{B} hands {A} a microphone[ and points to the stage]"}
+- {setting: gym, feeling: disgust, gift: towel, upset: "{B} [wipes {B:their} sweaty neck with a towel and passes it|passes a sweaty towel] to {A}"}
+- {setting: restaurant, feeling: angry, gift: bill, upset: "{B} [finishes a huge meal and ]slides the bill over to {A}"}
+- {setting: bedroom, feeling: sad, thing: photograph, upset: "{B} takes down a photograph[ of {A} and packs it in a moving box]"}
+- {setting: campsite, feeling: fear, gift: flashlight, upset: "{B} gives {A} a flashlight[ and points into the dark woods]"}
 - {setting: farmhouse kitchen, feeling: disgust, gift: cheese, upset: "{B} holds out a wedge of runny, moldy cheese for {A} to sniff"}
-- {setting: games room, feeling: angry, thing: coins, upset: "{B} rakes in all the coins from in front of {A} and does a victory dance"}
-- {setting: clothes shop, feeling: sad, thing: hat, upset: "{B} buys the last hat just as {A} finishes counting out coins for it"}
+- {setting: games room, feeling: angry, thing: coins, upset: "{B} rakes in all the coins from in front of {A}[ and does a victory dance]"}
+- {setting: clothes shop, feeling: sad, thing: hat, upset: "{B} buys the last hat[ just as {A} finishes counting out coins for it]"}

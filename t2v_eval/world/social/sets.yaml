@@ -11,11 +11,11 @@
 - setting: small office
   things: {phone: guards, fountain pen: treasures, stapler: needs}
   places: [desk drawer, briefcase, filing cabinet, cardboard box]
-  chores: [turns to the whiteboard and starts writing, turns away to feed paper into the printer]
+  chores: ["turns to the whiteboard[ and starts writing]", turns away to feed paper into the printer]
 - setting: classroom
   things: {calculator: needs, notebook: guards, apple: treasures}
   places: [backpack, cupboard, desk drawer, locker]
-  chores: [turns to the blackboard and wipes it clean, turns away to pin a map to the wall]
+  chores: ["turns to the blackboard[ and wipes it clean]", turns away to pin a map to the wall]
 - setting: cluttered workshop
   things: {hammer: needs, pocket watch: treasures, screwdriver: needs}
   places: [toolbox, wooden crate, bucket, drawer]
@@ -27,7 +27,7 @@
 - setting: vegetable garden
   things: {trowel: needs, pumpkin: treasures, gloves: needs}
   places: [bucket, wooden crate, basket, behind flowerpot]
-  chores: [turns away to water the tomatoes, turns to the hedge and starts clipping it]
+  chores: [turns away to water the tomatoes, "turns to the hedge[ and starts clipping it]"]
 - setting: quiet library
   things: {reading glasses: needs, rare book: guards, postcard: treasures}
   places: [satchel, drawer, cardboard box, cabinet]
@@ -51,7 +51,7 @@
 - setting: dusty attic
   things: {teddy bear: treasures, brass key: guards, lantern: needs}
   places: [trunk, hat box, suitcase, behind armchair]
-  chores: [turns away to wipe the dusty window, turns to the corner and starts sweeping]
+  chores: [turns away to wipe the dusty window, "turns to the corner[ and starts sweeping]"]
 - setting: garage
   things: {wrench: needs, bike helmet: needs, trophy: treasures}
   places: [toolbox, cardboard box, metal locker, plastic crate]
@@ -79,7 +79,7 @@
 - setting: science lab
   things: {goggles: needs, notebook: guards, mug: treasures}
   places: [cabinet, metal case, drawer, plastic box]
-  chores: [turns away and bends over a microscope, turns to the sink to rinse a flask]
+  chores: ["turns away[ and bends over a microscope]", turns to the sink to rinse a flask]
 - setting: city park
   things: {kite: treasures, binoculars: guards, tennis ball: needs}
   places: [picnic basket, backpack, under blanket, behind bench]
@@ -87,7 +87,7 @@
 - setting: music room
   things: {harmonica: treasures, headphones: needs, concert ticket: guards}
   places: [guitar case, drawer, backpack, wooden box]
-  chores: [turns to the piano and starts to play, turns away to plug in an amplifier]
+  chores: ["turns to the piano[ and starts to play]", turns away to plug in an amplifier]
 - setting: laundry room
   things: {scarf: treasures, socks: needs, wallet: guards}
   places: [hamper, cupboard, bucket, tote bag]

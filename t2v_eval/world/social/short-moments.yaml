@@ -1,0 +1,39 @@
+# One thing happens, A's face shows `feeling`, and A may then do one thing about it.
+- {setting: orchard, opening: "{A} stands under a tree with a red apple", act: "a worm wriggles out of the apple", feeling: [disgust, surprise], then: "{A} throws the apple away"}
+- {setting: kitchen, opening: "{A} stands at an open fridge with a carton of milk", act: "{A} sniffs the sour milk", feeling: [disgust]}
+- {setting: muddy lane, opening: "{A} is out walking in new white shoes", act: "{A} steps in a cowpat", feeling: [disgust], then: "{A} wipes the shoe on the grass"}
+- {setting: bathroom, opening: "{A} crouches over a blocked drain", act: "{A} pulls out a clump of wet hair", feeling: [disgust]}
+- {setting: restaurant, opening: "{A} sits in front of a green salad", act: "a slug crawls over the lettuce", feeling: [disgust], then: "{A} pushes the plate away"}
+- {setting: alley, opening: "{A} stands beside a trash can buzzing with flies", act: "{A} lifts the lid", feeling: [disgust]}
+- {setting: maternity ward, opening: "{A} sits by the window. {B} holds a newborn in a blanket", act: "{B} lays the baby in the arms of {A}", feeling: [happy]}
+- {setting: front yard, opening: "{A} kneels at the gate with open arms", act: "a dog bounds up to {A}", feeling: [happy], then: "{A} hugs the dog"}
+- {setting: bowling alley, opening: "{A} watches a ball roll down the lane", act: "the ball knocks down every pin", feeling: [happy], then: "{A} punches the air"}
+- {setting: birthday party, opening: "{A} leans over a cake with lit candles", act: "{A} blows out the candles", feeling: [happy]}
+- {setting: graduation hall, opening: "{A} waits on the stage. {B} holds a rolled diploma", act: "{B} hands the diploma to {A}", feeling: [happy], then: "{A} raises the diploma high"}
+- {setting: meadow, opening: "{A} holds out one finger", act: "a butterfly lands on the finger", feeling: [happy, surprise]}
+- {setting: riverbank, opening: "{A} grips a bending fishing rod", act: "{A} hauls a big fish out of the water", feeling: [happy, surprise]}
+- {setting: ice rink, opening: "{A} wobbles on skates. {B} glides alongside", act: "{B} takes {A} by the hand", feeling: [happy]}
+- {setting: small theater, opening: "{A} sits in the front row. {B} holds out an empty top hat", act: "{B} pulls a rabbit out of the hat", feeling: [surprise], then: "{A} claps"}
+- {setting: living room, opening: "{A} turns the handle of a painted box", act: "a jack-in-the-box springs out", feeling: [surprise, fear]}
+- {setting: kitchen, opening: "{A} waits beside a toaster", act: "a slice of toast shoots up to the ceiling", feeling: [surprise]}
+- {setting: harbor, opening: "{A} leans on the rail above calm water", act: "a dolphin leaps out of the water", feeling: [surprise, happy], then: "{A} points at the water"}
+- {setting: beach, opening: "{A} holds a closed oyster", act: "{A} opens the oyster on a huge pearl", feeling: [surprise, happy]}
+- {setting: farmhouse kitchen, opening: "{A} is about to crack an egg", act: "a chick hatches from the egg", feeling: [surprise], then: "{A} cups the chick in both hands"}
+- {setting: forest, opening: "{A} picks berries from a bush", act: "a bear rears up behind the bush", feeling: [fear], then: "{A} backs away"}
+- {setting: rope bridge, opening: "{A} stands high above a gorge", act: "a plank falls from the bridge", feeling: [fear], then: "{A} grabs the rope"}
+- {setting: old mansion, opening: "{A} holds a candle in an empty corridor", act: "a door slams by itself", feeling: [fear, surprise]}
+- {setting: street, opening: "{A} strolls past an iron fence", act: "a huge dog lunges at the fence", feeling: [fear, surprise], then: "{A} jumps back"}
+- {setting: parking lot, opening: "{A} walks up to a parked car. {B} stands at it in uniform", act: "{B} tucks a ticket under the wiper", feeling: [angry], then: "{A} kicks the tire"}
+- {setting: rainy street, opening: "{A} waits at the curb beside a deep puddle", act: "a passing bus splashes {A}", feeling: [angry, surprise], then: "{A} shakes a fist"}
+- {setting: office, opening: "{A} stands at a printer", act: "the printer spits out crumpled paper", feeling: [angry], then: "{A} thumps the printer"}
+- {setting: post office, opening: "{A} is next in a long queue. {B} comes in from the street", act: "{B} pushes in front of {A}", feeling: [angry]}
+- {setting: train station, opening: "{A} stands on the platform. {B} waves from a train window", act: "the train pulls away", feeling: [sad], then: "{A} lowers {A:their} hand"}
+- {setting: cemetery, opening: "{A} kneels at a gravestone with a white rose", act: "{A} lays the rose on the grave", feeling: [sad]}
+- {setting: beach, opening: "{A} kneels beside a tall sandcastle", act: "a wave washes the sandcastle away", feeling: [sad, surprise]}
+- {setting: snowy garden, opening: "{A} stands beside a melting snowman", act: "the snowman's head slides off", feeling: [sad], then: "{A} picks up its hat"}
+- {setting: palace courtyard, opening: "{A} stands guard at attention. {B} is a tourist, standing very close", act: "{B} pulls a silly face at {A}", feeling: [neutral]}
+- {setting: card room, opening: "{A} sits at a poker table. {B} has a heap of chips", act: "{B} pushes every chip to the middle", feeling: [neutral], then: "{A} lays down {A:their} cards"}
+- {setting: temple garden, opening: "{A} sits meditating on a mat", act: "a pigeon lands on the shoulder of {A}", feeling: [neutral]}
+- {setting: photo booth, opening: "{A} poses for a passport picture", act: "the flash goes off", feeling: [neutral], then: "{A} stands up"}
+- {setting: reptile house, opening: "{A} is a keeper at work beside an open tank", act: "a python slides over the arm of {A}", feeling: [neutral]}
+- {setting: elevator, opening: "{A} waits for {A:their} floor. {B} stands alongside in a chicken costume", act: "{B} flaps {B:their} wings", feeling: [neutral], then: "{A} checks {A:their} watch"}
