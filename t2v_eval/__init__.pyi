@@ -7,6 +7,7 @@ from .api.generate import generate as generate
 from .api.import_results import import_results as import_results
 from .api.label import label as label
 from .api.outcome import Outcome as Outcome
+from .api.prompts import job_sheet as job_sheet
 from .api.prompts import prompts as prompts
 from .api.report import Report as Report
 from .api.report import report as report

@@ -36,9 +36,20 @@ def no_real_accounts(monkeypatch):
         "MINIMAX_",
         "RUNWAYML_",
         "FAL_",
+        "ARK_",
+        "VOLCENGINE_",
+        "DASHSCOPE_",
     )
     for name in [name for name in os.environ if name.startswith((*services, "RAY_ADDRESS"))]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Judges' proofs and selftest's timings stay out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("T2V_EVAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture

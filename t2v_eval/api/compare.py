@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from t2v_eval.api.report import report
 from t2v_eval.core import RunResult, Unscored, VoteRule
@@ -11,7 +11,10 @@ from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.paired import differences
 from t2v_eval.reporting import words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
-from t2v_eval.reporting.leaderboards import mismatches, names
+from t2v_eval.reporting.leaderboards import changed_stories, format_differences, mismatches, names
+from t2v_eval.runs.folder import chosen_parts
+from t2v_eval.runs.takes import open_runs
+from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 
 
@@ -29,6 +32,7 @@ def compare(
     limit: int | None = None,
     dry_run: bool = False,
     max_cost: float | None = None,
+    **choice: Unpack[SelectionOptions],
 ) -> Comparison:
     """Paired differences in a metric, on the stories that runs share. `judge` keeps one judge's results.
 
@@ -40,11 +44,11 @@ def compare(
 
         if (metric, vote, unscored, panel) != ("completion", "unanimous", "skip", False):
             raise InputError("--metric, --vote, --unscored and --panel are for scores. Leave them out with --pairwise.")
-        settings = dict(judge_settings or {})
-        return compare_pairwise(runs, reference, judge or "auto", base_url, settings, limit, dry_run, max_cost)
+        settings, parts = dict(judge_settings or {}), chosen_parts(open_runs(runs), Selection.of(choice))
+        return compare_pairwise(parts, reference, judge or "auto", base_url, settings, limit, dry_run, max_cost)
     if reference or base_url or judge_settings or dry_run or (limit, max_cost) != (None, None):
         raise InputError("--reference, --base-url, --judge-set, --limit, --dry-run and --max-cost need --pairwise.")
-    results = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge).runs
+    results = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge, **choice).runs
     if metric not in (known := {*METRICS, *(name for run in results for name in run.metrics)}):
         raise unknown("metric", metric, known)
     return _compare_scores(results, metric)
@@ -62,6 +66,14 @@ def _compare_scores(results: list[RunResult], metric: str) -> ScoreComparison:
     if not found:
         raise InputError("These runs share no scored story (the same id and events). Run them on one suite.")
     warnings = [_mismatch(part, values, titles) for part, values in mismatches(usable).items()]
+    if differing := format_differences(usable):
+        detail = "; ".join(
+            f"{title}: {words.video_format(run.format)}"
+            for title, run in zip(titles, usable, strict=True)
+            if run.format
+        )
+        warnings.append(f"The videos differ in {' and '.join(differing)} ({detail}), which moves scores by itself.")
+    warnings += changed_stories(usable)
     warnings += [f"{run.model} is left out: it has no {metric} scores." for run in results if not _among(run, usable)]
     if apart := len(usable) * (len(usable) - 1) // 2 - len(found):
         warnings.append(f"Left out: {words.plural(apart, 'pair')} of runs with no story in common.")

@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
-from t2v_eval.core import Mode
+from t2v_eval.core import Mode, Suite
 from t2v_eval.engine.jobs import GenerateJob
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
+from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug
@@ -33,10 +34,15 @@ def generate(
     max_cost: float | None = None,
     yes: bool = False,
     resend: bool = False,
+    events_per_shot: int | None = None,
+    **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Make the videos that the run folder `out` (by default `runs/<model>`) still lacks."""
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), Budget(max_cost), resend)
-    job = plan_generation(model, options, suite, mode, seeds, limit, out, start_shard(shard))
+    part, selection = start_shard(shard), Selection.of(choice)
+    job = plan_generation(
+        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part
+    )
     if dry_run:
         job.check()
         return Outcome(job.run.path, plans=(job.plan(),))
@@ -54,17 +60,16 @@ def start_shard(text: str | None) -> Shard:
 def plan_generation(
     model: str,
     options: GeneratorOptions,
-    suite: str | Path,
-    mode: Mode,
+    suite: Suite,
+    selection: Selection,
     seeds: Sequence[int],
     limit: int | None,
     out: str | Path | None,
     shard: Shard,
 ) -> GenerateJob:
-    loaded = open_suite(suite, mode)
     generator = create_generator(model, options)
     folder = Path(out) if out else Path("runs", slug(generator.info.name))
-    return GenerateJob(folder, generator, loaded, seeds, limit, shard.of)
+    return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=selection)
 
 
 def do_generation(job: GenerateJob, *, agreed: bool) -> int:

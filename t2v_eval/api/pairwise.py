@@ -21,7 +21,7 @@ from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.reporting.leaderboards import numbered
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.labels import read_preferences
-from t2v_eval.runs.takes import Take, by_story, open_runs, pair_up, takes_of
+from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
 from t2v_eval.suites.matching import match_videos
 from t2v_eval.utils.budget import Budget
 
@@ -38,7 +38,7 @@ class Matchup(NamedTuple):
 
 
 def compare_pairwise(
-    folders: Sequence[str | Path],
+    runs: Sequence[Run],
     reference: str | Path | None,
     judge: str,
     base_url: str | None,
@@ -48,13 +48,14 @@ def compare_pairwise(
     max_cost: float | None,
 ) -> PairwiseComparison:
     check_limit(limit)
-    budget, runs = Budget(max_cost), open_runs(folders)
+    budget = Budget(max_cost)
     if len(runs) + (reference is not None) < 2:
         raise InputError("--pairwise needs two runs, or a run and --reference.")
     names, matchups = _matchups(runs, Path(reference) if reference else None, limit)
     suites = sorted({run.manifest.suite for run in runs})
     notes = [f"The runs differ in suite ({', '.join(suites)}); only shared stories count."] * (len(suites) > 1)
     notes += dict.fromkeys(run.manifest.generator.note for run in runs if run.manifest.generator)
+    notes += dict.fromkeys(run.part for run in runs)
     if judge == PEOPLE:
         results = _people(matchups)
         counts = {"judged": len(results), "unlabelled": len(matchups) - len(results)}

@@ -1,16 +1,23 @@
 """A suite's prompts, with their ground truth."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Unpack, get_args
 
 from t2v_eval.core import Mode, Prompt, Suite
 from t2v_eval.engine.jobs import check_limit
+from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.errors import InputError, Refused, unknown
-from t2v_eval.generators.base import Generator, GeneratorOptions
+from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
+from t2v_eval.generators.fitting import fit_clips
+from t2v_eval.generators.length import warn_if_too_short
+from t2v_eval.staging.stage import in_shots
+from t2v_eval.staging.timing import seconds_needed
+from t2v_eval.suites.job_sheet import Job, jobs_of
 from t2v_eval.suites.load import load_suite
+from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 
 
@@ -24,37 +31,60 @@ def prompts(
     settings: Mapping[str, Any] | None = None,
     llm: str | None = None,
     base_url: str | None = None,
+    events_per_shot: int | None = None,
+    **choice: Unpack[SelectionOptions],
 ) -> list[Prompt]:
     """A suite's prompts. With `model`, as that model would be sent them; with `llm`, polished first."""
     from t2v_eval.staging.lint import lint
     from t2v_eval.staging.states import with_states
 
-    check_limit(limit)
-    loaded = open_suite(suite, mode)
-    loaded = loaded.model_copy(update={"prompts": loaded.prompts[:limit]})
+    loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice))
     if llm:
         from t2v_eval.staging.llm import refine
 
         loaded = refine(loaded, llm, base_url)
-    found = list(map(with_states, loaded.prompts))
-    actions = [event for prompt in found for event in prompt.events if event.kind == "action"]
+    found = [with_states(one).model_copy(update={"seconds": seconds_needed(one)}) for one in loaded.prompts]
+    actions = [event for prompt in found for event in prompt.events if event.kind == "action" and event.during is None]
     if bare := sum(not event.before for event in actions):
         log.info(
             "%d of %d actions have no states before and after, so their direction is not checked. You can write them.",
             *(bare, len(actions)),
         )
     if model:
-        options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
-        generator = create_generator(model, options)
-        found = [_fitted(prompt, generator) for prompt in found]
+        plans = _plans(found, model, checkpoint, settings)
+        found = [_fitted(prompt, plans[prompt.id]) if prompt.id in plans else prompt for prompt in found]
     for prompt in found:
         for problem in lint(prompt) if prompt.story else ():
             log.warning("%s: %s", prompt.id, problem)
     return found
 
 
-def open_suite(spec: str | Path, mode: Mode) -> Suite:
-    """Load a suite, and say on what terms it comes and what was left out of it."""
+def job_sheet(
+    suite: str | Path = "social",
+    *,
+    mode: Mode = "told",
+    seeds: Sequence[int] = (0,),
+    limit: int | None = None,
+    model: str | None = None,
+    checkpoint: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    events_per_shot: int | None = None,
+    **choice: Unpack[SelectionOptions],
+) -> list[Job]:
+    """A row for each clip to be made elsewhere, as `generate` would send it. `score` knows the clips by these names."""
+    check_seeds(seeds)
+    found = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice)).prompts
+    plans = {one.id: fit_clips(one, True, None, len, "") for one in found}
+    plans = _plans(found, model, checkpoint, settings) if model else plans
+    return [job for one in found if one.id in plans for job in jobs_of(one, plans[one.id], sorted(set(seeds)))]
+
+
+def open_suite(
+    spec: str | Path, mode: Mode, selection: Selection | None = None, events_per_shot: int | None = None
+) -> Suite:
+    """Load a suite, check the selection against it, and say on what terms it comes and what is left out of it."""
+    if events_per_shot is not None and events_per_shot < 1:
+        raise InputError(f"--events-per-shot must be 1 or more, not {events_per_shot}.")
     if mode not in get_args(Mode):
         raise unknown("mode", mode, get_args(Mode))
     suite = load_suite(str(spec), mode)
@@ -64,15 +94,52 @@ def open_suite(spec: str | Path, mode: Mode) -> Suite:
         log.warning("%s: dropped %d of %d: %s", suite.name, count, len(suite.prompts) + len(suite.dropped), reason)
     if not suite.prompts:
         raise InputError(f"{spec} has no story that can be filmed in {mode} mode.")
-    return suite if mode == "told" else suite.model_copy(update={"name": f"{suite.name} ({mode})"})
+    if selection:
+        selection.check(suite.prompts)
+    reasons = Counter(filter(None, (prompt.left_out for prompt in suite.prompts)))
+    if reasons and not (selection and selection.all):
+        why = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+        log.info(
+            "%s: %d of %d are left out as unfit (%s). --all adds them.",
+            suite.name,
+            reasons.total(),
+            len(suite.prompts),
+            why,
+        )
+    if events_per_shot and (
+        plain := sum(not one.story and len(one.sequence) > events_per_shot for one in suite.prompts)
+    ):
+        log.warning("%d stories are plain text, which cannot be cut into shots. You can give them `shots`.", plain)
+    name = suite.name if mode == "told" else f"{suite.name} ({mode})"
+    return suite.model_copy(update={"name": name, "events_per_shot": events_per_shot})
 
 
-def _fitted(prompt: Prompt, generator: Generator) -> Prompt:
-    try:
-        texts = generator.plan(prompt)
-    except Refused as refusal:
-        log.warning("%s would refuse %s: %s", generator.info.name, prompt.id, refusal)
-        return prompt
+def _chosen(
+    spec: str | Path, mode: Mode, limit: int | None, events_per_shot: int | None, selection: Selection
+) -> Suite:
+    check_limit(limit)
+    suite = selection.apply(open_suite(spec, mode, selection, events_per_shot))
+    return in_shots(suite.model_copy(update={"prompts": tuple(suite.asked(limit))}))
+
+
+def _plans(
+    found: Sequence[Prompt], model: str, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
+) -> dict[str, tuple[str, ...]]:
+    """The texts that the model would be sent, for each story that it would take."""
+    generator = create_generator(
+        model, GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
+    )
+    plans = {}
+    for prompt in found:
+        try:
+            plans[prompt.id] = generator.plan(prompt)
+        except Refused as refusal:
+            log.warning("%s would refuse %s: %s", generator.info.name, prompt.id, refusal)
+    warn_if_too_short(generator.info, ((one, len(plans[one.id])) for one in found if one.id in plans))
+    return plans
+
+
+def _fitted(prompt: Prompt, texts: Sequence[str]) -> Prompt:
     if len(texts) == 1:
         return prompt.model_copy(update={"text": texts[0], "shots": ()})
     shots = [shot.model_copy(update={"text": text}) for shot, text in zip(prompt.shots, texts, strict=True)]

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, require_extra, unknown
 from t2v_eval.reporting import data, latex, terminal
 from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
 from t2v_eval.reporting.leaderboards import Leaderboard, boards
-from t2v_eval.runs.folder import Run
+from t2v_eval.runs.folder import chosen_parts
 from t2v_eval.runs.results import results_of
-from t2v_eval.runs.takes import distinct_runs
+from t2v_eval.runs.takes import open_runs
+from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
@@ -96,6 +97,7 @@ def report(
     unscored: Unscored = "skip",
     panel: bool = False,
     judge: str | None = None,
+    **choice: Unpack[SelectionOptions],
 ) -> Report:
     """Count the votes of runs, or of a sweep's folder of runs. Nothing is judged and no run is changed.
 
@@ -104,8 +106,8 @@ def report(
     check_rules(vote, unscored)
     if panel and judge:
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
-    folders = distinct_runs(runs)
-    found = [one for folder in folders for one in results_of(Run.open(folder), vote, unscored, panel)]
+    parts = chosen_parts(open_runs(runs), Selection.of(choice))
+    found = [one for run in parts for one in results_of(run, vote, unscored, panel)]
     return Report(found if judge is None else _judged_by(judge, found))
 
 

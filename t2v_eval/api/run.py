@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from t2v_eval.api.generate import do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
+from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.config import JudgeConfig
@@ -14,6 +15,8 @@ from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.runs.folder import chosen_parts
+from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils.budget import Budget
 
 
@@ -42,6 +45,8 @@ def run(
     max_cost: float | None = None,
     yes: bool = False,
     resend: bool = False,
+    events_per_shot: int | None = None,
+    **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Generate and then score. The judge is checked before the first video is made; `max_cost` covers both."""
     check_rules(vote, unscored)
@@ -49,7 +54,11 @@ def run(
         raise InputError(f"--early-stop leaves out votes that --vote {vote} needs. Give one or the other.")
     budget, part = Budget(max_cost), start_shard(shard)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
-    job = plan_generation(model, options, suite, mode, seeds, limit, out, part)
+    selection = Selection.of(choice)
+    job = plan_generation(
+        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part
+    )
+    (chosen,) = chosen_parts([job.run], selection, checked=True)
     config = JudgeConfig.of(
         judge=judge,
         protocol=protocol,
@@ -64,11 +73,11 @@ def run(
     scorer = scorers.of(job.run.path)
     if dry_run:
         job.check()
-        job.run.videos.dry_run()
-        judged = ScoreJob(job.run, scorer, share=part.of)
+        chosen.videos.dry_run()
+        judged = ScoreJob(chosen, scorer, share=part.of)
         return Outcome(job.run.path, plans=(job.plan(), judged.plan(unmade=job.pending)))
     if job.pending:
         scorer.judge.check()
     failed = do_generation(job, agreed=yes or max_cost is not None)
-    outcome = do_scoring(job.run.path, [job.run], scorers, part, vote=vote, unscored=unscored)
+    outcome = do_scoring(job.run.path, [chosen], scorers, part, vote=vote, unscored=unscored)
     return replace(outcome, failed=failed + outcome.failed)

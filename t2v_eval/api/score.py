@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
@@ -14,8 +14,9 @@ from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
-from t2v_eval.runs.folder import Run, find_runs, is_run
+from t2v_eval.runs.folder import Run, chosen_parts, find_runs, is_run
 from t2v_eval.runs.results import result_of
+from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 
@@ -42,13 +43,15 @@ def score(
     shard: str | None = None,
     dry_run: bool = False,
     max_cost: float | None = None,
+    events_per_shot: int | None = None,
+    **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Cast the votes that are still missing.
 
     `target` is a run; or a folder of videos, with `suite`; or one video, with `events`. The last two get a run
     folder `out`, and `model` names what made them.
     """
-    path = Path(target)
+    path, selection = Path(target), Selection.of(choice)
     check_limit(limit)
     config = JudgeConfig.of(
         judge=judge,
@@ -64,11 +67,13 @@ def score(
     if is_run(path) or (suite is None and not events and any(path.glob("*/manifest.json"))):
         if suite or events or model or mapping or (out and Path(out).resolve() != path.resolve()):
             raise InputError(f"{path} is a run, with its own suite and folder. Leave out --suite, --event and --out.")
-        folder, runs = path, [Run.open(found) for found in find_runs(path)]
+        folder, runs = path, chosen_parts([Run.open(found) for found in find_runs(path)], selection)
     else:
-        folder, outside = find_outside_videos(path, suite, mode, events, out, model, match, mapping)
+        folder, outside = find_outside_videos(
+            path, suite, mode, events, out, model, match, mapping, selection, events_per_shot
+        )
         scorers.of(outside[0].out)  # a mistyped option leaves no folder behind
-        runs = [videos.dry_run() if dry_run else videos.attach() for videos in outside]
+        runs = chosen_parts([one.dry_run() if dry_run else one.attach() for one in outside], selection, checked=True)
     if dry_run:
         for run in runs:
             run.videos.dry_run()

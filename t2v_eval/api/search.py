@@ -104,7 +104,9 @@ class _Evaluator:
         prompt = stage(story, self._mode)
         if isinstance(prompt, Dropped):
             raise AssertionError(f"{story.id} cannot be staged: {prompt.reason}")
-        score = self._completion(prompt)
+        held = {other.id: other for other in Run.open(self._folder).prompts} if is_run(self._folder) else {}
+        prompt = held.setdefault(prompt.id, prompt)  # as it was filmed and judged, though staging may have changed
+        score = self._completion(prompt, Suite(name=f"search-{self._mode}", prompts=tuple(held.values())))
         self._left -= 1
         self.latest = prompt, score
         # A story that once went unscored never steers the search, or its retry would send it down a new, unpaid path.
@@ -113,9 +115,7 @@ class _Evaluator:
             write_text(mark, "")
         return None if mark.exists() else score
 
-    def _completion(self, prompt: Prompt) -> float | None:
-        held = {other.id: other for other in Run.open(self._folder).prompts} if is_run(self._folder) else {}
-        suite = Suite(name=f"search-{self._mode}", prompts=tuple((held | {prompt.id: prompt}).values()))
+    def _completion(self, prompt: Prompt, suite: Suite) -> float | None:
         making = GenerateJob(
             self._folder, self._generator, suite, (0,), None, lambda items: [i for i in items if i.prompt == prompt]
         )

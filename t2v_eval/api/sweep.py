@@ -14,6 +14,7 @@ from t2v_eval.errors import unknown
 from t2v_eval.reporting.formats import ReportFormat
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.results import results_of
+from t2v_eval.suites.selection import Selection
 from t2v_eval.sweeps.coordinator import Coordinator
 from t2v_eval.sweeps.leaderboard_cache import keep_leaderboard, kept_leaderboard
 from t2v_eval.sweeps.reading import read_sweep
@@ -38,10 +39,14 @@ def sweep(
     spec = spec.model_copy(update={"executor": executor or spec.executor})
     folder = Path(out or spec.folder(Path(file))).absolute()
     budget = Budget(spec.max_cost if max_cost is None else max_cost)
-    suites = [open_suite(suite, mode) for suite in spec.suites for mode in spec.modes]
+    anything = Selection(all=spec.all)  # a tag or id need be in only one of the suites
+    suites = [open_suite(suite, mode, anything, spec.events_per_shot) for suite in spec.suites for mode in spec.modes]
+    spec.selection.check([prompt for suite in suites for prompt in suite.prompts])
     coordinator = Coordinator(spec, folder, suites, budget, resend)
     table = kept_leaderboard(folder, coordinator.state)
     if dry_run:
+        if not table:
+            coordinator.check_prompts()
         plans = coordinator.empty_plans() if table else coordinator.generation_plans() + coordinator.judging_plans()
         return Outcome(folder, plans=tuple(plans))
     if table:

@@ -5,11 +5,16 @@ from pathlib import Path
 from typing import get_args
 
 from t2v_eval.api.prompts import open_suite
-from t2v_eval.core import Event, Mode, Prompt, digest
+from t2v_eval.api.provenance import prompts_used
+from t2v_eval.core import Event, Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError, unknown
+from t2v_eval.runs.folder import MANIFEST
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest
+from t2v_eval.runs.versions import suite_to_continue
+from t2v_eval.staging.stage import in_shots
 from t2v_eval.suites.matching import MatchBy, match_videos
+from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 from t2v_eval.utils.files import slug
 
@@ -25,6 +30,8 @@ def find_outside_videos(
     model: str | None,
     match: str,
     mapping: str | Path | None,
+    selection: Selection,
+    events_per_shot: int | None = None,
 ) -> tuple[Path, list[OutsideVideos]]:
     """The output folder, and each model's videos."""
     if not path.exists():
@@ -42,13 +49,26 @@ def find_outside_videos(
     way = next((way for way in get_args(MatchBy) if way == match), None)
     if way is None:
         raise unknown("way to match", match, get_args(MatchBy))
-    loaded = open_suite(suite, mode)
-    matchings = match_videos(path, loaded.prompts, by=way, mapping=Path(mapping) if mapping else None)
+    loaded = open_suite(suite, mode, selection, events_per_shot)
+    if (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
+        loaded = open_suite(*used, selection, events_per_shot)
+    begun = next((manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")), folder)
+    loaded = selection.apply(in_shots(suite_to_continue(begun, loaded)))
+    # Names are read against every story, so that a choice changes no reading. Row numbers count the chosen ones.
+    among = loaded.asked() if way.startswith("index") else loaded.prompts
+    matchings = match_videos(path, among, by=way, mapping=Path(mapping) if mapping else None)
     if model and len(matchings) > 1:
         raise InputError(f"{path} holds a folder per model, and each is named after its folder. Leave out --model.")
     found = []
     for matching in matchings:
         name = model or matching.model
+        if unchosen := matching.keep({prompt.id for prompt in loaded.asked()}):
+            log.info(
+                "%s: %d videos are of stories that are not chosen%s.",
+                name,
+                unchosen,
+                "" if selection.narrows else "; --all adds them",
+            )
         log.info(
             "%s: %d matched, %d missing%s, %d extra%s",
             name,
@@ -60,9 +80,8 @@ def find_outside_videos(
         )
         own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
         manifest = Manifest(model=name, suite=loaded.name, suite_origin=loaded.origin, terms=loaded.terms)
-        found.append(
-            OutsideVideos(folder / own if len(matchings) > 1 else folder, manifest, loaded.prompts, matching.videos)
-        )
+        home = folder / own if len(matchings) > 1 else folder
+        found.append(OutsideVideos(home, manifest, loaded, matching.videos, matching.clips))
     return folder, found
 
 
@@ -76,7 +95,7 @@ def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None) 
         events=tuple(Event(text=text) for text in texts),
     )
     manifest = Manifest(model=model or "video", suite="events")
-    return OutsideVideos(out, manifest, (prompt,), {(prompt.id, 0): path}, add=True)
+    return OutsideVideos(out, manifest, Suite(name=manifest.suite, prompts=(prompt,)), {(prompt.id, 0): path}, add=True)
 
 
 def _some(names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ from t2v_eval.audits import copies, drawings
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.probe import Probe
 from t2v_eval.checks.scorer import Scorer
-from t2v_eval.core import RunResult, digest
+from t2v_eval.core import RunResult, Suite, digest
 from t2v_eval.engine.jobs import Plan, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.metrics.intervals import Sample, estimate
@@ -46,7 +46,8 @@ class ProbeRun:
         prompts = {_name(probe): probe.prompt.model_copy(update={"id": _name(probe)}) for probe in probes}
         videos = {(_name(probe), 0): probe.video for probe in probes}
         out = folder / instrument_key(scorer.instrument)
-        self._videos = OutsideVideos(out, Manifest(model="probes", suite="audit"), tuple(prompts.values()), videos)
+        suite = Suite(name="audit", prompts=tuple(prompts.values()))
+        self._videos = OutsideVideos(out, Manifest(model="probes", suite=suite.name), suite, videos)
 
     def plan(self) -> Plan:
         return ScoreJob(self._videos.dry_run(), self._scorer).plan()

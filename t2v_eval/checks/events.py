@@ -17,8 +17,8 @@ from t2v_eval.checks.motion import ruled_out
 from t2v_eval.checks.stills import Evidence, Stills, option_lists
 from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
+from t2v_eval.judges import motion
 from t2v_eval.judges.base import Choice, Transcript
-from t2v_eval.judges.motion import MotionReader
 from t2v_eval.staging.lexicon import States, is_static
 from t2v_eval.staging.states import states_of
 from t2v_eval.video.frame import Frame, Sampling
@@ -34,7 +34,7 @@ class Settings(Record):
     frames: int | None = Field(None, ge=1, le=256)
     method: Literal["change", "stills", "video"] = "change"
     fast: bool = False
-    motion_reader: bool = False
+    motion_reader: bool | None = None
 
 
 class EventCheck(ProtocolCheck):
@@ -49,10 +49,11 @@ class EventCheck(ProtocolCheck):
         self._by_change, self._stills = self.method == "change", Stills(self.judge)
         self.protocol, self.earlier_method = f"choices@{1 + self._by_change}", profile.event_method
         self._fallback = profile.event_method if self._by_change else self.method
-        self._reader = MotionReader() if self.settings.pop("motion_reader") else None
-        if self._reader and not self._by_change:
+        if (reads := self.settings.pop("motion_reader")) and not self._by_change:
             raise InputError("--judge-set motion_reader=true needs states. Give it with --judge-set method=change.")
-        self.settings |= {"motion_reader": self._reader.revision} if self._reader else {}
+        reads = profile.motion_reader and self._by_change if reads is None else reads
+        self._reader = motion.MotionReader() if reads else None
+        self.settings |= {"motion_reader": motion.REVISION} if reads else {}
         self.settings |= {"without_states": self._fallback} if self._by_change else {}
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
@@ -75,7 +76,7 @@ class EventCheck(ProtocolCheck):
             order = prompt.sequence  # any other event may come at any time, and be undone
             place = (order.index(index), len(order)) if index in order else (-1, len(order) + 1)
             findings[index] = find_change(pair, answers, frames, profile, _usual_frames(prompt), place)
-        for index, p in read_handling(self._reader, video, states).items() if self._reader else ():
+        for index, p in read_handling(self._reader, video, prompt, states).items() if self._reader else ():
             findings[index] = findings[index].model_copy(update={"p": p, "reason": "The motion reader decided."})
         texts = [asked[index] for index in plain]
         if is_listed:

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from scipy.special import expit, logsumexp
 
+from t2v_eval.core import Prompt
 from t2v_eval.judges.motion import SAMPLING, MotionReader
 from t2v_eval.staging.lexicon import States
 from t2v_eval.video.reader import Video
@@ -13,16 +14,13 @@ from t2v_eval.video.reader import Video
 _ACTS = tomllib.loads((files(__package__) / "handling.toml").read_text(encoding="utf-8"))["acts"]
 
 
-def read_handling(reader: MotionReader, video: Video, states: dict[int, States]) -> dict[int, float]:
-    """The probability of the story's one act of handling. The reader names a clip as a whole, so it cannot take two."""
-    acts = {
-        index: act
-        for index, pair in states.items()
-        if (act := next((act for act in _ACTS if re.search(act["states"], " > ".join(pair))), None))
-    }
-    if len(acts) != 1 or len(frames := video.sample(SAMPLING)) < 2:
+def read_handling(reader: MotionReader, video: Video, prompt: Prompt, states: dict[int, States]) -> dict[int, float]:
+    """The probability of the story's action, if it is its only one: the reader names a clip as a whole."""
+    index, *others = [at for at in prompt.sequence if prompt.events[at].kind == "action"] or [-1]
+    change = " > ".join(states.get(index, ()))
+    act = next((act for act in _ACTS if change and re.search(act["states"], change)), None)
+    if others or not act or len(frames := video.sample(SAMPLING)) < 2:
         return {}
-    ((index, act),) = acts.items()
 
     def log_odds(scores: dict[str, float]) -> float:
         shows, against = (

@@ -8,7 +8,7 @@ from t2v_eval.cli import options
 from t2v_eval.errors import Stopped
 
 
-@options.takes("vote unscored panel base_url judge_settings limit dry_run max_cost")
+@options.takes("vote unscored panel base_url judge_settings limit dry_run max_cost", options.CHOOSING)
 def command(
     runs: options.Runs,
     metric: Annotated[str, Option(help="Any metric of the JSON report, such as in_order.")] = "completion",

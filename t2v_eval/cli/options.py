@@ -20,7 +20,8 @@ Format = Annotated[
 ]
 Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file.", metavar="FILE")]
 
-GENERATING = "model suite mode checkpoint seeds limit settings out"
+CHOOSING = "tags ids max_events sample sample_seed all"
+GENERATING = f"model suite mode checkpoint seeds limit settings out events_per_shot {CHOOSING}"
 JUDGING = "judge protocol base_url votes checks judge_settings decoder early_stop"
 PAYING = "dry_run max_cost yes resend"
 
@@ -38,6 +39,13 @@ class Shared:
     checkpoint: Annotated[Path | None, Option(help="A local folder of the model's weights.")] = None
     seeds: Annotated[str, Option(help="One video per seed, such as 0,1 or 0-4.")] = "0"
     limit: Annotated[int | None, Option(help="Take only the first N stories.", metavar="N")] = None
+    tags: Annotated[list[str] | None, Option("--tag", help="Take the stories with any of these tags.")] = None
+    ids: Annotated[list[str] | None, Option(help="Take these stories or twin pairs.", metavar="ID,ID")] = None
+    max_events: Annotated[int | None, Option(help="Take stories of at most N events.", metavar="N")] = None
+    sample: Annotated[int | None, Option(help="Draw N stories at random, twins together.", metavar="N")] = None
+    sample_seed: Annotated[int, Option(help="The seed of that draw.", metavar="N")] = 0
+    all: Annotated[bool, Option("--all", help="Add the stories that a benchmark leaves out by default.")] = False
+    events_per_shot: Annotated[int | None, Option(help="Cut stories into shots of N events.", metavar="N")] = None
     settings: Annotated[
         list[str] | None, Option("--set", help="A setting of the model. Repeatable.", metavar="KEY=VALUE")
     ] = None

@@ -5,16 +5,27 @@ from typer import Option
 
 import t2v_eval
 from t2v_eval.cli import options
+from t2v_eval.errors import InputError
 
 
-@options.takes("suite mode limit checkpoint settings base_url")
+@options.takes("suite mode limit checkpoint settings base_url events_per_shot seeds", options.CHOOSING)
 def command(
     model: Annotated[str | None, Option(help="Fit the text to this model's token limit.")] = None,
     llm: Annotated[str | None, Option(help="Have this language model polish the prompts.", metavar="MODEL")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="A .jsonl, .csv or .txt file.")] = None,
+    job_sheet: Annotated[bool, Option("--job-sheet", help="Write a row for each clip to be made elsewhere.")] = False,
     **shared: Any,
 ) -> None:
     """Show or export a suite's prompts and events."""
-    from t2v_eval.suites.export import write_prompts
+    from t2v_eval.suites.export import write_prompts, write_rows
 
-    write_prompts(t2v_eval.prompts(model=model, llm=llm, **shared), output)
+    if not job_sheet:
+        if list(shared.pop("seeds")) != [0]:
+            raise InputError("--seeds goes with --job-sheet.")
+        write_prompts(t2v_eval.prompts(model=model, llm=llm, **shared), output)
+    elif llm or "base_url" in shared:
+        raise InputError("Save the polished prompts first, with -o FILE.jsonl. Then write that suite's job sheet.")
+    elif output and output.suffix.lower() == ".txt":
+        raise InputError("A job sheet has several columns. End its name with .csv or .jsonl.")
+    else:
+        write_rows([job._asdict() for job in t2v_eval.job_sheet(model=model, **shared)], output)

@@ -7,7 +7,7 @@ from t2v_eval.cli import options
 from t2v_eval.reporting.formats import check_output
 
 
-@options.takes("vote unscored panel")
+@options.takes("vote unscored panel", options.CHOOSING)
 def command(
     runs: options.Runs,
     format: options.Format = None,

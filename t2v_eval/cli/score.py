@@ -8,13 +8,15 @@ from t2v_eval.cli import options
 from t2v_eval.cli.output import finish
 
 
-@options.takes("mode out", options.JUDGING, "limit shard dry_run max_cost")
+@options.takes("mode out", options.JUDGING, "limit events_per_shot", options.CHOOSING, "shard dry_run max_cost")
 def command(
     target: Annotated[Path, Argument(help="A run, a folder of videos, or one video.")],
     suite: Annotated[str | None, Option(help="For a folder of videos: the suite that they were made from.")] = None,
     events: Annotated[list[str] | None, Option("--event", help="For one video: an event. Repeatable.")] = None,
     model: Annotated[str | None, Option(help="What made the videos.  [default: the folder's name]")] = None,
-    match: Annotated[str, Option(help="auto (by id or prompt), or index, index0 or index1 (by row number).")] = "auto",
+    match: Annotated[
+        str, Option(help="auto (by id or prompt); index, index0 or index1 (by row); shots or seeds (what ID-1 means).")
+    ] = "auto",
     mapping: Annotated[Path | None, Option("--map", help="A table of ids and files.")] = None,
     **shared: Any,
 ) -> None:

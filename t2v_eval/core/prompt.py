@@ -56,7 +56,7 @@ class Prompt(Record):
     twin: Twin | None = None
     questions: tuple[Question, ...] = ()
     story: Story | None = None
-    seconds: float | None = Field(None, gt=0)  # that the whole story needs
+    seconds: float | None = Field(default=None, gt=0)  # that the whole story needs
 
     @property
     def required(self) -> list[int]:
@@ -95,6 +95,12 @@ class Suite(Record):
     dropped: tuple[Dropped, ...] = ()
     terms: str = ""  # credit, licence and limits on use
     origin: str = ""  # where it was read from, which tells an edited suite from another of the same name
+    staged_here: bool = False  # its prompts are worded by this package, so a release may change them
+    events_per_shot: int | None = None
+    chosen: frozenset[str] | None = None  # the ids of the stories that are asked for; None is all
+
+    def asked(self, limit: int | None = None) -> list[Prompt]:
+        return [prompt for prompt in self.prompts if self.chosen is None or prompt.id in self.chosen][:limit]
 
 
 def group_repeats(prompts: Iterable[Prompt], clusters: dict[str, str]) -> tuple[Prompt, ...]:

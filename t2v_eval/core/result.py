@@ -58,6 +58,17 @@ class VideoResult:
         return self.status == "scored"
 
 
+@dataclass(frozen=True, slots=True)
+class VideoFormat:
+    width: int
+    height: int
+    fps: float
+    seconds: float  # the median; a story of several shots counts whole
+    shortest: float
+    longest: float
+    mixed: bool  # whether some videos have another size or rate
+
+
 @dataclass(frozen=True)
 class RunResult:
     """One run under one instrument, or under a panel of them."""
@@ -76,6 +87,7 @@ class RunResult:
     judging: Usage
     notes: tuple[str, ...]  # caveats that belong beside the scores
     terms: str = ""  # the suite's credit and licence
+    format: VideoFormat | None = None
 
     @property
     def judge(self) -> str | None:

@@ -8,6 +8,7 @@ from t2v_eval.core import Prompt, Suite, Usage, digest
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
+from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.runs.folder import Run, held_manifest, stamp
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.store import read_record, write_record
@@ -21,7 +22,7 @@ from t2v_eval.video.writer import join_videos
 
 def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
     """The run at `path` with these seeds and prompts added. It keeps the stories of the suite that it already has."""
-    wanted = {prompt.id for prompt in suite.prompts[:limit]}
+    wanted = {prompt.id for prompt in suite.asked(limit)}
     if held := held_manifest(path, manifest):
         if len(wanted) < len(suite.prompts):
             wanted |= {prompt.id for prompt in Run.open(path).prompts}
@@ -50,9 +51,11 @@ class GenerateStage(Stage):
         return record.file is None or self._run.stamp_of(record) is not None
 
     def check(self, items: Sequence[Item]) -> None:
-        """Before any weights load: say which prompts cannot be sent, and stop if none can."""
+        """Before any weights load: say which prompts cannot be sent or will not fit a clip, and stop if none can."""
         prompts = {item.prompt.id: item.prompt for item in items}
         refusals = {name: plan for name, prompt in prompts.items() if isinstance(plan := self._plan(prompt), Refused)}
+        sent = ((prompt, len(plan)) for prompt in prompts.values() if isinstance(plan := self._plan(prompt), tuple))
+        warn_if_too_short(self._generator.info, sent)
         if not refusals:
             return
         name, reason = next(iter(refusals.items()))

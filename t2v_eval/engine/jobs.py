@@ -19,6 +19,9 @@ from t2v_eval.runs.folder import Run, editing
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import Item, Manifest
 from t2v_eval.runs.results import result_of
+from t2v_eval.runs.versions import suite_to_continue
+from t2v_eval.staging.stage import in_shots
+from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 
@@ -56,15 +59,18 @@ class GenerateJob:
         limit: int | None,
         share: Share = list,
         name: str | None = None,
+        selection: Selection | None = None,
     ) -> None:
         check_limit(limit)
         check_seeds(seeds)
+        suite = (selection or Selection()).apply(in_shots(suite_to_continue(out, suite)))
         self._manifest = Manifest(
             model=name or generator.info.name,
             suite=suite.name,
             suite_origin=suite.origin,
             terms=suite.terms,
             seeds=tuple(sorted(set(seeds))),
+            events_per_shot=suite.events_per_shot,
             generator=generator.info,
         )
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
@@ -80,7 +86,7 @@ class GenerateJob:
 
     @collector_paused()
     def owed(self) -> list[Item]:
-        asked, seeds = {prompt.id for prompt in self._suite.prompts[: self._limit]}, set(self._manifest.seeds)
+        asked, seeds = {prompt.id for prompt in self._suite.asked(self._limit)}, set(self._manifest.seeds)
         mine = (item for item in self._share(self.run.items) if item.prompt.id in asked and item.seed in seeds)
         return [item for item in mine if not self._stage.is_done(item)]
 
@@ -171,7 +177,8 @@ class ScoreJob:
         alike = ours["version"] and ours | old.settings[EXPRESSIONS] | {"version": ours["version"]} == ours
         if alike and key_of(old, EVENTS) == key_of(new, EVENTS):
             corrected = old.with_settings({EXPRESSIONS: ours})
-            videos = zip(result_of(self.run, [old]).videos, result_of(self.run, [corrected]).videos, strict=True)
+            whole = Run.open(self.run.path)  # this job may have been given a part of it
+            videos = zip(result_of(whole, [old]).videos, result_of(whole, [corrected]).videos, strict=True)
             if all(now.scored for then, now in videos if then.scored):
                 self.run.instruments.replace_expressions(old, new)
 

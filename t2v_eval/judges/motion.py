@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from t2v_eval.errors import require_extra
-from t2v_eval.utils import hub
+from t2v_eval.utils import hub, log
 from t2v_eval.video.frame import Frame, Sampling
 
 MODEL = "facebook/vjepa2-vitl-fpc16-256-ssv2"
+REVISION = "4aa02df83918538fc21cfaf576382fa20e489a80"  # pinned, so that nothing is fetched until a story needs it
 SAMPLING = Sampling(8, squeeze=(256, 256))
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class MotionReader:
     def __init__(self) -> None:
-        require_extra("local", "--judge-set motion_reader=true", "torch", "transformers")
-        self.revision = hub.revision(MODEL)
+        require_extra("local", "The motion reader", "torch", "transformers")
         self._lock = threading.Lock()
 
     @cached_property
@@ -29,8 +29,9 @@ class MotionReader:
         from t2v_eval.judges.local.machine import Machine
 
         machine = Machine.find()
+        log.info("Loading %s (1.5 GB) to read handling. To go without: --judge-set motion_reader=false", MODEL)
         with hub.fetching(MODEL):
-            model = AutoModelForVideoClassification.from_pretrained(MODEL, revision=self.revision, dtype=machine.dtype)
+            model = AutoModelForVideoClassification.from_pretrained(MODEL, revision=REVISION, dtype=machine.dtype)
         return model.to(machine.device).eval()
 
     def read(self, frames: Sequence[Frame]) -> dict[str, float]:

@@ -87,6 +87,7 @@ def _run(entry: Entry) -> Row:
     return _about_run(run) | {
         "vote": run.vote,
         "unscored": run.unscored,
+        "video_format": run.format and asdict(run.format),
         "counts": {"scored": 0, "missing": 0} | run.counts,
         "metrics": {name: asdict(score) for name, score in run.metrics.items()},
         "breakdowns": {
@@ -112,7 +113,7 @@ def _event(result: EventResult) -> Row:
     row = {"position": result.index + 1, "text": event.text, "kind": event.kind, "absent": event.absent}
     row |= {"done": result.done, "credit": result.credit, "p": result.p}
     row |= {"start": result.start, "end": result.end, "votes": len(result.ballots), "yes_votes": sum(result.ballots)}
-    face = {"emotion": event.emotion, "also": list(event.also), "observed": result.observed}
+    face: Row = {"emotion": event.emotion, "also": list(event.also), "observed": result.observed}
     face |= {"face_checked": result.face is not None}
     change = result.change and {
         name: one.as_dict() for name, one in zip(("before", "after"), result.change, strict=True)

@@ -9,6 +9,7 @@ from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.paired import Difference, differences, rank
+from t2v_eval.reporting import words
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,15 @@ class Leaderboard:
 
     @property
     def notes(self) -> list[str]:
-        """Each caveat once, with the names of its runs unless it holds for them all."""
+        """The videos' format and each caveat once, with the names of its runs unless it holds for them all."""
         holders = defaultdict(list)
         for entry in self.entries:
-            for note in dict.fromkeys(entry.run.notes):
+            found = [f"Videos of {words.video_format(entry.run.format)}."] if entry.run.format else []
+            for note in dict.fromkeys([*found, *entry.run.notes]):
                 holders[note].append(entry.name)
         everyone = len(self.entries)
-        return [note if len(who) == everyone else f"{', '.join(who)}: {note}" for note, who in holders.items()]
+        notes = [note if len(who) == everyone else f"{', '.join(who)}: {note}" for note, who in holders.items()]
+        return notes + changed_stories([entry.run for entry in self.entries])
 
 
 def boards(runs: Sequence[RunResult]) -> list[Leaderboard]:
@@ -100,6 +103,29 @@ def mismatches(runs: Sequence[RunResult]) -> dict[str, list[object]]:
     optional = {f"{name} settings" for run in runs if run.instrument for name in run.instrument.optional}
     ways = {part: {digest(one) for one in found if one or part not in optional} for part, found in values.items()}
     return {part: found for part, found in values.items() if len(ways[part]) > 1}
+
+
+def changed_stories(runs: Sequence[RunResult]) -> list[str]:
+    """A caveat, if the runs hold stories of one id and suite to different events."""
+    versions = defaultdict(set)
+    for run in runs if runs[1:] else ():
+        for video in run.videos:
+            versions[run.suite, video.prompt.id].add(video.prompt.story_key)
+    count = sum(len(keys) > 1 for keys in versions.values())
+    caveat = "have other events in some runs, which hold different versions of the suite. Their scores do not compare."
+    return [f"{count} of the stories {caveat}"] * bool(count)
+
+
+def format_differences(runs: Sequence[RunResult]) -> list[str]:
+    """Those of length, size and rate in which the runs' videos differ. Lengths within a tenth count as equal."""
+    found = [run.format for run in runs if run.format]
+    lengths = [one.seconds for one in found]
+    differs = {
+        "length": bool(found) and max(lengths) > 1.1 * min(lengths),
+        "size": len({(one.width, one.height) for one in found}) > 1,
+        "frame rate": len({round(one.fps) for one in found}) > 1,
+    }
+    return [name for name, yes in differs.items() if yes]
 
 
 def names(runs: Sequence[RunResult]) -> list[str]:

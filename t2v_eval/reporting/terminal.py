@@ -136,7 +136,10 @@ def _span(event: EventResult) -> str:
 
 def _event_text(event: EventResult) -> list[str]:
     text = f"{event.event.text} (saw {event.observed or 'no face'})" if event.face else event.event.text
-    return [f"Must not happen: {text}" if event.event.absent else text, *(f"- at {one.time:.1f} s: {one.seen}" for one in event.change or ())]
+    return [
+        f"Must not happen: {text}" if event.event.absent else text,
+        *(f"- at {one.time:.1f} s: {one.seen}" for one in event.change or ()),
+    ]
 
 
 def _gaps_and_costs(run: RunResult, whose: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from t2v_eval.core import Calibration, Estimate, RunResult, Usage, VideoResult
+from t2v_eval.core import Calibration, Estimate, RunResult, Usage, VideoFormat, VideoResult
 
 NONE = "\N{EN DASH}"
 VOTE_RULES = {
@@ -50,6 +50,12 @@ def video_name(video: VideoResult, seeds: bool) -> str:
 
 def has_seeds(run: RunResult) -> bool:
     return len({video.seed for video in run.videos}) > 1
+
+
+def video_format(found: VideoFormat) -> str:
+    spread = f" ({found.shortest:.3g} to {found.longest:.3g})" if found.longest > 1.1 * found.shortest else ""
+    shape = f"{'mostly ' * found.mixed}{found.width}x{found.height} at {found.fps:g} fps"
+    return f"{found.seconds:.3g} s{spread}, {shape}"
 
 
 def spending(run: RunResult) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 from stat import S_ISDIR
@@ -17,6 +18,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, items_of
 from t2v_eval.runs.store import Store
+from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
@@ -34,6 +36,7 @@ class Run:
         self.videos = Store(self.path / "records", VideoRecord)
         self.instruments = Instruments(self.path)
         self.made_here = manifest.generator is not None
+        self.part = ""  # which of its stories these are, if they are not all
 
     @classmethod
     def open(cls, path: Path) -> "Run":
@@ -75,10 +78,13 @@ class Run:
                 write_text(self.path / MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")
             self.instruments.add(instrument, config)
 
+    def stories_lacking_in(self, suite: Suite) -> int:
+        offered = {(prompt.story_key, prompt.text) for prompt in suite.prompts}
+        return sum((prompt.story_key, prompt.text) not in offered for prompt in self.prompts)
+
     def check_same_suite(self, suite: Suite) -> None:
         """Raise `InputError` unless `suite` holds all of the run's stories, or is its suite after an edit."""
-        offered = {(prompt.story_key, prompt.text) for prompt in suite.prompts}
-        if not (lost := sum((prompt.story_key, prompt.text) not in offered for prompt in self.prompts)):
+        if not (lost := self.stories_lacking_in(suite)):
             return
         origin, total = self.manifest.suite_origin, len(self.prompts)
         related = total == 1 or not {one.id for one in self.prompts}.isdisjoint(one.id for one in suite.prompts)
@@ -106,6 +112,27 @@ def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
 
 def is_run(path: Path) -> bool:
     return (path / MANIFEST).is_file()
+
+
+def chosen_parts(runs: Sequence[Run], selection: Selection, checked: bool = False) -> list[Run]:
+    """Views of the runs with the chosen stories only. The choice is made over them all, so it is the same in each."""
+    if not selection.narrows:
+        return list(runs)
+    prompts = [prompt for run in runs for prompt in run.prompts]
+    if not checked:  # against a suite, of which the runs hold a part
+        selection.check(prompts)
+    if not (
+        chosen := {
+            id(one) for one in (selection if checked else selection.model_copy(update={"all": True})).pick(prompts)
+        }
+    ):
+        raise InputError(f"No story of these runs is chosen by {selection}.")
+    parts = [copy(run) for run in runs]
+    for part in parts:
+        held, part.prompts = len(part.prompts), tuple(one for one in part.prompts if id(one) in chosen)
+        part.part = f"Only {len(part.prompts)} of the {held} stories count: {selection}." * (len(part.prompts) < held)
+        part.__dict__.pop("items", None)
+    return parts
 
 
 def find_runs(path: Path) -> list[Path]:
@@ -154,6 +181,8 @@ def _difference(held: Manifest, wanted: Manifest) -> str | None:
         return None if same else f"videos of {_origin(held)}, not of {_origin(wanted)}"
     if held.generator.name != wanted.generator.name:
         return f"videos of {held.generator.name!r}, not of {wanted.generator.name!r}"
+    if held.events_per_shot != wanted.events_per_shot:
+        return f"videos made with --events-per-shot {held.events_per_shot or 'left out'}"
     old, new = held.generator.settings, wanted.generator.model_dump(mode="json")["settings"]
     changed = [f"{key}={old.get(key)!r}, not {new.get(key)!r}" for key in old | new if old.get(key) != new.get(key)]
     return f"videos made with {'; '.join(changed)}" if changed else None

@@ -19,6 +19,7 @@ class Manifest(Record):
     suite_origin: str = ""
     terms: str = ""
     seeds: tuple[int, ...] = (0,)
+    events_per_shot: int | None = None
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
 
 
@@ -46,15 +47,23 @@ class Item:
 
 
 def items_of(prompt: Prompt, manifest: Manifest) -> list[Item]:
-    shown: tuple[object, ...] = ()
-    if manifest.generator:
-        shown = (prompt.text, prompt.short, [(shot.text, shot.short) for shot in prompt.shots])
-        if manifest.generator.kind != "model":
-            shown += (prompt.events, prompt.story)
-    made_from = digest(prompt.id, shown)
+    made_from = _made_from(prompt, manifest.generator.kind if manifest.generator else None)
     cast = [character.label for character in prompt.story.cast] if prompt.story else []
     truth = digest(prompt.text, prompt.events, prompt.questions, cast)
     return [Item(prompt, seed, digest(made_from, seed), truth) for seed in manifest.seeds]
+
+
+def video_key(prompt: Prompt, seed: int, kind: str) -> str:
+    """The key of the item that a generator of this kind makes."""
+    return digest(_made_from(prompt, kind), seed)
+
+
+def _made_from(prompt: Prompt, kind: str | None) -> str:
+    shown: tuple[object, ...] = ()
+    if kind:
+        shown = (prompt.text, prompt.short, [(shot.text, shot.short) for shot in prompt.shots])
+        shown += (prompt.events, prompt.story) if kind != "model" else ()
+    return digest(prompt.id, shown)
 
 
 def verdict_key(item: Item, video_sha256: str | None) -> str:

@@ -25,6 +25,7 @@ from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, VideoRecord
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore
+from t2v_eval.runs.video_format import common_format
 
 
 class _PaidReply(Record):
@@ -58,6 +59,7 @@ def result_of(
         model=run.manifest.model,
         suite=run.manifest.suite,
         terms=run.manifest.terms,
+        format=common_format([record for record in records if record]),
         instrument=instrument,
         vote=vote,
         unscored=unscored,
@@ -143,6 +145,7 @@ def _spent(replies: Path) -> Usage:
 
 
 def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _Reader) -> Iterator[str]:
+    yield run.part
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from (instrument.note for instrument in judges)
     scored = [video for video in videos if video.scored]

@@ -77,14 +77,16 @@ def sentence_beats(story: Story) -> list[tuple[int, ...]]:
 
 
 def acts_in(story: Story, sentence: tuple[int, ...]) -> list[tuple[int, ...]]:
-    """A sentence's beats by single act, those who look on or away last. People who do a thing together are one act."""
+    """A sentence's beats by single act. A glance away and back is one, and so is what people do together."""
     acts: dict[object, list[int]] = {}
-    for index in sorted(sentence, key=lambda index: is_aside(story.beats[index])):
+    for index in sentence:
         beat = story.beats[index]
-        if is_aside(beat) and beat.action == "turn_back" and len(sentence) > 1:
-            continue  # the end of a glance away
         together = not beat.text and (is_aside(beat) or beat.action in ("enter", "leave", "talk"))
-        acts.setdefault(beat.action if together else index, []).append(index)
+        if is_aside(beat) and beat.action == "turn_back" and len(sentence) > 1:
+            glances = (act for act in acts.values() if any(story.beats[at].actor == beat.actor for at in act))
+            next(glances, []).append(index)
+        else:
+            acts.setdefault(beat.action if together else index, []).append(index)
     return [tuple(act) for act in acts.values()]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from t2v_eval.core import EMOTIONS, Prompt
+from t2v_eval.staging.continuity import sentence_beats
 from t2v_eval.world.filmable import unfilmable
 
 _SLIPS = {
@@ -57,15 +58,21 @@ def _leaks(prompt: Prompt) -> Iterator[str]:
 
 def _overruns(prompt: Prompt, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:
     parts = [(f"shot {number}", shot.text, shot.events) for number, shot in enumerate(prompt.shots, start=1)]
-    for name, text, events in parts or [("the prompt", prompt.text, tuple(range(len(prompt.events))))]:
+    for name, text, events in parts or [("the prompt", prompt.text, tuple(prompt.required))]:
         if (length := count_tokens(text)) <= limit:
             continue
         sentences = re.split(r"(?<=[.!?])\s+", text)
         read = sum(count_tokens(" ".join(sentences[: end + 1])) <= limit for end in range(len(sentences)))
-        # Staging ends a passage with one sentence for each event; other prompts are matched by their words.
+        # Staging ends a passage with one sentence for each group of beats; other prompts are matched by their words.
         told = [index for index in events if not prompt.events[index].withheld]
         if prompt.story and len(told) == len(events):
-            lost = told[-(len(sentences) - read) :]
+            groups = [
+                group
+                for group in sentence_beats(prompt.story)
+                if any(group[0] in prompt.events[at].beats for at in told)
+            ]
+            beats = {beat for group in groups[-(len(sentences) - read) :] for beat in group}
+            lost = [index for index in told if beats.intersection(prompt.events[index].beats)]
         else:
             lost = [index for index in told if _best_match(prompt.events[index].text, sentences) >= read]
         named = ", ".join(str(index + 1) for index in lost)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from t2v_eval.core import Dropped, Mode, Prompt, Question, Shot, Story
+from t2v_eval.core import Dropped, Mode, Prompt, Question, Shot, Story, Suite
 from t2v_eval.staging import casting, continuity
 from t2v_eval.staging.continuity import SceneState
 from t2v_eval.staging.events import story_events
@@ -45,6 +45,17 @@ def narrate(prompt: Prompt, mode: Mode) -> Prompt:
     events = (event.model_copy(update={"withheld": not inferred.isdisjoint(event.beats)}) for event in prompt.events)
     text, short = (Narrator(story, moments, style, mode).passage(groups) for style in ("rich", "brief"))
     return with_shots(prompt.model_copy(update={"text": text, "short": short, "mode": mode, "events": tuple(events)}))
+
+
+def in_shots(suite: Suite) -> Suite:
+    """The suite cut as its `events_per_shot` says. Plain text has no cast and place to restate, so it is left alone."""
+    if not (most := suite.events_per_shot):
+        return suite
+    cut = (
+        with_shots(one, most) if one.story and all(event.beats for event in one.events) else one
+        for one in suite.prompts
+    )
+    return suite.model_copy(update={"prompts": tuple(cut)})
 
 
 def with_shots(prompt: Prompt, events_per_shot: int | None = None) -> Prompt:
@@ -103,7 +114,9 @@ def _cuts(story: Story, moments: Sequence[SceneState], groups: Groups, sizes: Se
         scene = list(members)
         start, end = scene[0], scene[-1] + 1
         while start < end:
-            last = max(stop for stop in range(start + 1, end + 1) if stop == start + 1 or sum(sizes[start:stop]) <= most)
+            last = max(
+                stop for stop in range(start + 1, end + 1) if stop == start + 1 or sum(sizes[start:stop]) <= most
+            )
             shots_left = max(1, -(-sum(sizes[start:end]) // most))
             even = min(last, start + -(-(end - start) // shots_left))
             stops = [stop for stop in (even, even + 1, even - 1, even - 2) if start < stop <= last]

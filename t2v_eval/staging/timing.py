@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from t2v_eval.core import Prompt
 
 _ACT = 1.5
-_LONGER = {"enter": 2.0, "leave": 2.0, "search": 2.0, "move": 2.5, "talk": 2.0}  # these take steps, or some time to read
+_LONGER = {
+    "enter": 2.0,
+    "leave": 2.0,
+    "search": 2.0,
+    "move": 2.5,
+    "talk": 2.0,
+}  # these take steps, or some time to read
 
 
 def seconds_needed(prompt: Prompt, events: Iterable[int] | None = None) -> float:

@@ -98,8 +98,9 @@ def judged(beats: Sequence[Beat], moment: SceneState, watched: Beat | None) -> s
 
 
 def _witnessing(beats: Sequence[Beat], watched: Beat, room: str) -> str:
-    who, whom = listed([person(beat.actor) for beat in beats]), person(watched.actor)
-    s, es = ("", "") if beats[1:] else ("s", "es")
+    people = list(dict.fromkeys(person(beat.actor) for beat in beats))
+    who, whom = listed(people), person(watched.actor)
+    s, es = ("", "") if people[1:] else ("s", "es")
     if beats[0].action == "turn_away":
         calls = watched.manner == "phone" and watched.target == beats[0].actor
         return f"{who} look{s} away from {'the ringing phone' if calls else whom}"

@@ -17,8 +17,11 @@ Rows = list[dict[str, Any]]
 
 
 def write_prompts(prompts: Iterable[Prompt], path: Path | None) -> None:
+    write_rows([_row(prompt, number) for number, prompt in enumerate(prompts)], path)
+
+
+def write_rows(rows: Rows, path: Path | None) -> None:
     """Write in the format that the extension names, or JSON Lines to standard output."""
-    rows = [_row(prompt, number) for number, prompt in enumerate(prompts)]
     if path is None:
         is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf")
         sys.stdout.write(_json_lines(rows) if is_utf8 else "".join(f"{json.dumps(row)}\n" for row in rows))
@@ -49,7 +52,7 @@ def _json_lines(rows: Rows) -> str:
 
 def _csv(rows: Rows) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(["id", "prompt", *(name for row in rows for name in row)])))
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in rows for name in row)))
     writer.writeheader()
     for row in rows:
         writer.writerow({name: guard(cell) if isinstance(cell, str) else _json(cell) for name, cell in row.items()})

@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,10 +24,20 @@ class SuiteListing:
 
 def list_suites() -> list[SuiteListing]:
     own = [
-        SuiteListing(name, f"{len(path.read_bytes().splitlines())} stories of our own, built in", "")
-        for name, path in _built_in().items()
+        SuiteListing(name, _about(name, len(path.read_bytes().splitlines())), "") for name, path in _built_in().items()
     ]
     return own + [SuiteListing(name, benchmark.about, benchmark.terms) for name, benchmark in BENCHMARKS.items()]
+
+
+def _about(name: str, count: int) -> str:
+    if "@" in name:
+        return f"{count} stories: {name.partition('@')[0]} as an earlier release had it"
+    return f"{count} stories of our own{', for clips of 5 s' * name.endswith('short')}, built in"
+
+
+def earlier_versions(name: str, mode: Mode) -> Iterator[Suite]:
+    """The released versions of a built-in suite."""
+    return (load_suite(other, mode) for other in _built_in() if other.startswith(f"{name}@"))
 
 
 def load_suite(spec: str, mode: Mode = "told") -> Suite:
@@ -44,7 +54,7 @@ def load_suite(spec: str, mode: Mode = "told") -> Suite:
     from t2v_eval.suites.user_suite import read_suite
 
     path = _users_file(spec)
-    return _suite(path.stem, str(path.resolve()), read_suite(path), mode)
+    return _suite(path.stem, str(path.resolve()), read_suite(path), mode).model_copy(update={"staged_here": False})
 
 
 def _built_in() -> dict[str, Path]:
@@ -78,7 +88,8 @@ def _suite(name: str, origin: str, entries: Iterable[Story | Prompt | Dropped], 
             dropped.append(staged)
         elif prompts.setdefault(staged.id, staged) is not staged:
             raise InputError(f"Two stories of {name} have the id {staged.id!r}. Give each its own.")
-    return Suite(name=name, prompts=tuple(prompts.values()), dropped=tuple(dropped), terms=terms, origin=origin)
+    found, ours = tuple(prompts.values()), any(prompt.story for prompt in prompts.values())
+    return Suite(name=name, prompts=found, dropped=tuple(dropped), terms=terms, origin=origin, staged_here=ours)
 
 
 def _in_mode(entry: Story | Prompt | Dropped, mode: Mode) -> Prompt | Dropped:

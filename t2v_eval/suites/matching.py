@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
+from t2v_eval.suites.clips import Part, bare_number, in_order, part_of, refuse_if_shots
 from t2v_eval.suites.names import Names, ambiguous, split_seed
 from t2v_eval.suites.video_map import read_map
 from t2v_eval.video.kinds import frame_files, is_video, natural_order, without_suffix
 
-MatchBy = Literal["auto", "index", "index0", "index1"]
+MatchBy = Literal["auto", "index", "index0", "index1", "shots", "seeds"]
 
 MAX_DEPTH = 6
 
@@ -25,6 +26,15 @@ class Matching:
     videos: dict[tuple[str, int], Path] = field(default_factory=dict)  # by story id and seed
     missing: list[str] = field(default_factory=list)
     extra: list[Path] = field(default_factory=list)
+    clips: dict[tuple[str, int], tuple[Path, ...]] = field(default_factory=dict)  # where a video is several files
+
+    def keep(self, stories: set[str]) -> int:
+        """Forget the other stories, and return how many videos they had."""
+        others = [key for key in self.videos if key[0] not in stories]
+        for key in others:
+            del self.videos[key]
+        self.missing = [story for story in self.missing if story in stories]
+        return len(others)
 
 
 class _Match(NamedTuple):
@@ -32,6 +42,7 @@ class _Match(NamedTuple):
     story: str
     seed: int | None
     folders: tuple[str, ...]  # those above it that name its model and seed
+    part: Part | None = None  # None for a whole video
 
 
 def match_videos(
@@ -42,15 +53,16 @@ def match_videos(
         raise InputError(f"{folder} is not a folder of videos.")
     if mapping and by != "auto":
         raise InputError("Match by index or by a map, not by both.")
-    videos = list(_videos_in(folder))
+    videos = list(videos_in(folder))
     by_folder: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)
     for video in videos:
         by_folder[video.relative_to(folder).parts[:-1]].append(video)
     if mapping:
         matches = [_Match(*entry) for entry in read_map(mapping, folder, videos, prompts)]
-    elif by == "auto":
+    elif not by.startswith("index"):
         names = Names(prompts)
         matches = [match for above, members in by_folder.items() for match in _by_name(members, above, names)]
+        matches = _with_parts(matches, {prompt.id: prompt for prompt in prompts}, by)
     else:
         matches = [match for above, members in by_folder.items() for match in _by_index(members, above, prompts, by)]
     if not matches:
@@ -58,7 +70,7 @@ def match_videos(
     return _gathered(matches, videos, folder, prompts)
 
 
-def _videos_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def videos_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Video files, and folders of frames. Hidden files are passed over, and with them macOS's `._` twins."""
     real = folder.resolve()
     if real in above or len(above) > MAX_DEPTH:
@@ -70,7 +82,7 @@ def _videos_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     videos = [
         video
         for path in sorted(entries, key=natural_order)
-        for video in (_videos_in(path, (*above, real)) if path.is_dir() else filter(is_video, [path]))
+        for video in (videos_in(path, (*above, real)) if path.is_dir() else filter(is_video, [path]))
     ]
     # Beside videos, images are thumbnails. Alone, they are one video's frames or, at the top, a still for each story.
     images = [] if videos else frame_files(folder)
@@ -92,6 +104,19 @@ def _by_name(videos: list[Path], folders: tuple[str, ...], names: Names) -> Iter
         name = without_suffix(video.name)
         inner = int(name) if name.isdecimal() else found[0][1] if found else split_seed(name)[1]
         yield from (_Match(video, story, inner if seed is None else seed, folders[:-1]) for story, seed in shared)
+
+
+def _with_parts(matches: list[_Match], prompts: dict[str, Prompt], by: MatchBy) -> list[_Match]:
+    """Mark the files that are one clip of a video."""
+    numbered = {one: one.seed for one in matches if one.seed is not None and one.seed == bare_number(one.path)}
+    if by == "auto":
+        refuse_if_shots([(one.path, prompts[one.story], number) for one, number in numbered.items()])
+    return [
+        one._replace(seed=None, part=Part(numbered[one], len(prompts[one.story].shots) or 1))
+        if by == "shots" and one in numbered
+        else one._replace(part=part_of(one.path, prompts[one.story]))
+        for one in matches
+    ]
 
 
 def _by_index(videos: list[Path], folders: tuple[str, ...], prompts: Sequence[Prompt], by: MatchBy) -> Iterator[_Match]:
@@ -129,15 +154,21 @@ def _model_and_seed(folders: Sequence[str], root: Path) -> tuple[str, int | None
 def _gathered(matches: list[_Match], videos: list[Path], folder: Path, prompts: Sequence[Prompt]) -> list[Matching]:
     position = {prompt.id: place for place, prompt in enumerate(prompts)}
     found: dict[str, Matching] = {}
+    files: defaultdict[tuple[str, str, int], dict[Part, Path]] = defaultdict(dict)
     for match in sorted(matches, key=lambda match: (position[match.story], match.seed or 0)):
         model, folder_seed = _model_and_seed(match.folders, folder)
         seed = (match.seed or 0) if folder_seed is None else folder_seed
-        rival = found.setdefault(model, Matching(model)).videos.setdefault((match.story, seed), match.path)
+        found.setdefault(model, Matching(model))
+        rival = files[model, match.story, seed].setdefault(match.part or Part(1, 1), match.path)
         if rival != match.path:
             raise InputError(
                 f"Both {rival} and {match.path} are videos of {match.story!r} with seed {seed}. "
                 "Remove one, give one a seed as in NAME_seed1, or use --map."
             )
+    for (model, story, seed), parts in files.items():
+        if clips := in_order(story, parts):
+            found[model].videos[story, seed] = clips[0]
+            found[model].clips |= {(story, seed): clips} if clips[1:] else {}
     matchings = sorted(found.values(), key=lambda matching: matching.model)
     for matching in matchings:
         present = {story for story, _ in matching.videos}

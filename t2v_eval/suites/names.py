@@ -9,10 +9,10 @@ from pathlib import Path
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
+from t2v_eval.suites.job_sheet import read_stamped, split_shot, stamp_of
 from t2v_eval.utils.files import slug
 from t2v_eval.video.kinds import without_suffix
 
-_OUR_NAME = re.compile(r"(.+)\.s(\d+)\.[0-9a-f]{8}")
 _NAMED_SEED = re.compile(r"(?:(.*?)[-_. ]+)?(?:seed|sample)[-_= ]?(\d+)", re.I)
 _ANY_SEED = re.compile(r"(.+?)(?:[-_. ]+(?:seed|sample|s)[-_= ]?|[-_])(\d+)", re.I)
 _COPY = re.compile(r"(?: ?\(\d+\)|(?: -)? copy(?: \d+| \(\d+\))?)$", re.I)
@@ -57,7 +57,7 @@ class Names:
     def of_file(self, path: Path) -> list[tuple[str, int | None]]:
         """Stories and seeds for a file's name. An id may include the extension; Windows users may type a second."""
         stem = without_suffix(path.name)
-        names = dict.fromkeys((stem, path.name, without_suffix(stem)))
+        names = dict.fromkeys((stem, path.name, without_suffix(stem), split_shot(stem)[0]))
         return next(filter(None, (self.find(name, path) for name in names)), [])
 
     def find(self, name: str, path: Path) -> list[tuple[str, int | None]]:
@@ -65,8 +65,9 @@ class Names:
         name = composed(name)
         if name in self._exact:
             return [(self._exact[name].id, None)]
-        if (ours := _OUR_NAME.fullmatch(name)) and ours[1] in self._slugs:
-            return _unique(((prompt, int(ours[2])) for prompt in self._slugs[ours[1]]), path, alike=False)
+        if (ours := read_stamped(name)) and (alike := self._slugs.get(ours.slug)):
+            stamped = [prompt for prompt in alike if stamp_of(prompt) == ours.stamp]
+            return _unique(((prompt, ours.seed) for prompt in stamped or alike), path, alike=False)
         if copy := _COPY.search(name):  # a second download: `take (2)` is neither a seed nor the story `take_2`
             return self.find(name[: copy.start()], path) or self._read(name, None, path)
         readings = self._read(name, None, path)

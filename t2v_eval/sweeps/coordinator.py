@@ -48,7 +48,8 @@ class Coordinator:
         """A hash of all that decides what is left to do and what the leaderboard says."""
         models = [job.generator.info for job in self._making]
         early_stops = [config.early_stop for config in self._configs]
-        return state_of(self.runs, [models, self._sweep.seeds, self._sweep.limit, self._instruments(), early_stops])
+        asked = [self._sweep.seeds, self._sweep.limit, self._sweep.selection]
+        return state_of(self.runs, [models, *asked, self._instruments(), early_stops])
 
     def is_finished(self) -> bool:
         """Whether nothing is left, by the records as they are now: a video may have been deleted meanwhile."""
@@ -57,6 +58,10 @@ class Coordinator:
 
     def generation_plans(self) -> list[Plan]:
         return [job.plan() for job in self._making]
+
+    def check_prompts(self) -> None:
+        for job in self._making:
+            job.check()
 
     def judging_plans(self) -> list[Plan]:
         plans = []
@@ -79,8 +84,7 @@ class Coordinator:
         for _, jobs in self._generating:
             if jobs[0].generator.paid and any(job.pending for job in jobs):
                 jobs[0].generator.check()
-            for job in jobs:
-                job.check()
+        self.check_prompts()
         for config in self._configs:
             with closing(self._scorers(config)) as scorers:
                 if (judge := scorers.of(self.runs[0].path).judge).profile.paid:
@@ -136,7 +140,7 @@ class Coordinator:
         seeds, limit, label = self._sweep.seeds, self._sweep.limit, str(model.label)
         names = [f"{slug(label)}_{slug(suite.name)}_{digest(label, suite.name)[:6]}" for suite in suites]
         return [
-            GenerateJob(self._out / name, generator, suite, seeds, limit, name=label)
+            GenerateJob(self._out / name, generator, suite, seeds, limit, name=label, selection=self._sweep.selection)
             for name, suite in zip(names, suites, strict=True)
         ]
 
@@ -154,6 +158,7 @@ class Coordinator:
             tasks=tuple(tasks),
             seeds=self._sweep.seeds,
             limit=self._sweep.limit,
+            selection=self._sweep.selection,
             item_seconds=minutes and minutes * 60,
         )
         dispatch(

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, ConfigDict, Field
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Mode, Record
 from t2v_eval.engine.seeds import parse_seeds
+from t2v_eval.suites.selection import Selection
 
 Executor = Literal["local", "slurm", "ray"]
 Entry = TypeVar("Entry")
@@ -76,12 +77,13 @@ class Resources(Section):
     item_minutes: Annotated[float, Field(gt=0)] | None = None
 
 
-class Sweep(Section):
+class Sweep(Section, Selection):
     models: OneOrMore[Annotated[Model, BeforeValidator(_named)]]
     suites: OneOrMore[str] = ("social",)
     modes: OneOrMore[Mode] = ("told",)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)
     limit: Count | None = None
+    events_per_shot: Count | None = None
     judges: Annotated[tuple[Annotated[Judge, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
         Judge(name="auto"),
     )
@@ -91,6 +93,10 @@ class Sweep(Section):
     generate: Resources = Resources()
     score: Resources = Resources()
     max_cost: Annotated[float, Field(ge=0)] | None = None
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
 
     def folder(self, file: Path) -> Path:
         return Path(self.out).expanduser() if self.out else Path("runs", file.stem)

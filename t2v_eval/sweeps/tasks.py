@@ -6,6 +6,7 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Record
 from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
+from t2v_eval.suites.selection import Selection
 from t2v_eval.sweeps.spec import Model
 
 INDEX = "sweep.json"
@@ -28,6 +29,7 @@ class StageTasks(Record):
     tasks: tuple[WorkerTask, ...]
     seeds: tuple[int, ...]
     limit: int | None = None
+    selection: Selection = Selection()
     item_seconds: float | None = None
 
 

@@ -33,8 +33,12 @@ def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOp
         with closing(create_generator(task.model.name, options_of(task.model, Budget()))) as generator:
             checked = False
             for run in map(Run.open, task.runs):
-                suite = Suite(name=run.manifest.suite, prompts=run.prompts)
-                job = GenerateJob(run.path, generator, suite, tasks.seeds, tasks.limit, shard.first)
+                suite = Suite(
+                    name=run.manifest.suite, prompts=run.prompts, events_per_shot=run.manifest.events_per_shot
+                )
+                job = GenerateJob(
+                    run.path, generator, suite, tasks.seeds, tasks.limit, shard.first, selection=tasks.selection
+                )
                 if job.pending and not checked:
                     generator.check()
                     checked = True

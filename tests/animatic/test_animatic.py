@@ -151,8 +151,9 @@ def test_every_drawing_can_be_drawn(catalogue):
 def assert_drawable(stories):
     for story in stories:
         film = direct(story)
-        assert [timing.beat for timing in film.timings] == list(range(len(story.beats)))
-        for timing, beat in zip(film.timings, story.beats, strict=True):
+        shown = {index: beat for index, beat in enumerate(story.beats) if not beat.absent}
+        assert [timing.beat for timing in film.timings] == list(shown)
+        for timing, beat in zip(film.timings, shown.values(), strict=True):
             assert timing.end - timing.start >= 0.6
             scene = film.at(timing.start + 0.35)
             assert beat.actor in scene.people, (story.id, timing)

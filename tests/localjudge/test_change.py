@@ -122,7 +122,7 @@ def test_the_demo_tells_the_right_story_from_the_wrong_one(tmp_path):
 @pytest.mark.weights
 @pytest.mark.slow
 def test_the_motion_reader_tells_putting_in_from_taking_out(shared_data, tmp_path):
-    clip, settings = shared_data / "clips/handling/action_000.mp4", {"motion_reader": True, "frames": 2}
+    clip, settings = shared_data / "clips/handling/action_000.mp4", {"frames": 2}
     for event, done in (("A person puts a coin into a cup", True), ("A person takes a coin out of a cup", False)):
         outcome = t2v_eval.score(clip, events=[event], out=tmp_path / str(done), judge_settings=settings)
         assert outcome.report.runs[0].videos[0].events[0].done == done

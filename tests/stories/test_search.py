@@ -75,7 +75,8 @@ class LightMeter(Judge):
 def search(tmp_path, monkeypatch):
     monkeypatch.setattr("t2v_eval.checks.scorer.create_judge", lambda spec, options: LightMeter())
     FILMED.clear()
-    return lambda budget, out="run": t2v_eval.search(MODEL, budget=budget, below=0.5, out=tmp_path / out, seed=1)
+    common = {"below": 0.5, "seed": 1, "judge_settings": {"method": "video"}}
+    return lambda budget, out="run": t2v_eval.search(MODEL, budget=budget, out=tmp_path / out, **common)
 
 
 def test_search_writes_a_suite_and_resumes(search):

@@ -27,15 +27,15 @@ def social():
     return load_suite("social").prompts
 
 
-def test_the_script_rebuilds_both_suites_byte_for_byte(tmp_path):
+def test_the_script_rebuilds_the_suites_byte_for_byte(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts" / "build_social.py", tmp_path], check=True)
-    for name in ("social.jsonl", "social-mini.jsonl"):
+    for name in ("social.jsonl", "social-mini.jsonl", "social-short.jsonl"):
         assert (tmp_path / name).read_bytes() == (ROOT / "prompts" / name).read_bytes()
 
 
 def test_size_and_spread(social):
     assert len({digest(prompt.story.setting, prompt.story.beats) for prompt in social}) == len(social) >= 500
-    assert {len(prompt.events) for prompt in social} == {2, 3, 4, 5}
+    assert {len(prompt.sequence) for prompt in social} == {2, 3, 4, 5, 6}
     assert sum(any(event.emotion for event in prompt.events) for prompt in social) >= 0.6 * len(social)
     assert len({prompt.story.setting for prompt in social}) >= 50
 
@@ -61,7 +61,9 @@ def test_twins_share_cast_and_opening_but_not_answers(social):
         assert false.text.partition(". ")[0] == true.text.partition(". ")[0]
         assert false.questions[0].text == true.questions[0].text
         assert (false.questions[0].answer, true.questions[0].answer) == ("no", "yes")
-        outcomes = [[(b.place, b.emotion) for b in twin.story.beats if b.inferred] for twin in (false, true)]
+        outcomes = [
+            [(b.place, b.emotion) for b in twin.story.beats if b.inferred and not b.absent] for twin in (false, true)
+        ]
         assert outcomes[0] != outcomes[1]
 
 
@@ -72,7 +74,7 @@ def test_a_search_finds_the_thing_only_where_it_was_last_put(social):
             if beat.action == "move":
                 assert places.get(beat.thing) != beat.place
                 places[beat.thing] = beat.place
-            elif beat.action == "search":
+            elif beat.action == "search" and not beat.absent:
                 assert beat.found == (places[beat.thing] == beat.place)
 
 
@@ -85,5 +87,5 @@ def test_faces_have_causes_and_questions_have_answers(social):
 
 def test_only_the_last_events_are_withheld():
     for prompt in load_suite("social-mini", "implied").prompts:
-        withheld = [event.withheld for event in prompt.events]
+        withheld = [event.withheld for event in prompt.events if not event.absent]
         assert withheld == sorted(withheld) and withheld[-1] and not withheld[0]

@@ -13,6 +13,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.sources import opentom, opentom_places
 from t2v_eval.sources.catalog import BENCHMARKS
 from t2v_eval.sources.download import fetch
+from t2v_eval.staging.continuity import sentence_beats
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
 from tests.loopback import Loopback, Response
@@ -117,7 +118,7 @@ def test_every_real_opentom_story_renders(shared_data, name, count):
     prompts = read("opentom", shared_data / "opentom" / name)
     assert len(prompts) == count
     for prompt in prompts:
-        assert not lint(prompt) and 2 <= len(prompt.events) <= 5
+        assert not lint(prompt) and 2 <= len(prompt.events) <= 6
         assert not re.search("|".join(rf"\b{person.name}\b" for person in prompt.story.cast), prompt.text)
 
 
@@ -140,7 +141,7 @@ def test_exploretom_ends_with_the_false_belief_acted_on(tmp_path, pack):
     (path := tmp_path / "stories.csv").write_bytes(pack(exploretom_csv(FALSE_BELIEF, "Once upon a time.")))
     prompt, dropped = read("exploretom", path)
     assert "paints the whistle blue" in prompt.text and "picnic" not in prompt.text
-    assert prompt.events[-2].text.endswith("looks in the tin and finds it empty")
+    assert prompt.events[-2].text.endswith("looks in the tin")
     assert [event.derived for event in prompt.events] == [False] * 6 + [True] * 3
     assert [q.answer for q in prompt.questions if q.options] == ["no", "in the tin", "in the sack"]
     assert "does not follow ExploreToM's templates" in dropped.reason
@@ -167,9 +168,8 @@ def test_real_exploretom_stories(shared_data):
     assert Counter(type(prompt).__name__ for prompt in prompts) == {"Prompt": 462, "Dropped": 6}
     for prompt in (prompt for prompt in prompts if not isinstance(prompt, Dropped)):
         assert not lint(prompt)
-        if len(prompt.events) > 5:
+        if len(sentence_beats(prompt.story)) > 5:
             assert [index for shot in prompt.shots for index in shot.events] == list(range(len(prompt.events)))
-            assert max(len(shot.events) for shot in prompt.shots) <= 4
 
 
 class Publisher(Loopback):

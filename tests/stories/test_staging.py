@@ -34,7 +34,7 @@ def test_a_false_belief_becomes_visible_events():
         f"{ida} leaves the kitchen",
         f"{ravi} moves the key from the basket to the box",
         f"{ida} comes back into the kitchen",
-        f"{ida} looks in the basket and finds it empty",
+        f"{ida} looks in the basket",
         f"{ida} looks surprised",
     ]
     face = prompt.events[-1]

@@ -11,7 +11,6 @@ from t2v_eval.generators.animatic.actions import ELSEWHERE, Actions
 from t2v_eval.generators.animatic.scene import DOOR_X, FloorPlan
 from t2v_eval.generators.animatic.stage import Keyframes, Timing
 from t2v_eval.generators.animatic.stock_movements import prop_in
-from t2v_eval.staging.continuity import is_aside
 
 LOOKING = ("watch", "peek")
 
@@ -99,8 +98,8 @@ class Director(Actions):
             watched = next((other.actor for other in later if other.action not in LOOKING), None)
             self._look_on(beat, actor, watched)
             return
-        if beat.action == "turn_away" and is_aside(beat) and self.poses[actor].back:
-            return  # they stay as they are
+        if beat.action == "turn_away" and self._story.opening and self.poses[actor].back:
+            return  # they stay as the opening picture has them
         if beat.action != "enter":
             self._cut_to(beat, actor)
         if beat.action not in ("express", "talk", "gesture"):

@@ -43,7 +43,9 @@ class Task:
     def view(self, labeller: str) -> dict[str, Any]:
         return {
             "videos": [f"/media/{self.key}/{number}" for number in range(len(self.takes))],
-            "story": [event.text for event in self.takes[0].prompt.events if not event.absent] if len(self.takes) == 2 else [],
+            "story": [event.text for event in self.takes[0].prompt.events if not event.absent]
+            if len(self.takes) == 2
+            else [],
             "asks": [
                 {"text": ask.text, "keys": list(ask.keys.items()), "answer": answer}
                 for ask, answer in zip(self.asks, self.answers(labeller), strict=True)

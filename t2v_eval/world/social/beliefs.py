@@ -121,7 +121,12 @@ def missed_conversation(talk: Conversation, on_phone: bool, hears: bool) -> Dire
 
     if hears:
         share()
-    scene.leave("A", text="{A} [answers {A:their} phone and wanders off with it|wanders off with {A:their} phone]" if on_phone else None)
+    scene.leave(
+        "A",
+        text="{A} [answers {A:their} phone and wanders off with it|wanders off with {A:their} phone]"
+        if on_phone
+        else None,
+    )
     if not hears:
         share()
     scene.enter("A")

@@ -26,7 +26,13 @@ def comfort(situation: Situation, ending: int, take: int) -> Director:
             scene.express("A", "neutral", text=_CALMS_DOWN)
     else:
         scene = _upset(situation, "A", alone=True)
-        scene.express("A", situation.feeling, also=situation.also, inferred=False, manner="down" if situation.feeling == "sad" else None)
+        scene.express(
+            "A",
+            situation.feeling,
+            also=situation.also,
+            inferred=False,
+            manner="down" if situation.feeling == "sad" else None,
+        )
         scene.enter("B")
         scene.add("give", "B", target="A", thing=situation.gift, text=situation.help)
         scene.add("gesture", "A", target="B", manner="hug")
@@ -68,7 +74,9 @@ def masked_emotion(situation: Situation, ending: int, take: int) -> Director:
         scene.turn_away("B")
         scene.express("A", situation.feeling, also=situation.also, cause=0)
     else:
-        scene.express("A", situation.feeling, also=situation.also, inferred=False, cause=0, manner=("down", "away")[take % 2])
+        scene.express(
+            "A", situation.feeling, also=situation.also, inferred=False, cause=0, manner=("down", "away")[take % 2]
+        )
         scene.add("gesture", "B", target="A", manner="hug" if situation.feeling == "sad" else "pat")
     feelings: tuple[Emotion, ...] = ("happy", "sad", "angry", "fear", "disgust")
     scene.questions.append(

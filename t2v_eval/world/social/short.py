@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from t2v_eval.core import Emotion, Opening, Record, Source, Story
+from t2v_eval.core import Emotion, Opening, Record, Source, Story, Twin
 from t2v_eval.world.director import Director
 from t2v_eval.world.nouns import at, is_plural, the
 from t2v_eval.world.social.beliefs import Plot
@@ -57,9 +57,9 @@ def stories() -> list[Story]:
     )
 
 
-def _story(family: str, scene: Scene, name: str, **details: object) -> Story:
+def _story(family: str, scene: Scene, name: str, twin: Twin | None = None) -> Story:
     source = Source(name=_SUITE, id=name)
-    return with_gists(scene[0].story(source, tags=(family,), opening=scene[1], seconds=SECONDS, **details))
+    return with_gists(scene[0].story(source, tags=(family,), opening=scene[1], seconds=SECONDS, twin=twin))
 
 
 def _alone(family: str, scenes: list[Scene]) -> Iterator[Unit]:

@@ -1,0 +1,57 @@
+"""The job sheet for making videos elsewhere, and the names by which its clips are known again."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from t2v_eval.core import Prompt, digest
+from t2v_eval.staging.timing import seconds_needed
+from t2v_eval.utils.files import slug
+
+# A run names its videos so too, without the clip.
+_STAMPED = re.compile(r"(.+)\.s(\d+)\.([0-9a-f]{8})(?:\.clip(\d+)of(\d+))?")
+_SHOT = re.compile(r"(.+?)[-_. ]+shot[-_ ]?(\d+)((?:[-_. ]+seed[-_= ]?\d+)?)", re.I)
+
+
+class Job(NamedTuple):
+    """One clip to be made. It holds no event, so it gives no answer away."""
+
+    file: str
+    prompt: str
+    seed: int
+    seconds: float
+
+
+class StampedName(NamedTuple):
+    slug: str
+    seed: int
+    stamp: str  # a hash of the prompt that the video was made from
+    clip: int | None  # from 1
+    clips: int | None
+
+
+def jobs_of(prompt: Prompt, texts: Sequence[str], seeds: Sequence[int]) -> Iterator[Job]:
+    """`texts` are those of the story's clips: one for the whole story, or one for each shot."""
+    lengths = [seconds_needed(prompt, shot.events) for shot in prompt.shots] if texts[1:] else [seconds_needed(prompt)]
+    for seed in seeds:
+        for number, (text, seconds) in enumerate(zip(texts, lengths, strict=True), 1):
+            yield Job(
+                f"{slug(prompt.id)}.s{seed}.{stamp_of(prompt)}.clip{number}of{len(texts)}.mp4", text, seed, seconds
+            )
+
+
+def stamp_of(prompt: Prompt) -> str:
+    return digest(prompt.id, prompt.text)[:8]
+
+
+def read_stamped(name: str) -> StampedName | None:
+    if not (parts := _STAMPED.fullmatch(name)):
+        return None
+    clip, clips = (int(number) if number else None for number in parts.group(4, 5))
+    return StampedName(parts[1], int(parts[2]), parts[3], clip, clips)
+
+
+def split_shot(name: str) -> tuple[str, int | None]:
+    """A name without its shot, and that shot's number: `story_shot2_seed1` is ("story_seed1", 2)."""
+    parts = _SHOT.fullmatch(name)
+    return (parts[1] + parts[3], int(parts[2])) if parts else (name, None)
