@@ -8,27 +8,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from t2v_eval.core import Beat, Dropped, Question, Source, Story
+from t2v_eval.core import Dropped, Question, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
+from t2v_eval.sources.exploretom_stories import stories
 from t2v_eval.sources.exploretom_text import parse
 from t2v_eval.sources.rows import Row, read_rows
 from t2v_eval.utils.text import read_bytes
-from t2v_eval.world.director import Director, ref
-from t2v_eval.world.nouns import at, place, the
-from t2v_eval.world.tense import present
-from t2v_eval.world.tracker import Step, Tracker
+from t2v_eval.world.tracker import Tracker
 
 _FILE = "ExploreToM-data-sample.csv"
 _URL = f"https://huggingface.co/datasets/facebook/ExploreToM/resolve/a4ac6f257e0034945f829716047ae6306dc625a0/{_FILE}"
 _SHA256 = "f8462b1a2199819a2baef5ab321b7b9240249fe229b94c86d8d06c2c47fc448b"
 _ID, _PARAMS, _TYPE = "sprop=global_idx", "qprop=params", "param=story_type"
 _COLUMNS = ("story_structure", "question", "expected_answer", _ID)
-# Where people who are in none of the story's rooms make their calls: each somewhere else.
-_OUTSIDE = ("corridor", "street", "courtyard", "stairwell", "parking lot")
-_OFF_SCREEN = re.compile(
-    r"(\w+ly )?(certified|registered|received|acquired|obtained|taught|sold|insured|reported|donated|had|got|gave) "
-)
 
 _WHERE = re.compile(r"In which (container|room) (?:will|does (.+?) think that) (.+?) (?:will )?search for the (.+)\?")
 _KNOWS = re.compile(r"Does (.+?) know about (?:the )?(.+)\? Answer yes or no\.")
@@ -63,7 +56,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
         except InputError:
             yield Dropped(id=f"exploretom-{story_id}", reason="its structure does not follow ExploreToM's templates")
         else:
-            yield _story(story_id, steps, rows)
+            yield from stories(story_id, steps, rows[0].get(_TYPE), _reference(rows))
 
 
 def _rows(path: Path) -> list[Row]:
@@ -85,20 +78,20 @@ def _stories(path: Path) -> dict[str, list[dict[str, str]]]:
     header = [cell.lower() for cell in lines[0].cells] if lines else []
     if missing := [column for column in _COLUMNS if column not in header]:
         raise InputError(f"{path} has no column {missing[0]!r}. Give ExploreToM's {_FILE}, plain or gzipped.")
-    stories: dict[str, list[dict[str, str]]] = {}
+    grouped: dict[str, list[dict[str, str]]] = {}
     for line, cells in lines[1:]:
         row = dict(zip(header, cells, strict=False))
         if len(cells) < len(header) or any(cells[len(header) :]):
             raise InputError(f"{path}, line {line}: the row does not fit the header. Is the file whole?")
         if not (story_id := row[_ID].removesuffix(".0")).isdigit():
             raise InputError(f"{path}, line {line}: {_ID} is {story_id!r}, not a story's number. Remove the row.")
-        rows = stories.setdefault(story_id, [])
+        rows = grouped.setdefault(story_id, [])
         if rows and rows[0]["story_structure"] != row["story_structure"]:
             raise InputError(f"{path}, line {line}: two stories have the id {story_id}. Renumber one.")
         rows.append(row)
-    if not stories:
+    if not grouped:
         raise InputError(f"{path} has no rows. Give ExploreToM's {_FILE}.")
-    return stories
+    return grouped
 
 
 def _things(rows: Sequence[dict[str, str]]) -> set[str]:
@@ -113,65 +106,6 @@ def _things(rows: Sequence[dict[str, str]]) -> set[str]:
     return things
 
 
-def _story(story_id: str, steps: Sequence[Step], rows: Sequence[dict[str, str]]) -> Story | Dropped:
-    name = f"exploretom-{story_id}"
-    if any(step.kind == "change" and _OFF_SCREEN.match(step.fact.value) for step in steps):
-        return Dropped(id=name, reason="an object is changed in a way that no camera sees")
-    director = Director(steps[0].fact.value if steps and steps[0].kind == "enter" else _OUTSIDE[0])
-    people = list(dict.fromkeys(name for step in steps for name in (step.actor, step.listener, *step.peekers) if name))
-    last_move = next((step for step in reversed(steps) if step.kind == "put"), None)
-    for step in steps:
-        noticing = director.play(
-            step, *_beats(step, director.tracker, _OUTSIDE[people.index(step.actor) % len(_OUTSIDE)])
-        )
-        if step is last_move:
-            deed = f"{ref(step.actor)} put {the(step.fact.subject)} {at(place(step.fact.value))}"
-            repeated = sum((other.actor, other.fact) == (step.actor, step.fact) for other in steps) > 1
-            for person in people:
-                if person != step.actor:
-                    director.ask(f"Does {ref(person)} see {deed}{' the last time' * repeated}?", person in noticing)
-    if last_move:
-        _discovery(director, last_move.fact.subject, people, steps)
-    # The benchmark's own questions use names and unseen speech, so they are kept for reference only.
-    director.questions += [Question(text=row["question"], answer=row["expected_answer"], kind="source") for row in rows]
-    tags = tuple(filter(None, [rows[0].get(_TYPE)]))
-    return director.story(Source(name="exploretom", id=story_id), id=name, tags=tags)
-
-
-def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
-    actor, (thing, _, value) = step.actor, step.fact
-    match step.kind:
-        case "enter" | "leave":
-            return [Beat(action=step.kind, actor=actor, room=value)]
-        case "put":
-            return [Beat(action="move", actor=actor, thing=thing, place=place(value))]
-        case "carry":
-            return [
-                Beat(action="leave", actor=actor, thing=thing),
-                Beat(action="enter", actor=actor, thing=thing, room=value),
-                Beat(action="move", actor=actor, thing=thing),
-            ]
-        case "change":
-            deed = re.sub(rf"\b(his|her|{re.escape(actor)}'s)\b", ref(actor, "their"), present(value))
-            return [Beat(action="handle", actor=actor, thing=thing or None, text=f"{ref(actor)} {deed}")]
-    room = tracker.world.room(actor)
-    together = room and step.listener in tracker.people_in(room)
-    manner = "aloud" if step.listener is None else "whisper" if together else "phone"
-    words = thing if step.fact.relation == "topic" else f"{thing}: in the {value}"
-    return [Beat(action="talk", actor=actor, target=step.listener, manner=manner, room=room or outside, words=words)]
-
-
-def _discovery(director: Director, thing: str, people: Sequence[str], steps: Sequence[Step]) -> None:
-    """Ask for the beliefs that a viewer can follow, and let the first person with a false one act on it."""
-    world = director.tracker.world
-    if any(step.kind == "tell" and step.fact[:2] == (thing, "container") for step in steps):
-        return
-    for person in people:
-        director.ask_where(thing, person)
-    for person in people:
-        spot = director.believed(thing, person)
-        if spot and spot.name != world.container(thing):
-            if world.room(person) != (room := world.room(spot.name)):
-                director.enter(person, room, derived=True)
-            director.seek(person, thing)
-            return
+def _reference(rows: Sequence[dict[str, str]]) -> list[Question]:
+    """The benchmark's own questions. They use names and unseen speech, so no judge is asked them."""
+    return [Question(text=row["question"], answer=row["expected_answer"], kind="source") for row in rows]

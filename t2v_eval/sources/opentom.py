@@ -7,12 +7,11 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, Field, StringConstraints, ValidationError
 
-from t2v_eval.core import Beat, Dropped, Emotion, Record, Source, Story
+from t2v_eval.core import Dropped, Record, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources import opentom_places as places
 from t2v_eval.sources.download import fetch, read_json
-from t2v_eval.world.director import Director, ref
-from t2v_eval.world.tracker import Fact, Step
+from t2v_eval.sources.opentom_stories import Plot, stories
 
 _URL = "https://raw.githubusercontent.com/seacowx/OpenToM/3f22b66276b2d7ca5fe573c28c79cc0d077aafc5/data/opentom_data"
 _STORIES, _ATTITUDES = "meta_data.json", "attitude.json"
@@ -33,10 +32,15 @@ class _Roles(Record):
     move_to_place: _Text
 
 
+class _Preferences(Record):
+    observer: str = Field("", validation_alias=AliasChoices("observer", "ac"))
+
+
 class _Entry(Record):
     plot: str
     plot_info: _Roles
     observed: bool
+    preferences: _Preferences = _Preferences()
     personality: str = ""
     narrative: str = ""
 
@@ -52,7 +56,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
         raise InputError(f"{path} holds no stories. {_WANTED}")
     for story_id, entry, attitude in _keyed(data, path, attitudes) if isinstance(data, dict) else _flat(data, path):
         if attitude in ("positive", "neutral", "negative"):
-            yield _story(story_id, entry, attitude)
+            yield from stories(_plot(story_id, entry, attitude))
         else:
             yield Dropped(id=f"opentom-{story_id}", reason="it has no attitude label")
 
@@ -104,47 +108,27 @@ def _entry(row: Any, where: str) -> _Entry:
         raise InputError(f"{where}: {field}: {first['msg'].lower()}. {_WANTED}") from None
 
 
-def _story(story_id: str, entry: _Entry, attitude: str) -> Story:
+def _plot(story_id: str, entry: _Entry, attitude: str) -> Plot:
     roles = entry.plot_info
-    mover, observer, thing = roles.mover, roles.observer, places.tidy(roles.eoi)
-    plot = " ".join(entry.plot.split())
-    first_room = re.search(r"(?:^|\. )\S+ (?:entered|is in) the (\w[^.]*)", plot)
+    text = " ".join(entry.plot.split())
+    first_room = re.search(r"(?:^|\. )\S+ (?:entered|is in) the (\w[^.]*)", text)
+    left = re.search(r" exited the ([^.]*)\.(?: \S+ entered the ([^.]*)\.)?", text)
     room = places.setting(first_room[1] if first_room else "")
     start = places.origin(roles.original_place)
-    end = places.destination(roles.move_to_place, start, room)
-    exits = " exited the " in plot
-
-    director = Director(room, (mover, observer), {thing: start})
-    if exits:
-        director.leave(observer)
-    # `observed` is trusted over the plot, whose wording contradicts it in places.
-    if exits and entry.observed:
-        director.enter(observer)
-    elif not exits and not entry.observed:
-        director.turn_away(observer)
-    if end:
-        director.move(mover, thing, end)
-    else:
-        step = Step("leave", mover, Fact(mover, "room", room))
-        director.play(step, Beat(action="leave", actor=mover, thing=thing), watchers=[observer] * entry.observed)
-    director.ask(f"Does {ref(observer)} see {ref(mover)} take the {thing}?", entry.observed)
-    if end:
-        director.ask_where(thing, observer)
-    if not entry.observed:
-        if exits:
-            director.enter(observer, derived=True)
-        else:
-            director.turn_back(observer)
-        director.add("search", observer, thing=thing, place=start, found=False, derived=True, inferred=True)
-        if end:
-            director.add("search", observer, thing=thing, place=end, found=True, derived=True, inferred=True)
-    director.express(observer, _emotion(attitude, entry.personality))
-    tags = ("observed" if entry.observed else "unobserved", attitude)
-    return director.story(Source(name="opentom", id=story_id), id=f"opentom-{story_id}", tags=tags)
-
-
-def _emotion(attitude: str, personality: str) -> Emotion:
-    """The observer's emotion. A negative attitude is sad if the mover meant well, and angry if careless or spiteful."""
-    if attitude == "negative":
-        return "sad" if " considerate" in personality else "angry"
-    return "happy" if attitude == "positive" else "neutral"
+    liking = re.search(r" (likes|hates) ", entry.preferences.observer)
+    return Plot(
+        id=story_id,
+        mover=roles.mover,
+        observer=roles.observer,
+        thing=places.tidy(roles.eoi),
+        room=room,
+        start=start,
+        end=places.destination(roles.move_to_place, start, room),
+        vague=places.is_vague(roles.move_to_place),
+        exits=bool(left),
+        returns=bool(left and left[1] == left[2]),
+        observed=entry.observed,  # trusted over the plot, whose wording contradicts it in places
+        likes=liking[1] == "likes" if liking else None,
+        attitude=attitude,
+        meant_well=" considerate" in entry.personality,
+    )

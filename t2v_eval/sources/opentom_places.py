@@ -8,12 +8,11 @@ from t2v_eval.world.nouns import head, place, words
 
 _ROOMS = {"laundry": "laundry room", "closet": "walk-in closet", "pantry": "walk-in pantry", "back yard": "backyard"}
 _ORIGINS = {"pantry": "pantry cupboard", "envelope": "large envelope", "bottle": "huge wide-necked bottle"}
-# Sets with no room for built-in furniture get a piece that can stand anywhere.
-_BARE_SETS = ("yard", "backyard", "garden", "patio", "porch", "staircase", "crawlspace", "closet", "pantry", "hallway")
+# Where built-in furniture would be out of place, a piece that can stand anywhere takes its part.
+_FITTED = ("kitchen", "garage", "basement", "cellar")
 _STAND_INS = {
     "fridge": "mini fridge",
     "refrigerator": "mini refrigerator",
-    "closet": "wardrobe",
     "counter": "table",
     "countertop": "table",
     "floor": "mat",
@@ -34,6 +33,7 @@ _ELSEWHERE = re.compile(
     r"neighbou?r|friend|relative|charity|donation cent|shelter|food bank|\b(store|shop|market|festival|car)\b"
 )
 _ROOM_WORDS = re.compile(r"room\b|\b(kitchen|garage|basement|attic|cellar|yard|garden|porch|house|outside|office)\b")
+_POSITION = re.compile(r"(the |an? )?(\w+ )??(back|rear|bottom|top|front|side|crown|section|entrance)|cent(er|re)")
 _VAGUE = {
     r"waste|dumpster|dispos|trash|garbage|rubbish": "trash can",
     r"compost": "compost bin",
@@ -66,11 +66,18 @@ def destination(text: str, start: Place, room: str) -> Place | None:
     name = _named(text)
     if name is None:
         return None
-    if head(room) in _BARE_SETS:
+    if head(room) not in _FITTED:
         name = _STAND_INS.get(head(name), name)
+    if name == "closet" and head(room) in ("closet", "pantry"):
+        name = "wardrobe"
     if hidden := re.search(rf"\b(under|behind)(?:neath)? .*{head(name)}", text):
         return Place.model_validate({"name": name, "preposition": hidden[1]})
     return place(f"second {head(name)}" if start.name.endswith(name) else name)
+
+
+def is_vague(text: str) -> bool:
+    """Whether a destination is only a position, such as "back" or "center", in something that it does not name."""
+    return bool(_POSITION.fullmatch(tidy(text)))
 
 
 def _named(text: str) -> str | None:

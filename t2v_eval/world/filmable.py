@@ -1,4 +1,4 @@
-"""Detects text that a camera cannot show: mental verbs and quoted speech."""
+"""Detects text that a camera cannot show: mental verbs, quoted speech, and what only another sense could tell."""
 
 import re
 
@@ -11,6 +11,18 @@ _MENTAL = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"[\"“][^\"”]+[\"”]")
+_UNSEEN = re.compile(
+    r"\b(temperature|humidity|voltage|frequency|odou?r|fragrance|aroma|flavou?r|bacteria|virus|invisible|microscopic"
+    r"|contaminat\w+|expire[sd]|(tastes|smells|sounds) (like|bad|good|sour|sweet|odd|strange)|the (taste|scent|smell) of"
+    r"|(over)?hears)\b",
+    re.IGNORECASE,
+)
+
+
+def invisible(text: str) -> str | None:
+    """The word for something that no picture shows, such as a taste or a temperature, or None."""
+    found = _UNSEEN.search(text)
+    return found[0].lower() if found else None
 
 
 def unfilmable(text: str) -> str | None:

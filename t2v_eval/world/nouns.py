@@ -33,6 +33,15 @@ _STOOD_ON = words(
 )
 _OPEN_AIR = words("yard backyard garden park courtyard field orchard forest square")
 _STOOD_AT = words("station stop market stall campsite party airport reception festival fair desk entrance site")
+_FURNISHINGS = words(
+    "drawer cupboard cabinet wardrobe closet dresser desk couch sofa bed nightstand fridge refrigerator freezer oven"
+    " shelf hanger hook rack bathtub"
+)
+_NARROW = words("bottle envelope wallet")
+_TINY = words(
+    "cherry grapes peas beans strawberry radish key coin ring locket pick bookmark letter note ticket card photo"
+    " passport money cash water milk juice wine oil"
+)
 
 
 _DESCRIPTION = re.compile(
@@ -102,6 +111,25 @@ def room_preposition(room: str) -> str:
 
 def is_outdoors(room: str) -> bool:
     return room_preposition(room) != "in" or head(room) in _OPEN_AIR
+
+
+def belongs(furniture: str, room: str) -> bool:
+    """False for what would be absurd there, such as a wardrobe in a garden or a bathtub in an office."""
+    if head(furniture) == "bathtub":
+        return head(room) == "bathroom"
+    if head(furniture) in ("fridge", "refrigerator", "freezer") and head(room) in ("bathroom", "closet"):
+        return False
+    return head(furniture) not in _FURNISHINGS or head(room) not in (*_OPEN_AIR, "patio", "porch", "staircase")
+
+
+def fits(thing: str, container: str) -> bool:
+    """False for a thing that would not go into a bottle, an envelope or a wallet."""
+    return head(container) not in _NARROW or head(thing) in _TINY
+
+
+def is_bin(spot: Place) -> bool:
+    """Whether putting a thing there gets rid of it."""
+    return bool(re.search(r"\b(trash|garbage|rubbish|waste|compost|recycling|donation|dumpster)", spot.name))
 
 
 def listed(items: Sequence[str]) -> str:

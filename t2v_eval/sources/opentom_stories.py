@@ -1,0 +1,165 @@
+"""Stages one OpenToM plot, and its twin where a search can show what the observer believes."""
+
+from typing import Literal, NamedTuple
+
+from t2v_eval.core import LEFT_OUT, Beat, Emotion, Place, Source, Story, Twin
+from t2v_eval.world.director import Director, ref
+from t2v_eval.world.nouns import at, belongs, fits, head, is_bin, the
+from t2v_eval.world.tracker import Fact, Step
+
+
+class Plot(NamedTuple):
+    id: str
+    mover: str
+    observer: str
+    thing: str
+    room: str
+    start: Place
+    end: Place | None  # None if the thing is carried off the set
+    vague: bool  # the source does not say where the thing ends up
+    exits: bool  # the observer leaves before the move
+    returns: bool  # and is back in time for it
+    observed: bool
+    likes: bool | None  # whether the observer likes the thing
+    attitude: str
+    meant_well: bool
+
+    @property
+    def fate(self) -> Literal["gone", "on show", "put away"]:
+        if self.end is None or is_bin(self.end):
+            return "gone"
+        return "on show" if self.end.preposition == "on" or self.end.name.endswith("display case") else "put away"
+
+
+def stories(plot: Plot) -> list[Story]:
+    faces, fault = _faces(plot), _fault(plot)
+    # Someone who is shown to loathe a thing would not go and fetch it, and nobody searches for what is on show.
+    searches = plot.end is not None and plot.fate != "on show" and not (faces and not plot.likes)
+    if not (fault or faces or searches or (plot.end is None and not plot.observed)):
+        fault = "no-visible-result"
+    if fault or not searches:
+        return [_story(plot, faces, searches, fault=fault)]
+    return [
+        _story(plot, faces, searches, twinned=True),
+        _story(plot._replace(observed=not plot.observed), faces, searches, twinned=True, derived=True),
+    ]
+
+
+def _faces(plot: Plot) -> tuple[Emotion, ...]:
+    """The faces that show the attitude label, if it follows from the observer's liking and the thing's fate."""
+    match plot.likes, plot.fate, plot.attitude:
+        case True, "gone", "negative":
+            return ("sad", "angry") if plot.meant_well else ("angry", "sad")
+        case (True, "on show", "positive") | (False, "gone", "positive"):
+            return ("happy",)
+        case False, "on show", "negative":
+            return ("disgust", "angry")
+    return ()
+
+
+def _fault(plot: Plot) -> str | None:
+    spots = [spot.name for spot in (plot.start, plot.end) if spot]
+    if plot.vague:
+        return "vague-destination"
+    if not all(fits(plot.thing, spot) for spot in spots):
+        return "does-not-fit"
+    if head(plot.room) == "crawlspace" or not all(belongs(spot, plot.room) for spot in spots):
+        return "places-clash"
+    if plot.thing in ("underpants", "underclothes"):
+        return "underwear"
+    return None
+
+
+def _story(
+    plot: Plot,
+    faces: tuple[Emotion, ...],
+    searches: bool,
+    twinned: bool = False,
+    derived: bool = False,
+    fault: str | None = None,
+) -> Story:
+    scene = Director(plot.room, (plot.mover, plot.observer), {plot.thing: plot.start})
+    _notice(scene, plot, liking=bool(faces))
+    _move(scene, plot)
+    if plot.observed:
+        _seen(scene, plot, faces, searches)
+    else:
+        _missed(scene, plot, faces)
+    if twinned and plot.end:
+        other = plot.start if plot.observed else plot.end
+        scene.add(
+            "search", plot.observer, thing=plot.thing, place=other, found=not plot.observed, derived=True, absent=True
+        )
+    name = f"opentom-{plot.id}"
+    tags = (
+        "observed" if plot.observed else "unobserved",
+        plot.attitude,
+        "liking" if faces else None,
+        "derived-twin" if derived else None,
+        fault and LEFT_OUT + fault,
+    )
+    return scene.story(
+        Source(name="opentom", id=plot.id),
+        id=f"{name}-twin" if derived else name,
+        tags=tuple(filter(None, tags)),
+        twin=Twin(pair=name, belief="true" if plot.observed else "false") if twinned else None,
+    )
+
+
+def _notice(scene: Director, plot: Plot, liking: bool) -> None:
+    """Show that the observer knows where the thing starts and, if a face will depend on it, what they make of it."""
+    who, thing = ref(plot.observer), the(plot.thing)
+    if not liking:
+        text = f"{ref(plot.mover)} shows {who} {thing} {at(plot.start)}"
+        scene.add("gesture", plot.mover, manner="point", target=plot.observer, place=plot.start, text=text)
+    elif plot.likes:
+        scene.express(plot.observer, "happy", inferred=False, text=f"{who} smiles with delight at {thing}")
+    else:
+        scene.express(plot.observer, "disgust", inferred=False, text=f"{who} grimaces in disgust at {thing}")
+
+
+def _move(scene: Director, plot: Plot) -> None:
+    """The move, with the observer watching, peeking, away or turned away. It ends with them back and facing the room."""
+    mover, observer, thing = plot.mover, plot.observer, plot.thing
+    away = plot.exits and not plot.returns
+    turned = not (away or plot.observed)
+    if plot.exits:
+        scene.leave(observer)
+    if plot.returns:
+        scene.enter(observer)
+    if turned:
+        scene.turn_away(observer)
+    peekers = (observer,) * (away and plot.observed)
+    if plot.end:
+        scene.move(mover, thing, plot.end, peekers)
+    else:
+        step = Step("leave", mover, Fact(mover, "room", plot.room), peekers=peekers)
+        watchers = [observer] * (plot.observed and not away)
+        scene.play(step, Beat(action="leave", actor=mover, thing=thing), watchers=watchers)
+    scene.ask(f"Does {ref(observer)} see {ref(mover)} take {the(thing)}?", plot.observed)
+    if plot.end:
+        scene.ask_where(thing, observer)
+    if away:
+        scene.enter(observer, derived=True)
+    elif turned:
+        scene.turn_back(observer)
+
+
+def _seen(scene: Director, plot: Plot, faces: tuple[Emotion, ...], searches: bool) -> None:
+    if searches:
+        scene.search(plot.observer, plot.thing)
+    if faces:
+        scene.express(plot.observer, faces[0], also=faces[1:])
+
+
+def _missed(scene: Director, plot: Plot, faces: tuple[Emotion, ...]) -> None:
+    observer, thing = plot.observer, plot.thing
+    if faces and plot.end and plot.fate == "on show":
+        scene.add("act", observer, text=f"{ref(observer)} spots {the(thing)} {at(plot.end)}", derived=True)
+        scene.express(observer, faces[0], also=(*faces[1:], "surprise"))
+        return
+    scene.add("search", observer, thing=thing, place=plot.start, found=False, derived=True, inferred=True)
+    if faces and not plot.likes:
+        scene.express(observer, faces[0], also=("surprise",))  # glad to be rid of it
+    else:
+        scene.express(observer, "surprise", also=faces)
