@@ -6,11 +6,12 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from t2v_eval.core import Beat, Character, Dropped, Question, Source, Story, Twin
+from t2v_eval.core import LEFT_OUT, Beat, Character, Dropped, Question, Source, Story, Twin
 from t2v_eval.errors import InputError
+from t2v_eval.sources.bigtom_fitness import as_it_is, change_fault, is_act
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.prose.acts import beats_of
-from t2v_eval.sources.prose.happenings import happening, topic
+from t2v_eval.sources.prose.happenings import happening, one_act, topic
 from t2v_eval.sources.prose.lexicon import sentences
 from t2v_eval.sources.prose.people import People
 from t2v_eval.sources.prose.settings import place_in, workplace_in
@@ -65,14 +66,20 @@ class Template:
         self._number, self._cells = number, cells
         context, desire, percept, belief, *change = (part.strip() for part in cells[0].rstrip(". ").split("."))
         self._name = name = re.sub(r"\W.*", "", cells[8])
-        self._people = People([name], f"{cells[0]} {cells[3]} {cells[4]}")
+        self._people = People([name], " ".join(cells[:5] + cells[8:14]))
         self._people.attend(name)
         self._setting = place_in(context) or workplace_in(context) or place_in(cells[0]) or workplace_in(desire) or ""
         self._topic = topic(self._people.mark(belief))
         self._opening = self._act(percept)
-        self._change = happening(self._people.mark(" ".join(change)))
+        self._source_change = " ".join(change)
+        self._change = happening(self._people.mark(self._source_change))
         self._distraction = happening(self._people.mark(cells[14]))
         self._next = {True: self._act(cells[3]), False: self._act(cells[4])}
+        if self._setting and self._change:
+            self._setting = place_in(self._change) or self._setting
+            self._change = one_act(self._change)
+        if (unaware := self._next[False]) and unaware.text:
+            self._next[False] = unaware.model_copy(update={"text": as_it_is(unaware.text)})
 
     def story(self, condition: Condition) -> Story | Dropped:
         group = f"bigtom-{self._number}"
@@ -81,18 +88,21 @@ class Template:
         if reason := self._obstacle(condition):
             return Dropped(id=name, reason=reason)
         twinned = condition.kind.endswith("belief") and condition.inference != "percept_to_belief"
+        fault = self._fault(condition)
         return Story(
             id=name,
             source=Source(name="bigtom", id=str(self._number)),
             setting=self._setting,
             cast=(Character(name=self._name, gender=self._people.genders.get(self._name)),),
             present=(self._name,),
-            beats=tuple(self._beats(condition)),
+            props={self._topic.removeprefix("the "): None} if self._topic and self._topic.startswith("the ") else {},
+            beats=(*self._beats(condition), *(self._other_outcome(condition) if twinned else ())),
             questions=(self._question(condition),),
             tags=(
                 condition.inference,
                 condition.kind,
                 "initial_belief" if condition.initial_belief else "no_initial_belief",
+                *([LEFT_OUT + fault] if fault else []),
             ),
             twin=Twin(pair=pair, belief="true" if condition.aware else "false") if twinned else None,
             group=group,
@@ -118,14 +128,27 @@ class Template:
             return "the initial belief is about nothing in view"
         return None
 
+    def _fault(self, condition: Condition) -> str | None:
+        """Why this condition can be filmed and yet is not a fair test, or None. It is the same for both twins."""
+        if condition.kind.endswith("control") or condition.inference == "percept_to_belief":
+            return "no-belief-to-test"
+        if condition.inference == "backward_belief":
+            return "witnessing-not-shown"
+        if not condition.initial_belief:
+            return "premise-not-shown"
+        if fault := change_fault(self._change or "", self._source_change, self._topic):
+            return fault
+        acts = [beat.text or "" for beat in self._next.values() if beat]
+        if condition.inference == "forward_action" and not all(map(is_act, acts)):
+            return "action-not-in-view"
+        return None
+
     def _beats(self, condition: Condition) -> Iterator[Beat]:
         name, me = self._name, f"{{{self._name}}}"
-        if self._opening:
-            yield self._opening
         if condition.initial_belief:
-            looking = self._opening and f"{me} looks at " in str(self._opening.text)
-            deed = "nods slowly" if looking else f"takes a good look at {self._topic} and nods"
-            yield Beat(action="act", actor=name, text=f"{me} {deed}", derived=True)
+            yield Beat(action="act", actor=name, text=f"{me} takes a good look at {self._topic}", derived=True)
+        elif self._opening:
+            yield self._opening
         if condition.inference == "percept_to_belief":
             return
         forward, sees = condition.inference.startswith("forward"), condition.kind.startswith("true")
@@ -133,11 +156,28 @@ class Template:
             yield Beat(action="watch" if sees else "turn_away", actor=name)
         yield Beat(action="act", text=self._change if condition.kind.endswith("belief") else self._distraction)
         if forward and condition.aware:
-            yield Beat(action="express", actor=name, emotion="surprise", derived=True, inferred=True)
+            yield self._dismay()
+        elif (condition.inference, condition.kind) == ("forward_belief", "false_belief"):
+            yield Beat(action="express", actor=name, emotion="neutral", also=("happy",), derived=True, inferred=True)
         if condition.inference != "forward_belief" and (action := self._next[condition.aware]):
             if forward and not sees:
                 yield Beat(action="turn_back", actor=name)
             yield action.model_copy(update={"inferred": forward})
+
+    def _dismay(self) -> Beat:
+        also = ("fear", "sad", "angry")
+        return Beat(action="express", actor=self._name, emotion="surprise", also=also, derived=True, inferred=True)
+
+    def _other_outcome(self, condition: Condition) -> Iterator[Beat]:
+        """What the twin ends with, as a beat that must not happen."""
+        if condition.inference != "forward_belief":
+            other = self._next[not condition.aware]
+        elif condition.aware:
+            other = Beat(action="act", actor=self._name, text=f"{{{self._name}}} stays calm to the end")
+        else:
+            other = self._dismay().model_copy(update={"also": ()})
+        if other:
+            yield other.model_copy(update={"absent": True, "inferred": False, "derived": True})
 
     def _question(self, condition: Condition) -> Question:
         asks_action = condition.inference == "forward_action"

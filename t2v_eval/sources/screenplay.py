@@ -64,7 +64,8 @@ def _setting(heading: str) -> str:
     place = re.split(r" -|- |[\u2013\u2014]|\(|/|,", heading[prefix.end() if prefix else 0 :].lower())[0]
     place = re.sub(_TIME, "", re.split(r"['\u2019]s? ", re.sub(r"[{}]", "", place))[-1].strip()).strip(" .")
     words = re.sub(r"^(the|an?) ", "", place).split()
-    place = " ".join([word for word in words[:-1] if classes(word)] + words[-1:]) or "room"  # a name is not visible
+    named = max((index + 1 for index, word in enumerate(words[:-1]) if not classes(word)), default=0)
+    place = " ".join(words[named:]) or "room"  # a name is not visible, and "new" is a part of "new york"
     if prefix and prefix[0].upper().startswith("E"):
         if _BUILDINGS.search(place):
             return f"street by {a(place)}"

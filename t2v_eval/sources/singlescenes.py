@@ -8,7 +8,8 @@ from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.download import fetch
 from t2v_eval.sources.rows import read_rows
-from t2v_eval.sources.screenplay import HEADING, Line, Scene, stories
+from t2v_eval.sources.screenplay import HEADING, Line, Scene
+from t2v_eval.sources.screenplay_fitness import selected
 from t2v_eval.sources.user_files import own_files
 from t2v_eval.utils.files import slug
 
@@ -24,7 +25,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
     files = own_files("singlescenes", path or fetch(_URL, _SHA256), ".csv")
     for file in files:
         prefix = slug(file.stem) if files[1:] else "singlescenes"
-        yield from stories([_scene(f"{prefix}-{row}", row, script) for row, script in enumerate(_scripts(file))])
+        yield from selected([_scene(f"{prefix}-{row}", row, script) for row, script in enumerate(_scripts(file))])
 
 
 def _scripts(file: Path) -> list[str]:

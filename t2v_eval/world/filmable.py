@@ -1,4 +1,4 @@
-"""Detects text that a camera cannot show: mental verbs, quoted speech, and what only another sense could tell."""
+"""Detects text that a camera cannot show, such as a thought, a quotation or a taste, and text that is broken."""
 
 import re
 
@@ -13,10 +13,30 @@ _MENTAL = re.compile(
 _QUOTED = re.compile(r"[\"“][^\"”]+[\"”]")
 _UNSEEN = re.compile(
     r"\b(temperature|humidity|voltage|frequency|odou?r|fragrance|aroma|flavou?r|bacteria|virus|invisible|microscopic"
-    r"|contaminat\w+|expire[sd]|(tastes|smells|sounds) (like|bad|good|sour|sweet|odd|strange)|the (taste|scent|smell) of"
+    r"|contaminat\w+|expire[sd]|spicy|salty|(tastes|smells|sounds) (like|bad|good|sour|sweet|odd|strange)|the (taste|scent|smell) of"
     r"|(over)?hears)\b",
     re.IGNORECASE,
 )
+_UNFINISHED = re.compile(
+    r"\b(the|an?|of|with|into|onto|and|or|towards?|(gets|climbs) (on|in|off))$|\bthe (then|and|of|to|with|is)\b"
+    r"|\b(?P<word>to|of|and|in|on|with|is) (?P=word)\b"
+)
+_CLOTHING = re.compile(
+    r"\b(?:in|wearing|wears) (?:an? |his |her |\{[^{}]+\} )?(?:[\w-]+ ){0,2}?"
+    r"(pajamas|pyjamas|dress|suit|uniform|robe|gown|coat|jacket|sweater|sweatshirt|shirt|hoodie|cardigan)\b(?! pocket)"
+)
+
+
+def unfinished(text: str) -> str | None:
+    """The words at which a sentence breaks off or stumbles, or None."""
+    found = _UNFINISHED.search(text.rstrip(".! "))
+    return found[0] if found else None
+
+
+def clothing(text: str) -> str | None:
+    """What the text has someone wear, or None."""
+    found = _CLOTHING.search(text)
+    return found[0] if found else None
 
 
 def invisible(text: str) -> str | None:

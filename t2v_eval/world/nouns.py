@@ -17,6 +17,7 @@ _PAIRS = words(
 _MASS = words(
     "spinach broccoli asparagus celery corn lettuce milk bread money jewelry jewellery equipment luggage mail fruit"
     " food rice flour sugar coffee tea water juice soup paint cash laundry clothing chocolate popcorn cheese"
+    " sand wood dough clay sauce soil gravel firewood honey coral"
 )
 # A room has just one of these, so it is "the fridge" from the first mention.
 _FIXTURES = words(
@@ -29,10 +30,10 @@ _SURFACES = words(
 )
 _STOOD_ON = words(
     "patio porch terrace balcony deck roof rooftop beach street road platform stage staircase stairs playground train"
-    " bus boat ferry farm pier bridge sidewalk pavement lawn veranda landing set island highway"
+    " bus boat ferry farm pier bridge sidewalk pavement lawn veranda landing set island highway shore"
 )
 _OPEN_AIR = words("yard backyard garden park courtyard field orchard forest square")
-_STOOD_AT = words("station stop market stall campsite party airport reception festival fair desk entrance site")
+_STOOD_AT = words("station stop market stall campsite party airport reception festival fair desk entrance site harbor")
 _FURNISHINGS = words(
     "drawer cupboard cabinet wardrobe closet dresser desk couch sofa bed nightstand fridge refrigerator freezer oven"
     " shelf hanger hook rack bathtub"

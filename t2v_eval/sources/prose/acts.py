@@ -29,6 +29,7 @@ _NOT_ON_SCREEN = re.compile(
 )
 _UNFINISHED = re.compile(r"\b(the|an?|with|into|of|to|for|from|at|dressed|and)$|\bthe (then|and|\w+ed$)\b")
 _UNPLACED = re.compile(r"\b(he|she|him|his|her|they|them|their|this|these|those|same|so)\b(?![^{]*\})", re.IGNORECASE)
+_OBJECT = re.compile(rf"^{_PERSON}(?: [a-z]+){{1,3}}? (?:the|an?|\{{[^{{}}]+\}}) ([a-z-]+(?: [a-z-]+)?)$")
 _ARRIVES = re.compile(
     r"(enters|arrives|returns|(comes|walks|steps|bursts|hurries|rushes) (back )?in(side)?)( the room)?$|enters "
 )
@@ -54,7 +55,10 @@ def on_screen_from_the_start(beats: Sequence[Beat], names: Sequence[str]) -> tup
     def first(name: str) -> Beat:
         return next(beat for beat in beats if name in (beat.actor, beat.target, *MENTION.findall(beat.text or "")))
 
-    return tuple(name for name in names if (first(name).action, first(name).actor) != ("enter", name))
+    def arrives(beat: Beat) -> bool:
+        return beat.action == "enter" or bool(re.match(rf"{_PERSON} (returns with |\w+s in$)", beat.text or ""))
+
+    return tuple(name for name in names if not (first(name).actor == name and arrives(first(name))))
 
 
 def _plain(sentence: str) -> str:
@@ -83,12 +87,12 @@ def _clause(clause: str, forms: Sequence[str]) -> list[Beat]:
         beat = _beat(actor, lemma, rest, phrase.removeprefix(adverb))
         if beat and beat.action == "act":
             last = beats[-1] if beats else None
-            follows = last and last.text and " and " not in last.text.partition(subject[2] or subject[1])[2]
-            if last and follows and len(f"{last.text} {phrase}".split()) <= LONGEST_ACT:
-                beat = beats.pop().model_copy(update={"text": f"{last.text} and {phrase}"})
-            elif re.search(r"\b(it|its|one)\b", phrase) and not re.search(r"\b(the|an?|their\}) .*\bits?\b", phrase):
-                beat = None  # an event is judged alone, where nothing says what "it" is
-            else:
+            if re.search(r"\b(it|its|one)\b", phrase) and not re.search(r"\b(the|an?|their\}) .*\bits?\b", phrase):
+                # An event is judged alone, so "it" must be named, and only the act just before can name it.
+                named = _OBJECT.search(last.text or "") if last else None
+                phrase = re.sub(r"\bit\b", f"the {named[1]}", phrase) if named else phrase
+                beat = beat if named and not re.search(r"\b(its|one)\b", phrase) else None
+            if beat:
                 beat = beat.model_copy(
                     update={"text": f"{subject[1]}{f' and {subject[2]}' if partner else ''} {phrase}"}
                 )

@@ -27,6 +27,13 @@ _INVISIBLE = re.compile(
     re.IGNORECASE,
 )
 _JUDGEMENT = re.compile(r",? (?:and )?(?:making|rendering|catching|drawing|drawn by|attracted by)\b.*")
+_ARRIVAL = re.compile(r" (?:sneaks|comes|enters|swims|swoops|breaks into|finds)\b[^,]*?(?: and|,)(?= (?:\w+ly )?\w+s\b)")
+_AFTERMATH = re.compile(r"(, [^,]+), (?:leaving|causing|covering) .*| and unsuitable .*| while \w+ing .*| as a prank")
+
+
+def one_act(event: str) -> str:
+    """An event without how its doer arrives, and with no more than its first result."""
+    return _AFTERMATH.sub(lambda found: found[1] or "", _ARRIVAL.sub("", event, count=1))
 
 
 def happening(sentence: str) -> str | None:

@@ -24,6 +24,7 @@ UNSEEN = words(
     " remain stay become keep continue manage fail dream ponder reflect reminisce contemplate register experience"
     " accept support allow enjoy miss own live wear pretend discover determine delay postpone reschedule"
     " forgive devote dedicate commit sacrifice betray abandon overcome endure maintain seek assess investigate"
+    " focus"
 )
 SPEAKING = words(
     "say tell ask speak talk explain reply answer argue insist promise admit confess announce suggest refuse agree"

@@ -11,7 +11,7 @@ MENTION = re.compile(r"\{([^{}:]+)(?::\w+)?\}")
 _PRONOUN = re.compile(r"\b(she|her|herself|he|him|his|himself)\b(?=(?: (\w+))?)", re.IGNORECASE)
 _NOT_NOUNS = re.compile(
     r"to|in|into|on|onto|at|up|down|off|out|over|with|from|for|by|and|as|a|an|the|away|again|through|across|toward|towards"
-    r"|that|about|around|along|inside|outside|\w+ly"
+    r"|that|then|about|around|along|inside|outside|\w+ly"
 )
 _NOT_NAMES = re.compile(
     r"^(he|she|they|it|we|you|the|an?|this|that|these|those|who|his|her|its|and|but|as|when|while|if|then|with|to|in|on|at"
@@ -25,6 +25,10 @@ _AGES: dict[Age, str] = {
     "middle-aged": "middle-aged",
     "young": "young",
 }
+_DECADES = ("twenties", "thirties", "forties", "fifties", "sixties", "seventies", "eighties")
+_STATED_AGE = re.compile(
+    rf"(?<=\}})(?:, | \()(\d\d?)(?:'?s)?[,)]|\bin h(?:is|er) (?:early |mid-|late )?(?:(\d0)'?s|({'|'.join(_DECADES)}))"
+)
 
 
 def _gender_of(pronoun: str) -> Gender:
@@ -53,6 +57,7 @@ class People:
         before = r"(?:(?:the|an?|his|her) (?:(?:young|old|elderly|little|tall|middle-aged) )?|(?:Mrs?|Ms|Dr)\.? )?"
         self._pattern = re.compile(rf"\b({before})({either})\b(?!-)", re.IGNORECASE)
         self.genders = self._genders(text)
+        self._ages = self._stated_ages(text)
         self._recent: list[str] = []
 
     def name(self, alias: str) -> str:
@@ -107,7 +112,8 @@ class People:
             name for beat in beats for name in (beat.actor, beat.target, *MENTION.findall(beat.text or "")) if name
         ]
         return tuple(
-            Character(name=name, gender=self.genders.get(name), age=_age(name)) for name in dict.fromkeys(named)
+            Character(name=name, gender=self.genders.get(name), age=_age(name) or self._ages.get(name))
+            for name in dict.fromkeys(named)
         )
 
     def _named(self, sentence: str) -> str:
@@ -118,6 +124,17 @@ class People:
             return f"{{{self.name(found[2])}}}"
 
         return self._pattern.sub(fill, re.sub(r"[{}]", "", sentence).replace("\u2019", "'"))
+
+    def _stated_ages(self, text: str) -> dict[str, Age]:
+        """The first age that the text gives each person: "Ida, 25," or "Ida enters. She is in her thirties"."""
+        ages: dict[str, Age] = {}
+        for paragraph in map(self._named, text.split("\n\n")):
+            for stated in _STATED_AGE.finditer(paragraph):
+                if named := MENTION.findall(paragraph[: stated.start()]):
+                    years = int(stated[1] or stated[2] or 10 * (_DECADES.index(stated[3]) + 2))
+                    age: Age = "child" if years < 14 else "young" if years < 40 else "middle-aged"
+                    ages.setdefault(named[-1], "elderly" if years >= 65 else age)
+        return ages
 
     def _genders(self, text: str) -> dict[str, Gender]:
         """Each person's gender: by the name, else by the pronouns that follow a sentence about that person alone."""

@@ -4,6 +4,7 @@ import re
 
 _PLACES = (
     "coffee shop|flower shop|art studio|art gallery|living room|dining room|excavation site|train station"
+    "|storage room|chicken coop|bookstore"
     "|bakery|kitchen|restaurant|cafe|workshop|studio|gallery|museum"
     "|library|classroom|school|office|laboratory|hospital|bedroom|garage"
     "|barn|attic|cellar|greenhouse|orchard|vineyard|garden|backyard|park|market|shop|store|temple|church|beach|rainforest"
