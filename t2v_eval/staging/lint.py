@@ -1,10 +1,12 @@
 """Finds what would make a prompt an unfair test."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
 from t2v_eval.core import EMOTIONS, Prompt
 from t2v_eval.staging.continuity import sentence_beats
+from t2v_eval.staging.lint_story import story_faults
 from t2v_eval.world.filmable import unfilmable
 
 _SLIPS = {
@@ -13,6 +15,8 @@ _SLIPS = {
     "an article with no noun": re.compile(r"\b(?:[Tt]he|an?) ?[.,](?!\w)"),
     "an unfilled placeholder": re.compile(r"\{[^{}]*\}"),
 }
+_PERSON = re.compile(r"\b(?:the|an?) (?:woman|man|girl|boy)(?: in (?:the|an?) \w+ \w+)?\b|\b(?:he|she|his|her|him)\b")
+_FEW = 20  # a smaller suite is not held to variety or balance
 
 
 def lint(prompt: Prompt, count_tokens: Callable[[str], int] | None = None, limit: int | None = None) -> list[str]:
@@ -27,9 +31,25 @@ def lint(prompt: Prompt, count_tokens: Callable[[str], int] | None = None, limit
     faults += [
         f"the prompt has {name}: {found[0]!r}" for name, slip in _SLIPS.items() if (found := slip.search(prompt.text))
     ]
+    faults += story_faults(prompt)
     faults += _leaks(prompt)
     if count_tokens and limit is not None:
         faults += _overruns(prompt, count_tokens, limit)
+    return faults
+
+
+def lint_suite(prompts: Sequence[Prompt]) -> list[str]:
+    """Faults that show only across a suite: few stories in many guises, and answers that can be guessed."""
+    faults = []
+    plots = {tuple(_PERSON.sub("", event.text.lower()) for event in prompt.events) for prompt in prompts}
+    if len(prompts) >= _FEW and len(plots) * 2 < len(prompts):
+        faults.append(f"its {len(prompts)} prompts are {len(plots)} sequences of events with other people in them")
+    answers = Counter(
+        question.answer.lower() for prompt in prompts for question in prompt.questions if len(question.options) == 2
+    )
+    for answer, count in answers.most_common(1):
+        if answers.total() >= _FEW and count > 0.7 * answers.total():
+            faults.append(f"{count} of its {answers.total()} two-way questions have the answer {answer!r}")
     return faults
 
 
