@@ -152,8 +152,11 @@ class Template:
         if condition.inference == "percept_to_belief":
             return
         forward, sees = condition.inference.startswith("forward"), condition.kind.startswith("true")
-        if forward:
-            yield Beat(action="watch" if sees else "turn_away", actor=name)
+        if forward and sees:
+            yield Beat(action="watch", actor=name)
+        elif forward:
+            text = f"{me} turns away from {self._topic}" if condition.initial_belief else None
+            yield Beat(action="turn_away", actor=name, text=text)
         yield Beat(action="act", text=self._change if condition.kind.endswith("belief") else self._distraction)
         if forward and condition.aware:
             yield self._dismay()

@@ -77,6 +77,8 @@ def find_tests(steps: Sequence[Step]) -> list[Test]:
     """
     for end in range(len(steps), 0, -1):
         filmed = tuple(on_camera(steps[:end]))
+        while filmed and filmed[-1].kind in ("enter", "leave"):
+            filmed = filmed[:-1]  # comings and goings after the last act change nothing
         tests = (*_searches(filmed, played(steps[:end])), *_sightings(filmed))
         if options := [[test, *_twin(test)] for test in tests]:
             return max(options, key=_worth)

@@ -76,11 +76,16 @@ def _filmed(steps: Sequence[Step], test: Test | None = None) -> Director:
         beats = _beats(step, scene.tracker, _OUTSIDE[people.index(step.actor) % len(_OUTSIDE)])
         noticing = scene.play(step, *beats, watchers=watchers)
         if test and is_key:
-            deed = f"put {the(test.thing)} {at(place(step.fact.value))}" if step.kind == "put" else f"alter {the(test.thing)}"
-            repeated = sum((other.actor, other.kind) == (step.actor, step.kind) for other in steps) > 1
-            asked = f"Does {ref(test.person)} see {ref(step.actor)} {deed}{' the last time' * repeated}?"
-            scene.ask(asked, test.person in noticing)
+            scene.ask(_did_they_see(test), test.person in noticing)
     return scene
+
+
+def _did_they_see(test: Test) -> str:
+    key, thing = test.steps[test.key], the(test.thing)
+    deed = f"put {thing} {at(place(key.fact.value))}" if key.kind == "put" else f"alter {thing}"
+    alike = [step for step in test.steps if (step.actor, step.kind) == (key.actor, key.kind)]
+    repeated = sum(step.fact == key.fact or key.kind == "change" for step in alike) > 1
+    return f"Does {ref(test.person)} see {ref(key.actor)} {deed}{' the last time' * repeated}?"
 
 
 def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
@@ -107,7 +112,9 @@ def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
         listener = step.listener or (None if others[1:] else next(iter(others), None))
         text = f"{ref(actor)} points out {the(value)} to {ref(listener) if listener else 'the others'}"
         spot = place(value)
-        return [Beat(action="gesture", manner="point", actor=actor, target=listener, place=spot, text=text, words=words)]
+        return [
+            Beat(action="gesture", manner="point", actor=actor, target=listener, place=spot, text=text, words=words)
+        ]
     return [Beat(action="talk", actor=actor, target=step.listener, manner=manner, room=room or outside, words=words)]
 
 

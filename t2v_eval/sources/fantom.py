@@ -88,7 +88,9 @@ def _conversation(record: _Set) -> Conversation | None:
     words = _keywords(fact)
     shared = max(fitting, key=lambda index: len(words & _keywords(f"{turns[index].speakers} {turns[index].words}")))
     teller = turns[shared].speakers[0]
-    return Conversation(record.set_id, str(record.conv_id), turns, hearers, shared, teller, record.joining_speaker, fact)
+    return Conversation(
+        record.set_id, str(record.conv_id), turns, hearers, shared, teller, record.joining_speaker, fact
+    )
 
 
 def _keywords(text: str) -> set[str]:

@@ -149,7 +149,8 @@ def _quiz(talk: Conversation, medium: _Medium) -> Iterator[Beat]:
     for manner in sorted(replies, key=right.__ne__):
         told = {"inferred": manner == right, "absent": manner != right}
         yield Beat.model_validate(
-            {"action": "gesture", "actor": talk.joiner, "manner": manner, "text": replies[manner], "derived": True} | told
+            {"action": "gesture", "actor": talk.joiner, "manner": manner, "text": replies[manner], "derived": True}
+            | told
         )
 
 
@@ -158,4 +159,6 @@ def _questions(talk: Conversation, people: Sequence[str]) -> Iterator[Question]:
     for kind, wording in wordings.items():
         for person in people:
             text = f"{wording.format(ref(person))} the picture that {ref(talk.teller)} shows?"
-            yield Question(text=text, answer="yes" if person in talk.knowers else "no", options=("yes", "no"), kind=kind)
+            yield Question(
+                text=text, answer="yes" if person in talk.knowers else "no", options=("yes", "no"), kind=kind
+            )

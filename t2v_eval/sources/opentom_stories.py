@@ -110,7 +110,7 @@ def _notice(scene: Director, plot: Plot, liking: bool) -> None:
     """Show that the observer knows where the thing starts and, if a face will depend on it, what they make of it."""
     who, thing = ref(plot.observer), the(plot.thing)
     if not liking:
-        text = f"{ref(plot.mover)} shows {who} {thing} {at(plot.start)}"
+        text = f"{ref(plot.mover)} points out {thing} {at(plot.start)} to {who}"
         scene.add("gesture", plot.mover, manner="point", target=plot.observer, place=plot.start, text=text)
     elif plot.likes:
         scene.express(plot.observer, "happy", inferred=False, text=f"{who} smiles with delight at {thing}")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Event, Prompt
+from t2v_eval.staging.narrator import PERSON
 from t2v_eval.world.filmable import clothing, invisible, unfinished
 from t2v_eval.world.nouns import belongs, words
 
@@ -20,7 +21,7 @@ _TALK = _any_of(r"talks?|says|tells|whispers|speaks|chats?|phones|explains|discu
 _LEAVES = _any_of(r"leaves?(?= the (\w+ )*\w+$|$)|exits?|steps out$|walks (out|off|away)$")
 _ENTERS = _any_of(r"enters?|returns?|arrives?|(comes?|walks?) (back|in|into|onto|up to)")
 _UNWITNESSED = _any_of(r"secretly|peeks?|back (is )?turned|turns \w+ back|behind \w+ back|looks? (away|the other way)")
-_MOVES = _any_of(r"moves|hides|puts|places|swaps")
+_MOVES = _any_of(r"(moves|hides|puts|places|swaps) (the|an?|some)")
 _LOSS = _any_of(r"(in|into|to) (the|an?) (\w+ )?(trash|garbage|rubbish|compost|donation)|throws (\w+ ){1,3}away")
 _SPOILS = _any_of(
     r"(damag|crush|ruin|smash|wilt|soak|crack|shatter|bleach|spoil|burn)\w*|breaks|tears|tearing|empt(ies|ying)"
@@ -48,7 +49,7 @@ def story_faults(prompt: Prompt) -> Iterator[str]:
     for check in (_unseen_or_broken, _no_result, _odd_faces, _stale_states, _places, _looks, _absent_props):
         yield from check(prompt, events)
     if len(events) > MOST_EVENTS:
-        yield f"it has {len(events)} events, and no video model follows more than about {MOST_EVENTS}"
+        yield f"it has {len(events)} events, more than {MOST_EVENTS}; split it into several stories"
     if found := re.search(r"split[ -]screen", prompt.text, re.IGNORECASE):
         yield f"the prompt asks for a {found[0].lower()}, in which a judge cannot tell who is where"
     answers = [question.answer.lower() for question in prompt.questions if question.options]
@@ -61,7 +62,7 @@ def _unseen_or_broken(prompt: Prompt, events: _Numbered) -> Iterator[str]:
         if word := invisible(event.text):
             yield f"event {number} turns on what no camera sees ({word!r}): {event.text}"
         if place := unfinished(event.text):
-            yield f"event {number} is broken at {place!r}: {event.text}"
+            yield f"event {number} breaks off or stumbles at {place!r}: {event.text}"
 
 
 def _no_result(prompt: Prompt, events: _Numbered) -> Iterator[str]:
@@ -94,7 +95,7 @@ def _odd_faces(prompt: Prompt, events: _Numbered) -> Iterator[str]:
             yield f"event {number} is a smile at a loss ({loss[0]!r}), and nothing before it shows why"
         who = (event.actor or "").lower()
         own = [other.text.rstrip(".") for other in earlier if who and other.text.lower().startswith(f"{who} ")]
-        if own and _LEAVES.search(own[-1]) and own[-1] != earlier[-1].text.rstrip("."):
+        if own and _LEAVES.match(own[-1][len(who) + 1 :]) and own[-1] != earlier[-1].text.rstrip("."):
             yield f"event {number} is the face of someone who has left, and so saw nothing"
 
 
@@ -123,7 +124,7 @@ def _looks(prompt: Prompt, events: _Numbered) -> Iterator[str]:
     for number, event in events:
         stranger = next((found for found in _WEARS.finditer(event.text) if found.groups() not in described), None)
         beats = [prompt.story.beats[index] for index in event.beats] if prompt.story else []
-        redressed = next(filter(None, (clothing(beat.text or "") for beat in beats)), None)
+        redressed = next(filter(None, (clothing(PERSON.sub("their", beat.text or "")) for beat in beats)), None)
         if described and (clash := redressed or (stranger and stranger[0])):
             yield f"event {number} has someone {clash!r}, which is not how the prompt dresses them"
 

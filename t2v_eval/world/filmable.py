@@ -22,7 +22,7 @@ _UNFINISHED = re.compile(
     r"|\b(?P<word>to|of|and|in|on|with|is) (?P=word)\b"
 )
 _CLOTHING = re.compile(
-    r"\b(?:in|wearing|wears) (?:an? |his |her |\{[^{}]+\} )?(?:[\w-]+ ){0,2}?"
+    r"\b(?:in|wearing|wears) (?:an? |his |her |their |\{[^{}]+\} )?(?:[\w-]+ ){0,2}?"
     r"(pajamas|pyjamas|dress|suit|uniform|robe|gown|coat|jacket|sweater|sweatshirt|shirt|hoodie|cardigan)\b(?! pocket)"
 )
 

@@ -2,7 +2,7 @@ import pytest
 
 from t2v_eval.errors import InputError
 from t2v_eval.sources import bigtom
-from tests.sources.staged import outline, staged
+from tests.sources.staged import assert_twins_exclude_each_other, outline, staged
 
 ROW = [
     "Ida is a baker in a small town. She wants to bake a pie. Ida fills her bowl with plums. "
@@ -27,6 +27,8 @@ ROW = [
     "0",
 ]
 GOAT = "A goat eats the plums, emptying the bowl"
+FILLS, LOOK = "{Ida} fills {Ida:their} bowl with plums", "{Ida} takes a good look at the bowl"
+AWAY, PICKS, ROLLS = "{Ida} turns away from the bowl", "{Ida} picks more plums", "{Ida} rolls the dough"
 
 
 def read(tmp_path, *rows, mode="told"):
@@ -50,20 +52,41 @@ def test_a_row_gives_25_conditions_with_their_answers(tmp_path):
 @pytest.mark.parametrize(
     ("condition", "beats"),
     [
-        ("forward_action-0-true_belief", ["Ida watch", GOAT, "Ida surprise", "{Ida} picks more plums"]),
-        ("forward_action-0-false_belief", ["Ida turn_away", GOAT, "Ida turn_back", "{Ida} rolls the dough"]),
-        ("forward_belief-0-true_control", ["Ida watch", "A pigeon lands on the sill"]),
-        ("backward_belief-0-true_belief", [GOAT, "{Ida} picks more plums"]),
-        (
-            "backward_belief-1-false_belief",
-            ["{Ida} takes a good look at the bowl and nods", GOAT, "{Ida} rolls the dough"],
-        ),
-        ("percept_to_belief-0-true_belief", []),
+        ("forward_action-1-true_belief", [LOOK, "Ida watch", GOAT, "Ida surprise", PICKS, f"not {ROLLS}"]),
+        ("forward_action-1-false_belief", [LOOK, AWAY, GOAT, "Ida turn_back", ROLLS, f"not {PICKS}"]),
+        ("forward_belief-1-false_belief", [LOOK, AWAY, GOAT, "Ida neutral", "not Ida surprise"]),
+        ("forward_belief-0-true_control", [FILLS, "Ida watch", "A pigeon lands on the sill"]),
+        ("backward_belief-0-true_belief", [FILLS, GOAT, PICKS, f"not {ROLLS}"]),
+        ("percept_to_belief-0-true_belief", [FILLS]),
     ],
 )
 def test_each_condition_shows_its_own_part(tmp_path, condition, beats):
-    story = read(tmp_path, ROW)[0][f"bigtom-0-{condition}"].story
-    assert outline(story) == ["{Ida} fills {Ida:their} bowl with plums", *beats]
+    assert outline(read(tmp_path, ROW)[0][f"bigtom-0-{condition}"].story) == beats
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "belief", "action"),
+    [
+        ("", "", None, None),
+        ("eats the plums, emptying the bowl", "swaps the bowl for another", "look-alike-swap", "look-alike-swap"),
+        ("a goat eats the plums, emptying", "a hailstorm smashes", "cannot-be-missed", "cannot-be-missed"),
+        (", emptying the bowl", "", "change-not-in-view", "change-not-in-view"),
+        ("decides to pick more plums", "goes to the market", None, "action-not-in-view"),
+    ],
+)
+def test_only_forward_twins_that_a_camera_can_show_are_default(tmp_path, old, new, belief, action):
+    prompts, _ = read(tmp_path, [cell.replace(old, new) for cell in ROW])
+    for inference, reason in (("belief", belief), ("action", action)):
+        for kind in ("true", "false"):
+            assert prompts.pop(f"bigtom-0-forward_{inference}-1-{kind}_belief").left_out == reason
+    assert all(prompt.left_out for prompt in prompts.values())
+
+
+def test_an_unaware_act_is_told_as_the_world_is(tmp_path):
+    prompts, _ = read(
+        tmp_path, [cell.replace("rolling the dough", "slicing the ripe plums she picked") for cell in ROW]
+    )
+    assert prompts["bigtom-0-forward_action-1-false_belief"].text.endswith("slices the plums.")
 
 
 def test_twins_share_a_cast_and_an_implied_prompt_withholds_the_action(tmp_path):
@@ -95,6 +118,10 @@ def test_the_real_file(shared_data):
     assert len(prompts) > 130
     pairs = [item.twin.pair for item in items if getattr(item, "twin", None)]
     assert len(pairs) == 2 * len(set(pairs))
+    default = [
+        item for item in items if not any(tag.startswith("left-out") for tag in getattr(item, "tags", ["left-out"]))
+    ]
+    assert assert_twins_exclude_each_other(staged(default)[0].values()) >= 30
 
 
 @pytest.mark.parametrize(
@@ -107,5 +134,4 @@ def test_the_real_file(shared_data):
 )
 def test_a_percept_is_never_cut_in_mid_phrase(tmp_path, seen, shown):
     prompts, _ = read(tmp_path, [cell.replace("fills her bowl with plums", seen) for cell in ROW])
-    beats = prompts["bigtom-0-forward_belief-1-true_belief"].story.beats
-    assert [beat.text for beat in beats[:2]] == [f"{{Ida}} {shown}", "{Ida} nods slowly"]
+    assert prompts["bigtom-0-forward_belief-0-true_belief"].story.beats[0].text == f"{{Ida}} {shown}"

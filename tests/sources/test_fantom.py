@@ -6,7 +6,8 @@ import pytest
 from t2v_eval.errors import InputError
 from t2v_eval.sources import fantom
 from t2v_eval.sources.fantom_presence import presence, turns_of
-from tests.sources.staged import outline, staged
+from t2v_eval.staging.lint import lint_suite
+from tests.sources.staged import assert_twins_exclude_each_other, outline, staged
 
 TALK = """Ann: Sorry, I have to go and move my car.
 Bob & Cy: See you later, Ann!
@@ -26,7 +27,7 @@ def record(set_id="0-0-0", knowers=("Bob", "Cy")):
         "conv_id": 0,
         "short_context": TALK,
         "joining_speaker": "Ann",
-        "factQA": {"question": "Who bought a canoe?", "correct_answer": "Bob"},
+        "factQA": {"question": "Who bought a canoe for camping?", "correct_answer": "Bob"},
         "answerabilityQA_list": {"question": "List who can answer.", "correct_answer": knowers},
         "infoAccessibilityQA_list": {"question": "List who knows.", "correct_answer": knowers},
         "answerabilityQAs_binary": [
@@ -49,10 +50,13 @@ def test_a_set_shows_who_is_there_when_the_fact_is_shared(tmp_path):
     prompts, reasons = staged(fantom.read(file))
     assert "same as" in reasons["fantom-0-0-1"]
     assert "no turn" in reasons["fantom-0-0-2"]
-    story = prompts["fantom-0-0-0"].story
-    assert outline(story) == ["Ann leave", "{Bob} holds up a photo and tells {Cy} about it", "Ann enter", "Ann talk"]
-    asked = [(question.kind, question.answer) for question in story.questions if question.options]
-    assert asked == [("info-access", "no"), ("info-access", "yes"), ("answerability", "no"), ("answerability", "yes")]
+    story, twin = (prompts[f"fantom-0-0-0{suffix}"].story for suffix in ("", "-twin"))
+    assert [beat.action for beat in story.beats] == ["leave", "handle", "handle", "enter", "act", "gesture", "gesture"]
+    assert [beat.action for beat in twin.beats][:4] == ["leave", "talk", "enter", "watch"]
+    assert "a mountain trail" in story.beats[1].text
+    assert outline(story)[-2:] == ["{Ann} shrugs blankly", "not {Ann} nods knowingly"]
+    assert outline(twin)[-2:] == ["{Ann} nods knowingly", "not {Ann} shrugs blankly"]
+    assert [[q.answer for q in one.questions if q.options] for one in (story, twin)] == [["no", "no"], ["yes", "yes"]]
     kept = [question.text for question in story.questions if not question.options]
     assert "Can Ann answer?" in kept
     assert "Can Zed answer?" not in kept
@@ -67,8 +71,11 @@ def test_a_missing_key_is_named(tmp_path):
 def test_the_real_file_and_its_published_perceivers(shared_data):
     file = shared_data / "fantom" / "fantom_v1.reassembled.json"
     prompts, reasons = staged(fantom.read(file))
-    assert len(prompts) + len(reasons) == 232
-    assert len(prompts) > 180
+    assert len({name.removesuffix("-twin") for name in (*prompts, *reasons)}) == 232
+    kept = [prompt for prompt in prompts.values() if not prompt.left_out]
+    assert assert_twins_exclude_each_other(kept) * 2 == len(kept) > 180
+    answers = [question.answer for prompt in kept for question in prompt.questions if question.options]
+    assert answers.count("yes") == answers.count("no") and not lint_suite(kept)
     parts = {entry["part_id"]: entry for entry in json.loads(file.read_text())}
     right = [
         set(ours) == set(theirs)

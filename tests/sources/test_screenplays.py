@@ -80,13 +80,40 @@ def test_singlescenes_reads_wrapped_parentheticals_and_skips_voices(tmp_path):
     assert (story.source.id, story.beats[-1].words) == ("0", "Done.")
 
 
+SPEECH = "\n\n\t\tNORA\n\t" + "So it goes, " * 8 + "\n\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("Nora, 70, counts the coins. She closes the till.", [None]),
+        (f"Nora counts the coins. She closes the till.{SPEECH}Nora locks the door.", ["needs-dialogue", None]),
+        ("Nora counts the coins.", ["too-little-happens"]),
+        ("Nora counts the coins. She smiles.", ["face-without-cause"]),
+        ("Nora counts the coins. She climbs in.", ["unclear-wording"]),
+        ("Nora counts the coins. She checks the machines.", ["absent-prop"]),
+        ("Nora counts the coins. She dances in a long gown.", ["looks-clash"]),
+        ("Nora counts the coins. She starts the car.", ["places-clash"]),
+    ],
+)
+def test_singlescenes_keeps_what_stands_without_dialogue(tmp_path, body, expected):
+    with (tmp_path / "film.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("scene_script",), (f"INT. SHOP - DAY\n\n{body}",), (f"INT. BAR{SPEECH}",)])
+    prompts = list(staged(singlescenes.read(tmp_path))[0].values())
+    assert [prompt.left_out for prompt in prompts] == expected
+    assert "70" not in body or prompts[0].story.cast[0].age == "elderly"
+    if prompts[1:]:
+        assert (prompts[1].id, len(prompts[1].events)) == ("singlescenes-0-passage1", 2)
+
+
 @pytest.mark.parametrize(
     ("sentence", "expected"),
     [
         ("Nora opens the box, hoping for a gift", ["{Nora} opens the box"]),
         ("Nora sits as Abe pours the tea", ["{Nora} sits", "{Abe} pours the tea"]),
         ("Nora and Abe carry the table", ["{Nora} and {Abe} carry the table"]),
-        ("Nora follows Abe and taps him", ["{Nora} follows {Abe} and taps {Abe}"]),
+        ("Nora follows Abe and taps him", ["{Nora} follows {Abe}", "{Nora} taps {Abe}"]),
+        ("Nora lifts a small box and shakes it", ["{Nora} lifts a small box", "{Nora} shakes the small box"]),
         ("Nora smiles sadly", ["sad"]),
         ("Nora looks terrified", ["fear"]),
         ("Nora is not happy", []),
@@ -113,8 +140,8 @@ def test_bad_input_says_what_to_give(tmp_path):
 
 def test_the_real_files(shared_data):
     prompts, reasons = staged(singlescenes.read(shared_data / "singlescenes"))
-    assert len(prompts) + len(reasons) == 122
-    assert len(prompts) >= 90
+    assert len([name for name in (*prompts, *reasons) if "passage" not in name]) == 122
+    assert sum(not prompt.left_out for prompt in prompts.values()) >= 30
     prompts, reasons = staged(fountain.read(shared_data / "fountain"))
     assert "Adam fear" in outline(prompts["Dialogue-0"].story)
     assert sum(name.startswith("SceneHeaders") for name in reasons) == 16

@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import re
-from collections import Counter
 
 import pytest
 
@@ -17,13 +16,15 @@ from t2v_eval.staging.continuity import sentence_beats
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
 from tests.loopback import Loopback, Response
+from tests.sources.staged import assert_twins_exclude_each_other
 
 
-def entry(observed, exits, to="Ida's own top shelf"):
+def entry(observed, exits, to="Ida's own top drawer", liking="likes", start="tin"):
     away = "Ravi exited the tool_shed.\n" * exits
     return {
         "plot": f"Ida entered the tool_shed.\nRavi entered the tool_shed.\n{away}Ida moved the figs to the {to}.",
-        "plot_info": {"eoi": "figs", "observer": "Ravi", "move_to_place": to, "mover": "Ida", "original_place": "tin"},
+        "plot_info": {"eoi": "figs", "observer": "Ravi", "move_to_place": to, "mover": "Ida", "original_place": start},
+        "preferences": {"observer": f"Ravi {liking} figs."},
         "personality": "Ida is a considerate person.",
         "observed": observed,
     }
@@ -43,26 +44,58 @@ def read(name, path):
     return [story if isinstance(story, Dropped) else stage(story) for story in BENCHMARKS[name].read(path)]
 
 
+def acts(prompt):
+    return " ".join("not-" * beat.absent + (beat.emotion or beat.action) for beat in prompt.story.beats)
+
+
 @pytest.mark.parametrize(
-    ("observed", "exits", "actions"),
+    ("exits", "seen", "missed"),
     [
-        (True, False, "watch move express"),
-        (True, True, "leave enter watch move express"),
-        (False, True, "leave move enter search search express"),
-        (False, False, "turn_away move turn_back search search express"),
+        (False, "watch move search", "turn_away move turn_back search surprise"),
+        (True, "leave peek move enter search", "leave move enter search surprise"),
     ],
 )
-def test_opentom_reacts_only_to_what_was_seen(tmp_path, observed, exits, actions):
-    (prompt,) = read("opentom", keyed(tmp_path, {"007": entry(observed, exits)}))
-    assert " ".join(beat.action for beat in prompt.story.beats) == actions
-    assert (prompt.source.id, prompt.events[-1].emotion, prompt.events[-1].cause) == (
-        "007",
-        "sad",
-        len(prompt.events) - 2,
-    )
-    assert prompt.events[-1].actor == prompt.story.cast[1].label
-    assert [q.answer for q in prompt.questions] == (["yes", "on the top shelf"] if observed else ["no", "in the tin"])
-    assert prompt.text.startswith("In a tool shed") and not lint(prompt)
+@pytest.mark.parametrize("observed", [True, False])
+def test_opentom_twins_search_where_they_believe(tmp_path, observed, exits, seen, missed):
+    own, twin = read("opentom", keyed(tmp_path, {"007": entry(observed, exits)}))
+    assert (own.id, twin.id, twin.source.id) == ("opentom-007", "opentom-007-twin", "007")
+    true, false = (own, twin) if observed else (twin, own)
+    assert (acts(true), acts(false)) == (f"gesture {seen} not-search", f"gesture {missed} not-search")
+    for prompt, places in ((true, ["top drawer", "tin"]), (false, ["tin", "top drawer"])):
+        assert [beat.place.name for beat in prompt.story.beats if beat.action == "search"] == places
+        assert [q.answer for q in prompt.questions] == ["yes" if prompt is true else "no", f"in the {places[0]}"]
+        assert prompt.text.startswith("In a tool shed") and not lint(prompt)
+    assert assert_twins_exclude_each_other([own, twin]) == 1
+
+
+@pytest.mark.parametrize(
+    ("liking", "to", "answer", "faces"),
+    [
+        ("likes", "the trash can", "negative", [("happy",), ("sad", "angry")]),
+        ("hates", "the trash can", "positive", [("disgust",), ("happy",)]),
+        ("likes", "table center", "positive", [("happy",), ("happy",)]),
+        ("likes", "the trash can", "positive", []),
+        ("likes", "a drawer", "negative", []),
+    ],
+)
+def test_opentom_scores_a_face_only_after_the_liking_that_explains_it(tmp_path, liking, to, answer, faces):
+    prompt = read("opentom", keyed(tmp_path, {"1": entry(True, False, to, liking)}, answer))[0]
+    assert [event.emotions for event in prompt.events if event.emotion] == faces
+    assert not prompt.left_out and not lint(prompt)
+
+
+@pytest.mark.parametrize(
+    ("details", "reason"),
+    [
+        ({"start": "bathtub"}, "places-clash"),
+        ({"start": "envelope"}, "does-not-fit"),
+        ({"to": "Back"}, "vague-destination"),
+        ({"to": "top shelf"}, "no-visible-result"),
+    ],
+)
+def test_opentom_tags_what_it_leaves_out(tmp_path, details, reason):
+    (prompt,) = read("opentom", keyed(tmp_path, {"1": entry(True, False, **details)}))
+    assert (prompt.id, prompt.left_out) == ("opentom-1", reason)
 
 
 def test_opentom_flat_rows_are_grouped_wherever_they_lie(tmp_path):
@@ -70,8 +103,8 @@ def test_opentom_flat_rows_are_grouped_wherever_they_lie(tmp_path):
     first, second = entry(True, False), entry(False, True)
     rows = [first | {"question": other}, second | {"question": other}, first | {"question": attitude("positive")}]
     (path := tmp_path / "opentom.json").write_text(json.dumps(rows))
-    prompt, dropped = read("opentom", path)
-    assert (prompt.source.id, prompt.events[-1].emotion) == ("0", "happy")
+    prompt, _, dropped = read("opentom", path)
+    assert (prompt.source.id, prompt.tags) == ("0", ("observed", "positive"))
     assert dropped == Dropped(id="opentom-1", reason="it has no attitude label")
 
 
@@ -116,9 +149,12 @@ def test_opentom_destinations(text, where):
 )
 def test_every_real_opentom_story_renders(shared_data, name, count):
     prompts = read("opentom", shared_data / "opentom" / name)
-    assert len(prompts) == count
+    own = [prompt for prompt in prompts if "derived-twin" not in prompt.tags]
+    assert len(own) == count
+    assert_twins_exclude_each_other(prompts)
+    assert count < 447 or sum(not prompt.left_out for prompt in own) >= 200
     for prompt in prompts:
-        assert not lint(prompt) and 2 <= len(prompt.events) <= 6
+        assert prompt.left_out or not lint(prompt)
         assert not re.search("|".join(rf"\b{person.name}\b" for person in prompt.story.cast), prompt.text)
 
 
@@ -139,12 +175,42 @@ FALSE_BELIEF = (
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_exploretom_ends_with_the_false_belief_acted_on(tmp_path, pack):
     (path := tmp_path / "stories.csv").write_bytes(pack(exploretom_csv(FALSE_BELIEF, "Once upon a time.")))
-    prompt, dropped = read("exploretom", path)
-    assert "paints the whistle blue" in prompt.text and "picnic" not in prompt.text
-    assert prompt.events[-2].text.endswith("looks in the tin")
-    assert [event.derived for event in prompt.events] == [False] * 6 + [True] * 3
-    assert [q.answer for q in prompt.questions if q.options] == ["no", "in the tin", "in the sack"]
+    prompt, twin, dropped = read("exploretom", path)
+    # The call is not filmed, nor is the paint, which goes on inside the tin.
+    assert acts(prompt) == "move leave move enter search surprise not-search"
+    assert acts(twin) == "move leave peek move enter search neutral not-search"
+    assert [q.answer for q in prompt.questions if q.options] == ["no", "in the tin"]
+    assert [q.answer for q in twin.questions] == ["yes", "in the sack"]
+    assert assert_twins_exclude_each_other([prompt, twin]) == 1
     assert "does not follow ExploreToM's templates" in dropped.reason
+
+
+BOTH = "Ida entered the shed. Ravi entered the shed. "
+TIN = "Ida moved the whistle to the tin, which is also located in the shed. "
+SACK = TIN.replace("tin", "sack")
+
+
+@pytest.mark.parametrize(
+    ("structure", "expected"),
+    [
+        (BOTH + "Ida told out loud about the picnic.", "only-talk"),
+        (BOTH + TIN, "no-belief-to-test"),
+        (BOTH + "Ida retuned the whistle to a new frequency.", "no-belief-to-test"),
+        (BOTH + "Ravi left the shed. Ida painted the whistle blue for luck.", "leave handle enter handle surprise"),
+        (BOTH + TIN + SACK + "Ida told out loud that the whistle is in the sack.", "move watch move gesture search"),
+        # Ravi learns of the second move by phone, so the story stops before the call.
+        (
+            f"{BOTH}{TIN}Ravi left the shed. {SACK}Ida told privately to Ravi that the whistle is in the sack.",
+            "move leave move enter search surprise",
+        ),
+    ],
+)
+def test_exploretom_tests_a_belief_or_is_left_out(tmp_path, structure, expected):
+    text = exploretom_csv(structure).decode().replace("\r\n", ",qprop=params\r\n", 1)
+    (path := tmp_path / "stories.csv").write_text(text.rstrip() + ",\"(None, 'whistle', '<state_update>')\"")
+    prompt = read("exploretom", path)[0]
+    assert (prompt.left_out or acts(prompt)).startswith(expected)
+    assert "luck" not in prompt.text and "phone" not in prompt.text
 
 
 @pytest.mark.parametrize(
@@ -165,11 +231,13 @@ def test_exploretom_errors(tmp_path, data, message):
 
 def test_real_exploretom_stories(shared_data):
     prompts = read("exploretom", shared_data / "exploretom" / "ExploreToM-data-sample.subset.csv.gz")
-    assert Counter(type(prompt).__name__ for prompt in prompts) == {"Prompt": 462, "Dropped": 6}
-    for prompt in (prompt for prompt in prompts if not isinstance(prompt, Dropped)):
-        assert not lint(prompt)
-        if len(sentence_beats(prompt.story)) > 5:
-            assert [index for shot in prompt.shots for index in shot.events] == list(range(len(prompt.events)))
+    assert len({prompt.id.removesuffix("-twin") for prompt in prompts}) == 468
+    kept = [prompt for prompt in prompts if not isinstance(prompt, Dropped) and not prompt.left_out]
+    assert len({prompt.source.id for prompt in kept}) >= 200
+    assert assert_twins_exclude_each_other(kept) > 150
+    for prompt in kept:
+        assert not lint(prompt) and "phone" not in prompt.text
+        assert any(beat.inferred for beat in prompt.story.beats)
 
 
 class Publisher(Loopback):

@@ -27,7 +27,9 @@ _INVISIBLE = re.compile(
     re.IGNORECASE,
 )
 _JUDGEMENT = re.compile(r",? (?:and )?(?:making|rendering|catching|drawing|drawn by|attracted by)\b.*")
-_ARRIVAL = re.compile(r" (?:sneaks|comes|enters|swims|swoops|breaks into|finds)\b[^,]*?(?: and|,)(?= (?:\w+ly )?\w+s\b)")
+_ARRIVAL = re.compile(
+    r" (?:sneaks|comes|enters|swims|swoops|breaks into|finds)\b[^,]*?(?: and|,)(?= (?:\w+ly )?\w+s\b)"
+)
 _AFTERMATH = re.compile(r"(, [^,]+), (?:leaving|causing|covering) .*| and unsuitable .*| while \w+ing .*| as a prank")
 
 
