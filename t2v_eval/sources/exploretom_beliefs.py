@@ -1,4 +1,4 @@
-"""Finds the part of an ExploreToM story that a camera can show, and a belief in it that can be put to a visible test."""
+"""Finds the part of an ExploreToM story that a camera can show, and a belief in it that can be visibly tested."""
 
 import re
 from collections.abc import Iterator, Sequence

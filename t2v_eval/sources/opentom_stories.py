@@ -119,7 +119,7 @@ def _notice(scene: Director, plot: Plot, liking: bool) -> None:
 
 
 def _move(scene: Director, plot: Plot) -> None:
-    """The move, with the observer watching, peeking, away or turned away. It ends with them back and facing the room."""
+    """The move, with the observer watching, peeking, away or turned away. They end up facing the room."""
     mover, observer, thing = plot.mover, plot.observer, plot.thing
     away = plot.exits and not plot.returns
     turned = not (away or plot.observed)

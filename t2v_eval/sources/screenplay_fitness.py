@@ -16,8 +16,8 @@ LEAST_KEPT = 0.4  # of the words of the action lines
 _LEAVES_A_VEHICLE = re.compile(r"\b(gets (out|off)|arrives|pulls? up|speeds|passes|catch up)\b")
 _OUTSIDE = re.compile(r"\b(car|van|street|sidewalk|road|front (stairs|steps))\b")
 _UNCLEAR = re.compile(
-    r" [A-Z]|\b(tries|attempts) to\b|\b(looks|searches) for\b|\b(one|he|she|hers|courage)\b|\b(photo|picture) of someone"
-    r"|s and [a-z]+[^s ] |^someone (reads|writes)$"
+    r" [A-Z]|\b(tries|attempts) to\b|\b(looks|searches) for\b|\b(one|he|she|hers|courage)\b"
+    r"|\b(photo|picture) of someone|s and [a-z]+[^s ] |^someone (reads|writes)$"
 )
 _UNEXPLAINED = re.compile(r"\b(the|someone) (machines?|equipment|controls|monitor|screen|joystick|writing)\b")
 _STATES = re.compile(r"\b(unconscious|asleep|sleeps|bedside|electrodes)\b", re.IGNORECASE)

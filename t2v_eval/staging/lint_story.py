@@ -39,7 +39,8 @@ _WEARS = re.compile(
     r"(sweater|shirt|jacket|hoodie|cardigan|coat|dress|suit)\b"
 )
 _HANDLED = re.compile(
-    r"\b(?:opens|closes|grabs|takes|moves|puts|places|drops|lifts|holds|hands|gives|throws|reads|uses|picks up|pulls out)"
+    r"\b(?:opens|closes|grabs|takes|moves|puts|places|drops|lifts|holds|hands|gives|throws|reads|uses|picks up"
+    r"|pulls out)"
     r" (?:the|an?) ((?:(?!(?:and|from|to|in|into|on|onto|at|with|out|off|of|down|up|over|while)\b)[a-z-]+ ?)+)"
 )
 
@@ -48,8 +49,8 @@ def story_faults(prompt: Prompt) -> Iterator[str]:
     events = [(number, event) for number, event in enumerate(prompt.events, start=1) if not event.absent]
     for check in (_unseen_or_broken, _no_result, _odd_faces, _stale_states, _places, _looks, _absent_props):
         yield from check(prompt, events)
-    if len(events) > MOST_EVENTS:
-        yield f"it has {len(events)} events, more than {MOST_EVENTS}; split it into several stories"
+    if len(prompt.sequence) > MOST_EVENTS:
+        yield f"it has {len(prompt.sequence)} events in a row, more than {MOST_EVENTS}; split it into several stories"
     if found := re.search(r"split[ -]screen", prompt.text, re.IGNORECASE):
         yield f"the prompt asks for a {found[0].lower()}, in which a judge cannot tell who is where"
     answers = [question.answer.lower() for question in prompt.questions if question.options]

@@ -13,7 +13,8 @@ _MENTAL = re.compile(
 _QUOTED = re.compile(r"[\"“][^\"”]+[\"”]")
 _UNSEEN = re.compile(
     r"\b(temperature|humidity|voltage|frequency|odou?r|fragrance|aroma|flavou?r|bacteria|virus|invisible|microscopic"
-    r"|contaminat\w+|expire[sd]|spicy|salty|(tastes|smells|sounds) (like|bad|good|sour|sweet|odd|strange)|the (taste|scent|smell) of"
+    r"|contaminat\w+|expire[sd]|spicy|salty"
+    r"|(tastes|smells|sounds) (like|bad|good|sour|sweet|odd|strange)|the (taste|scent|smell) of"
     r"|(over)?hears)\b",
     re.IGNORECASE,
 )
