@@ -62,12 +62,17 @@ def on_camera(steps: Sequence[Step]) -> list[Step]:
 
 
 def _without_idle_rooms(steps: list[Step]) -> list[Step]:
-    """The steps without those of people who only go in and out of a room where nothing happens."""
-    acts = [(index, step) for index, step in enumerate(steps) if step.kind not in ("enter", "leave")]
-    busy = {played(steps[:index]).world.room(step.actor) for index, step in acts}
-    involved = {*people_of([step for _, step in acts])}
-    involved |= {name for step in steps if step.fact.value in busy for name in (step.actor, *step.peekers)}
-    return [step for step in steps if step.actor in involved]
+    """The steps without visits to a room where nothing happens. Going there from another room is just leaving it."""
+    acts = [(at, step) for at, step in enumerate(steps) if step.kind not in ("enter", "leave")]
+    busy = {played(steps[:at]).world.room(step.actor) for at, step in acts}
+    busy |= {step.fact.value for step in steps if step.kind == "carry"}
+    kept = []
+    for at, step in enumerate(steps):
+        if step.kind not in ("enter", "leave") or step.fact.value in busy:
+            kept.append(step)
+        elif (room := played(steps[:at]).world.room(step.actor)) and room in busy:
+            kept.append(Step("leave", step.actor, step.fact._replace(value=room)))
+    return kept
 
 
 def find_tests(steps: Sequence[Step]) -> list[Test]:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from t2v_eval.core import Beat, Dropped, Source, Story
+from t2v_eval.core import Beat, Dropped, Opening, Source, Story
 from t2v_eval.sources.prose.acts import ONGOING, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import EXPLICIT, classes, feeling, sentences
 from t2v_eval.sources.prose.people import MENTION, People
-from t2v_eval.world.nouns import a
+from t2v_eval.world.director import ref
+from t2v_eval.world.nouns import a, listed
 
 HEADING = re.compile(r"(?:(?:INT|EXT|EST|I|E)\.?/?){1,2}[. -]+", re.IGNORECASE)
 _UNSEEN_SPEAKER = re.compile(r"\bVOICE\b|\((?:V\.?O|O\.?S|O\.?C)\b|\((?:ON|OVER) (?:THE )?(?:PHONE|RADIO|TV)", re.I)
@@ -48,9 +49,16 @@ def stories(scenes: Sequence[Scene]) -> Iterator[Story | Dropped]:
         else:
             cast = people.cast(beats)
             present = on_screen_from_the_start(beats, [person.name for person in cast])
-            setting = _setting(scene.heading)
+            # The stock opening has people standing, which the script may contradict.
+            opening = Opening(text=f"there are {listed([ref(name) for name in present])}") if present[1:] else None
             yield Story(
-                id=scene.id, source=scene.source, setting=setting, cast=cast, beats=tuple(beats), present=present
+                id=scene.id,
+                source=scene.source,
+                setting=_setting(scene.heading),
+                cast=cast,
+                beats=tuple(beats),
+                present=present,
+                opening=opening,
             )
 
 

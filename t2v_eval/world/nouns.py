@@ -30,7 +30,7 @@ _SURFACES = words(
 )
 _STOOD_ON = words(
     "patio porch terrace balcony deck roof rooftop beach street road platform stage staircase stairs playground train"
-    " bus boat ferry farm pier bridge sidewalk pavement lawn veranda landing set island highway shore"
+    " bus boat ferry farm pier bridge sidewalk pavement lawn veranda landing set island highway shore floor"
 )
 _OPEN_AIR = words("yard backyard garden park courtyard field orchard forest square")
 _STOOD_AT = words("station stop market stall campsite party airport reception festival fair desk entrance site harbor")

@@ -14,7 +14,7 @@ PRESENT, PAST, ONGOING = ("VBZ",), ("VBZ", "VBD"), ("VBZ", "VBG")
 LONGEST_ACT = 16  # words
 _PERSON = r"\{[^{}:]+\}"
 _SUBJECT = re.compile(
-    rf"(?:[^{{}}]{{0,40}}, |(?:Then|Now|Suddenly|Finally|And|But) )?"
+    rf"(?:[^{{}}]{{0,40}}, |(?:Then|Now|Suddenly|Finally|Later:|And|But) )?"
     rf"({_PERSON})(?: and ({_PERSON}))?(?:, [^{{}}]*?,)? (?=[a-z])"
 )
 _NEW_CLAUSE = re.compile(rf"(?:,? (?:and|as|while|but|when|then)|,) (?={_PERSON} (?:\w+ly )?(\w+))")
@@ -160,7 +160,9 @@ def _beat(actor: str, lemma: str, rest: str, phrase: str) -> Beat | None:
         r"|through|towards?|for|from|under|the|an?|\{)",
         rest,
     )
-    is_bare = not rest and lemma not in words("sit stand kneel sleep drive write read eat drink dance sigh yawn run")
+    is_bare = not rest and lemma not in words(
+        "sit stand kneel sleep drive write read eat drink dance sigh yawn run kiss"
+    )
     if lemma in UNSEEN or is_state or is_bare or len(phrase.split()) > LONGEST_ACT:
         return None
     if any(fault.search(phrase) for fault in (_NOT_ON_SCREEN, _UNFINISHED, _UNPLACED, lexicon.EXPLICIT)):
