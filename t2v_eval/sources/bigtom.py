@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from t2v_eval.core import LEFT_OUT, Beat, Character, Dropped, Question, Source, Story, Twin
+from t2v_eval.core import LEFT_OUT, Beat, Character, Dropped, Emotion, Question, Source, Story, Twin
 from t2v_eval.errors import InputError
 from t2v_eval.sources.bigtom_fitness import as_it_is, change_fault, is_act
 from t2v_eval.sources.download import fetch
@@ -168,7 +168,7 @@ class Template:
             yield action.model_copy(update={"inferred": forward})
 
     def _dismay(self) -> Beat:
-        also = ("fear", "sad", "angry")
+        also: tuple[Emotion, ...] = ("fear", "sad", "angry")
         return Beat(action="express", actor=self._name, emotion="surprise", also=also, derived=True, inferred=True)
 
     def _other_outcome(self, condition: Condition) -> Iterator[Beat]:

@@ -33,7 +33,7 @@ class _Roles(Record):
 
 
 class _Preferences(Record):
-    observer: str = Field("", validation_alias=AliasChoices("observer", "ac"))
+    observer: str = Field(default="", validation_alias=AliasChoices("observer", "ac"))
 
 
 class _Entry(Record):

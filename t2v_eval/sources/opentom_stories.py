@@ -6,6 +6,7 @@ from t2v_eval.core import LEFT_OUT, Beat, Emotion, Place, Source, Story, Twin
 from t2v_eval.world.director import Director, ref
 from t2v_eval.world.nouns import at, belongs, fits, head, is_bin, the
 from t2v_eval.world.tracker import Fact, Step
+from t2v_eval.world.twins import with_absences
 
 
 class Plot(NamedTuple):
@@ -39,10 +40,8 @@ def stories(plot: Plot) -> list[Story]:
         fault = "no-visible-result"
     if fault or not searches:
         return [_story(plot, faces, searches, fault=fault)]
-    return [
-        _story(plot, faces, searches, twinned=True),
-        _story(plot._replace(observed=not plot.observed), faces, searches, twinned=True, derived=True),
-    ]
+    twin = _story(plot._replace(observed=not plot.observed), faces, searches, twinned=True, derived=True)
+    return list(with_absences(_story(plot, faces, searches, twinned=True), twin))
 
 
 def _faces(plot: Plot) -> tuple[Emotion, ...]:
@@ -85,11 +84,6 @@ def _story(
         _seen(scene, plot, faces, searches)
     else:
         _missed(scene, plot, faces)
-    if twinned and plot.end:
-        other = plot.start if plot.observed else plot.end
-        scene.add(
-            "search", plot.observer, thing=plot.thing, place=other, found=not plot.observed, derived=True, absent=True
-        )
     name = f"opentom-{plot.id}"
     tags = (
         "observed" if plot.observed else "unobserved",

@@ -52,7 +52,7 @@ def acts(prompt):
     ("exits", "seen", "missed"),
     [
         (False, "watch move search", "turn_away move turn_back search surprise"),
-        (True, "leave peek move enter search", "leave move enter search surprise"),
+        (True, "leave peek move enter search", "leave move enter search surprise not-peek"),
     ],
 )
 @pytest.mark.parametrize("observed", [True, False])
@@ -238,6 +238,8 @@ def test_real_exploretom_stories(shared_data):
     for prompt in kept:
         assert not lint(prompt) and "phone" not in prompt.text
         assert any(beat.inferred for beat in prompt.story.beats)
+        if len(sentence_beats(prompt.story)) > 5:
+            assert [index for shot in prompt.shots for index in shot.events] == prompt.required
 
 
 class Publisher(Loopback):
