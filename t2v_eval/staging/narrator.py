@@ -185,7 +185,8 @@ class Narrator:
             own = named[:1] == [name]
             # A pronoun needs a recent mention, and no one else in mind who could be meant.
             recent = name in (self._subject, *self._named[-1:], *named)
-            rivals = {other for other in (*self._named, *named) if self._gender(other) == self._gender(name)}
+            ahead = [later[1] for later in PERSON.finditer(rest)] if lead == "while " and " is gone" not in rest else []
+            rivals = {other for other in (*self._named, *named, *ahead) if self._gender(other) == self._gender(name)}
             clear = recent and rivals == {name} and not _IN_A_LIST.match(rest)
             named.append(name)
             if possessive and (own or clear):
