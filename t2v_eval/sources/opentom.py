@@ -114,7 +114,7 @@ def _plot(story_id: str, entry: _Entry, attitude: str) -> Plot:
     first_room = re.search(r"(?:^|\. )\S+ (?:entered|is in) the (\w[^.]*)", text)
     left = re.search(r" exited the ([^.]*)\.(?: \S+ entered the ([^.]*)\.)?", text)
     room = places.setting(first_room[1] if first_room else "")
-    start = places.origin(roles.original_place)
+    start = places.origin(roles.original_place, room)
     liking = re.search(r" (likes|hates) ", entry.preferences.observer)
     return Plot(
         id=story_id,

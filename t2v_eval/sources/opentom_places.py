@@ -13,6 +13,7 @@ _FITTED = ("kitchen", "garage", "basement", "cellar")
 _STAND_INS = {
     "fridge": "mini fridge",
     "refrigerator": "mini refrigerator",
+    "cupboard": "cupboard",
     "counter": "table",
     "countertop": "table",
     "floor": "mat",
@@ -55,9 +56,15 @@ def setting(room: str) -> str:
     return _ROOMS.get(room, room)
 
 
-def origin(name: str) -> Place:
+def origin(name: str, room: str = "kitchen") -> Place:
     name = re.sub(r"^(the|an?) ", "", tidy(name))
-    return place(_ORIGINS.get(name, name))
+    return place(_suited(_ORIGINS.get(name, name), room))
+
+
+def _suited(name: str, room: str) -> str:
+    if name == "closet" and head(room) in ("closet", "pantry"):
+        return "wardrobe"
+    return name if head(room) in _FITTED else _STAND_INS.get(head(name), name)
 
 
 def destination(text: str, start: Place, room: str) -> Place | None:
@@ -66,10 +73,7 @@ def destination(text: str, start: Place, room: str) -> Place | None:
     name = _named(text)
     if name is None:
         return None
-    if head(room) not in _FITTED:
-        name = _STAND_INS.get(head(name), name)
-    if name == "closet" and head(room) in ("closet", "pantry"):
-        name = "wardrobe"
+    name = _suited(name, room)
     if hidden := re.search(rf"\b(under|behind)(?:neath)? .*{head(name)}", text):
         return Place.model_validate({"name": name, "preposition": hidden[1]})
     return place(f"second {head(name)}" if start.name.endswith(name) else name)

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from t2v_eval.core import LEFT_OUT, Dropped, Story
+from t2v_eval.sources.prose.lexicon import sentences
 from t2v_eval.sources.prose.people import MENTION
 from t2v_eval.sources.screenplay import Scene, stories
 from t2v_eval.world.filmable import clothing, unfinished
 
-MOST_SPOKEN = 15  # words said on screen
+MOST_SPOKEN = 15  # words, in one speech
 MOST_BEATS = 8
 LEAST_KEPT = 0.4  # of the words of the action lines
 
@@ -19,7 +20,9 @@ _UNCLEAR = re.compile(
     r" [A-Z]|\b(tries|attempts) to\b|\b(looks|searches) for\b|\b(one|he|she|hers|courage)\b"
     r"|\b(photo|picture) of someone|s and [a-z]+[^s ] |^someone (reads|writes)$"
 )
-_UNEXPLAINED = re.compile(r"\b(the|someone) (machines?|equipment|controls|monitor|screen|joystick|writing)\b")
+_UNEXPLAINED = re.compile(
+    r"\b(the|someone) (machines?|equipment|controls|monitor|screen|joystick|writing|conversation)\b"
+)
 _STATES = re.compile(r"\b(unconscious|asleep|sleeps|bedside|electrodes)\b", re.IGNORECASE)
 
 
@@ -28,14 +31,15 @@ def selected(scenes: Sequence[Scene]) -> Iterator[Story | Dropped]:
     passages = {scene.id: list(_passages(scene)) for scene in scenes}
     parts = [*scenes, *(passage for own in passages.values() for passage in own)]
     staged = {story.id: story for story in stories(parts)}
+    names = {person.name for story in staged.values() if isinstance(story, Story) for person in story.cast}
     for scene in scenes:
         story = staged[scene.id]
-        if isinstance(story, Dropped) or not (fault := _fault(story, scene)):
+        if isinstance(story, Dropped) or not (fault := _fault(story, scene, names)):
             yield story
             continue
         yield story.model_copy(update={"tags": (LEFT_OUT + fault,)})
         for passage in passages[scene.id]:
-            if isinstance(part := staged[passage.id], Story) and not _fault(part, passage):
+            if isinstance(part := staged[passage.id], Story) and not _fault(part, passage, names):
                 yield part.model_copy(update={"tags": ("passage",), "group": scene.id})
 
 
@@ -47,20 +51,23 @@ def _passages(scene: Scene) -> Iterator[Scene]:
             yield scene._replace(id=f"{scene.id}-passage{number}", lines=run)
 
 
-def _fault(story: Story, scene: Scene) -> str | None:
+def _fault(story: Story, scene: Scene, names: set[str]) -> str | None:
+    """Why the story is left out, or None. `names` are those of everyone in the script."""
     acts = [beat for beat in story.beats if beat.action != "talk"]
     texts = [beat.text for beat in acts if beat.text]
     talks = len(story.beats) - len(acts)
-    spoken = sum(len(line.text.split()) for line in scene.lines if line.kind == "dialogue") if talks else 0
+    speeches = [line.text for line in scene.lines if talks and line.kind == "dialogue"]
     kept = sum(len(beat.text.split()) if beat.text else 2 for beat in acts)
     action = " ".join(line.text for line in scene.lines if line.kind == "action")
-    if spoken > MOST_SPOKEN or talks > 1:
+    if speeches[1:] or len(" ".join(speeches).split()) > MOST_SPOKEN:
         return "needs-dialogue"
     if len(story.beats) > MOST_BEATS:
         return "too-long"
     if len(acts) < 2:
         return "too-little-happens"
-    if kept < LEAST_KEPT * len(action.split()) or _STATES.search(action):
+    subjects = {sentence.split()[0] for sentence in sentences(action)} & names
+    lost = subjects - {person.name for person in story.cast}
+    if kept < LEAST_KEPT * len(action.split()) or lost or _STATES.search(action):
         return "action-lost"
     if any(beat.emotion for beat in acts):
         return "face-without-cause"  # in a script, a face nearly always answers something said
@@ -68,7 +75,7 @@ def _fault(story: Story, scene: Scene) -> str | None:
         return "unclear-wording"
     if any(_UNEXPLAINED.search(MENTION.sub("someone", text)) for text in texts):
         return "absent-prop"
-    if any(map(clothing, texts)) or re.search(r"\bhair\b", action):
+    if any(map(clothing, texts)) or re.search(r"\b(hair|takes off h(is|er))\b", action):
         return "looks-clash"
     elsewhere = _LEAVES_A_VEHICLE if story.setting in ("car", "elevator") else _OUTSIDE
     if scene.heading.upper().startswith("INT") and any(map(elsewhere.search, texts)):

@@ -78,7 +78,7 @@ class Narrator:
             moment, beats = self._moments[main], [self._story.beats[index] for index in event]
             told = [beat for beat in beats if self._mode == "told" or not beat.inferred]
             if told:
-                known = all(beat.actor in self._met for beat in told)
+                known = all(beat.actor in (None, *self._met) for beat in told)
                 text = wording.sentence(told, moment, self._style, self._seed, may_front=known)
                 again = " again" * (text in said and " while " not in text and "," not in text)
                 said.add(text)

@@ -76,7 +76,7 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
             parts[:2] = [f"{parts[0]}, {parts[1]}" if " and " in parts[1] else f"{parts[0]} and {parts[1]}"]
         text = f"{person(first.actor)} {', then '.join(parts)}".replace("{their}", person(first.actor, "their"))
     if asides and may_front and style == "rich" and ("," in text or pick((True, False), seed, "while")):
-        return f"while {asides}, {text}"
+        return f"while {asides}, {uncapitalised(text)}"
     return f"{text} while {asides}" if asides else text
 
 
