@@ -73,6 +73,10 @@ def _filmed(steps: Sequence[Step], test: Test | None = None) -> Director:
         here = scene.tracker.people_in(scene.tracker.world.room(step.actor))
         is_key = test and index == test.key
         watchers = [test.person] if test and is_key and test.person in set(here) - set(step.distracted) else []
+        kept_in = scene.tracker.world.container(step.fact.subject) if step.kind in ("put", "carry") else None
+        if kept_in and scene.tracker.view(step.actor).container(step.fact.subject) != kept_in:
+            # The source lets anyone move a thing, even from a container that they never saw it go into.
+            scene.add("search", step.actor, thing=step.fact.subject, derived=True)
         beats = _beats(step, scene.tracker, _OUTSIDE[people.index(step.actor) % len(_OUTSIDE)])
         noticing = scene.play(step, *beats, watchers=watchers)
         if test and is_key:

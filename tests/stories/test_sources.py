@@ -198,6 +198,7 @@ SACK = TIN.replace("tin", "sack")
         (BOTH + "Ida retuned the whistle to a new frequency.", "no-belief-to-test"),
         (BOTH + "Ravi left the shed. Ida painted the whistle blue for luck.", "leave handle enter handle surprise"),
         (BOTH + TIN + SACK + "Ida told out loud that the whistle is in the sack.", "move watch move gesture search"),
+        (f"Ida entered the shed. {TIN}Ravi entered the shed. {SACK.replace('Ida', 'Ravi')}", "move enter search watch"),
         # Ravi learns of the second move by phone, so the story stops before the call.
         (
             f"{BOTH}{TIN}Ravi left the shed. {SACK}Ida told privately to Ravi that the whistle is in the sack.",
