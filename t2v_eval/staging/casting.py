@@ -35,7 +35,7 @@ def can_tell_apart(story: Story) -> bool:
 def cast(story: Story) -> Story:
     """The story with a look and a label for everyone. Those that it already has are kept."""
     taken = [person.look for person in story.cast if person.look]
-    people = []
+    people: list[Character] = []
     for person in story.cast:
         look = person.look
         if look is None:

@@ -126,3 +126,23 @@ def test_the_small_judge_credits_a_smile_to_its_owner_only(woman_smiles):
     hers, his = (find(check, video, wanting(actor, told=told)) for actor in (WOMAN, MAN))
     assert his.p < 0.5 < hers.p
     assert (hers.face.right_person, his.face.right_person) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("actor", "emotions", "absent", "seen"),
+    [
+        (WOMAN, ("surprise", "happy"), False, True),
+        (WOMAN, ("surprise", "sad"), False, False),
+        (WOMAN, ("happy",), True, True),
+        (WOMAN, ("neutral",), True, False),  # her face is at rest at first, as most are
+        (MAN, ("happy",), True, False),
+        (MAN, ("neutral",), True, True),
+    ],
+)
+def test_sets_of_emotions_and_expressions_that_must_not_happen(hosted, woman_smiles, actor, emotions, absent, seen):
+    told, video, _ = woman_smiles
+    prompt = wanting(actor, emotions[0], told)
+    event = prompt.events[1].model_copy(update={"also": emotions[1:], "absent": absent})
+    prompt = prompt.model_copy(update={"events": (prompt.events[0], event)})
+    with Viewer() as server:
+        assert (find(ExpressionCheck(hosted(server), UNTESTED), video, prompt).p > 0.5) == seen
