@@ -13,6 +13,7 @@ from rich.text import Text
 
 from t2v_eval.core import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import describe
+from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
@@ -126,7 +127,8 @@ def _events(run: RunResult) -> Iterator[Table]:
                 ["yes" if event.done else "no", f"{event.p:.2f}", *[_span(event)] * timed, _event_text(event)]
                 for event in video.events
             ]
-            headers = ["Shown", "p", *["Seconds"] * timed, words.video_name(video, seeds)]
+            score = f": {completion(video):.0%}" if video.scored else ""
+            headers = ["Shown", "p", *["Seconds"] * timed, words.video_name(video, seeds) + score]
             yield table(headers, rows, numeric=range(len(headers) - 1))
 
 
