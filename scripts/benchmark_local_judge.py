@@ -1,6 +1,6 @@
 """A local judge's speed, each time beside its baseline, and how long the command takes to start.
 
-    python scripts/benchmark_local_judge.py CLIP CLIP CLIP CLIP [--judge J] [--part questions score floor fast change start]
+    python scripts/benchmark_local_judge.py CLIP CLIP CLIP CLIP [--judge J] [--part PART ...]
 
 The baseline is one full forward pass for each question, with the same model, frames and precision.
 """

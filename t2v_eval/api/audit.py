@@ -7,9 +7,11 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Literal, get_args
 
 from t2v_eval.api.report import judge_meant
+from t2v_eval.audits.importing import from_file, from_judge
+from t2v_eval.audits.judges import between_judges
 from t2v_eval.audits.labelled import against_labels, between_labellers, collect_marks
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.preferences import preference_agreement
@@ -19,11 +21,18 @@ from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.judges.catalog import profile_of
 from t2v_eval.reporting import audit as tables
+from t2v_eval.reporting import trust
+from t2v_eval.reporting.comparison import Format
+from t2v_eval.reporting.formats import format_of
+from t2v_eval.reporting.leaderboards import names
 from t2v_eval.runs.folder import Run
+from t2v_eval.runs.labels import Label, read_labels, save_imported
 from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.results import result_of
 from t2v_eval.runs.takes import open_runs
+from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.files import write_text
 
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
 
@@ -33,11 +42,24 @@ class Audit:
     measurements: tuple[Measurement, ...] = ()
     failed: int = 0  # probes that the same call will try again
     plans: tuple[Plan, ...] = ()  # from a dry run
+    warnings: tuple[str, ...] = ()
 
-    def render(self, format: Literal["table", "json"] = "table") -> str:
-        if format == "json":
-            return json.dumps({"measurements": [asdict(one) for one in self.measurements]}, indent=2)
-        return "\n\n".join([*map(tables.render, self.measurements), *map(str, self.plans)])
+    def render(self, format: Format = "table") -> str:
+        match format:
+            case "table":
+                return "\n\n".join([*self.warnings, *map(tables.render, self.measurements), *map(str, self.plans)])
+            case "json":
+                measurements = [asdict(one) for one in self.measurements]
+                return json.dumps({"measurements": measurements, "warnings": self.warnings}, indent=2)
+            case "csv":
+                return tables.as_csv(self.measurements)
+            case "latex":
+                return tables.as_latex(self.measurements, self.warnings)
+        raise unknown("format", format, get_args(Format))
+
+    def save(self, path: str | Path, format: Format | None = None) -> Path:
+        write_text(path := Path(path), self.render(format_of(path, format, get_args(Format))))
+        return path
 
 
 def audit(
@@ -50,11 +72,16 @@ def audit(
     dry_run: bool = False,
     max_cost: float | None = None,
     yes: bool = False,
+    at_random: bool = True,
+    stand_in: str | None = None,
 ) -> Audit:
     """Measure the judges of scored runs, and store the figures and any fitted threshold in all of those runs.
 
     Labels come from the runs and from the file `labels`. With none, or with `probes` (names, or "all"), the judge is
     also shown altered copies of up to `limit` of the videos, and drawings with one thing wrong.
+
+    The file's labels are kept in the runs, and correct later reports if their videos were drawn `at_random`. So do the
+    verdicts of the judge `stand_in`.
     """
     check_limit(limit)
     for name in set(probes or ()) - {*KINDS, "all"}:
@@ -63,21 +90,35 @@ def audit(
     clusters: dict[str, str] = {}
     for run in opened:  # a judge errs alike on videos of one prompt, also where they were given different ids
         run.prompts = group_repeats(run.prompts, clusters)
-    marks = collect_marks([result_of(run, []) for run in opened], Path(labels) if labels else None)
+    plain = [result_of(run, []) for run in opened]
+    imported = _import(opened, plain, Path(labels) if labels else None, at_random, stand_in, dry_run)
+    marks = collect_marks(plain, imported if dry_run else {})
     found = [*between_labellers(marks), *preference_agreement([run.path for run in opened])]
-    judges = _judges(opened, judge)
+    judges, warnings = _judges(opened, judge), list[str]()
     if not (judges or found):
         raise InputError("Nothing has been judged here yet. Run `t2v-eval score` first.")
     for judged in judges:
         if measured := against_labels(judged[0][1].judge, _results(judged), marks):
-            found += measured
-            _store(judged, "labels", measured[0], dry_run)
+            own = [one for one in measured.by_run.values() if one.figures and judged[1:]]
+            found += [measured.overall, *own, *measured.by_labeller]
+            for run, instrument in judged:
+                _store([(run, instrument)], "labels", measured.by_run[run.path], dry_run)
+            results = _results(judged)  # under the threshold that has just been stored
+            warnings += trust.warnings(results, names(results))
     if marks and not found:
         raise InputError("None of the labelled videos has been scored. Run `t2v-eval score` first.")
+    if not found and probes is None and any(label.unsure for run in opened for label in read_labels(run.path)):
+        raise InputError("Every label is unsure, so nothing can be measured. Label more, or give --probe all.")
     kinds = KINDS if "all" in (probes or ()) or (probes is None and not found) else tuple(probes or ())
+    found += (
+        between := list(between_judges([(judged[0][1].judge, _results(judged)) for judged in judges if judges[1:]]))
+    )
     budget, failed, plans = Budget(max_cost), 0, []
     for judged in judges if kinds else ():
         run, instrument = judged[0]
+        if between and probes is None and not (dry_run or yes or max_cost is not None) and _is_paid(judged):
+            log.info("%s is not probed, since that is paid for. To do so give --max-cost or --yes.", instrument.judge)
+            continue
         with closing(_scorers(run, instrument, base_url, budget)) as scorers, TemporaryDirectory() as scratch:
             scorer = scorers.of(run.path)
             if scorer.judge.profile.paid and not (dry_run or yes or max_cost is not None):
@@ -97,7 +138,32 @@ def audit(
         found.append(measurement)
         failed += missed
         _store(judged, "probes", measurement, dry_run)
-    return Audit(tuple(found), failed, tuple(plans))
+    return Audit(tuple(found), failed, tuple(plans), tuple(warnings))
+
+
+def _import(
+    runs: Sequence[Run],
+    plain: Sequence[RunResult],
+    file: Path | None,
+    at_random: bool,
+    stand_in: str | None,
+    dry_run: bool,
+) -> dict[Path, list[Label]]:
+    """The labels of a file and of a judge that stands in, by run. They are kept there unless this is a dry run."""
+    origins = {file.name: from_file(plain, file, at_random)} if file else {}
+    if stand_in:
+        results = [result for judged in _judges(runs, stand_in) for result in _results(judged)]
+        fullest = sorted(results, key=lambda result: result.counts["scored"])  # of one judge's ways of asking
+        origins[f"judge {results[0].judge}"] = {result.folder: from_judge(result) for result in fullest}
+    for origin, by_run in () if dry_run else origins.items():
+        for folder, own in by_run.items():
+            save_imported(folder, origin, own)
+    return {run.path: [one for by_run in origins.values() for one in by_run.get(run.path, ())] for run in runs}
+
+
+def _is_paid(judged: Judged) -> bool:
+    run, instrument = judged[0]
+    return any(not entry.config or profile_of(entry.config.judge).paid for entry in run.instruments.entries(instrument))
 
 
 def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
@@ -106,8 +172,8 @@ def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
         for instrument in run.instruments.all():
             held = judges[instrument_key(instrument.without_optional())]
             held += [] if held and held[-1][0] is run else [(run, instrument)]
-    names = {judged[0][1].judge for judged in judges.values()}
-    meant = names if name is None else {judge_meant(name, names)}
+    known = {judged[0][1].judge for judged in judges.values()}
+    meant = known if name is None else {judge_meant(name, known)}
     return [judged for judged in judges.values() if judged[0][1].judge in meant]
 
 

@@ -8,8 +8,9 @@ from t2v_eval.api.report import report
 from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS
+from t2v_eval.metrics.correction import corrected_differences
 from t2v_eval.metrics.paired import differences
-from t2v_eval.reporting import words
+from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
 from t2v_eval.reporting.leaderboards import changed_stories, format_differences, mismatches, names
 from t2v_eval.runs.folder import chosen_parts
@@ -65,7 +66,8 @@ def _compare_scores(results: list[RunResult], metric: str) -> ScoreComparison:
     found, titles = differences(usable, metric), names(usable)
     if not found:
         raise InputError("These runs share no scored story (the same id and events). Run them on one suite.")
-    warnings = [_mismatch(part, values, titles) for part, values in mismatches(usable).items()]
+    alerts = trust.warnings(usable, titles, metric)
+    warnings = alerts + [_mismatch(part, values, titles) for part, values in mismatches(usable).items()]
     if differing := format_differences(usable):
         detail = "; ".join(
             f"{title}: {words.video_format(run.format)}"
@@ -80,7 +82,9 @@ def _compare_scores(results: list[RunResult], metric: str) -> ScoreComparison:
     for warning in warnings:
         log.warning("%s", warning)
     warnings += dict.fromkeys(note for run in usable for note in run.notes)
-    return ScoreComparison(titles, warnings, metric, found, words.rules(usable[0]))
+    return ScoreComparison(
+        titles, warnings, metric, found, words.rules(usable[0]), corrected_differences(usable, metric), alerts
+    )
 
 
 def _among(run: RunResult, runs: list[RunResult]) -> bool:

@@ -21,11 +21,10 @@ from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.reporting.leaderboards import numbered
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.labels import read_preferences
+from t2v_eval.runs.results import PEOPLE
 from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
 from t2v_eval.suites.matching import match_videos
 from t2v_eval.utils.budget import Budget
-
-PEOPLE = "people"
 
 
 class Matchup(NamedTuple):
@@ -49,8 +48,8 @@ def compare_pairwise(
 ) -> PairwiseComparison:
     check_limit(limit)
     budget = Budget(max_cost)
-    if len(runs) + (reference is not None) < 2:
-        raise InputError("--pairwise needs two runs, or a run and --reference.")
+    if len(runs) + (reference is not None) < 2 and len(runs[0].manifest.seeds) < 2:
+        raise InputError("--pairwise needs two runs, a run and --reference, or a run with several seeds.")
     names, matchups = _matchups(runs, Path(reference) if reference else None, limit)
     suites = sorted({run.manifest.suite for run in runs})
     notes = [f"The runs differ in suite ({', '.join(suites)}); only shared stories count."] * (len(suites) > 1)
@@ -89,7 +88,10 @@ def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) ->
         f"{name} ({run.path.name})" if models.count(name) > 1 else name for name, run in zip(models, runs, strict=True)
     ]
     takes = [takes_of(run) for run in runs]
-    sides = list(combinations(range(len(runs)), 2))
+    if len(runs) == 1 and not reference:
+        names = [f"seed {seed}" for seed in runs[0].manifest.seeds]
+        takes = [[take for take in takes[0] if take.seed == seed] for seed in runs[0].manifest.seeds]
+    sides = list(combinations(range(len(takes)), 2))
     if reference:
         names.append("reference")
         takes.append(_reference_takes(reference, runs))
@@ -117,16 +119,18 @@ def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
 
 def _people(matchups: Sequence[Matchup]) -> list[PairResult]:
     """The results of people's picks. A pair's winner is the clip that most of its labellers picked."""
-    picked = defaultdict(list)
+    picked: defaultdict[object, dict[str, str | None]] = defaultdict(dict)
     for path in {take.run.path for matchup in matchups for take in matchup.pair if take.run}:
         for one in read_preferences(path):
-            picked[(one.id, one.texts), frozenset(one.clips)].append(one.better)
+            picked[(one.id, one.texts), frozenset(one.clips)][one.labeller.casefold()] = one.better
     results = []
     for matchup in matchups:
         ours, theirs = matchup.pair
-        if betters := picked.get((ours.prompt.story_key, frozenset((ours.sha256, theirs.sha256)))):
+        if ours.sha256 == theirs.sha256:  # the page does not ask about identical clips
+            results.append(matchup.result(0.5))
+        elif betters := picked[ours.prompt.story_key, frozenset((ours.sha256, theirs.sha256))].values():
             results.append(matchup.result(*(0.5 if one is None else float(one == ours.sha256) for one in betters)))
-    if not results:
+    if not any(picked.values()):
         raise InputError("No one has picked between these videos yet. Start with: t2v-eval label --pairwise RUN RUN")
     return results
 

@@ -11,7 +11,7 @@ from t2v_eval.reporting import data, latex, terminal
 from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
 from t2v_eval.reporting.leaderboards import Leaderboard, boards
 from t2v_eval.runs.folder import chosen_parts
-from t2v_eval.runs.results import results_of
+from t2v_eval.runs.results import PEOPLE, people_result, results_of
 from t2v_eval.runs.takes import open_runs
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
@@ -101,12 +101,20 @@ def report(
 ) -> Report:
     """Count the votes of runs, or of a sweep's folder of runs. Nothing is judged and no run is changed.
 
-    `panel` counts the votes of a run's judges together; `judge` keeps the results of one judge only.
+    `panel` counts the votes of a run's judges together; `judge` keeps the results of one judge only, and
+    "people" stands for the labels.
     """
     check_rules(vote, unscored)
     if panel and judge:
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
     parts = chosen_parts(open_runs(runs), Selection.of(choice))
+    if judge == PEOPLE:
+        results = [people_result(run, unscored) for run in parts]
+        if not any(video.events for result in results for video in result.videos):
+            raise InputError(
+                "No one has labelled these videos. Use `t2v-eval label`, or `t2v-eval audit --labels FILE`."
+            )
+        return Report(results)
     found = [one for run in parts for one in results_of(run, vote, unscored, panel)]
     return Report(found if judge is None else _judged_by(judge, found))
 

@@ -1,21 +1,19 @@
 """A judge against labels, and labellers against each other."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from pathlib import Path, PurePosixPath
+from itertools import combinations, product
+from pathlib import Path
 from typing import NamedTuple
 
 from t2v_eval.audits.measurement import Measurement
-from t2v_eval.core import Emotion, Prompt, RunResult, VideoResult
-from t2v_eval.errors import InputError
-from t2v_eval.metrics.agreement import FEWEST_OF_EACH, Rated, agreement, fit_threshold, kappa
+from t2v_eval.core import EMOTIONS, Estimate, Prompt, RunResult, VideoResult
+from t2v_eval.metrics.agreement import FEWEST_OF_EACH, Rated, agreement, fit_threshold, kappa_of_answers
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.votes import EVEN, successful
-from t2v_eval.runs.labels import read_labels
-from t2v_eval.suites import labels as label_files
-from t2v_eval.utils import log
+from t2v_eval.runs.labels import Label
+from t2v_eval.runs.truth import labels_by_video
 
 
 class EventRef(NamedTuple):
@@ -29,25 +27,43 @@ class EventRef(NamedTuple):
 
 @dataclass(frozen=True)
 class Mark:
-    labeller: str
     prompt: Prompt
     shown: bool
-    emotion: Emotion | None = None
+    answer: str  # as given: yes, no, an emotion, or no face
+
+    @property
+    def emotion(self) -> str | None:
+        return self.answer if self.answer in EMOTIONS else None
 
 
-Marks = dict[EventRef, dict[str, Mark]]
+Marks = dict[EventRef, dict[str, Mark]]  # by labeller
 
 
-def collect_marks(results: Sequence[RunResult], file: Path | None) -> Marks:
-    """The labels kept in the runs, and those of a file. `results` has one item per run."""
+def collect_marks(results: Sequence[RunResult], unsaved: Mapping[Path, Sequence[Label]] = {}) -> Marks:
+    """The labels of these runs, of which each has one result. Names that differ only in case are one person."""
     marks: Marks = defaultdict(dict)
-    for place, mark in (*_stored(results), *(_from_file(results, file) if file else ())):
-        marks[place][mark.labeller] = mark
+    names: dict[str, str] = {}
+    for run in results:
+        for index, labels in labels_by_video(run.folder, run.videos, unsaved.get(run.folder, ())).items():
+            video = run.videos[index]
+            for label, event in product(labels, range(len(video.prompt.events))):
+                if (shown := label.shown[event]) is not None:
+                    place = EventRef(run.folder, label.id, label.seed, event)
+                    name = names.setdefault(label.labeller.casefold(), label.labeller)
+                    marks[place][name] = Mark(video.prompt, shown, str(label.mark(event)))
     return marks
 
 
-def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> list[Measurement]:
-    """Measure a judge against the labellers' majority, with a threshold if one helps; then against each."""
+class Findings(NamedTuple):
+    overall: Measurement
+    by_run: dict[Path, Measurement]  # under the same threshold
+    by_labeller: list[Measurement]
+
+
+def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> Findings | None:
+    """Measure a judge against the labellers' majority, with a threshold if one helps; on each run; and against each."""
+    others = ({name: mark for name, mark in by.items() if name != results[0].judge} for by in marks.values())
+    marks = {place: by for place, by in zip(marks, others, strict=True) if by}  # it may be standing in for people
     videos = {(run.folder, video.prompt.id, video.seed): video for run in results for video in run.videos}
     judged = {place: video for place in marks if (video := videos.get(place[:3])) and video.scored}
     rows = {
@@ -56,7 +72,7 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> li
         if (shown := _majority(marks[place])) is not None
     }
     if not rows:
-        return []
+        return None
     actions = [place for place in rows if judged[place].prompt.events[place.event].kind == "action"]
     threshold, note = None, f"No threshold: fitting needs probabilities, and {FEWEST_OF_EACH} true and false actions."
     if fitted := fit_threshold([rows[place] for place in actions]):
@@ -67,16 +83,25 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> li
         if after >= before:
             threshold = fitted[0]
             rows |= dict(zip(actions, fitted[1], strict=True))
-    figures = agreement(list(rows.values()))
-    faces = [
-        (video.prompt.cluster, float(video.events[place.event].observed == mark.emotion))
-        for place, video in judged.items()
-        for mark in marks[place].values()
-        if mark.emotion and video.events[place.event].face
-    ]
-    figures |= {"same_emotion": estimate(faces)} if faces else {}
-    basis = f"{len(rows)} labelled events in {len({place[:3] for place in rows})} videos"
-    found = [Measurement(judge, basis, figures, threshold, note)]
+
+    def measured(places: Sequence[EventRef]) -> tuple[str, dict[str, Estimate]]:
+        faces = [
+            (judged[place].prompt.cluster, float(result.observed == mark.emotion))
+            for place in places
+            for mark in marks[place].values()
+            if mark.emotion and (result := judged[place].events[place.event]).face
+        ]
+        own = [rows[place] for place in places if place in rows]
+        basis = f"{len(own)} labelled events in {len({place[:3] for place in places if place in rows})} videos"
+        return basis, agreement(own) | ({"same_emotion": estimate(faces)} if faces else {})
+
+    by_run = {
+        run.folder: Measurement(
+            judge, *measured([place for place in judged if place.run == run.folder]), threshold, model=run.model
+        )
+        for run in results
+    }
+    found = []
     if len(labellers := _labellers(marks)) > 1:
         for name in labellers:
             own = [rows[place]._replace(truth=marks[place][name].shown) for place in rows if name in marks[place]]
@@ -86,19 +111,27 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> li
                 if place not in rows and name in marks[place]
             ]
             found += [Measurement(judge, f"the labels of {name}", agreement(own))] if own else []
-    return found
+    return Findings(Measurement(judge, *measured(list(judged)), threshold, note), by_run, found)
 
 
 def between_labellers(marks: Marks) -> Iterator[Measurement]:
     for first, second in combinations(_labellers(marks), 2):
         pairs = [(by[first], by[second]) for by in marks.values() if first in by and second in by]
-        rows = [Rated(one.prompt.cluster, one.shown, other.shown, other.shown) for one, other in pairs]
+        answers = [(one.prompt.cluster, *_comparable(one, other)) for one, other in pairs]
         figures = {
-            "agreement": estimate((row.cluster, float(row.truth == row.said)) for row in rows),
-            "kappa": kappa(rows),
+            "agreement": estimate((cluster, float(one == other)) for cluster, _, one, other in answers),
+            "kappa": kappa_of_answers(answers),
+            "same_emotion": estimate((cluster, float(one == other)) for cluster, face, one, other in answers if face),
         }
-        if rows:
+        if pairs:
             yield Measurement(first, f"the labels of {second}", {name: one for name, one in figures.items() if one.n})
+
+
+def _comparable(one: Mark, other: Mark) -> tuple[bool, str, str]:
+    """Whether both said what a face shows, and then what they said; otherwise whether they found the event shown."""
+    if {one.answer, other.answer}.isdisjoint(("yes", "no")):
+        return True, one.answer, other.answer
+    return False, str(one.shown), str(other.shown)
 
 
 def _rated(video: VideoResult, event: int, shown: bool, threshold: float | None = None) -> Rated:
@@ -115,48 +148,3 @@ def _majority(by: dict[str, Mark]) -> bool | None:
 
 def _labellers(marks: Marks) -> list[str]:
     return sorted({name for by in marks.values() for name in by})
-
-
-def _stored(results: Sequence[RunResult]) -> Iterator[tuple[EventRef, Mark]]:
-    for run in results:
-        videos = {(video.prompt.id, video.seed): video for video in run.videos}
-        for label in read_labels(run.folder):
-            if (video := videos.get((label.id, label.seed))) and label.applies_to(video):
-                for event, shown in enumerate(label.shown):
-                    if shown is not None:
-                        mark = Mark(label.labeller, video.prompt, shown, label.observed.get(event))
-                        yield EventRef(run.folder, label.id, label.seed, event), mark
-
-
-def _from_file(results: Sequence[RunResult], file: Path) -> Iterator[tuple[EventRef, Mark]]:
-    index: dict[tuple[str, str], list[tuple[RunResult, VideoResult]]] = defaultdict(list)
-    for run in results:
-        for video in run.videos:
-            index["id", video.prompt.id].append((run, video))
-            index["file", video.file.name if video.file else ""].append((run, video))
-    labels, strays = label_files.read_labels(file), []
-    models = {run.model for run in results}
-    for label in labels:
-        named = index["file", PurePosixPath(label.file.replace("\\", "/")).name] if label.file else []
-        # A file names its video outright, and a model column may then only say what made it.
-        by_model = label.model in models or not named
-        fitting = [
-            (run, video)
-            for run, video in named or index["id", label.id or ""]
-            if label.seed in (None, video.seed) and (not by_model or label.model in (None, run.model))
-        ]
-        if len(fitting) > 1:
-            raise InputError(f"{label.place}: the label fits {len(fitting)} videos. Add a 'seed' or 'model' column.")
-        strays += [] if fitting else [label]
-        for run, video in fitting:
-            event = label.index_in(video.prompt)
-            shown = label.emotion in video.prompt.events[event].emotions if label.done is None else label.done
-            mark = Mark(label.labeller or file.name, video.prompt, shown, label.emotion)
-            yield EventRef(run.folder, video.prompt.id, video.seed, event), mark
-    if len(strays) == len(labels):
-        example = f"id {results[0].videos[0].prompt.id!r} of model {results[0].model!r}"
-        raise InputError(f"No label in {file} names a video of these runs, such as {example}.")
-    if strays:
-        log.warning(
-            "%d of %d labels name no video of these runs, such as %s.", len(strays), len(labels), strays[0].place
-        )

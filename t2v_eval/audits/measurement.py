@@ -12,6 +12,7 @@ class Measurement:
     figures: dict[str, Estimate]
     threshold: float | None = None
     note: str = ""
+    model: str = ""  # whose videos it is about, if it is about one model's
 
     def calibration(self) -> Calibration:
         figures = {name: (one.value or 0, one.low or 0, one.high or 0) for name, one in self.figures.items()}

@@ -17,13 +17,19 @@ Contest = tuple[str, str, str]  # the story, and the two clips' hashes in sorted
 
 def preference_agreement(folders: Sequence[Path]) -> Iterator[Measurement]:
     people: dict[str, dict[Contest, str]] = defaultdict(dict)
+    names: dict[str, str] = {}
     for preferred in (one for folder in folders for one in read_preferences(folder)):
         if preferred.better:
-            people[preferred.labeller][preferred.id, min(preferred.clips), max(preferred.clips)] = preferred.better
+            name = names.setdefault(preferred.labeller.casefold(), preferred.labeller)
+            people[name][preferred.id, min(preferred.clips), max(preferred.clips)] = preferred.better
     pairs = [(judge, person) for judge in _judges(folders).items() for person in people.items()]
     for (name, picks), (other, theirs) in [*pairs, *combinations(sorted(people.items()), 2)]:
         if same := [(contest[0], float(picks[contest] == theirs[contest])) for contest in picks if contest in theirs]:
-            yield Measurement(name, f"the picks of {other}", {"same_pick": estimate(same)})
+            lacking = len(theirs) - len(same)
+            note = (
+                f"{name} has no pick in these runs for {lacking} of those {len(theirs)}. Name both runs of each pair."
+            )
+            yield Measurement(name, f"the picks of {other}", {"same_pick": estimate(same)}, note=note * bool(lacking))
 
 
 def _judges(folders: Sequence[Path]) -> dict[str, dict[Contest, str]]:

@@ -6,6 +6,7 @@ from typer import Option
 import t2v_eval
 from t2v_eval.cli import options
 from t2v_eval.cli.output import leave_if_failed, printable
+from t2v_eval.reporting.formats import format_of
 
 
 @options.takes("base_url dry_run max_cost yes")
@@ -17,10 +18,19 @@ def command(
     ] = None,
     judge: Annotated[str | None, Option(help="Audit only this judge. Part of its name will do.")] = None,
     limit: Annotated[int, Option(help="How many of the videos to make probes from.", metavar="N")] = 8,
-    format: Annotated[Literal["table", "json"], Option()] = "table",
+    picked: Annotated[bool, Option("--not-random", help="The file's videos were picked, so correct no score.")] = False,
+    stand_in: Annotated[str | None, Option(help="Take this judge's verdicts as labels.", metavar="JUDGE")] = None,
+    format: Annotated[
+        Literal["table", "json", "csv", "latex"] | None, Option(help="[default: by the name after -o, else table]")
+    ] = None,
+    output: options.Output = None,
     **shared: Any,
 ) -> None:
     """Measure a judge against labels, or on videos whose truth is known."""
+    if output:
+        format_of(output, format, ("table", "json", "csv", "latex"))  # before any probe is paid for
+    shared |= {"at_random": not picked, "stand_in": stand_in}
     result = t2v_eval.audit(*runs, labels=labels, probes=probes, judge=judge, limit=limit, **shared)
-    print(printable(result.render(format)))
+    text = result.render(format or "table").rstrip("\r\n")
+    print(result.save(output, format) if output else text if format == "csv" else printable(text))
     leave_if_failed(result.failed)

@@ -58,6 +58,8 @@ def finish(outcome: "Outcome", format: Any = None, file: Path | None = None) -> 
         print(printable(str(plan)))
     if len(outcome.plans) > 1:
         print(outcome.total)
+    for power in dict.fromkeys(plan.power for plan in outcome.plans if plan.power):
+        print(power)
     if outcome.report and file:
         print(outcome.report.save(file, format))
     elif outcome.report:

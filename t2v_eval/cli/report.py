@@ -11,7 +11,7 @@ from t2v_eval.reporting.formats import check_output
 def command(
     runs: options.Runs,
     format: options.Format = None,
-    judge: Annotated[str | None, Option(help="Keep only this judge's results. Part of its name will do.")] = None,
+    judge: Annotated[str | None, Option(help="Keep one judge's results, by part of its name; or `people`.")] = None,
     output: options.Output = None,
     **shared: Any,
 ) -> None:

@@ -52,6 +52,7 @@ class VideoResult:
     events: tuple[EventResult, ...] = ()  # all if scored; otherwise those that a check did decide
     votes: tuple[Verdict, ...] = ()
     checks: dict[str, Status] = field(default_factory=dict)
+    labels: tuple[EventResult, ...] = ()  # what labellers said of its events, if it was drawn for them at random
 
     @property
     def scored(self) -> bool:
@@ -88,6 +89,8 @@ class RunResult:
     notes: tuple[str, ...]  # caveats that belong beside the scores
     terms: str = ""  # the suite's credit and licence
     format: VideoFormat | None = None
+    corrected: dict[str, Estimate] = field(default_factory=dict)  # those of `metrics` that labels can correct
+    errors: dict[str, Estimate] = field(default_factory=dict)  # the judge's false-yes and false-no rates on this run
 
     @property
     def judge(self) -> str | None:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import Scorer
-from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Suite, Usage, collector_paused
+from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, Suite, Usage, collector_paused
 from t2v_eval.engine.generating import GenerateStage, extended_run
 from t2v_eval.engine.scoring import ScoreStage
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
+from t2v_eval.metrics.power import detectable_difference
 from t2v_eval.runs import format1
 from t2v_eval.runs.folder import Run, editing
 from t2v_eval.runs.instruments import Instruments
@@ -36,6 +37,7 @@ class Plan:
     folder: Path
     videos: int
     usage: Usage
+    power: str = ""  # what difference between models the planned videos can show
 
     def __str__(self) -> str:
         text = f"{self.what}: {self.videos:,} video{'' if self.videos == 1 else 's'} to do in {self.folder}"
@@ -95,7 +97,10 @@ class GenerateJob:
         self._stage.check(self.pending)
 
     def plan(self) -> Plan:
-        return Plan(self._stage.label, self.run.path, len(self.pending), self._stage.estimate(self.pending))
+        usage, asked = self._stage.estimate(self.pending), self._suite.asked(self._limit)
+        return Plan(
+            self._stage.label, self.run.path, len(self.pending), usage, _power(asked, len(self._manifest.seeds))
+        )
 
     def unfinished(self) -> int:
         return sum(not self._stage.is_done(item) for item in self.pending)
@@ -181,6 +186,18 @@ class ScoreJob:
             videos = zip(result_of(whole, [old]).videos, result_of(whole, [corrected]).videos, strict=True)
             if all(now.scored for then, now in videos if then.scored):
                 self.run.instruments.replace_expressions(old, new)
+
+
+def _power(stories: Sequence[Prompt], seeds: int) -> str:
+    clusters = len({prompt.cluster for prompt in stories})
+    design = (
+        f"With {clusters:,} independent {'story' if clusters == 1 else 'stories'} and {seeds} seed{'s' * (seeds > 1)}"
+    )
+    if (gap := detectable_difference(clusters, len(stories) * seeds)) is None:
+        return f"{design}, no difference between two models can be shown."
+    return (
+        f"{design}, two models that differ by about {100 * gap:.0f} points of completion are told apart 4 times in 5."
+    )
 
 
 def check_limit(limit: int | None) -> None:

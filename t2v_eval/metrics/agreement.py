@@ -1,6 +1,6 @@
 """How well yes-or-no verdicts agree with labels."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from math import hypot
 from typing import NamedTuple
 
@@ -28,16 +28,47 @@ def agreement(rows: Sequence[Rated]) -> dict[str, Estimate]:
     """Balanced accuracy, AUC, kappa and true- and false-yes rates. Any that the labels cannot give is left out."""
     found = estimate((row.cluster, float(row.said)) for row in rows if row.truth)
     false_yes = estimate((row.cluster, float(row.said)) for row in rows if not row.truth)
-    figures = {"true_yes_rate": found, "false_yes_rate": false_yes}
+    false_no = estimate((row.cluster, float(not row.said)) for row in rows if row.truth)
+    figures = {"true_yes_rate": found, "false_yes_rate": false_yes, "false_no_rate": false_no}
     if found.n and false_yes.n:
-        both = {"balanced_accuracy": _balanced(found, false_yes), "auc": _resampled(rows, _auc, 0)}
+        both = {
+            "balanced_accuracy": _balanced(found, false_yes),
+            "auc": _resampled([row.cluster for row in rows], [row[1:] for row in rows], _auc, 0),
+        }
         figures = both | {"kappa": kappa(rows)} | figures
     return {name: figure for name, figure in figures.items() if figure.value is not None}
 
 
 def kappa(rows: Sequence[Rated]) -> Estimate:
     """Cohen's kappa, from -1 to 1, with a bootstrap interval."""
-    return _resampled(rows, _kappa, -1)
+    return kappa_of_answers([(row.cluster, None, row.truth, row.said) for row in rows])
+
+
+def kappa_of_answers(rows: Sequence[tuple[Hashable, Hashable, Hashable, Hashable]]) -> Estimate:
+    """Kappa for any answers. A row has a cluster, a kind of question and two answers; chance is taken within a kind."""
+    kinds: dict[Hashable, int] = {}
+    codes: dict[Hashable, int] = {}
+    columns = [
+        (*(codes.setdefault((kind, one), len(codes)) for one in answers), kinds.setdefault(kind, len(kinds)))
+        for _, kind, *answers in rows
+    ]
+    return _resampled([row[0] for row in rows], columns, _kappa, -1)
+
+
+def rank_agreement(scores: Column, clusters: Sequence[Hashable], items: Iterable[int]) -> Estimate:
+    """Kendall's tau-b between two columns of scores, each averaged by item, with a bootstrap interval."""
+    from scipy.stats import kendalltau
+
+    def tau(ours: Column, theirs: Column, item: Column, weight: Column) -> float:
+        sums = [np.bincount(item.astype(int), weight * column) for column in (ours, theirs, 1)]
+        drawn = sums[2] > 0
+        return (
+            float(kendalltau(*((own[drawn] / sums[2][drawn]).round(9) for own in sums[:2])).statistic)
+            if drawn.sum() > 1
+            else np.nan
+        )
+
+    return _resampled(clusters, np.column_stack([scores, list(items)]).tolist(), tau, -1)
 
 
 def fit_threshold(rows: Sequence[Rated]) -> tuple[float, list[Rated]] | None:
@@ -75,18 +106,21 @@ def _balanced(found: Estimate, false_yes: Estimate) -> Estimate:
 
 
 def _resampled(
-    rows: Sequence[Rated], figure: Callable[[Column, Column, Column, Column], float], least: int
+    clusters: Sequence[Hashable],
+    rows: Sequence[Sequence[float]],
+    figure: Callable[[Column, Column, Column, Column], float],
+    least: int,
 ) -> Estimate:
     """`figure` with a cluster-bootstrap interval or, if that has no width, the interval of a rate that never varied."""
     numbers: dict[Hashable, int] = {}
-    cluster = np.array([numbers.setdefault(row.cluster, len(numbers)) for row in rows], dtype=int)
-    truth, said, p = np.array([row[1:] for row in rows], dtype=float).reshape(-1, 3).T
+    cluster = np.array([numbers.setdefault(name, len(numbers)) for name in clusters], dtype=int)
+    truth, said, p = np.array(rows, dtype=float).reshape(-1, 3).T
     if np.isnan(value := figure(truth, said, p, np.ones(len(rows)))):
         return Estimate(None, None, None, 0)
     draws = np.random.default_rng(0).multinomial(len(numbers), [1 / len(numbers)] * len(numbers), RESAMPLES)
     low, high = np.nanquantile([value, *(figure(truth, said, p, draw[cluster]) for draw in draws)], (0.025, 0.975))
     if high - low < 1e-9:
-        margin = (1 - least) * (estimate((row.cluster, 0.0) for row in rows).high or 1)
+        margin = (1 - least) * (estimate((name, 0.0) for name in clusters).high or 1)
         low, high = max(least, value - margin), min(1, value + margin)
     return Estimate(value, min(float(low), value), max(float(high), value), len(rows))
 
@@ -98,9 +132,11 @@ def _auc(truth: Column, said: Column, p: Column, weight: Column) -> float:
     return float(true @ (false.cumsum() - false / 2) / pairs) if pairs else np.nan
 
 
-def _kappa(truth: Column, said: Column, p: Column, weight: Column) -> float:
+def _kappa(first: Column, second: Column, kind: Column, weight: Column) -> float:
     if not weight.sum():
         return np.nan
-    agreed, first, second = (float(np.average(one, weights=weight)) for one in (truth == said, truth, said))
-    chance = first * second + (1 - first) * (1 - second)
-    return (agreed - chance) / (1 - chance) if chance < 1 else np.nan
+    share, answers = weight / weight.sum(), int(max(first.max(), second.max())) + 1
+    of_kind = np.bincount(kind.astype(int), share)[kind.astype(int)]
+    within = np.divide(share, of_kind, out=np.zeros_like(share), where=of_kind > 0)
+    chance = float(np.bincount(first.astype(int), share, answers) @ np.bincount(second.astype(int), within, answers))
+    return (float(share @ (first == second)) - chance) / (1 - chance) if chance < 1 - 1e-12 else np.nan

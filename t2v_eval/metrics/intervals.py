@@ -36,14 +36,16 @@ def spread(samples: Iterable[Sample]) -> Spread | None:
 
 
 def estimate(samples: Iterable[Sample]) -> Estimate:
+    found = spread(samples)
+    return Estimate(None, None, None, 0) if found is None else interval(found)
+
+
+def interval(found: Spread) -> Estimate:
     """The mean with Wilson's interval, at the sample size that the spread between clusters is worth.
 
     The spread is pooled with one imaginary cluster of the widest spread possible. So few clusters, or clusters
     that all agree, give a wide interval and never an empty one.
     """
-    found = spread(samples)
-    if found is None:
-        return Estimate(None, None, None, 0)
     mean, variance, clusters, n = found
     widest = mean * (1 - mean) / clusters
     dispersion = min(variance / widest, 1.0) if widest > 1e-15 else 1.0

@@ -9,7 +9,7 @@ from operator import attrgetter
 from statistics import fmean
 
 from t2v_eval.core import RunResult
-from t2v_eval.metrics.intervals import Sample, spread
+from t2v_eval.metrics.intervals import Sample, Spread, spread
 from t2v_eval.metrics.summary import samples
 
 ALPHA = 0.05
@@ -59,10 +59,14 @@ def corrected(found: Sequence[Difference]) -> list[Difference]:
 
 def difference(first: int, second: int, gaps: Sequence[Sample]) -> Difference:
     """A cluster-robust t interval and test on gaps from -1 to 1."""
-    from scipy.special import stdtr, stdtrit
-
     found = spread(gaps)
     assert found is not None
+    return t_test(first, second, found)
+
+
+def t_test(first: int, second: int, found: Spread) -> Difference:
+    from scipy.special import stdtr, stdtrit
+
     mean, variance, clusters, n = found
     if clusters < 1 + 1e-6:
         return Difference(first, second, mean, -1.0, 1.0, n, 1.0, 1.0)

@@ -1,8 +1,8 @@
 """Win rates, order bias and a Bradley-Terry ranking from pairwise picks."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +40,21 @@ def win_rates(results: Sequence[PairResult]) -> list[WinRate]:
     wins: dict[tuple[int, int], list[Sample]] = defaultdict(list)
     for result in results:
         wins[result.first, result.second].append((result.cluster, result.win))
-    tests = [difference(*pair, [(cluster, 2 * win - 1) for cluster, win in won]) for pair, won in wins.items()]
+    gaps = {pair: [(cluster, 2 * win - 1) for cluster, win in won] for pair, won in wins.items()}
+    tests = [replace(difference(*pair, own), p=sign_flip_p(own)) for pair, own in gaps.items()]
     return [WinRate(estimate(won), test) for won, test in zip(wins.values(), corrected(tests), strict=True)]
+
+
+def sign_flip_p(gaps: Sequence[Sample]) -> float:
+    """The exact chance of so large a lead, if a fair coin gave each cluster's to either side. Gaps are -1, 0 or 1."""
+    leads: Counter[Hashable] = Counter()
+    for cluster, gap in gaps:
+        leads[cluster] += round(gap)
+    chances = np.ones(1)  # of each sum of the leads that fall to the first model
+    for size in filter(None, map(abs, leads.values())):
+        chances = (np.pad(chances, (0, size)) + np.pad(chances, (size, 0))) / 2
+    totals = 2 * np.arange(len(chances)) - (len(chances) - 1)
+    return min(float(chances[abs(totals) >= abs(sum(leads.values()))].sum()), 1.0)
 
 
 def first_place_rate(results: Sequence[PairResult]) -> Estimate:

@@ -51,7 +51,8 @@ class Comparison(ABC):
     def _remarks(self) -> list[str]: ...
 
     def render(self, format: Format = "table") -> str:
-        remarks = [*self._remarks(), *self.warnings]
+        said = " ".join(grid.title for grid in self._grids())
+        remarks = [*self._remarks(), *(warning for warning in self.warnings if warning not in said)]
         match format:
             case "table":
                 parts = [part for grid in self._grids() for part in (terminal.lines(grid.title), _terminal(grid))]
@@ -83,18 +84,28 @@ class ScoreComparison(Comparison):
     metric: str
     differences: list[Difference]
     rules: str
+    corrected: Sequence[Difference] = ()  # for the same pairs
+    alerts: Sequence[str] = ()  # those of `warnings` that come before the numbers
 
     def to_dict(self) -> data.Row:
         pairs = [data.difference_row(one, self.names) for one in self.differences]
+        for pair, one in zip(pairs, self.corrected, strict=False):
+            row = data.difference_row(one, self.names)
+            pair |= {f"corrected_{key}": row[key] for key in ("value", "low", "high", "p", "adjusted_p", "winner")}
         return {"metric": self.metric, "models": self.names, "pairs": pairs, "warnings": self.warnings}
 
     def _grids(self) -> list[Grid]:
+        title = f"{describe(self.metric).title}: A less B in points, on the stories that both have."
+        corrected = [self._grid(f"{title} {words.CORRECTED}", self.corrected)] if self.corrected else []
+        first, *others = [*corrected, self._grid(title + " By the judge alone." * bool(corrected), self.differences)]
+        return [first._replace(title=" ".join([*self.alerts, first.title])), *others]
+
+    def _grid(self, title: str, found: Sequence[Difference]) -> Grid:
         rows = [
             self._row(one, words.points(one.value), f"{words.points(one.low)} to {words.points(one.high)}")
-            for one in self.differences
+            for one in found
         ]
-        title = f"{describe(self.metric).title}: A less B in points, on the stories that both have."
-        return [Grid(title, "llrrrrl", ["A", "B", "A - B", "95% interval", "Stories", "p", "Higher"], rows)]
+        return Grid(title, "llrrrrl", ["A", "B", "A - B", "95% interval", "Stories", "p", "Higher"], rows)
 
     def _remarks(self) -> list[str]:
         return [TIES, self.rules]

@@ -67,8 +67,13 @@ def _board(board: Leaderboard) -> Row:
     names = [entry.name for entry in board.entries]
     return {
         "title": board.title,
-        "ranking": [{"name": entry.name, "rank": entry.rank} | _about_run(entry.run) for entry in board.entries],
+        "warnings": board.warnings,
+        "ranking": [
+            {"name": entry.name, "rank": entry.rank, "corrected_rank": entry.corrected_rank} | _about_run(entry.run)
+            for entry in board.entries
+        ],
         "differences": [difference_row(one, names) for one in board.differences],
+        "corrected_differences": [difference_row(one, names) for one in board.corrected],
     }
 
 
@@ -90,6 +95,11 @@ def _run(entry: Entry) -> Row:
         "video_format": run.format and asdict(run.format),
         "counts": {"scored": 0, "missing": 0} | run.counts,
         "metrics": {name: asdict(score) for name, score in run.metrics.items()},
+        **{
+            key: {name: asdict(score) for name, score in scores.items()}
+            for key, scores in (("corrected", run.corrected), ("judge_error", run.errors))
+            if scores
+        },
         "breakdowns": {
             aspect: {part: asdict(score) for part, score in parts.items()} for aspect, parts in entry.breakdowns.items()
         },

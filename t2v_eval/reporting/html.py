@@ -10,7 +10,7 @@ from pathlib import Path
 
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.reporting import figures, gallery, words
+from t2v_eval.reporting import figures, gallery, trust, words
 from t2v_eval.reporting.leaderboards import Leaderboard
 from t2v_eval.reporting.media import Embedded, Folder
 from t2v_eval.reporting.templating import fill
@@ -71,6 +71,7 @@ def _page(boards: Sequence[Leaderboard], media: Folder | Embedded) -> str:
         index=index,
         inline=inline,
         words=words,
+        trust=trust,
         colour=figures.colour_of,
         base64=lambda image: base64.b64encode(image).decode(),
         describe=describe,

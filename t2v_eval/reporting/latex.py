@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Estimate
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.reporting import words
+from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
 PREAMBLE = "% Needs \\usepackage{booktabs}\n"
@@ -25,7 +25,7 @@ ACCENTS = dict(
 
 
 def render(boards: Sequence[Leaderboard]) -> str:
-    tables = [table for board in boards for table in (_leaderboard(board), *_details(board))]
+    tables = [table for board in boards for table in (*_corrected(board), _leaderboard(board), *_details(board))]
     return PREAMBLE + "\n".join(tables)
 
 
@@ -59,12 +59,25 @@ def _leaderboard(board: Leaderboard) -> str:
     for entry in board.entries:
         score = entry.run.metrics["completion"]
         value = escape(words.percent(score.value))
-        value = f"\\textbf{{{value}}}" if entry.rank == 1 else value
+        value = f"\\textbf{{{value}}}" if entry.rank == 1 and not board.warnings else value
         counts = f"{entry.scored} / {len(entry.run.videos)}"
         rows.append([str(entry.rank or "--"), escape(entry.name), value, escape(words.interval(score)), counts])
-    caption = [f"Completion (%) on {board.title}.", words.rules(first), words.RANKS * bool(board.differences)]
-    caption += [words.judge_error(board.calibration), *board.notes]
+    caption = [
+        *board.warnings,
+        f"Completion (%) on {board.title}.",
+        words.rules(first),
+        words.RANKS * bool(board.differences),
+    ]
+    caption += [*(words.judge_error(*one) for one in board.calibrations), *board.notes]
     return table(" ".join(caption), "rlrrr", ["Rank", "Model", "Completion", "95% interval", "Scored"], rows)
+
+
+def _corrected(board: Leaderboard) -> Iterator[str]:
+    if rows := [list(map(escape, trust.row(one.corrected_rank, one.name, one.run))) for one in board.labelled]:
+        caption = [*board.warnings, f"Completion and the judge's errors (%, with 95% intervals) on {board.title}."]
+        yield table(
+            " ".join([*caption, words.CORRECTED, words.RANKS * bool(board.corrected)]), "rlrrr", trust.HEADERS, rows
+        )
 
 
 def _details(board: Leaderboard) -> Iterator[str]:
@@ -79,8 +92,15 @@ def _details(board: Leaderboard) -> Iterator[str]:
             [escape(f"Completion: {tag}"), *(_cell(entry.part("tag", tag)) for entry in entries)]
             for tag in (tags if len(tags) <= MOST_TAGS else ())
         ]
+        corrected = [
+            [escape(f"{describe(name).title}, corrected"), *(_cell(entry.run.corrected.get(name)) for entry in entries)]
+            for name in board.metrics
+            if any(name in entry.run.corrected for entry in entries)
+        ]
         caption = f"Scores (%) with 95% intervals on {board.title}."
-        yield table(caption, "l" + "r" * len(entries), ["", *(entry.name for entry in entries)], metrics, by_tag)
+        yield table(
+            caption, "l" + "r" * len(entries), ["", *(entry.name for entry in entries)], metrics, corrected, by_tag
+        )
 
 
 def _cell(score: Estimate | None) -> str:

@@ -8,8 +8,9 @@ from functools import cached_property
 from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import in_report_order
+from t2v_eval.metrics.correction import corrected_differences
 from t2v_eval.metrics.paired import Difference, differences, rank
-from t2v_eval.reporting import words
+from t2v_eval.reporting import trust, words
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Entry:
     name: str
     rank: int | None  # None if it could be compared with no other run
     look: int  # picks its colour and marker, which a model keeps on every board
+    corrected_rank: int | None = None
 
     @cached_property
     def breakdowns(self) -> Breakdowns:
@@ -38,16 +40,25 @@ class Leaderboard:
     title: str
     entries: list[Entry]
     differences: list[Difference]
+    corrected: list[Difference]  # the same, corrected by labels; empty unless every run has them
 
     @property
     def metrics(self) -> list[str]:
         return in_report_order({name for entry in self.entries for name in entry.run.metrics})
 
     @property
-    def calibration(self) -> Calibration | None:
-        """The judge's error, from the first of these runs on which it was measured."""
-        found = (entry.run.calibration for entry in self.entries)
-        return next((one for one in found if one and one.figures), None)
+    def calibrations(self) -> list[tuple[str, Calibration]]:
+        return trust.calibrations([entry.run for entry in self.entries], [entry.name for entry in self.entries])
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return trust.warnings([entry.run for entry in self.entries], [entry.name for entry in self.entries])
+
+    @property
+    def labelled(self) -> list[Entry]:
+        """The entries with labels enough to correct a score or to measure an error, the best by them first."""
+        found = [entry for entry in self.entries if entry.run.corrected]
+        return sorted(found, key=lambda entry: -(getattr(entry.run.corrected.get("completion"), "value", None) or 0))
 
     def parts(self, aspect: str) -> list[str]:
         return ordered(aspect, [part for entry in self.entries for part in entry.breakdowns.get(aspect, ())])
@@ -173,9 +184,13 @@ def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Leaderbo
         runs, key=lambda run: (run.metrics["completion"].n > 0, run.metrics["completion"].value), reverse=True
     )
     found = differences(runs)
-    compared = {index for one in found for index in (one.first, one.second)}
+    corrected = corrected_differences([run for run in runs if run.metrics["completion"].n])  # those come first
     entries = [
-        Entry(run, name, rank(index, found) if index in compared else None, looks.setdefault(name, len(looks)))
+        Entry(run, name, _rank(index, found), looks.setdefault(name, len(looks)), _rank(index, corrected))
         for index, (run, name) in enumerate(zip(runs, names(runs), strict=True))
     ]
-    return Leaderboard(title, entries, found)
+    return Leaderboard(title, entries, found, corrected)
+
+
+def _rank(run: int, found: Sequence[Difference]) -> int | None:
+    return rank(run, found) if any(run in (one.first, one.second) for one in found) else None

@@ -14,7 +14,7 @@ from rich.text import Text
 from t2v_eval.core import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.summary import completion
-from t2v_eval.reporting import words
+from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
 HANDFUL = 5
@@ -66,9 +66,11 @@ def _bullet(name: str) -> str:
 def _board(board: Leaderboard) -> Iterator[RenderableType]:
     entries, first = board.entries, board.entries[0].run
     yield lines(board.title)
+    yield lines(*board.warnings)
     if len(entries) == 1 and 0 < sum(bool(video.events) for video in first.videos) <= HANDFUL:
         yield from _events(first)
     yield _scores(entries)
+    yield from _corrected(board)
     others = [name for name in board.metrics if name != "completion"]
     if others and any(video.events for entry in entries for video in entry.run.videos):
         for start in range(0, len(entries), MODELS_ACROSS):
@@ -78,7 +80,7 @@ def _board(board: Leaderboard) -> Iterator[RenderableType]:
         "There are more ties; `t2v-eval compare` lists them." if len(board.ties) > 2 * HANDFUL else "",
         *(line for one in entries for line in _gaps_and_costs(one.run, f"{one.name}: " if entries[1:] else "")),
     )
-    yield lines(words.rules(first), words.judge_error(board.calibration), *board.notes)
+    yield lines(words.rules(first), *(words.judge_error(*one) for one in board.calibrations), *board.notes)
 
 
 def _scores(entries: Sequence[Entry]) -> Table:
@@ -90,6 +92,20 @@ def _scores(entries: Sequence[Entry]) -> Table:
     ]
     headers = ["Rank", "Model", "Completion", "95% interval", "Videos"]
     return table(headers, rows, (0, 2, 3)) if ranked else table(headers[1:], [row[1:] for row in rows], (1, 2))
+
+
+def _corrected(board: Leaderboard) -> Iterator[RenderableType]:
+    if not (entries := board.labelled):
+        return
+    yield lines(f"{words.CORRECTED} In per cent.")
+    yield table(trust.HEADERS, [trust.row(one.corrected_rank, one.name, one.run) for one in entries], (0, 2, 3, 4))
+    others = [
+        name for name in board.metrics if name != "completion" and any(name in one.run.corrected for one in entries)
+    ]
+    for start in range(0, len(entries) if others else 0, MODELS_ACROSS):
+        some = entries[start : start + MODELS_ACROSS]
+        rows = [[describe(name).title, *(_brief(one.run.corrected.get(name)) for one in some)] for name in others]
+        yield table(["Corrected", *(one.name for one in some)], rows, numeric=range(1, len(some) + 1))
 
 
 def _statuses(run: RunResult) -> list[str]:

@@ -12,6 +12,7 @@ VOTE_RULES = {
 }
 UNSCORED_RULES = {"skip": "Unscored videos are left out.", "zero": "Unscored videos count as 0."}
 RANKS = "A rank is one more than the number of models that do better on shared stories (Holm-corrected p < 0.05)."
+CORRECTED = "Corrected by labels, with prediction-powered inference (PPI++) clustered by story."
 UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -34,6 +35,10 @@ def points(value: float) -> str:
 
 def interval(estimate: Estimate) -> str:
     return NONE if estimate.value is None else f"{percent(estimate.low)}{NONE}{percent(estimate.high)}"
+
+
+def with_interval(estimate: Estimate | None) -> str:
+    return NONE if estimate is None or estimate.value is None else f"{percent(estimate.value)} ({interval(estimate)})"
 
 
 def p_value(p: float) -> str:
@@ -73,15 +78,13 @@ def usage(used: Usage) -> str:
     return f"{_dollars(used.cost)} ({plural(used.requests, 'request')}, {tokens})"
 
 
-def judge_error(calibration: Calibration | None) -> str:
-    if calibration is None or not calibration.figures:
-        return ""
+def judge_error(whose: str, calibration: Calibration) -> str:
     figures = ", ".join(
         f"{figure_name(name)} {value:.2f} ({low:.2f} to {high:.2f})"
         for name, (value, low, high) in calibration.figures.items()
     )
     basis = f" on {calibration.basis.rstrip('.')}" if calibration.basis else ""
-    return f"The judge's measured error{basis}: {figures}."
+    return f"The judge's measured error{f' for {whose},' * bool(whose)}{basis}: {figures}."
 
 
 def figure_name(name: str) -> str:

@@ -116,7 +116,7 @@ class Instruments:
         return Calibration(
             threshold=next((part.threshold for part in parts if part.threshold is not None), None),
             figures={name: figure for part in parts for name, figure in part.figures.items()},
-            basis=" and ".join(part.basis for part in parts),
+            basis=" and ".join(part.basis for part in parts if part.figures),
         )
 
     def threshold(self, instrument: Instrument) -> float:

@@ -1,13 +1,15 @@
 """What people said of a run's videos. A label holds only for the bytes and the events that they saw."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from t2v_eval.core import Emotion, Record, VideoResult, digest
+from t2v_eval.core import Emotion, Prompt, Record, VideoResult, digest
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.takes import Take
+from t2v_eval.utils.files import slug
 
-Stored = TypeVar("Stored", "Label", "PreferenceLabel")
+Stored = TypeVar("Stored", "Label", "PreferenceLabel", "ImportedLabels")
 Mark = Literal["yes", "no", "unsure", "no face"] | Emotion
 
 
@@ -22,9 +24,15 @@ class Label(Record):
     shown: tuple[bool | None, ...]  # per event; None if unsure or not yet marked
     observed: dict[int, Emotion | None] = {}  # by event, for expressions; None is no face
     unsure: tuple[int, ...] = ()
+    source: Literal["page", "file", "judge"] = "page"
+    at_random: bool = True  # False if the video was picked for a reason, so that it can correct no score
+
+    @property
+    def says_anything(self) -> bool:
+        return any(one is not None for one in self.shown)
 
     def applies_to(self, video: VideoResult) -> bool:
-        seen = video.prompt.story_key, video.seed, video.sha256
+        seen = video.prompt.story_key, video.seed, video.sha256 or ""
         return seen == ((self.id, self.texts), self.seed, self.sha256)
 
     def mark(self, event: int) -> Mark | None:
@@ -45,48 +53,79 @@ class PreferenceLabel(Record):
     better: str | None = None  # None if they could not choose
 
 
+class ImportedLabels(Record):
+    labels: tuple[Label, ...] = ()
+
+
+class DrawnSample(Record):
+    """The videos that `label --budget` has drawn, by story and seed."""
+
+    videos: tuple[tuple[str, int], ...] = ()
+
+
+def all_labels(folder: Path) -> list[Label]:
+    return read_labels(folder) + [
+        one for held in _read(folder / "labels" / "imported", ImportedLabels) for one in held.labels
+    ]
+
+
+def save_imported(folder: Path, origin: str, labels: Sequence[Label]) -> None:
+    """Keep the labels of one file or judge, in place of those that it gave before."""
+    file = folder / "labels" / "imported" / f"{slug(origin)}-{digest(origin)[:8]}.json"
+    if labels or file.exists():
+        write_record(file, ImportedLabels(labels=tuple(labels)))
+
+
+def read_sample(folder: Path) -> DrawnSample:
+    return read_record(folder / "labels" / "sample.json", DrawnSample) or DrawnSample()
+
+
+def add_to_sample(folder: Path, takes: Sequence[Take]) -> None:
+    videos = {*read_sample(folder).videos, *((take.prompt.id, take.seed) for take in takes)}
+    write_record(folder / "labels" / "sample.json", DrawnSample(videos=tuple(sorted(videos))))
+
+
 def read_labels(folder: Path) -> list[Label]:
+    """Those made on the labelling page."""
     return _read(folder / "labels" / "events", Label)
 
 
 def read_preferences(folder: Path) -> list[PreferenceLabel]:
-    """The picks kept in one run. A pick between two runs' clips may be in either."""
+    """The picks kept in one run. A pick between two runs' clips is in both or, in format 1, in either."""
     return _read(folder / "labels" / "preferences", PreferenceLabel)
+
+
+def blank_label(labeller: str, prompt: Prompt, seed: int, sha256: str) -> Label:
+    texts = prompt.story_key[1]
+    return Label(labeller=labeller, id=prompt.id, seed=seed, sha256=sha256, texts=texts, shown=(None,) * len(texts))
 
 
 def label_of(take: Take, labeller: str) -> Label:
     """Their label, or a blank one."""
-    texts = take.prompt.story_key[1]
-    blank = Label(
-        labeller=labeller,
-        id=take.prompt.id,
-        seed=take.seed,
-        sha256=take.sha256,
-        texts=texts,
-        shown=(None,) * len(texts),
-    )
-    return read_record(_label_file(take, labeller), Label) or blank
+    return read_record(_label_file(take, labeller), Label) or blank_label(labeller, take.prompt, take.seed, take.sha256)
 
 
-def save_mark(take: Take, labeller: str, event: int, mark: Mark) -> None:
-    """Store one answer. An expression counts as shown if the emotion that they saw is the wanted one."""
+def save_mark(take: Take, labeller: str, event: int, mark: Mark | None) -> None:
+    """Store one answer, or clear it. An expression counts as shown if the emotion that they saw is acceptable."""
     label = label_of(take, labeller)
     shown, unsure = list(label.shown), set(label.unsure) - {event}
     observed = {number: emotion for number, emotion in label.observed.items() if number != event}
-    if mark == "unsure":
+    if mark is None or mark == "unsure":
         shown[event] = None
-        unsure.add(event)
+        unsure |= {event} if mark else set()
     elif mark == "yes" or mark == "no":
         shown[event] = mark == "yes"
     else:
         observed[event] = None if mark == "no face" else mark
-        shown[event] = mark == take.prompt.events[event].emotion
+        shown[event] = mark in take.prompt.events[event].emotions
     changed = {"shown": tuple(shown), "observed": observed, "unsure": tuple(sorted(unsure))}
     write_record(_label_file(take, labeller), label.model_copy(update=changed))
 
 
 def preference_of(left: Take, right: Take, labeller: str) -> PreferenceLabel | None:
-    return read_record(_preference_file(left, right, labeller), PreferenceLabel)
+    return next(
+        filter(None, (read_record(file, PreferenceLabel) for file in _preference_files(left, right, labeller))), None
+    )
 
 
 def save_preference(left: Take, right: Take, labeller: str, better: Take | None) -> None:
@@ -97,7 +136,13 @@ def save_preference(left: Take, right: Take, labeller: str, better: Take | None)
         clips=(left.sha256, right.sha256),
         better=better.sha256 if better else None,
     )
-    write_record(_preference_file(left, right, labeller), preferred)
+    for file in _preference_files(left, right, labeller):
+        write_record(file, preferred)
+
+
+def clear_preference(left: Take, right: Take, labeller: str) -> None:
+    for file in _preference_files(left, right, labeller):
+        file.unlink(missing_ok=True)
 
 
 def _label_file(take: Take, labeller: str) -> Path:
@@ -106,11 +151,9 @@ def _label_file(take: Take, labeller: str) -> Path:
     return take.run.path / "labels" / "events" / f"{key}.json"
 
 
-def _preference_file(left: Take, right: Take, labeller: str) -> Path:
-    keeper = min(left, right, key=lambda take: take.sha256)
-    assert keeper.run
+def _preference_files(left: Take, right: Take, labeller: str) -> list[Path]:
     key = digest(labeller, left.prompt.id, sorted((left.sha256, right.sha256)), left.prompt.story_key[1])
-    return keeper.run.path / "labels" / "preferences" / f"{key}.json"
+    return [take.run.path / "labels" / "preferences" / f"{key}.json" for take in (left, right) if take.run]
 
 
 def _read(folder: Path, kind: type[Stored]) -> list[Stored]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -18,14 +19,19 @@ from t2v_eval.core import (
     collector_paused,
 )
 from t2v_eval.errors import InputError
+from t2v_eval.metrics.correction import as_labelled, corrected_metrics
+from t2v_eval.metrics.judge_error import error_rates
 from t2v_eval.metrics.summary import summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
 from t2v_eval.runs import format1
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, VideoRecord
 from t2v_eval.runs.store import read_record
+from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
 from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore
 from t2v_eval.runs.video_format import common_format
+
+PEOPLE = "people"
 
 
 class _PaidReply(Record):
@@ -48,12 +54,20 @@ def result_of(
     reader = _Reader(run, judges, vote)
     records = [run.videos.get(item.key) for item in run.items]
     videos = tuple(reader.video(item, record) for item, record in zip(run.items, records, strict=True))
+    names = {one.judge for one in judges}  # a judge that stands in for people does not correct itself
+    labels = {
+        index: [one for one in own if one.at_random and not (one.source == "judge" and one.labeller in names)]
+        for index, own in labels_by_video(run.path, videos).items()
+    }
+    videos = with_labels(videos, labels)
+    corrected = corrected_metrics(videos, unscored)
     counts = Counter(video.status for video in videos)
     costs = [Usage(cost=clip.cost) for record in records if record for clip in record.clips if clip.cost != 0]
     instrument = _as_one(judges)
     cast = Counter(len(video.votes) for video in videos if video.scored)
     if instrument and cast and not reader.stopped_early:  # a few videos with further votes do not make another method
         instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
+    notes = [*_notes(run, judges, videos, reader), *(provenance(run.path, videos, labels) if corrected else ())]
     return RunResult(
         folder=run.path,
         model=run.manifest.model,
@@ -69,7 +83,38 @@ def result_of(
         calibration=reader.calibration,
         generation_cost=Usage.total(costs).cost,
         judging=Usage.total(map(_spent, {run.instruments.replies(one.judge, one.server) for one in judges})),
-        notes=tuple(dict.fromkeys(filter(None, _notes(run, judges, videos, reader)))),
+        notes=tuple(dict.fromkeys(filter(None, notes))),
+        corrected=corrected,
+        errors=error_rates(videos),
+    )
+
+
+def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
+    """The run as people's labels alone have it."""
+    plain = result_of(run, [], "majority")
+    labels = {
+        at: [one for one in own if one.source != "judge"] for at, own in labels_by_video(run.path, plain.videos).items()
+    }
+    labelled = with_labels([replace(video, labels=()) for video in plain.videos], labels)
+    videos = tuple(as_labelled(video) if video.file or video.labels else video for video in labelled)
+    if unscored == "zero" and any(video.file and not video.scored for video in videos):
+        raise InputError(f"--unscored zero would count the unlabelled videos of {run.path} as 0. Leave it out.")
+    counts = Counter(video.status for video in videos)
+    chosen = any(not one.at_random for own in labels.values() for one in own)
+    notes = (
+        *plain.notes,
+        *["Some labelled videos were not drawn at random, so these scores may not hold for the rest."] * chosen,
+    )
+    return replace(
+        plain,
+        instrument=Instrument(judge=PEOPLE, protocol="labels"),
+        unscored=unscored,
+        videos=videos,
+        counts={status: counts[status] for status in get_args(Status)},
+        metrics=summarise(videos, unscored),
+        notes=notes,
+        corrected={},
+        errors={},
     )
 
 

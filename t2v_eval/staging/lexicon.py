@@ -39,6 +39,12 @@ def without_link(text: str) -> str:
     return _LINK.sub("", text.strip())
 
 
+def subject_of(text: str) -> str | None:
+    """Who or what the sentence is about, if it has a verb."""
+    subject, clauses = _parse(text)
+    return subject if clauses else None
+
+
 def derive_states(texts: Sequence[str]) -> list[States | None]:
     """The states of each event of a story, or None where no rule fits. "It" and "she" refer to earlier events."""
     found: list[States | None] = []

@@ -18,6 +18,7 @@ from t2v_eval.core import Record
 from t2v_eval.reporting.labelling.tasks import Task
 from t2v_eval.reporting.media import playable
 from t2v_eval.reporting.templating import fill
+from t2v_eval.runs.labels import read_labels, read_preferences
 from t2v_eval.utils import log
 
 HOST = "127.0.0.1"
@@ -30,7 +31,7 @@ class Answered(Record):
     labeller: Name
     task: str
     ask: int
-    answer: str
+    answer: str | None
 
 
 class LabelServer(ThreadingHTTPServer):
@@ -40,6 +41,10 @@ class LabelServer(ThreadingHTTPServer):
         self.tasks: dict[str, list[Task]] = {}  # runs that hold the same clip share its task
         for task in sorted(tasks, key=lambda task: task.key):
             self.tasks.setdefault(task.key, []).append(task)
+        folders = {take.run.path for task in tasks for take in task.takes if take.run}
+        known = {one.labeller for folder in folders for one in read_labels(folder)}
+        self._names = known | {one.labeller for folder in folders for one in read_preferences(folder)}
+        self._unplayable: set[str] = set()
         self.page = fill("label", ["label"], name=name).encode()
         self.saving, self._converting = threading.Lock(), threading.Lock()
         self._scratch = tempfile.TemporaryDirectory(prefix="t2v-eval-label-")
@@ -49,10 +54,26 @@ class LabelServer(ThreadingHTTPServer):
     def url(self) -> str:
         return f"http://{HOST}:{self.server_port}/"
 
+    def labeller(self, name: str) -> str:
+        """The name as it was first spelled, since `ana` and `Ana` are one person."""
+        with self.saving:
+            if name not in self._names:
+                name = min((one for one in self._names if one.casefold() == name.casefold()), default=name)
+            self._names.add(name)
+        return name
+
+    def is_left_out(self, key: str) -> bool:
+        return key in self._unplayable or self.tasks[key][0].has_changed
+
     def video(self, key: str, number: int) -> Path | None:
         take = self.tasks[key][0].takes[number]
         with self._converting:
-            return playable(take.file, Path(self._scratch.name, f"{take.sha256}.mp4"))
+            file = (
+                None if self.is_left_out(key) else playable(take.file, Path(self._scratch.name, f"{take.sha256}.mp4"))
+            )
+        if file is None:
+            self._unplayable.add(key)
+        return file
 
     def server_close(self) -> None:
         super().server_close()
@@ -78,11 +99,14 @@ class _Handler(BaseHTTPRequestHandler):
             match address.path.split("/")[1:]:
                 case [""]:
                     self._send(self.server.page, "text/html; charset=utf-8")
+                case ["labeller"]:
+                    self._send_json(self._labeller(address.query))
                 case ["tasks"]:
-                    name = _labeller(address.query)
-                    self._send_json([{"key": key, "done": all(same[0].answers(name))} for key, same in tasks.items()])
+                    name, left_out = self._labeller(address.query), self.server.is_left_out
+                    done = {key: all(same[0].answers(name)) for key, same in tasks.items()}
+                    self._send_json([{"key": key, "done": done[key], "left_out": left_out(key)} for key in tasks])
                 case ["tasks", key]:
-                    self._send_json(tasks[key][0].view(_labeller(address.query)))
+                    self._send_json(tasks[key][0].view(self._labeller(address.query)))
                 case ["media", key, "0" | "1" as number] if file := self.server.video(key, int(number)):
                     self._send_video(file)
                 case _:
@@ -101,15 +125,21 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(length))
         try:
             given = Answered.model_validate_json(body)
+            if self.server.is_left_out(given.task):
+                return self.send_error(HTTPStatus.CONFLICT)
+            name = self.server.labeller(given.labeller)
             with self.server.saving:
                 for task in self.server.tasks[given.task]:
-                    task.save(given.labeller, given.ask, given.answer)
+                    task.save(name, given.ask, given.answer)
         except (KeyError, ValueError):
             return self.send_error(HTTPStatus.BAD_REQUEST)
         except OSError as error:
             log.warning("A label was not saved: %s", error)
             return self.send_error(HTTPStatus.INSUFFICIENT_STORAGE)
         return self._send_json({})
+
+    def _labeller(self, query: str) -> str:
+        return self.server.labeller(TypeAdapter(Name).validate_python(parse_qs(query).get("labeller", [""])[0]))
 
     def _is_local(self) -> bool:
         """Whether the Host header is a loopback name. A site that points its own name here (DNS rebinding) fails."""
@@ -143,8 +173,3 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in (headers | guards).items():
             self.send_header(name, str(value))
         self.end_headers()
-
-
-def _labeller(query: str) -> str:
-    name: str = TypeAdapter(Name).validate_python(parse_qs(query).get("labeller", [""])[0])
-    return name

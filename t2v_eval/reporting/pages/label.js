@@ -1,6 +1,9 @@
+// A key answers the question that is marked when it is pressed, and only while its video is on screen.
 // An answer shows as given only once the server has saved it.
 
 const STEP_SECONDS = 0.1;
+const SETTLE_MS = 400; // after a video's last answer, so that a key pressed twice cannot answer the next one
+const PATIENCE_MS = 10_000;
 const GUIDES = [
   "Say yes only if you see the event happen. For a face, give what you see, whatever the story suggests.",
   "Weigh as a whole: the events, coherence, believable behaviour, and how well it is filmed.",
@@ -9,91 +12,187 @@ let labeller = "";
 let tasks = [];
 let place = 0;
 let task = null;
-let current = 0;
+let current = null; // the marked question; none once the last has been answered
+let ready = false;
+let answeredAt = -Infinity;
+let given = []; // what each answer replaced, for undo
 let queue = Promise.resolve();
 
 const players = () => [...byId("videos").querySelectorAll("video")];
 const play = (video) => video.play().catch(() => {}); // rejected when the next video replaces it
+const isOpen = (one) => !one.done && !one.left_out;
 
 async function call(path, options) {
-  const response = await fetch(options ? path : `${path}?${new URLSearchParams({ labeller })}`, options);
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+  const address = options ? path : `${path}?${new URLSearchParams({ labeller })}`;
+  const response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+  if (!response.ok) throw Object.assign(new Error(`The server answered ${response.status}.`), { status: response.status });
   return response.json();
 }
 
-/** Steps run in the order of the keys. After one fails, those behind it are dropped: they would hit the wrong question. */
+/** Steps run in the order of the keys. After one fails, those behind it are dropped. */
 function enqueue(step) {
   const own = (queue = queue.then(step));
   own.then(
     () => (byId("problem").hidden = true),
     (error) => {
-      if (queue === own) queue = Promise.resolve();
-      byId("problem").textContent = `That did not go through. Check that t2v-eval label is running, and try again. (${error.message})`;
+      if (queue !== own) return;
+      queue = Promise.resolve();
+      byId("problem").textContent = `Not saved: that did not go through. Check that t2v-eval label is running, and try again. (${error.message})`;
       byId("problem").hidden = false;
+      if (!task) return;
+      ready = task.loaded;
+      current = task.retry ?? current;
+      delete task.retry;
+      draw();
     },
   );
 }
 
-async function start(name) {
-  labeller = name.trim();
-  tasks = await call("/tasks");
-  location.hash = encodeURIComponent(labeller);
-  byId("who").textContent = `Labelling as ${labeller}`;
-  byId("welcome").hidden = true;
-  byId("work").hidden = false;
-  await show(Math.max(0, tasks.findIndex((one) => !one.done)));
+function welcome() {
+  task = null;
+  byId("videos").replaceChildren();
+  byId("work").hidden = byId("who").hidden = true;
+  byId("welcome").hidden = false;
+  byId("name").select();
 }
 
-async function show(number) {
-  if (number < 0 || number >= tasks.length) return;
-  task = await call(`/tasks/${tasks[number].key}`);
-  place = number;
-  current = Math.max(0, task.asks.findIndex((ask) => !ask.answer));
+async function start(name) {
+  labeller = name.trim();
+  labeller = await call("/labeller"); // as they spelled it before
+  tasks = await call("/tasks");
+  given = [];
+  sessionStorage.labeller = byId("labeller").textContent = labeller;
+  byId("welcome").hidden = true;
+  byId("work").hidden = byId("who").hidden = false;
+  await show(nextOpen(-1) ?? neighbour(-1, 1) ?? 0);
+}
+
+/** The next video that lacks an answer, going round to the first. */
+function nextOpen(after) {
+  return [...tasks.keys()].map((n) => (after + 1 + n) % tasks.length).find((number) => isOpen(tasks[number]));
+}
+
+function neighbour(from, step) {
+  for (let number = from + step; number in tasks; number += step) if (!tasks[number].left_out) return number;
+}
+
+async function show(number, ask) {
+  const shown = await call(`/tasks/${tasks[number].key}`);
+  [task, place, ready] = [Object.assign(shown, { loaded: false }), number, false];
+  current = ask === "last" && tasks[number].done ? task.asks.length - 1 : Number.isInteger(ask) ? ask : Math.max(0, task.asks.findIndex((one) => !one.answer));
+  const loads = [];
   const figures = task.videos.map((src, side) => {
-    const onerror = ({ target }) => target.replaceWith(h("p", {}, "This video cannot be played. Skip it with →."));
-    const video = h("video", { src, controls: true, muted: true, loop: true, autoplay: true, playsInline: true, onerror });
+    const video = h("video", { src, controls: true, muted: true, loop: true, autoplay: true, playsInline: true });
+    loads.push(new Promise((onloadeddata, onerror) => Object.assign(video, { onloadeddata, onerror })));
     return h("figure", {}, video, task.videos.length > 1 && h("figcaption", {}, "AB"[side]));
   });
+  const settled = new Promise((resolve) => setTimeout(resolve, answeredAt + SETTLE_MS - performance.now()));
+  Promise.all([...loads, settled]).then(
+    () => shown === task && draw((ready = task.loaded = true)),
+    () => enqueue(() => shown === task && leaveOut()),
+  );
   byId("videos").replaceChildren(...figures);
   byId("guide").textContent = GUIDES[task.videos.length - 1];
   byId("story").replaceChildren(...task.story.map((text) => h("li", {}, text)));
   draw();
 }
 
+/** Pass over a video that cannot be played, or has changed. If the server is merely down, the first line throws. */
+async function leaveOut() {
+  tasks = (await call("/tasks")).map((one, number) => ({ ...one, left_out: one.left_out || tasks[number].left_out || number === place }));
+  const next = nextOpen(place) ?? neighbour(place, -1) ?? neighbour(place, 1);
+  if (next !== undefined) return show(next);
+  ready = task.loaded = false;
+  byId("videos").replaceChildren(h("p", {}, "None of these videos can be played in this browser."));
+  draw();
+}
+
 function draw() {
-  const done = tasks.filter((one) => one.done).length;
+  const kept = tasks.filter((one) => !one.left_out);
+  const done = kept.filter((one) => one.done).length;
+  const progress = done && done === kept.length ? `All ${done} labelled. You can close this page.` : `${done} of ${kept.length} labelled`;
+  const leftOut = tasks.length - kept.length;
   byId("place").textContent = `${task.videos.length > 1 ? "Pair" : "Video"} ${place + 1}`;
-  byId("count").textContent = done === tasks.length ? `All ${done} labelled. You can close this page.` : `${done} of ${tasks.length} labelled`;
-  Object.assign(byId("progress"), { max: tasks.length, value: done });
-  byId("previous").disabled = place === 0;
-  byId("next").disabled = place === tasks.length - 1;
-  const shown = task;
+  byId("count").textContent = progress + (leftOut ? ` (${leftOut} left out: unplayable, or changed)` : "");
+  Object.assign(byId("progress"), { max: kept.length, value: done });
+  byId("previous").disabled = neighbour(place, -1) === undefined;
+  byId("next").disabled = neighbour(place, 1) === undefined;
+  byId("undo").disabled = given.length === 0;
   const rows = task.asks.map((ask, number) => {
     const buttons = ask.keys.map(([key, answer]) => {
-      const onclick = () => enqueue(() => shown === task && give(number, answer));
-      return h("button", { onclick, ariaPressed: String(answer === ask.answer) }, h("kbd", {}, key), ` ${answer}`);
+      const button = h("button", { onclick: () => give(number, answer), disabled: !ready }, h("kbd", {}, key), ` ${answer}`);
+      button.setAttribute("aria-pressed", answer === ask.answer);
+      return button;
     });
     return h(number === current ? "div.ask.current" : "div.ask", {}, h("p", {}, ask.text), h("div", {}, buttons));
   });
-  byId("asks").replaceChildren(...rows);
-  rows[current].scrollIntoView({ block: "nearest" });
+  const skipped = ready && current === null && !tasks[place].done;
+  const hint = skipped && h("p.skipped", {}, "A question has no answer yet. Go up to it with ↑, or on with →.");
+  byId("asks").replaceChildren(...rows, hint || "");
+  (hint || rows[current])?.scrollIntoView({ block: "nearest" });
 }
 
-async function give(ask, answer) {
+async function save(ask, answer) {
   await call("/answers", { method: "POST", body: JSON.stringify({ labeller, task: tasks[place].key, ask, answer }) });
-  const wasDone = tasks[place].done;
   task.asks[ask].answer = answer;
-  const open = task.asks.findIndex((one) => !one.answer);
-  tasks[place].done = open < 0;
-  current = open < 0 ? ask : open;
+  tasks[place].done = task.asks.every((one) => one.answer);
+}
+
+/** The mark moves down at once, so that keys typed ahead land on the following questions and never beyond them. */
+function give(ask, answer) {
+  if (!ready) return;
+  const shown = task;
+  current = ask + 1 in task.asks ? ask + 1 : null;
+  answeredAt = performance.now();
   draw();
-  if (open >= 0 || wasDone) return;
-  const later = tasks.findIndex((one, number) => number > place && !one.done);
-  await show(later < 0 ? tasks.findIndex((one) => !one.done) : later);
+  enqueue(async () => {
+    if (shown !== task) return;
+    const [wasDone, before] = [tasks[place].done, task.asks[ask].answer];
+    try {
+      await save(ask, answer);
+    } catch (error) {
+      if (error.status === 409) return leaveOut();
+      shown.retry = ask;
+      throw error;
+    }
+    given.push({ place, ask, before });
+    const next = tasks[place].done && !wasDone ? nextOpen(place) : undefined;
+    ready &&= next === undefined;
+    draw();
+    if (next !== undefined) await show(next);
+  });
+}
+
+async function undo() {
+  const last = given.at(-1);
+  if (!last) return;
+  if (last.place !== place) await show(last.place, last.ask);
+  await save(last.ask, last.before);
+  given.pop();
+  [current, ready] = [last.ask, task.loaded];
+  draw();
+}
+
+/** No key answers anything from when another video is asked for until it is on screen. */
+function leave(step) {
+  ready = false;
+  draw();
+  enqueue(async () => {
+    await step();
+    draw((ready = task.loaded));
+  });
+}
+
+function turn(step) {
+  leave(() => {
+    const number = neighbour(place, step);
+    return number !== undefined && show(number, step < 0 && "last");
+  });
 }
 
 function move(step) {
-  current = Math.min(Math.max(current + step, 0), task.asks.length - 1);
+  const last = task.asks.length - 1;
+  current = current === null ? last : Math.min(Math.max(current + step, 0), last);
   draw();
 }
 
@@ -107,37 +206,38 @@ function stepVideos(seconds) {
 const KEYS = {
   arrowup: () => move(-1),
   arrowdown: () => move(1),
-  arrowleft: () => show(place - 1),
-  arrowright: () => show(place + 1),
+  arrowleft: () => turn(-1),
+  arrowright: () => turn(1),
+  backspace: () => leave(undo),
+  z: () => leave(undo),
   " ": () => players().forEach((video) => (video.paused ? play(video) : video.pause())),
   r: () => players().forEach((video) => play(Object.assign(video, { currentTime: 0 }))),
   ",": () => stepVideos(-STEP_SECONDS),
   ".": () => stepVideos(STEP_SECONDS),
 };
 
-function answerByKey(key) {
-  const answer = new Map(task.asks[current].keys).get(key);
-  return answer && give(current, answer);
-}
-
 function onKey(event) {
   const key = event.key.toLowerCase();
   if (!task || event.ctrlKey || event.metaKey || event.altKey) return;
   if (Object.hasOwn(KEYS, key)) {
     event.preventDefault();
-    enqueue(KEYS[key]);
-  } else if (key.length === 1 && !event.repeat) {
-    enqueue(() => answerByKey(key)); // a held key must not label unseen videos
+    if (!(event.repeat && ["backspace", "z"].includes(key))) KEYS[key]();
+  } else if (current !== null && !event.repeat) {
+    const answer = new Map(task.asks[current].keys).get(key);
+    if (answer) give(current, answer);
   }
 }
 
 document.addEventListener("keydown", onKey, { capture: true });
-byId("previous").onclick = () => enqueue(KEYS.arrowleft);
-byId("next").onclick = () => enqueue(KEYS.arrowright);
+byId("previous").onclick = KEYS.arrowleft;
+byId("next").onclick = KEYS.arrowright;
+byId("undo").onclick = KEYS.backspace;
+byId("switch").onclick = () => enqueue(welcome);
 byId("welcome").onsubmit = (event) => {
   event.preventDefault();
   enqueue(() => start(byId("name").value));
 };
-const known = byId("name").value || decodeURIComponent(location.hash.slice(1));
+// The name is kept for this tab alone, so that an address which is passed on does not carry it.
+const known = sessionStorage.labeller || byId("name").value;
 if (known) enqueue(() => start(known));
-else byId("welcome").hidden = false;
+else welcome();

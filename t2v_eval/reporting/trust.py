@@ -1,0 +1,62 @@
+"""What a report says of the judge's errors, and of what correcting them changes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from t2v_eval.core import Calibration, RunResult
+from t2v_eval.metrics.judge_error import RATES, unequal_errors
+from t2v_eval.reporting import words
+
+HEADERS = ("Rank", "Model", "Corrected completion", "False yes", "False no")
+
+
+def row(rank: int | None, name: str, run: RunResult) -> list[str]:
+    scores = run.corrected.get("completion"), *map(run.errors.get, RATES)
+    return [str(rank or words.NONE), name, *map(words.with_interval, scores)]
+
+
+def warnings(runs: Sequence[RunResult], names: Sequence[str], metric: str = "completion") -> list[str]:
+    """What a reader must know before the judge's ranking of these runs, the gravest first."""
+    return [*_changed_order(runs, names, metric), *unequal_error_warnings(runs, names)]
+
+
+def unequal_error_warnings(runs: Sequence[RunResult], names: Sequence[str]) -> Iterator[str]:
+    against = defaultdict(list)
+    for one in unequal_errors(runs):
+        against[one.rate, one.higher].append(one)
+    for (rate, higher), tests in against.items():
+        others = ", ".join(
+            f"{words.percent(runs[one.lower].errors[rate].value)}% for {names[one.lower]}" for one in tests
+        )
+        effect = "flatter" if rate == "false_yes_rate" else "understate"
+        yield (
+            f"The judge errs unequally, so its scores {effect} {names[higher]}: its {words.figure_name(rate)} there is "
+            f"{words.percent(runs[higher].errors[rate].value)}%, against {others} "
+            f"(Holm-corrected p {words.p_value(max(one.p for one in tests))})."
+        )
+
+
+def calibrations(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[str, Calibration]]:
+    """Each stored measurement of the judge once, with the names of its runs unless it holds for them all."""
+    holders = defaultdict(list)
+    for run, name in zip(runs, names, strict=True):
+        if run.calibration and run.calibration.figures:
+            holders[run.calibration.model_dump_json()].append((name, run.calibration))
+    return [(", ".join(name for name, _ in own) * (len(own) < len(runs)), own[0][1]) for own in holders.values()]
+
+
+def _changed_order(runs: Sequence[RunResult], names: Sequence[str], metric: str) -> Iterator[str]:
+    known = [at for at, run in enumerate(runs) if metric in run.corrected]
+    judges = sorted(known, key=lambda at: -(runs[at].metrics[metric].value or 0))
+    ours = sorted(judges, key=lambda at: -(runs[at].corrected[metric].value or 0))
+    if ours != judges:
+        now, before = (", ".join(names[at] for at in order) for order in (ours, judges))
+        yield f"Corrected by labels, the order is {now}, and not the judge's {before}."
+    if known and (
+        lacking := [
+            name
+            for run, name in zip(runs, names, strict=True)
+            if run.counts.get("scored") and metric not in run.corrected
+        ]
+    ):
+        yield f"There is no corrected ranking, for want of labels on {', '.join(lacking)}."
