@@ -2,11 +2,15 @@
 
 import difflib
 import importlib.util
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 class InputError(ValueError):
     """Bad usage or input. The message names the file, the place and the mend. Exit status 2."""
+
+
+class Unavailable(InputError):
+    """The input is sound, but weights or an extra are not to be had here. A dry run can go on without them."""
 
 
 class Stopped(Exception):
@@ -25,6 +29,14 @@ class Refused(ItemError):
     """A generator or judge declined on content grounds. It is not asked again."""
 
 
+class Deferred(Exception):
+    """The answer will come later, in a batch. The item is set aside, and done again after `settle` has returned."""
+
+    def __init__(self, settle: Callable[[], None]) -> None:
+        super().__init__()
+        self.settle = settle
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a mistyped name, with the nearest valid one."""
     names = sorted(known)
@@ -36,4 +48,4 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Fail with the install command if an optional dependency is absent. Imports nothing."""
     if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
-        raise InputError(f"{purpose} needs {', '.join(missing)}. Install with: pip install 't2v-eval[{extra}]'")
+        raise Unavailable(f"{purpose} needs {', '.join(missing)}. Install with: pip install 't2v-eval[{extra}]'")

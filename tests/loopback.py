@@ -37,6 +37,7 @@ class Response:
     trickle: float = 0.0  # seconds between bytes of the body
 
 
+_USED_PORTS = set()
 DROP = object()  # reset the connection without a reply
 HANG = object()  # say nothing until the server stops
 
@@ -53,6 +54,10 @@ class Loopback:
         self.lock = threading.RLock()
         self.stopping = threading.Event()
         self._server = _Server(("127.0.0.1", 0), _Handler)
+        while self._server.server_port in _USED_PORTS:  # a judge's proof is kept by its address
+            self._server.server_close()
+            self._server = _Server(("127.0.0.1", 0), _Handler)
+        _USED_PORTS.add(self._server.server_port)
         self._server.fake = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

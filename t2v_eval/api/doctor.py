@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from t2v_eval.generators.hosted.models import VENDORS
 from t2v_eval.judges.hosted.services import SERVERS
+from t2v_eval.utils import cuda
 from t2v_eval.utils.environment import installed
 
 _EXTRAS = {
@@ -19,6 +20,7 @@ _EXTRAS = {
     "slurm": ("submitit",),
     "ray": ("ray",),
 }
+_KERNELS = ("flash-linear-attention", "causal-conv1d")
 _DECODERS = {"H.264": "h264", "HEVC": "hevc", "AV1": "libdav1d", "VP8": "vp8", "VP9": "vp9", "ProRes": "prores"}
 
 
@@ -62,12 +64,31 @@ def _gpus() -> Iterator[Diagnosis]:
     except (ImportError, OSError, RuntimeError) as error:
         yield Diagnosis("Hardware", "GPU", False, f"{error}. Install torch and torchvision again, in one pip command.")
         return
-    for index in range(torch.cuda.device_count()):
-        card = torch.cuda.get_device_properties(index)
-        yield Diagnosis("Hardware", f"GPU {index}", True, f"{card.name}, {card.total_memory / 2**30:.0f} GiB")
-    if not torch.cuda.device_count():
+    if fault := cuda.driver_fault():
+        yield Diagnosis("Hardware", "GPU", False, fault)
+    elif torch.cuda.is_available():
+        yield from map(_card, range(torch.cuda.device_count()))
+        lacking = [name for name in _KERNELS if not installed(name)]
+        detail = f"Qwen3.5 judges are much slower without them: pip install {' '.join(lacking)}"
+        yield Diagnosis("Hardware", "Qwen3.5 kernels", not lacking, detail if lacking else ", ".join(_KERNELS))
+    elif not torch.version.cuda and shutil.which("nvidia-smi"):
+        advice = "Install a CUDA build: https://pytorch.org/get-started/locally/"
+        yield Diagnosis("Hardware", "GPU", False, f"torch {torch.__version__} was built without CUDA. {advice}")
+    else:
         apple = torch.backends.mps.is_available()
         yield Diagnosis("Hardware", "GPU", apple, "Apple MPS" if apple else "none that torch can use")
+
+
+def _card(index: int) -> Diagnosis:
+    import torch
+
+    try:
+        card, fault = torch.cuda.get_device_properties(index), cuda.card_fault(index)
+    except RuntimeError as error:
+        return Diagnosis("Hardware", f"GPU {index}", False, str(error).strip().splitlines()[0])
+    return Diagnosis(
+        "Hardware", f"GPU {index}", not fault, fault or f"{card.name}, {card.total_memory / 2**30:.0f} GiB"
+    )
 
 
 def _codecs() -> Iterator[Diagnosis]:

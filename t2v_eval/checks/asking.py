@@ -37,7 +37,7 @@ def ask(
 
 def likely_usage(judge: Judge, sizes: Sequence[tuple[int, int]], choices: Sequence[Choice]) -> Usage:
     text = "\n\n".join("\n".join(("Question:", choice.text, *choice.options)) for choice in choices)
-    return judge.estimate(sizes, text, _TOKENS_PER_ANSWER * len(choices))
+    return judge.estimate_choices(sizes, text, _TOKENS_PER_ANSWER * len(choices))
 
 
 def not_empty(description: str) -> str:

@@ -9,6 +9,7 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, Suite, Usage, collector_paused
 from t2v_eval.engine.generating import GenerateStage, extended_run
+from t2v_eval.engine.reply_caps import keep_key_across_caps
 from t2v_eval.engine.scoring import ScoreStage
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.engine.worker import WorkerOptions, work
@@ -126,8 +127,12 @@ class ScorerPool:
             local = next((one.judge for one in self._made.values() if not one.judge.profile.paid), None)
             held = Instruments(run)
             scorer = Scorer(self.config, self._budget, partial(held.replies, self.config.judge), local)
+            scorer.judge.votes = scorer.instrument.votes
+            keep_key_across_caps(scorer, held)
             used = {held.check_key(entry.asked, EVENTS) for entry in held.entries()}
             earlier = scorer.earlier() if used and held.check_key(scorer.instrument, EVENTS) not in used else None
+            if earlier:
+                keep_key_across_caps(earlier, held)
             if earlier and held.check_key(earlier.instrument, EVENTS) in used:
                 scorer = earlier
                 log.info(

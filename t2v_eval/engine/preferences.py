@@ -7,7 +7,7 @@ from typing import Literal
 from t2v_eval.checks.preference import PreferenceCheck
 from t2v_eval.core import Exchange, Instrument, Record, Usage, digest
 from t2v_eval.engine.worker import Stage
-from t2v_eval.errors import ItemError, Refused, Unreadable
+from t2v_eval.errors import Deferred, ItemError, Refused, Unreadable
 from t2v_eval.judges.base import Transcript
 from t2v_eval.runs.records import Item, instrument_key
 from t2v_eval.runs.store import Store
@@ -58,15 +58,21 @@ class PairwiseStage(Stage):
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
         videos = {take.file: Video(take.file) for take in self._pairs[item.key]}
+        deferred = None
         for order in self._owed(item):
             transcript = Transcript()
             try:
                 p = self._check.first_wins(videos[order[0].file], videos[order[1].file], item.prompt, transcript)
+            except Deferred as later:
+                deferred = later  # the other order goes into the same batch
+                continue
             except ItemError as error:
                 log.warning("%s: %s", item.prompt.id, error)
                 self._keep(order, transcript, None, FINAL.get(type(error), "failed"), str(error))
                 break
             self._keep(order, transcript, p, "judged")
+        if deferred:
+            raise deferred
         return self.is_done(item)
 
     def record_failure(self, item: Item, reason: str) -> None:

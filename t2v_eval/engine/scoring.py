@@ -12,7 +12,7 @@ import numpy as np
 from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core import EVENTS, CheckResult, Instrument, Prompt, Usage
 from t2v_eval.engine.worker import Stage
-from t2v_eval.errors import ItemError
+from t2v_eval.errors import Deferred, ItemError
 from t2v_eval.metrics.votes import settled
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item
@@ -72,10 +72,17 @@ class ScoreStage(Stage):
         if upcoming and self.concurrency == 1 and (ahead := self._find(upcoming[0])):
             self._next = ahead.file, self._scorer.open(ahead.file)
             self._decoder.submit(self._prefetch, self._next[1], ahead.checks.prompt, self._owed(ahead.checks))
+        deferred = None
         for step, (vote, check) in enumerate(owed := self._owed(found.checks), 1):
             if (vote, check) not in self._owed(found.checks):  # voting has stopped early
                 continue
-            result = self._scorer.run(check, video, item.prompt, vote)
+            try:
+                result = self._scorer.run(check, video, item.prompt, vote)
+            except Deferred as later:
+                if self._scorer.config.early_stop:  # this vote may make the next one needless
+                    raise
+                deferred = later  # the other votes and checks go into the same batch
+                continue
             self._store.add(item, found.sha256, check, vote, result)
             found.checks.add(check, vote, result)
             progress(step / len(owed))
@@ -83,6 +90,8 @@ class ScoreStage(Stage):
                 log.warning("%s, %s: %s: %s", item.prompt.id, check, result.status, result.reason)
             if result.status == "unreadable":
                 return True
+        if deferred:
+            raise deferred
         return not self._owed(found.checks)
 
     def record_failure(self, item: Item, reason: str) -> None:

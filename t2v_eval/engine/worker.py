@@ -14,7 +14,7 @@ from pathlib import Path
 
 from t2v_eval.engine.claims import Claim, claiming, journal_of
 from t2v_eval.engine.progress import ProgressMeter
-from t2v_eval.errors import InputError, Stopped
+from t2v_eval.errors import Deferred, InputError, Stopped
 from t2v_eval.runs.records import Item
 from t2v_eval.utils import log
 
@@ -62,10 +62,13 @@ def work(stage: Stage, items: Sequence[Item], worker: WorkerOptions) -> int:
         items = sorted(items, key=lambda item: bool(begun) and journal_of(stage.locks, item.key).name in begun)
     with ProgressMeter(stage.label, len(items)) as meter:
         queue = _WorkQueue(stage, items, worker, meter)
-        if stage.concurrency == 1:
-            queue.drain()
-        else:
-            queue.drain_in_threads(min(stage.concurrency, len(items)))
+        while True:
+            if stage.concurrency == 1:
+                queue.drain()
+            else:
+                queue.drain_in_threads(min(stage.concurrency, len(items)))
+            if not queue.take_up_deferred():
+                break
     return len(queue.failed)
 
 
@@ -74,6 +77,7 @@ class _WorkQueue:
         self.failed: list[Item] = []
         self._stage, self._worker, self._meter = stage, worker, meter
         self._queue = deque(items)
+        self._deferred: list[tuple[Item, Callable[[], None]]] = []
         self._met_held: set[str] = set()
         self._lock = threading.Lock()
         self._stop = threading.Event()
@@ -85,13 +89,25 @@ class _WorkQueue:
                     return
                 item = self._queue.popleft()
                 upcoming = list(islice(self._queue, LOOK_AHEAD))
-            with claiming(self._stage.locks, item.key, self._worker.attempt) as claim:
-                if claim:
-                    self._process(item, upcoming, claim)
+            try:
+                with claiming(self._stage.locks, item.key, self._worker.attempt) as claim:
+                    if claim:
+                        self._process(item, upcoming, claim)
+            except Deferred as deferred:
+                self._deferred.append((item, deferred.settle))
+                continue
             if claim or not self._worker.wait:
                 self._meter.advance()
             else:
                 self._requeue(item)
+
+    def take_up_deferred(self) -> bool:
+        """Wait for the answers that deferred items lack, and queue those again. False if there are none."""
+        deferred, self._deferred = self._deferred, []
+        for settle in {settle for _, settle in deferred}:
+            settle()
+        self._queue.extend(item for item, _ in deferred)
+        return bool(deferred)
 
     def drain_in_threads(self, count: int) -> None:
         errors: list[BaseException] = []
@@ -149,7 +165,7 @@ class _WorkQueue:
         try:
             with _deadline(item, self._worker.item_seconds):
                 return self._stage.do(item, upcoming, progress)
-        except (KeyboardInterrupt, Stopped, InputError, OSError):
+        except (KeyboardInterrupt, Deferred, Stopped, InputError, OSError):
             with suppress(OSError):
                 claim.note("left")
             raise

@@ -10,6 +10,7 @@ from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError
 from t2v_eval.judges.profiles import JudgeProfile
+from t2v_eval.judges.proof import Proof
 from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame
 
@@ -40,6 +41,8 @@ class Transcript:
     vote: int = 0
     exchanges: list[Exchange] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    follows_up: bool = False  # the check shows the same frames in a second request, so they are worth caching
+    needs_whole_replies: bool = False  # one that was cut off is of no use, even if it parses
 
 
 class Judge(ABC):
@@ -53,14 +56,26 @@ class Judge(ABC):
     server = ""  # set where the name does not say which weights answer
     profile: JudgeProfile
     settings: dict[str, Any]  # what changes its answers
+    reply_cap = ""  # the key of `settings` that limits a reply's length, and so changes none that was finished
+    writing: dict[str, Any] = {}  # what changes its written replies alone
+    votes = 1  # how often each video will be shown
     note = ""
     concurrency = 1
 
     def identity(self) -> dict[str, Any]:
         return {"judge": self.name, "revision": self.revision, "server": self.server}
 
+    @property
+    def is_free(self) -> bool:
+        """Whether asking it surely costs no money."""
+        return not self.profile.paid
+
     def check(self) -> None:  # noqa: B027
         """Raise `InputError` if this machine or account cannot run the judge."""
+
+    def prove(self) -> Proof | None:
+        """Show the judge a made-up clip, whatever is kept of it. A judge does this by itself before its first use."""
+        return None
 
     @abstractmethod
     def choose(
@@ -84,6 +99,14 @@ class Judge(ABC):
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
         """The likely usage of one request that shows frames of these sizes."""
         return Usage()
+
+    def estimate_video(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
+        """The same, with the frames sent as one video."""
+        return self.estimate(frames, text, output_tokens)
+
+    def estimate_choices(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
+        """The same, for closed questions."""
+        return self.estimate(frames, text, output_tokens)
 
     def environment(self) -> dict[str, Any]:
         """The device and library versions, for the record."""

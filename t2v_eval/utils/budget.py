@@ -1,5 +1,6 @@
 """The cap on what one command spends."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,19 +28,26 @@ class Budget:
         with self._changed:
             while self.cap is not None and self.spent + sum(self._held) + most > self.cap + 1e-9:
                 if not self._held:
-                    raise Stopped(
-                        f"Stopped at ${self.spent:.2f}: the next request could pass --max-cost {self.cap:g}. "
-                        "Run the same command again to go on."
-                    )
+                    raise self.exhausted()
                 self._changed.wait()
             self._held.append(most)
         try:
-            yield self._book
+            yield self.book
         finally:
             with self._changed:
                 self._held.remove(most)
                 self._changed.notify_all()
 
-    def _book(self, cost: float) -> None:
+    @property
+    def room(self) -> float:
+        return math.inf if self.cap is None else self.cap - self.spent - sum(self._held)
+
+    def exhausted(self) -> Stopped:
+        return Stopped(
+            f"Stopped at ${self.spent:.2f}: the next request could pass --max-cost {self.cap:g}. "
+            "Run the same command again to go on."
+        )
+
+    def book(self, cost: float) -> None:
         with self._changed:
             self.spent += cost

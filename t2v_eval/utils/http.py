@@ -18,6 +18,11 @@ OPENAI_NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_not_active|billing_hard_limit"
     r"|credit balance is too low"
 )
+GOOGLE_NO_MONEY = re.compile(
+    r"credits? (are |is )?depleted|prepay|spending cap|billing (is )?(not enabled|disabled)", re.I
+)
+_DAILY_QUOTA = re.compile(r"PerDay|per_day")  # in the name of Google's quota
+_RETRY_DELAY = re.compile(r"(?:retryDelay\W+|[Pp]lease retry in )(\d+(?:\.\d+)?)s")
 
 
 class RetryableError(Exception):
@@ -60,10 +65,12 @@ class Service:
             text = text.replace(secret, "[hidden]")
         return text
 
-    def error_for(self, status: int, said: str, wait: float) -> Exception | None:
+    def error_for(self, status: int, said: str, wait: float, body: str = "") -> Exception | None:
         """What a status means at any service, or None where that depends on the API."""
         if status in (401, 402):
             return self.bad_key(status) if status == 401 else self.no_money(said)
+        if status == 429 and _DAILY_QUOTA.search(body):  # it too names a wait of seconds, which does not help
+            return Stopped(f"The daily quota at {self.title} is used up ({said}). Run the same command tomorrow.")
         if status in (408, 409, 429) or status >= 500:
             return (NotAccepted if status == 429 else OutcomeUnknown)(said, wait, status)
         return None
@@ -111,8 +118,8 @@ def retry(
     return tenacity.Retrying(stop=stop, retry=condition, before_sleep=wait, reraise=True)(call)
 
 
-def asked_wait(headers: Mapping[str, str]) -> float:
-    """The seconds that Retry-After asks for, or 0."""
+def asked_wait(headers: Mapping[str, str], body: str = "") -> float:
+    """The seconds that Retry-After asks for, or that Google names in the body, or 0."""
     for name, unit in (("retry-after-ms", 1e-3), ("retry-after", 1.0)):
         value = headers.get(name, "")
         try:
@@ -122,7 +129,7 @@ def asked_wait(headers: Mapping[str, str]) -> float:
             seconds = mktime_tz(date) - time.time() if date else math.nan
         if math.isfinite(seconds):
             return max(seconds, 0)
-    return 0
+    return max(map(float, _RETRY_DELAY.findall(body)), default=0)
 
 
 def excerpt(text: str, length: int = 300) -> str:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from t2v_eval.errors import InputError
+from t2v_eval.errors import InputError, Unavailable
 
 _READ_WHOLE = 16 * 2**20
 _BLOCK = 4096
@@ -31,7 +31,7 @@ def fetching(model: str) -> Iterator[None]:
             cause = cause.__cause__
         if advice is None:
             raise
-        raise InputError(advice) from error
+        raise Unavailable(advice) from error
 
 
 def _advice(model: str, error: BaseException) -> str | None:

@@ -19,12 +19,14 @@ def replies(tmp_path):
 
 @pytest.fixture
 def judge_at(replies):
-    """Builds judges that wait for nothing, and closes them."""
+    """Builds judges that wait for nothing and skip their proof, and closes them."""
     made = []
 
     def build(url, spec="openai:some-model", cap=None, **settings):
         made.append(
-            hosted.create(spec, JudgeOptions(url, {"backoff": 0} | settings, Budget(cap), lambda server: replies))
+            hosted.create(
+                spec, JudgeOptions(url, {"backoff": 0, "proof": False} | settings, Budget(cap), lambda server: replies)
+            )
         )
         return made[-1]
 

@@ -7,11 +7,14 @@ import re
 import time
 import zlib
 
+import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from t2v_eval.video.writer import write_video
 from tests.loopback import Loopback, Response
+
+PALETTE = {name: ImageColor.getrgb(name) for name in ("red", "green", "blue", "yellow", "black", "white")}
 
 
 def completion(text, finish="stop", usage=(1000, 100), logprobs=None, **message):
@@ -37,6 +40,17 @@ def images_of(request):
     return [Image.open(io.BytesIO(file)) for file in files]
 
 
+def frames_of(request):
+    """The pictures, or the frames of a video as vLLM or Gemini is sent it."""
+    if "contents" in request.json:
+        video = base64.b64decode(request.json["contents"][0]["parts"][0]["inlineData"]["data"])
+        with av.open(io.BytesIO(video)) as container:
+            return [frame.to_image() for frame in container.decode(video=0)]
+    if video := request.json["messages"][0]["content"][0].get("video_url"):
+        return [Image.open(io.BytesIO(base64.b64decode(file))) for file in video["url"].split(",")[1:]]
+    return images_of(request)
+
+
 def is_shown(event):
     """The fake's opinion: arbitrary, but always the same."""
     return zlib.crc32(event.encode()) % 3 > 0
@@ -59,11 +73,42 @@ def verdicts(request):
     return completion("A" if text.endswith("letter.") else "Colours change.")
 
 
+def is_proof(request):
+    return b"This is a test clip" in request.body
+
+
+def colours_in(images, tokens=10):
+    def nearest(image):
+        pixel = np.array(image.convert("RGB").getpixel((8, 8)))
+        return min(PALETTE, key=lambda name: np.abs(pixel - PALETTE[name]).sum())
+
+    return completion(json.dumps({"colours": list(map(nearest, images))}), usage=(tokens, 0))
+
+
 class FakeJudge(Loopback):
-    """Gives the `script`'s responses in turn, and then what `answer` says."""
+    """Gives the `script`'s responses in turn, and then what `answer` says.
+
+    It passes the proof that comes before a judge's first use, and keeps those requests apart, in `proofs`. Its count
+    of tokens there is too low to go by, since its other counts are constant.
+    """
+
+    proof_tokens = 10
 
     def __init__(self, *script, answer=verdicts, latency=0.0):
-        self.script, self.answer, self.latency = list(script), answer, latency
+        self.script, self.answer, self.latency, self.proofs = list(script), answer, latency, []
+
+    def _answer(self, request):
+        if not is_proof(request) or request.path.endswith("/files"):
+            return super()._answer(request)
+        self.proofs.append(request)
+        reply = colours_in(frames_of(request), self.proof_tokens)
+        if "contents" not in request.json:
+            return reply
+        parts = [{"text": reply.body["choices"][0]["message"]["content"]}]
+        counts = {"promptTokenCount": 1500, "candidatesTokenCount": 60}
+        return Response(
+            {"candidates": [{"content": {"parts": parts}, "finishReason": "STOP"}], "usageMetadata": counts}
+        )
 
     def respond(self, request):
         with self.lock:

@@ -69,6 +69,7 @@ def test_more_frames_than_vllm_reads_are_refused_or_sent_as_pictures(score):
 
 def test_a_server_that_drops_the_video_stops_the_run(score):
     with FakeJudge(completion(REPLY, usage=(200, 50))) as server, pytest.raises(Stopped, match="as_video=false"):
+        server.proof_tokens = 2000
         score(server.url, server="vllm")
 
 
@@ -91,7 +92,11 @@ def test_gemini_gets_an_mp4_on_its_own_route(score, monkeypatch, tmp_path):
     assert [frame.time for frame in sent] == pytest.approx(run.videos[0].votes[0].frames, abs=1 / 8)
     assert video["videoMetadata"]["fps"] == pytest.approx(1 / sent[1].time, rel=0.01)
     assert "event_1" in request.json["generationConfig"]["responseJsonSchema"]["required"]
-    assert (run.videos[0].events[0].done, run.judging.input_tokens, run.judging.output_tokens) == (True, 1500, 200)
+    assert (run.videos[0].events[0].done, run.judging.input_tokens, run.judging.output_tokens) == (
+        True,
+        2 * 1500,
+        60 + 200,
+    )
 
 
 @pytest.mark.parametrize("reply", [gemini("", "SAFETY"), Response({"promptFeedback": {"blockReason": "OTHER"}})])

@@ -61,7 +61,7 @@ def test_a_damaged_reply_is_asked_for_again(judge_at, replies):
         ("unlisted", {}, None),
         ("gpt-6.2-sol", {}, 1000 * 2 + 100 * 10),
         ("gpt-6.2-sol", {"total_tokens": 1400}, 1000 * 2 + 400 * 10),
-        ("gpt-6.2-sol", {"prompt_tokens_details": {"cached_tokens": 800}}, 200 * 2 + 800 * 0.2 + 100 * 10),
+        ("gpt-6.2-sol", {"prompt_tokens_details": {"cached_tokens": 800}}, 200 * 2 + 800 * 0.1 + 100 * 10),
         ("gpt-6.2-sol", {"prompt_tokens_details": {"cache_write_tokens": 800}}, 200 * 2 + 800 * 2.5 + 100 * 10),
         ("gpt-6.2-sol", {"prompt_tokens": None, "completion_tokens": None}, 2 * 2 + 1 * 10),
     ],

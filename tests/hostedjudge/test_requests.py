@@ -27,11 +27,12 @@ def extras(request):
 @pytest.mark.parametrize(
     ("server", "model", "fields"),
     [
-        ("openai", "gpt-6.2-sol", CAP | SCHEMA | {"store", "reasoning_effort"}),
-        ("openai", "gpt-6-luna", CAP | SCHEMA | SAMPLING | {"store", "reasoning_effort"}),
+        ("openai", "gpt-6.2-sol", CAP | SCHEMA | {"store", "reasoning_effort", "prompt_cache_options"}),
+        ("openai", "gpt-6.1-terra", CAP | SCHEMA | SAMPLING | {"store", "reasoning_effort", "prompt_cache_options"}),
         ("openai", "gpt-4o-2024-11-20", CAP | SCHEMA | SAMPLING | {"store"}),
         ("gemini", "gemini-x", CAP | SCHEMA),
         ("anthropic", "claude-x", CAP | {"temperature"}),
+        ("anthropic", "claude-sonnet-5-5", CAP),
         ("compatible", "qwen", CAP | SCHEMA | SAMPLING),
         ("compatible", "gpt-6.2-astra", CAP | SCHEMA | {"reasoning_effort"}),
         ("plain", "gpt-6.2-sol", set()),
@@ -52,7 +53,7 @@ def test_requests_about_one_video_differ_only_in_their_last_part(judge_at, frame
     with FakeJudge() as fake:
         judge = judge_at(fake.url, "openai:gpt-6-luna", server="openai")
         for text in ("One", "Two"):
-            judge.write(frames, text, Transcript(), parse=str)
+            judge.write(frames, text, Transcript(follows_up=True), parse=str)
     one, two = (request.json["messages"][0]["content"] for request in fake.requests)
     assert one[:-1] == two[:-1]
     assert [part.get("text") for part in two[::2]] == [f"Image {n + 1}, at {n / 2:.2f} s:" for n in range(3)] + ["Two"]
@@ -84,9 +85,9 @@ def test_a_rejected_field_is_dropped_once_and_for_all(judge_at, frames, caplog, 
 
 
 def test_a_request_rejected_for_itself_costs_no_field(judge_at, frames):
-    with FakeJudge(*[error(400, "At most 2 images")] * 2) as fake:
+    with FakeJudge(*[error(400, "Image 3 is damaged")] * 2) as fake:
         judge = judge_at(fake.url)
-        with pytest.raises(ItemError, match="At most 2 images"):
+        with pytest.raises(ItemError, match="Image 3 is damaged"):
             ask(judge, frames)
         ask(judge, frames[:2])
     assert extras(fake.requests[-1]) == CAP | SCHEMA | SAMPLING

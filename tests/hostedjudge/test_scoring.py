@@ -60,8 +60,8 @@ def test_the_default_protocol_is_one_request_with_a_verdict_span_and_reason_for_
         score(fake, videos, tmp_path)
     found, run = results(tmp_path)
     assert [len(pictures(request)) for request in fake.requests] == [16] * 3
-    assert (run.instrument.protocol, run.judging.requests) == ("default@2", 3)
-    assert run.judging.cost == pytest.approx(3 * (1000 * 1e-6 + 100 * 5e-6))
+    assert (run.instrument.protocol, run.judging.requests) == ("default@2", 3 + len(fake.proofs))
+    assert run.judging.cost == pytest.approx(3 * (1000 * 1e-6 + 100 * 5e-6) + len(fake.proofs) * 10e-6)
     assert [(event.done, event.start, event.end) for event in found["s2"].events] == [
         (True, number / 10, number / 5) if is_shown(text) else (False, None, None)
         for number, text in enumerate(events_of(2), 1)
@@ -136,7 +136,11 @@ def test_a_vote_stopped_half_way_keeps_its_description(videos, tmp_path):
     found, run = results(tmp_path)
     assert len(fake.requests) == 3
     assert "First look." in question(fake.requests[-1])
-    assert (found["s0"].status, len(found["s0"].votes[0].exchanges), run.judging.requests) == ("scored", 2, 2)
+    assert (found["s0"].status, len(found["s0"].votes[0].exchanges), run.judging.requests) == (
+        "scored",
+        2,
+        2 + len(fake.proofs),
+    )
 
 
 def test_a_dry_run_counts_the_requests_and_sends_none(videos, tmp_path):

@@ -20,7 +20,7 @@ def tiny_folder(tmp_path_factory):
 @pytest.fixture
 def tiny_judge(tiny_folder):
     def build(architecture="smolvlm", **settings):
-        options = JudgeOptions(settings={"device": "cpu", "dtype": "float32"} | settings)
+        options = JudgeOptions(settings={"device": "cpu", "dtype": "float32", "proof": False} | settings)
         return create(f"hf:{tiny_folder(architecture)}", options)
 
     return build

@@ -1,6 +1,7 @@
 """Events with states, put to a judge that reads a door's colour: dark is closed, light is open."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -26,11 +27,12 @@ class DoorJudge(Judge):
         self.profile = PROFILES[profile]
 
     def choose(self, frames, choices, transcript):
-        is_open = frames[0].image.getpixel((32, 40))[0] > 128
         moves = len({frame.image.tobytes() for frame in frames}) > 1
         yes, no = ((0.9, 0.1), (0.7, 0.3)) if self.profile.leans else ((0.95, 0.05), (0.05, 0.95))
 
         def answer(choice):
+            number = re.match(r"Picture (\d+) only", choice.text)
+            is_open = frames[int(number[1]) - 1 if number else 0].image.getpixel((32, 40))[0] > 128
             if choice.options != YES_NO and "closed" in " ".join(choice.options):
                 return (0.9, 0.1) if ("open" in choice.options[0]) == is_open else (0.1, 0.9)
             if choice.options != YES_NO:
@@ -47,7 +49,7 @@ def judged(tmp_path, doors, events, profile="local", **settings):
     frames = [Image.new("RGB", (64, 48), "white" if door == "o" else "black") for door in doors for _ in range(8)]
     write_video(tmp_path / "clip.mp4", frames, 8)
     prompt = Prompt(id="s", text="s", events=tuple(Event(text=text) for text in events))
-    found = EventCheck(DoorJudge(profile), settings).run(Video(tmp_path / "clip.mp4"), prompt, Transcript()).findings
+    found = EventCheck(DoorJudge(profile), {"motion_reader": False} | settings).run(Video(tmp_path / "clip.mp4"), prompt, Transcript()).findings
     return [found[index] for index in range(len(events))]
 
 

@@ -33,7 +33,10 @@ def test_a_probability_is_the_share_of_the_answers_own_tokens(tiny_judge, frames
     ]
     assert (yes, no) == pytest.approx((mass[0] / sum(mass), mass[1] / sum(mass)), abs=1e-5)
     assert "Is it a bear?" in transcript.exchanges[0].sent
-    assert transcript.exchanges[0].received == f"Yes {yes:.3f}, No {no:.3f}"
+    assert (
+        transcript.exchanges[0].received
+        == f"Yes {yes:.3f}, No {no:.3f} (the options had {sum(mass):.1%} of the probability)"
+    )
 
 
 @pytest.mark.parametrize(

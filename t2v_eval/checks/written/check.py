@@ -47,6 +47,7 @@ class WrittenCheck(ProtocolCheck):
         self.settings = {
             "written": self.protocol,
             **self.options.model_dump(include={"frames", "max_side"}, exclude_none=True),
+            **self.judge.writing,
         }
         self._video_frames = self.judge.profile.video_frames if self.method == "change" and self.options.as_video else 0
         if self._video_frames:
@@ -68,6 +69,7 @@ class WrittenCheck(ProtocolCheck):
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         frames = self.frames(video, prompt)
+        transcript.follows_up, transcript.needs_whole_replies = len(self._protocol.requests) > 1, True
         found = ruled_out(video, frames, prompt, self.method == "change") if self._protocol.actions_need_motion else {}
         if len(found) < len(prompt.events):
             found = dict(enumerate(self._ask(frames, prompt, transcript))) | found
@@ -76,9 +78,10 @@ class WrittenCheck(ProtocolCheck):
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
         sizes = [frame.image.size for frame in self.frames(video, prompt)]
         usages, earlier = [], ""
+        estimate = self.judge.estimate_video if self._video_frames else self.judge.estimate
         for wording in self._protocol.requests.values():
             reply = wording.reply_tokens(len(prompt.events))
-            usages.append(self.judge.estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply))
+            usages.append(estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply))
             earlier += "word" * reply  # the next request quotes this reply
         return Usage.total(usages)
 

@@ -63,7 +63,7 @@ class Connection(Service):
             parsed = json.loads(text)
         except ValueError:
             parsed = None
-        return Reply(response.status_code, parsed, text, asked_wait(response.headers))
+        return Reply(response.status_code, parsed, text, asked_wait(response.headers, text))
 
     def download(self, address: str, path: Path) -> None:
         """Save a file. An address that starts with / is on the API, and gets the key for that first hop only."""
@@ -84,7 +84,7 @@ class Connection(Service):
 
     def fault_of(self, reply: Reply) -> Exception:
         """What an error status means, where the provider gives it no meaning of its own."""
-        if error := self.error_for(reply.status, str(reply), reply.wait):
+        if error := self.error_for(reply.status, str(reply), reply.wait, reply.text):
             return error
         if reply.status < 400:
             return OutcomeUnknown(str(reply))

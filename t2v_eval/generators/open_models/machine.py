@@ -8,6 +8,7 @@ import torch
 
 from t2v_eval.errors import InputError
 from t2v_eval.generators.open_models.settings import Offload, Settings
+from t2v_eval.utils import cuda, log
 
 GB = 1e9
 CORE_FLOPS = 1e11  # generous for float32, so that a job refused as too slow surely is
@@ -34,6 +35,8 @@ class Machine:
 
 def this_machine(device: str) -> Machine:
     ram = psutil.virtual_memory().available
+    if device == "auto" and (fault := cuda.driver_fault()):
+        log.warning("%s", fault)
     accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
     if device == "cpu" or (device == "auto" and accelerator is None):
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -43,6 +46,8 @@ def this_machine(device: str) -> Machine:
         raise InputError(f"--set device={device}: PyTorch finds no such device here. `t2v-eval doctor` shows why.")
     if wanted.type == "mps":
         return Machine("mps", ram, ram)
+    if wanted.type == "cuda" and (fault := cuda.card_fault(wanted.index)):
+        raise InputError(fault)
     free, _ = torch.get_device_module(wanted).mem_get_info(wanted.index)
     native = wanted.type != "cuda" or torch.cuda.get_device_capability(wanted.index)[0] >= 8
     return Machine(str(wanted), free, ram, bfloat16=native)

@@ -31,15 +31,15 @@ class ReplyCache:
             first = key not in self._taken and self.find(key) is None
             self._taken.add(key)
         if first:
-            self._write(key, reply)
+            self.put(key, reply)
         else:
             self.record_cost(reply)
 
     def record_cost(self, reply: Reply) -> None:
         """Note the cost of a reply that will not be used again."""
-        self._write(f"spent-{uuid.uuid4().hex}", Reply(text="", ending=reply.ending, usage=reply.usage))
+        self.put(f"spent-{uuid.uuid4().hex}", Reply(text="", ending=reply.ending, usage=reply.usage))
 
-    def _write(self, name: str, reply: Reply) -> None:
+    def put(self, name: str, reply: Reply) -> None:
         if self._folder is not None:
             write_text(
                 self._folder / f"{name}.json", json.dumps({**reply.as_dict(), "usage": reply.usage.model_dump()})

@@ -9,7 +9,7 @@ from typing import Any
 
 from t2v_eval.errors import ItemError
 from t2v_eval.judges.base import Choice
-from t2v_eval.judges.hosted.reply import Reply, Token
+from t2v_eval.judges.hosted.reply import WRAPPER, Reply, Token
 
 VERSION = 1  # of the wording
 # A letter must end its line or value, or the article in "1. A woman..." would pass for an answer.
@@ -71,7 +71,7 @@ class ChoicePrompt:
 
     def _places(self, tokens: Sequence[Token], given: list[str]) -> list[tuple[Token | None, int]]:
         """The token that holds each letter, and the letter's position in it."""
-        spelled = "".join(token.text for token in tokens)
+        spelled = WRAPPER.sub(lambda wrapper: " " * len(wrapper[0]), "".join(token.text for token in tokens))
         thinking, mark, _ = spelled.rpartition("</think>")
         try:
             matches = self._find(spelled, len(thinking + mark))

@@ -6,13 +6,15 @@ import logging
 import os
 import threading
 import time
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
 from t2v_eval.core.record import digest
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.judges.hosted.errors import error_of
+from t2v_eval.judges.hosted.decisions import as_completion
+from t2v_eval.judges.hosted.errors import NotServed, error_of
 from t2v_eval.judges.hosted.reply import Reply, read_completion
 from t2v_eval.judges.hosted.services import SERVERS, server_at
 from t2v_eval.judges.hosted.video import gemini_completion, gemini_request
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
     import openai
 
 OPENAI_URL = "https://api.openai.com/v1"
-AZURE_API_VERSION = "2024-10-21"
+AZURE_API_VERSION = "2025-04-01-preview"  # for the older route, which names the deployment and a version
 HTTP_LOG = logging.getLogger("httpx2")  # it names each URL with its query
 
 
@@ -54,6 +56,15 @@ class Endpoint(Service):
         super().__init__(origin, names, [password, self._basic, *values, *map(quote_plus, values)])
         self._timeout, self._lock, self.has_answered = timeout, threading.Lock(), False
         self._sdk: openai.OpenAI | None = None
+        self._version = self._query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
+        versioned = "/openai/v1" not in self._url.path and (self._version or "/deployments/" in self._url.path)
+        self._azure_v1 = azure and not versioned
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is on this machine and is given no credentials."""
+        local = self._url.hostname in ("localhost", "127.0.0.1", "::1")
+        return local and not (self._needs_key or self._key or self._basic or self._query)
 
     def identity(self, moved_from: str | None) -> str:
         """What tells this server from another with the same model names. Empty for a listed vendor."""
@@ -77,17 +88,43 @@ class Endpoint(Service):
                 _ = self._sdk.chat.completions  # a slow import, which must not pass for the server's latency
             return self._sdk
 
-    def post(self, body: dict[str, Any]) -> tuple[Reply, Any]:
-        """Send one request, once. Returns the reply, and the JSON that it was read from."""
+    @contextmanager
+    def calling(self) -> Iterator[None]:
+        """Turn the SDK's errors into ours."""
         import openai
 
-        native, received = gemini_request(body), bytearray()
-        create = partial(self.connect().chat.completions.with_streaming_response.create, model=body["model"])
-        deadline = time.monotonic() + self._timeout
         try:
             with self.sending(openai.APIConnectionError):
+                yield
+        except openai.APIStatusError as error:
+            self.has_answered = True
+            raise error_of(error.status_code, error.response.text, error.response.headers, self) from None
+
+    def post(self, body: dict[str, Any]) -> tuple[Reply, Any]:
+        """Send one request, once. Returns the reply, and the JSON that it was read from."""
+        try:
+            return self._post(body)
+        except NotServed:
+            if not self._azure_v1:
+                raise
+        with self._lock:  # a gateway may pass on only the older route
+            self._azure_v1, self._sdk = False, None
+        return self._post(body)
+
+    def _post(self, body: dict[str, Any]) -> tuple[Reply, Any]:
+        sdk, decides = self.connect(), "questions" in body
+        native, received = None if decides else gemini_request(body), bytearray()
+        deadline = time.monotonic() + self._timeout
+        try:
+            with self.calling():
                 # Streamed, because a timeout is for each read, and a server can trickle for ever.
-                opened = self._open_gemini(body["model"], native) if native else create(messages=[], extra_body=body)
+                if native:
+                    opened = self._open_gemini(body["model"], native)
+                elif decides:
+                    opened = sdk.decisions.with_streaming_response.create(**body)
+                else:
+                    chat = sdk.chat.completions.with_streaming_response
+                    opened = chat.create(model=body["model"], messages=[], extra_body=body)
                 with opened as response:
                     self.has_answered = True
                     for chunk in response.iter_bytes():
@@ -96,14 +133,12 @@ class Endpoint(Service):
                             raise TimedOut("too slow")
         except TimedOut:
             raise TimedOut(f"no reply within the timeout of {self._timeout:g} s") from None
-        except openai.APIStatusError as error:
-            self.has_answered = True
-            raise error_of(error.status_code, error.response.text, error.response.headers, self) from None
         text = received.decode(errors="replace")
         if response.status_code >= 300:
             raise error_of(response.status_code, text, response.headers, self)
         try:
-            data = gemini_completion(json.loads(text)) if native else json.loads(text)
+            data = json.loads(text)
+            data = gemini_completion(data) if native else as_completion(data) if decides else data
             reply = read_completion(data)
         except (ValueError, RecursionError):
             shown = excerpt(self.hide_secrets(text), 120)
@@ -135,9 +170,14 @@ class Endpoint(Service):
         }
         if not self._azure:
             return openai.OpenAI(base_url=address, **options)
-        version = self._query.get("api-version") or os.environ.get("OPENAI_API_VERSION") or AZURE_API_VERSION
-        resource = f"{address}/".partition("/openai/")[0]  # the portal shows a deployment's whole URL
-        return openai.AzureOpenAI(azure_endpoint=resource, api_version=version, **options)
+        resource = f"{address}/".partition("/openai/")[0].rstrip("/")  # the portal shows a deployment's whole URL
+        if not self._azure_v1:
+            return openai.AzureOpenAI(
+                azure_endpoint=resource, api_version=self._version or AZURE_API_VERSION, **options
+            )
+        options["default_headers"]["api-key"] = self._key
+        options["default_query"] = {name: value for name, value in self._query.items() if name != "api-version"}
+        return openai.OpenAI(base_url=f"{resource}/openai/v1", **options)
 
     def close(self) -> None:
         if self._sdk is not None:

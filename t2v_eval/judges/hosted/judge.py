@@ -1,68 +1,101 @@
 """A judge that asks a chat-completions server, and pays for no answer twice."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from t2v_eval.core.record import digest
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Exchange
-from t2v_eval.errors import InputError, ItemError, Refused, Stopped
+from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Parsed, Transcript
+from t2v_eval.judges.hosted import decisions
+from t2v_eval.judges.hosted.asker import Asker
+from t2v_eval.judges.hosted.batch import Batches
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.choices import VERSION, ChoicePrompt
 from t2v_eval.judges.hosted.client import Client
+from t2v_eval.judges.hosted.defaults import completed, first_cap, terms_of, thinks
 from t2v_eval.judges.hosted.endpoint import Endpoint
-from t2v_eval.judges.hosted.prices import Pricing, text_tokens
+from t2v_eval.judges.hosted.errors import NotServed
+from t2v_eval.judges.hosted.gate import Gate
+from t2v_eval.judges.hosted.negotiation import Negotiator
+from t2v_eval.judges.hosted.prices import Pricing
+from t2v_eval.judges.hosted.proof import Shape
 from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.judges.hosted.request import Request, encode
-from t2v_eval.judges.hosted.services import MODELS, SERVERS, Model, find_model
-from t2v_eval.judges.hosted.settings import RequestSettings, split_settings
+from t2v_eval.judges.hosted.services import MODELS, SERVERS, find_model
+from t2v_eval.judges.hosted.settings import split_settings
 from t2v_eval.judges.hosted.video import for_gemini, for_vllm
 from t2v_eval.judges.profiles import PROFILES
+from t2v_eval.judges.proof import Proof
 from t2v_eval.utils import log
 from t2v_eval.utils.environment import installed
-from t2v_eval.utils.http import excerpt
+from t2v_eval.utils.files import write_text
 from t2v_eval.video.frame import Frame, VideoFrames
 
-OUTPUT_TOKENS = 4096
-OUTPUT_TOKENS_FOR_LONG_THINKING = 16384
 THINKING_TOKENS = 500  # a guess, for estimates
+_USUAL_FRAMES, _USUAL_SIZE = 16, (512, 288)
+_USES_DECISIONS = "decisions.txt"
 
 
 class HostedJudge(Judge):
+    reply_cap = "max_output_tokens"
+
     def __init__(self, spec: str, options: JudgeOptions) -> None:
         scheme, _, name = spec.partition(":")
         if not name.strip():
+            examples = ", ".join(list(MODELS)[:4])
             raise InputError(
-                f"--judge {spec} names no model. Write openai:MODEL (such as {', '.join(MODELS)}) or azure:DEPLOYMENT."
+                f"--judge {spec} names no model. Write openai:MODEL (such as {examples}) or azure:DEPLOYMENT."
             )
-        settings, limits = split_settings(options.settings)
-        self._endpoint = Endpoint(scheme == "azure", options.base_url, limits.timeout, settings.server, limits.key_env)
-        self._model_name = settings.model or name
+        given, limits = split_settings(options.settings)
+        self._endpoint = endpoint = Endpoint(
+            scheme == "azure", options.base_url, limits.timeout, given.server, limits.key_env
+        )
+        self._model_name, self._limits, self._takes = given.model or name, limits, SERVERS[endpoint.server]
         self._model = model = find_model(self._model_name)
-        self._settings = settings = _complete(settings, model, self._endpoint.server)
-        self._pricing = Pricing(model, limits, settings.detail)
+        self._settings = settings = completed(given, model, endpoint.server)
+        self._thinks = thinks(settings, self._model_name)
+        self._pricing = Pricing(model, limits, settings.detail, self._takes)
         if options.budget.cap is not None and not self._pricing.known:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not listed. Give it in dollars per million tokens "
                 "(--judge-set price_in=X --judge-set price_out=Y), or name the listed model behind it "
                 "(--judge-set model=NAME)."
             )
-        self._takes = SERVERS[self._endpoint.server]
-        self.profile = PROFILES["hosted"].model_copy(update={"video_frames": self._takes.video_frames})
-        self._tries = limits.tries
-        self._fields = _fields(settings, model, self._endpoint.server)
-        self._client = Client(name, self._endpoint, self._fields, settings, limits, self._pricing, options.budget)
-        self.server = "" if settings.revision else self._endpoint.identity(limits.same_server)
-        self._cache = ReplyCache(options.replies(self.server) if options.replies else None)
-        self._served: set[str] = set()
-
         self.name, self.revision, self.concurrency = spec, settings.revision, limits.concurrency
-        self.settings = {**settings.as_dict(), "choice_wording": VERSION}
+        self.server = "" if settings.revision else endpoint.identity(limits.same_server)
+        self._folder = options.replies(self.server) if options.replies else None
+        if limits.batch_api and not (self._takes.batches and self._folder):
+            raise InputError("--judge-set batch_api needs a run folder, and OpenAI or a server that has its Batch API.")
+        usual = PROFILES["hosted"]
+        most = min(usual.pictures_per_request, limits.max_images or usual.pictures_per_request)
+        self.profile = usual.model_copy(update={"video_frames": self._takes.video_frames, "pictures_per_request": most})
+
+        by_default = model.decides and endpoint.server == "openai" and not _began_without_decisions(self._folder)
+        self._decides = by_default if given.decisions is None else given.decisions
+        self.settings = settings.model_copy(update={"decisions": self._decides or None}).as_dict()
+        self.settings["choice_wording"] = VERSION
         if settings.extra:  # it may hold anything, a token included
             self.settings["extra"] = digest(settings.extra)
+
+        self._terms = terms_of(settings, model, effort_is_ours=not given.reasoning_effort)
+        negotiator, replies = Negotiator(name, endpoint.title, settings, self._terms), ReplyCache(self._folder)
+        self._client = Client(endpoint, negotiator, limits, self._pricing, options.budget)
+        key = spec, endpoint.title, self.server, self.settings | {self.reply_cap: None}
+        self._gate = Gate(spec, key, self._showing, self._client, replies, limits.proof)
+        self._batches = Batches(self._folder, endpoint, limits, self._pricing, options.budget) if self._folder else None
+        cap = given.max_output_tokens or first_cap(settings, self._thinks)
+        self._asker = Asker(
+            self._client, self._gate, replies, self._batches, limits, cap, bool(given.max_output_tokens)
+        )
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it is plainly the user's own server: on this machine, with no key and no price."""
+        return self._endpoint.is_own and not self._pricing.known
 
     def check(self) -> None:
         self._endpoint.check()
@@ -71,16 +104,18 @@ class HostedJudge(Judge):
                 "OpenAI ends %s on %s; its scores cannot be repeated after that.", self._model_name, self._model.ends
             )
 
+    def prove(self) -> Proof:
+        shape = Shape(min(_USUAL_FRAMES, self.profile.pictures_per_request), _USUAL_SIZE, bool(self._takes.video))
+        return self._gate.prove(shape, self._asker.cap)
+
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
         pictures, size = encode(frames), self._settings.batch or len(choices) or 1
-        answers = []
-        for start in range(0, len(choices), size):
-            questions = ChoicePrompt(choices[start : start + size])
-            request = Request(pictures, questions.text, questions.schema, temperature=0, logprobs=True)
-            answers += self._ask(request, transcript, questions.read)
-        return answers
+        size = min(size, decisions.MOST_QUESTIONS) if self._decides else size
+        shown = Request(pictures, "", shown_again=len(choices) > size)
+        parts = (choices[start : start + size] for start in range(0, len(choices), size))
+        return [answer for part in parts for answer in self._choose(shown, part, transcript)]
 
     def write(
         self,
@@ -92,120 +127,72 @@ class HostedJudge(Judge):
         schema: dict[str, Any] | None = None,
         temperature: float | None = None,
     ) -> Parsed:
-        request = Request(encode(frames), text, schema, temperature)
-        if isinstance(frames, VideoFrames) and len(frames) > 1 and self._takes.video:
-            urls = [picture.url for picture in request.pictures]
-            request = replace(
-                request, video=for_vllm(frames, urls) if self._takes.video == "vllm" else for_gemini(frames)
-            )
+        again = transcript.follows_up or self.votes > 1
+        request = replace(self._showing(frames), text=text, schema=schema, temperature=temperature, shown_again=again)
         return self._ask(request, transcript, lambda reply: parse(reply.answer))
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
-        output_tokens += THINKING_TOKENS if _thinks(self._settings) else 0
-        return self._pricing.usage(self._pricing.input_tokens(frames, text), output_tokens)
+        return self._estimate(self._pricing.input_tokens(frames, text), output_tokens)
+
+    def estimate_video(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
+        return self._estimate(self._pricing.input_tokens(frames, text, as_video=True), output_tokens)
+
+    def estimate_choices(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
+        if self._decides:
+            return self._pricing.usage(self._pricing.input_tokens(frames, text), 0)
+        return self.estimate(frames, text, output_tokens)
 
     def environment(self) -> dict[str, Any]:
+        rejected = self._terms.fields - self._client.negotiator.terms.fields
+        rejected |= {"decisions"} if self.settings.get("decisions") and not self._decides else set()
         return {
             "openai": installed("openai"),
             "server": self._endpoint.title,
-            "served_as": sorted(self._served.copy()),
-            "fields_rejected": sorted(self._fields - self._client.fields),
+            "served_as": sorted(self._asker.served.copy()),
+            "fields_rejected": sorted(rejected),
         }
 
     def close(self) -> None:
         self._client.close()
+        if self._batches:
+            self._batches.close()
+
+    def _showing(self, frames: Sequence[Frame]) -> Request:
+        request = Request(encode(frames), "")
+        if not (isinstance(frames, VideoFrames) and len(frames) > 1 and self._takes.video):
+            return request
+        urls = [picture.url for picture in request.pictures]
+        return replace(request, video=for_vllm(frames, urls) if self._takes.video == "vllm" else for_gemini(frames))
+
+    def _choose(self, shown: Request, choices: Sequence[Choice], transcript: Transcript) -> list[tuple[float, ...]]:
+        if self._decides:
+            text = "\n".join(f"{choice.text} ({' / '.join(choice.options)})" for choice in choices)
+            request = replace(shown, text=text, questions=decisions.questions_of(choices))
+            try:
+                return self._ask(request, transcript, partial(decisions.read_answers, choices))
+            except NotServed:
+                if self._decides:
+                    log.warning("%s has no Decisions route; going on with chat.", self._endpoint.title)
+                self._decides = False
+        prompt = ChoicePrompt(choices)
+        request = replace(shown, text=prompt.text, schema=prompt.schema, temperature=0, logprobs=True)
+        return self._ask(request, transcript, prompt.read)
 
     def _ask(self, request: Request, transcript: Transcript, read: Callable[[Reply], Parsed]) -> Parsed:
+        if self._decides and self._folder and not (self._folder / _USES_DECISIONS).exists():
+            write_text(self._folder / _USES_DECISIONS, "Closed questions go to the Decisions route.\n")
         pictures = [(picture.caption, picture.sha256) for picture in request.pictures]
         pictures += [("as", "video")] if request.video else []
         key = digest(
             self.name, self.settings, pictures, request.text, request.schema, request.temperature, transcript.vote
         )
-        if kept := self._cache.find(key):
-            try:
-                parsed = read(kept)
-            except ValueError:
-                pass  # kept by a version that read replies differently
-            else:
-                self._note(request, kept, transcript)
-                return parsed
+        return self._asker.ask(key, request, transcript, read)
 
-        for _ in range(self._tries):
-            reply = self._client.send(request)
-            transcript.usage += reply.usage
-            if request.video and reply.ending != "refused" and reply.usage.input_tokens < _least_tokens(request):
-                self._cache.record_cost(reply)
-                raise Stopped(
-                    f"{self._endpoint.title} read only {reply.usage.input_tokens} tokens, so it dropped the video. "
-                    "Send pictures with --judge-set as_video=false."
-                )
-            self._note(request, reply, transcript)
-            try:
-                parsed = self._accept(reply, read)
-            except ItemError as error:
-                self._cache.record_cost(reply)
-                if reply.ending == "refused":
-                    raise
-                failure = error
-                if request.temperature == 0:  # or the same reply would be bought again
-                    request = replace(request, temperature=1)
-            else:
-                self._cache.keep(key, reply)
-                return parsed
-        raise failure
-
-    def _accept(self, reply: Reply, read: Callable[[Reply], Parsed]) -> Parsed:
-        if reply.ending == "refused" or reply.declines:
-            raise Refused(f"The judge refused: {excerpt(reply.text) or 'its content filter withheld the reply.'}")
-        if reply.ending == "cut off":
-            raise ItemError(
-                f"The judge's reply was cut off after {reply.usage.output_tokens} tokens. "
-                "Raise --judge-set max_output_tokens, or the server's context length."
-            )
-        try:
-            return read(reply)
-        except ValueError as error:
-            raise ItemError(
-                f"The judge's reply was unparsable: {error}. It began: {excerpt(reply.text, 80)!r}. "
-                "A small model may need --protocol choices --judge-set batch=1."
-            ) from None
-
-    def _note(self, request: Request, reply: Reply, transcript: Transcript) -> None:
-        transcript.exchanges.append(Exchange(sent=request.text, received=reply.text))
-        if reply.model:
-            self._served.add(reply.model)
+    def _estimate(self, input_tokens: int, output_tokens: int) -> Usage:
+        output_tokens += THINKING_TOKENS if self._thinks else 0
+        return self._pricing.usage(input_tokens, output_tokens, batched=self._limits.batch_api)
 
 
-def _complete(settings: RequestSettings, model: Model, server: str) -> RequestSettings:
-    """Spell out the defaults, so that the record says what the judge was given."""
-    takes = SERVERS[server]
-    effort = settings.reasoning_effort or (model.reasoning_effort if takes.fields else None)
-    cap = OUTPUT_TOKENS if effort in (None, "none", "minimal", "low") else OUTPUT_TOKENS_FOR_LONG_THINKING
-    return settings.model_copy(
-        update={
-            "server": server,
-            "reasoning_effort": effort,
-            "max_output_tokens": settings.max_output_tokens or cap,
-            "detail": settings.detail or takes.detail,
-        }
-    )
-
-
-def _least_tokens(request: Request) -> int:
-    """A lower bound on what a model reads of the request, at under half the usual tokens for a frame."""
-    return int(0.75 * text_tokens(request.text)) + sum(min(math.prod(one.size) // 4096, 32) for one in request.pictures)
-
-
-def _thinks(settings: RequestSettings) -> bool:
-    return settings.reasoning_effort not in (None, "none")
-
-
-def _fields(settings: RequestSettings, model: Model, server: str) -> frozenset[str]:
-    sampling_is_fixed = _thinks(settings) and (model.reasoning_effort is not None or server in ("openai", "azure"))
-    unwanted = {
-        "temperature": sampling_is_fixed,
-        "logprobs": sampling_is_fixed or not settings.logprobs,
-        "response_format": not settings.structured,
-        "prompt_cache_breakpoint": not model.marks_cache,
-    }
-    return frozenset(name for name in SERVERS[server].fields if not unwanted.get(name))
+def _began_without_decisions(replies: Path | None) -> bool:
+    """Whether the run has paid replies from before this route was used. It then goes on without it."""
+    return bool(replies and any(replies.glob("*.json")) and not (replies / _USES_DECISIONS).exists())

@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
-from t2v_eval.judges.hosted.services import Model
+from t2v_eval.judges.hosted.reply import Reply, read_count
+from t2v_eval.judges.hosted.services import Model, Server
 from t2v_eval.judges.hosted.settings import ClientSettings
 
 CACHE_WRITE_PREMIUM = 0.25
 CAPTION_TOKENS = 12
 TOKENS_PER_PATCH = 1.2
+BATCH_SHARE = 0.5
+GEMINI_TOKENS_PER_IMAGE, GEMINI_TOKENS_PER_VIDEO_FRAME = 1120, 70
+CLAUDE_PIXELS_PER_TOKEN = 750
 
 
 class Pricing:
-    def __init__(self, model: Model, settings: ClientSettings, detail: str | None) -> None:
-        self._tiled, self._detail = model.tiled, detail
+    def __init__(self, model: Model, settings: ClientSettings, detail: str | None, server: Server) -> None:
+        self._images, self._detail = model.images or server.images, detail
         given = settings.price_in is not None
         self._in = settings.price_in if given else model.price_in
         self._out = settings.price_out if settings.price_out is not None else model.price_out
@@ -24,22 +29,45 @@ class Pricing:
             raise InputError("Give both prices, in dollars per million tokens: --judge-set price_in=X and price_out=Y")
         self.known = self._in is not None
 
-    def usage(self, input_tokens: int, output_tokens: int, cached: int = 0, written: int = 0) -> Usage:
+    def usage(
+        self, input_tokens: int, output_tokens: int, cached: int = 0, written: int = 0, batched: bool = False
+    ) -> Usage:
         """One request, of whose input `cached` tokens came from the prompt cache and `written` went into it."""
         cost = None
         if self._in is not None and self._out is not None:
             cached = min(cached, input_tokens) if self._cached is not None else 0
             fresh = input_tokens - cached + CACHE_WRITE_PREMIUM * written
             cost = (fresh * self._in + cached * (self._cached or 0) + output_tokens * self._out) / 1e6
+            cost *= BATCH_SHARE if batched else 1
         return Usage(requests=1, input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
 
-    def input_tokens(self, sizes: Sequence[tuple[int, int]], text: str) -> int:
+    def priced(self, reply: Reply, body: Any, likely_input: int, batched: bool = False) -> Reply:
+        """The reply with its usage, from the `body` that it came in."""
+        counted, written = read_count(body, "prompt_tokens") or None, read_count(body, "completion_tokens")
+        sent, written = counted or likely_input, text_tokens(reply.text) if written is None else written
+        total = read_count(body, "total_tokens") or 0  # Gemini counts its thinking here only
+        usage = self.usage(
+            sent,
+            max(written, total - sent),
+            cached=read_count(body, "prompt_tokens_details", "cached_tokens") or 0,
+            written=read_count(body, "prompt_tokens_details", "cache_write_tokens") or 0,
+            batched=batched,
+        )
+        return reply.model_copy(update={"usage": usage, "counted": counted})
+
+    def input_tokens(self, sizes: Sequence[tuple[int, int]], text: str, as_video: bool = False) -> int:
         """An estimate: only the server knows its tokenizer."""
+        if as_video and self._images == "gemini":
+            return text_tokens(text) + GEMINI_TOKENS_PER_VIDEO_FRAME * len(sizes)
         images = sum(sizes.count(size) * self._image_tokens(*size) for size in set(sizes))
         return text_tokens(text) + CAPTION_TOKENS * len(sizes) + images
 
     def _image_tokens(self, width: int, height: int) -> int:
-        if self._tiled:
+        if self._images == "gemini":
+            return GEMINI_TOKENS_PER_IMAGE
+        if self._images == "claude":
+            return math.ceil(width * height / CLAUDE_PIXELS_PER_TOKEN)
+        if self._images == "tiles":
             scale = min(1, 2048 / max(width, height), 768 / min(width, height))
             tiles = math.ceil(width * scale / 512) * math.ceil(height * scale / 512)
             return 85 if self._detail == "low" else 85 + 170 * tiles

@@ -14,6 +14,10 @@ DECLINED = re.compile(
     r" (?:assist|help|comply).{0,200}",
     re.IGNORECASE,
 )
+# What some models put around their answer.
+WRAPPER = re.compile(r"<\|(?:begin|end)_of_box\|>|</?answer>|\$?\\boxed\{(?=[A-Z]\})")
+_BROKEN = re.compile(r"error|abort|insufficient_system_resource")
+Ending = Literal["complete", "cut off", "refused", "broken"]
 
 
 class Token(Record):
@@ -23,15 +27,17 @@ class Token(Record):
 
 class Reply(Record):
     text: str
-    ending: Literal["complete", "cut off", "refused"] = "complete"
+    ending: Ending = "complete"
+    thought: bool = False  # the text is what the server filed as reasoning, since it gave no other
     tokens: tuple[Token, ...] = ()
     model: str = ""  # as the server names it
     usage: Usage = Usage()
+    counted: int | None = None  # input tokens, if the server gave their number
 
     @property
     def answer(self) -> str:
         """The text without the thinking that some open models put first."""
-        return self.text.rpartition("</think>")[2].strip()
+        return WRAPPER.sub("", self.text.rpartition("</think>")[2]).strip()
 
     @property
     def declines(self) -> bool:
@@ -54,8 +60,16 @@ def read_completion(body: Any) -> Reply:
             text = "".join(part["text"] for part in text if part.get("type") == "text")
         if message.get("refusal") or finish.startswith(("content_filter", "refusal")):
             return Reply(text=storable(message.get("refusal") or text), ending="refused")
-        ending: Literal["complete", "cut off"] = "cut off" if finish == "length" else "complete"
-        return Reply(text=storable(text), ending=ending, tokens=_tokens(choice), model=str(body.get("model") or ""))
+        broken = _BROKEN.search(finish) or choice.get("error")
+        ending: Ending = "broken" if broken else "cut off" if finish == "length" else "complete"
+        thought = "" if text.strip() else message.get("reasoning_content") or message.get("reasoning") or ""
+        return Reply(
+            text=storable(thought or text),
+            ending=ending,
+            thought=bool(thought),
+            tokens=_tokens(choice),
+            model=str(body.get("model") or ""),
+        )
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError("not a chat completion") from error
 

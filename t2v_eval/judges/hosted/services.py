@@ -7,6 +7,8 @@ from typing import Literal
 
 from t2v_eval.core.record import Record
 
+Images = Literal["patches", "tiles", "gemini", "claude"]  # how pictures are counted: see prices.py
+
 
 class Server(Record):
     hosts: tuple[str, ...] = ()
@@ -16,6 +18,9 @@ class Server(Record):
     detail: str | None = None  # of images
     video: Literal["vllm", "gemini"] | None = None  # how it takes video
     video_frames: int = 0
+    top_logprobs: int = 20
+    batches: bool = False  # may have OpenAI's Batch API
+    images: Images | None = None
 
 
 class Model(Record):
@@ -24,18 +29,24 @@ class Model(Record):
     price_cached: float | None = None
     reasoning_effort: str | None = None
     marks_cache: bool = False  # caches a prefix only up to a mark, and charges extra for writing it
-    tiled: bool = False  # counts images in 512-pixel tiles, not 32-pixel patches
+    takes_temperature: bool = True
+    decides: bool = False  # has the Decisions route
+    images: Images | None = None
+    source: str = ""  # of the prices
+    as_of: str = ""
     ends: str | None = None
 
 
 _DATA = tomllib.loads((files(__package__) / "services.toml").read_text(encoding="utf-8"))
 SERVERS: dict[str, Server] = {name: Server(**entry) for name, entry in _DATA["servers"].items()}
 MODELS = {name: Model(**entry) for name, entry in _DATA["models"].items()}
+THINKING: str = _DATA["thinking"]
 
 
 def find_model(name: str) -> Model:
     """A dated snapshot is its model. Nothing is assumed of an unlisted one."""
-    return MODELS.get(re.sub(r"-\d{4}-\d\d-\d\d$", "", name), Model())
+    name = name.removeprefix("models/")
+    return MODELS.get(name) or MODELS.get(re.sub(r"-\d{4}-?\d\d-?\d\d$", "", name), Model())
 
 
 def server_at(host: str) -> str:

@@ -23,6 +23,7 @@ class RequestSettings(Record):
     structured: bool = True
     logprobs: bool = True
     batch: int | None = Field(None, ge=1)  # closed questions in one request; None is all of them
+    decisions: bool | None = None  # whether they go to OpenAI's Decisions route
     extra: dict[str, Any] = {}  # further fields of the request
 
     @field_validator("extra")
@@ -42,6 +43,10 @@ class ClientSettings(Record):
     tries: int = Field(3, ge=1)
     backoff: float = Field(0.5, ge=0)
     max_wait: float = Field(120, ge=0, le=86400)
+    proof: bool = True
+    max_images: int | None = Field(None, ge=1)  # of the pictures that are gathered into one request
+    batch_api: bool = False
+    poll_seconds: float = Field(30, gt=0, le=3600)
     key_env: str | None = Field(None, pattern=r"^[A-Z_][A-Z0-9_]*$")
     same_server: str | None = Field(None, pattern=r"^https?://[^@?\s]+$")  # the address that the server had before
     price_in: float | None = Field(None, ge=0)

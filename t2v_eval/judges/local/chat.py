@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from jinja2 import TemplateError
 from PIL.Image import Image
+from transformers.utils.chat_template_utils import render_jinja_template
 
 from t2v_eval.errors import ItemError
 from t2v_eval.judges.base import YES_NO, Choice
@@ -15,6 +17,7 @@ from t2v_eval.video.frame import Frame
 VERSION = 2  # raise it with any change in this package that moves a probability
 
 _WHOLE_FRAME = {"do_image_splitting": False, "crop_to_patches": False, "do_pan_and_scan": False}
+_OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -78,17 +81,12 @@ class Chat:
         rendered: str = self._processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, **self._no_thinking
         )
-        if rendered.count(text) == 1 and len(frames) > 1 and not self._interleaves(rendered, content):
+        if rendered.count(text) == 1 and len(frames) > 1 and not _interleaves(rendered, content):
             times = ", ".join(f"{frame.time:.2f}" for frame in frames if frame.time is not None)
             stills = [Frame(frame.image) for frame in frames]
             return self.render(stills, Turn(f"The frames are from {times} seconds.\n{turn.text}", turn.opening))
+        rendered = _OPEN_THOUGHT.sub("<think>\n\n</think>\n\n", rendered)  # a template that has no switch for it
         return rendered + (" " if turn.opening and not rendered[-1].isspace() else "") + turn.opening
-
-    @staticmethod
-    def _interleaves(rendered: str, content: list[dict[str, str]]) -> bool:
-        """Whether the template keeps pictures beside their captions. LLaVA's moves them all ahead."""
-        captions = [part["text"] for part in content[:-1] if part["type"] == "text"]
-        return len(captions) < 2 or captions[0] + captions[1] not in rendered
 
     def inputs(self, frames: Sequence[Frame], turn: Turn) -> dict[str, Any]:
         """Everything that the model's forward pass takes, for one turn."""
@@ -116,6 +114,34 @@ class Chat:
 
     def _lacks_start(self, text: str) -> bool:
         return not (self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token))
+
+
+def _interleaves(rendered: str, content: list[dict[str, str]]) -> bool:
+    """Whether the template keeps pictures beside their captions. LLaVA's moves them all ahead."""
+    captions = [part["text"] for part in content[:-1] if part["type"] == "text"]
+    return len(captions) < 2 or "".join((captions[0] + captions[1]).split()) not in "".join(rendered.split())
+
+
+def corrections(template: str) -> dict[str, bool]:
+    """Key entries for the templates that release 0.1 rendered wrongly, so that only their verdicts are cast again."""
+    content = [part for n in "12" for part in ({"type": "text", "text": f"\nAt {n} s:"}, {"type": "image"})]
+    content.append({"type": "text", "text": "?"})
+    try:
+        (rendered,), _ = render_jinja_template(
+            [[{"role": "user", "content": content}]],
+            chat_template=template,
+            add_generation_prompt=True,
+            enable_thinking=False,
+            bos_token="",
+            eos_token="",
+        )
+    except (TemplateError, TypeError):  # loading the processor says what is wrong with it
+        return {}
+    found = {
+        "thought_closed": bool(_OPEN_THOUGHT.search(rendered)),
+        "times_listed": not _interleaves(rendered, content) and "\nAt 1 s:\nAt 2 s:" not in rendered,
+    }
+    return {name: True for name, applies in found.items() if applies}
 
 
 def common_length(rows: Sequence[Sequence[int]]) -> int:

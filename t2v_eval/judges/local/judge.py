@@ -4,24 +4,27 @@ import gc
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import try_to_load_from_cache
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from t2v_eval.core.verdict import Exchange
-from t2v_eval.errors import InputError, ItemError, Stopped
+from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
+from t2v_eval.judges import proof
 from t2v_eval.judges.base import Choice, Judge, Parsed, Transcript
 from t2v_eval.judges.local import chat
+from t2v_eval.judges.local.checkpoint import Checkpoint
 from t2v_eval.judges.local.machine import GB, Machine
-from t2v_eval.judges.local.model import Model
+from t2v_eval.judges.local.model import CutOff, Model
+from t2v_eval.judges.local.proof import LEAST_SHARE, prove
 from t2v_eval.judges.local.settings import Settings
 from t2v_eval.judges.profiles import PROFILES
-from t2v_eval.utils import hub, log
+from t2v_eval.utils import cache, cuda, hub, log
 from t2v_eval.video.frame import Frame
 
 _SMALL = 3 * 10**9  # parameters
@@ -31,31 +34,36 @@ _RETRY_TEMPERATURE = 0.7  # greedy decoding would only repeat the unusable reply
 
 
 class LocalJudge(Judge):
+    reply_cap = "max_tokens"
+
     def __init__(self, model: str, machine: Machine, settings: Settings) -> None:
         folder = Path(model).expanduser()
         if folder.exists() and not (folder / "config.json").is_file():
             raise InputError(f"{model} holds no config.json. Name the folder that `save_pretrained` wrote.")
         self.name = f"hf:{model}"
         self.revision = hub.revision(model)
-        self.settings = {
-            "chat": chat.VERSION,
-            **settings.model_dump(include={"dtype", "max_tokens"}, exclude_defaults=True),
-        }
         self._source = str(folder) if folder.exists() else model
         self._machine = machine
         self._options = settings
         self._model: Model | None = None
         self._lock = threading.Lock()
-        architecture, self._parameters = self._read_config()
-        self.profile = PROFILES.get(f"{architecture}:{self._parameters}", PROFILES["local"])
+        self._proven, self._warned = not settings.proof, set[str]()
+        self._files = Checkpoint(self._source, self.revision)
+        self._config, self._parameters = self._read_config()
+        with self._loading():
+            corrections = chat.corrections(self._files.chat_template())
+            self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
+        own = settings.model_dump(include={"dtype", "max_tokens"}, exclude_defaults=True)
+        self.settings = {"chat": chat.VERSION, **corrections, **own}
+        self.profile = PROFILES.get(f"{self._config.model_type}:{self._parameters}", PROFILES["local"])
         if self._parameters < _SMALL:
             self.note = (
                 f"This is a small judge ({self._parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
                 "to publish, use a larger or hosted one, and measure it with the audit command."
             )
 
-    def _read_config(self) -> tuple[str, int]:
-        """The architecture and the number of parameters."""
+    def _read_config(self) -> tuple[Any, int]:
+        """The configuration and the number of parameters."""
         with self._loading():
             config = AutoConfig.from_pretrained(self._source, revision=self.revision, trust_remote_code=False)
         if type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
@@ -64,18 +72,52 @@ class LocalJudge(Judge):
                 "as Qwen3-VL, LLaVA-OneVision and SmolVLM2 do."
             )
         with torch.device("meta"):
-            return config.model_type, int(AutoModelForImageTextToText.from_config(config).num_parameters())
+            return config, int(AutoModelForImageTextToText.from_config(config).num_parameters())
 
-    @property
+    @cached_property
     def _need(self) -> float:
+        if quantisation := getattr(self._config, "quantization_config", None):
+            with self._loading():
+                return self._files.quantised_bytes(dict(quantisation), self._parameters) * _HEADROOM
         return float(self._parameters * self._machine.dtype.itemsize * _HEADROOM)
 
     def check(self) -> None:
+        if self._options.force:
+            return
+        if self._machine.device.type == "cuda" and (fault := cuda.card_fault(self._machine.device.index)):
+            raise InputError(fault)
         if self._need > self._machine.pooled:
             raise InputError(
                 f"{self._source} needs about {self._need / GB:.0f} GB, and {self._machine.label} has "
-                f"{self._machine.pooled / GB:.0f} GB. Use --judge auto, or serve it elsewhere and use openai:MODEL."
+                f"{self._machine.pooled / GB:.0f} GB. Use --judge auto, or serve it elsewhere and use openai:MODEL. "
+                "--judge-set force=true tries anyway."
             )
+
+    def prove(self) -> proof.Proof:
+        with self._running() as model:
+            found = prove(model)
+        cache.keep(found, *self._proof_key)
+        return found
+
+    @property
+    def _proof_key(self) -> tuple[object, ...]:
+        return proof.VERSION, self.revision, chat.VERSION, self.environment()
+
+    def _require_proof(self, writing: bool) -> None:
+        if self._proven:
+            return
+        found = cache.cached(proof.Proof, *self._proof_key) or self.prove()
+        matters = found.keeps_format or not writing  # a written reply may open as it likes
+        self._proven = matters and not found.fault
+        if matters and found.fault:
+            raise Stopped(f"{self.name} failed on a made-up clip: {found.fault}. {proof.WAY_THROUGH}")
+        if matters and found.doubt:
+            self._warn_once(f"{self.name} failed on a made-up clip: {found.doubt}.")
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)
 
     @property
     def model(self) -> Model:
@@ -85,7 +127,10 @@ class LocalJudge(Judge):
             log.info("Loading %s on %s", self._source, self._machine.label)
             with self._loading():
                 processor = AutoProcessor.from_pretrained(
-                    self._source, revision=self.revision, trust_remote_code=False, local_files_only=self._downloaded()
+                    self._source,
+                    revision=self.revision,
+                    trust_remote_code=False,
+                    local_files_only=self._files.is_downloaded(),
                 )
                 if not getattr(processor, "chat_template", None) or not hasattr(processor, "image_processor"):
                     raise InputError(
@@ -103,13 +148,6 @@ class LocalJudge(Judge):
             self._model = Model(network, processor, self._options)
         return self._model
 
-    def _downloaded(self) -> bool:
-        """Whether the weights are here. The processor then is too, which saves a dozen requests to the hub."""
-        names = ("model.safetensors", "model.safetensors.index.json")
-        return Path(self._source).is_dir() or any(
-            isinstance(try_to_load_from_cache(self._source, name, revision=self.revision), str) for name in names
-        )
-
     @contextmanager
     def _loading(self) -> Iterator[None]:
         verbosity = transformers.logging.get_verbosity()
@@ -119,6 +157,8 @@ class LocalJudge(Judge):
                 yield
         except InputError:
             raise
+        except ImportError as error:  # a quantised model needs its method's library, which transformers names
+            raise Unavailable(f"Cannot load the judge {self._source}: {' '.join(str(error).split())}") from error
         except (OSError, ValueError, SafetensorError) as error:
             raise InputError(f"Cannot load the judge {self._source}: {str(error).strip().splitlines()[0]}") from error
         finally:
@@ -131,8 +171,8 @@ class LocalJudge(Judge):
                 yield self.model
             except torch.OutOfMemoryError as error:
                 raise Stopped(
-                    f"{self._machine.label} ran out of memory for {self._source}. Free it, lower --judge-set batch=N "
-                    "or frames=N, or choose a smaller judge."
+                    f"{self._machine.label} ran out of memory for {self._source}. Free it, lower --judge-set frames=N, "
+                    "or choose a smaller judge."
                 ) from error
 
     def choose(
@@ -140,6 +180,7 @@ class LocalJudge(Judge):
     ) -> list[tuple[float, ...]]:
         if not choices:
             return []
+        self._require_proof(writing=False)
         with self._running() as model:
             turns, tokens = zip(*map(model.chat.pose, choices), strict=True)
             scores = model.next_token(frames, turns)
@@ -147,9 +188,16 @@ class LocalJudge(Judge):
         for choice, turn, options, row in zip(choices, turns, tokens, scores, strict=True):
             weights = torch.stack([row[option].logsumexp(0) for option in options]).double()
             if not weights.logsumexp(0).isfinite():
-                raise ItemError(f"{self.name} overflowed in {self._machine.dtype}. Use --judge-set dtype=float32.")
+                wider = "bfloat16, or float32" if self._machine.dtype == torch.float16 else "float32"
+                raise ItemError(f"{self.name} overflowed in {self._machine.dtype}. Use --judge-set dtype={wider}.")
+            if (share := float(weights.logsumexp(0).exp())) < LEAST_SHARE:
+                self._warn_once(
+                    f"{self.name} gave the options of a question under {LEAST_SHARE:.0%} of its probability, so it "
+                    "did not mean to answer, and that answer may be noise. The report shows the share of each."
+                )
             answers.append(tuple(weights.softmax(0).tolist()))
             received = ", ".join(f"{option} {p:.3f}" for option, p in zip(choice.options, answers[-1], strict=True))
+            received += f" (the options had {share:.1%} of the probability)"
             transcript.exchanges.append(Exchange(sent=_shown(frames) + turn.text, received=received))
         return answers
 
@@ -163,16 +211,28 @@ class LocalJudge(Judge):
         schema: dict[str, Any] | None = None,
         temperature: float | None = None,
     ) -> Parsed:
+        self._require_proof(writing=True)
+        cap = self._options.max_tokens
         for attempt in range(_ATTEMPTS):
             warmth = temperature or (_RETRY_TEMPERATURE if attempt else 0.0)
             seed = transcript.vote * _ATTEMPTS + attempt
             with self._running() as model:
-                reply = model.generate(frames, chat.Turn(text), self._options.max_tokens, warmth, seed).strip()
-            transcript.exchanges.append(Exchange(sent=_shown(frames) + text, received=reply))
+                reply = model.generate(frames, chat.Turn(text), cap, warmth, seed)
+            transcript.exchanges.append(Exchange(sent=_shown(frames) + text, received=reply.strip()))
+            cut = (
+                f"it was cut off after {cap} tokens. Raise --judge-set max_tokens" if isinstance(reply, CutOff) else ""
+            )
             try:
-                return parse(reply)
+                if cut and transcript.needs_whole_replies:
+                    raise ValueError(cut)
+                parsed = parse(reply.rpartition("</think>")[2].strip())
             except ValueError as error:
-                problem = error
+                problem = cut or str(error)
+                cap *= 2 if cut and "max_tokens" not in self._options.model_fields_set else 1
+            else:
+                if cut:
+                    self._warn_once(f"A description by {self.name} is used although {cut}.")
+                return parsed
         raise ItemError(f"{self.name} gave no usable reply in {_ATTEMPTS} tries: {problem}")
 
     def environment(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import psutil
 import torch
 
 from t2v_eval.errors import InputError
+from t2v_eval.utils import cuda, log
 
 GB = 10**9
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
@@ -52,8 +53,13 @@ class Machine:
 def _device(name: str | None) -> torch.device:
     present = ["cuda", *(f"cuda:{card}" for card in range(torch.cuda.device_count()))] * torch.cuda.is_available()
     present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    fault = None if name == "cpu" else cuda.driver_fault()
     if name is not None and name not in present:
-        raise InputError(f"--judge-set device={name}: this machine has only {', '.join(present)}.")
+        raise InputError(
+            f"--judge-set device={name}: this machine has only {', '.join(present)}. {fault or ''}".strip()
+        )
+    if fault:
+        log.warning("Judging on the CPU, where `auto` is a small model. %s", fault)
     return torch.device(name or present[0])
 
 
@@ -61,6 +67,6 @@ def _fastest_dtype(device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     if device.type == "mps":
-        return torch.float16
+        return torch.bfloat16 if torch.backends.mps.is_macos_or_newer(14, 0) else torch.float16
     # Without these instructions bfloat16 is emulated, several times slower than float32.
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

@@ -19,7 +19,14 @@ from t2v_eval.video.frame import Frame
 PROVEN = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_5", "llava_onevision"})
 _TOLERANCE = {4: 0.001, 2: 0.25}  # of the logits' spread, by bytes per number: rounding alone moves them this far
 _PACKED_TOKENS = 1536  # beyond this a full mask costs more than a second pass
+_ENDS_OF_TURN = ("<|im_end|>", "<end_of_turn>", "<end_of_utterance>", "<|eot_id|>")
 _PER_TOKEN = ("input_ids", "attention_mask", "mm_token_type_ids", "token_type_ids")
+# A checkpoint's own settings may leave one token to choose from, and every vote would then be the same.
+_FREE_SAMPLING = {"do_sample": True, "top_k": 0, "top_p": 1.0}
+
+
+class CutOff(str):
+    """A written reply that reached the limit on its length."""
 
 
 class Model:
@@ -35,27 +42,55 @@ class Model:
         layers = set(getattr(network.config.get_text_config(), "layer_types", None) or ())
         self.packs_up_to = _PACKED_TOKENS if self._trusted and layers <= {"full_attention"} else 0
 
-    @torch.inference_mode()
     def next_token(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
         """Log probabilities over the vocabulary, a row per turn."""
+        return self.logits(frames, turns).float().log_softmax(-1).cpu()
+
+    @torch.inference_mode()
+    def logits(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
         if self.shares and not self._trusted:
-            self.shares, self._trusted = self._sharing_agrees(frames), True
-        logits = self._shared(frames, turns) if self.shares else torch.stack([self._alone(frames, t) for t in turns])
-        return logits.float().log_softmax(-1).cpu()
+            if fault := self.sharing_fault(frames):
+                log.warning("This judge cannot share work between questions (%s), so it is slower.", fault)
+            self.shares, self._trusted = not fault, True
+        while self.shares:
+            try:
+                return self._shared(frames, turns)
+            except torch.OutOfMemoryError:
+                if self._batch == 1:
+                    raise
+            self._batch //= 2
+            self.vision.batch = min(self.vision.batch, self._batch)
+            self.packs_up_to = 0
+            log.warning("The judge ran out of memory. Going on with batch=%d.", self._batch)
+        return torch.stack([self._alone(frames, turn) for turn in turns])
 
     @torch.inference_mode()
     def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> str:
         inputs = self.chat.inputs(frames, turn)
         if self.shares and self._trusted:
             inputs = self.vision.replace_pixels(inputs, [frame.image for frame in frames])
-        sampling = {"do_sample": True, "temperature": temperature} if temperature else {"do_sample": False}
+        sampling = _FREE_SAMPLING | {"temperature": temperature} if temperature else {"do_sample": False}
+        ends = self._end_tokens()
         self._reset_positions()
         with torch.random.fork_rng():
             torch.manual_seed(seed)
             tokens = self.network.generate(
-                **to_model(inputs, self.network), max_new_tokens=max_tokens, use_cache=True, **sampling
-            )
-        return str(self.chat.tokenizer.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))
+                **to_model(inputs, self.network),
+                max_new_tokens=max_tokens,
+                eos_token_id=ends or None,
+                repetition_penalty=1.0,  # it would count against a verdict that was given before
+                use_cache=True,
+                **sampling,
+            )[0, inputs["input_ids"].shape[1] :]
+        text = str(self.chat.tokenizer.decode(tokens, skip_special_tokens=True))
+        return CutOff(text) if len(tokens) >= max_tokens and int(tokens[-1]) not in ends else text
+
+    def _end_tokens(self) -> list[int]:
+        """Those that end a text or a turn. Without a generation_config.json, the model names only the first kind."""
+        own = self.network.generation_config.eos_token_id
+        ends = [*(own if isinstance(own, list) else [own]), self.chat.tokenizer.eos_token_id]
+        ends += map(self.chat.tokenizer.get_added_vocab().get, _ENDS_OF_TURN)
+        return sorted({token for token in ends if token is not None})
 
     def _alone(self, frames: Sequence[Frame], turn: Turn) -> torch.Tensor:
         return self._start(self.chat.inputs(frames, turn), use_cache=False).logits[0, -1]
@@ -109,19 +144,20 @@ class Model:
         if hasattr(self.network.base_model, "rope_deltas"):
             self.network.base_model.rope_deltas = None
 
-    def _sharing_agrees(self, frames: Sequence[Frame]) -> bool:
-        """Whether shared and separate passes agree on the logits of two short questions. False if sharing fails."""
+    @torch.inference_mode()
+    def sharing_fault(self, frames: Sequence[Frame]) -> str:
+        """How shared and separate passes differ on the logits of two short questions. Empty if they agree."""
         turns = [Turn("What is this?"), Turn("Is anything moving here, or is it all still?")]
         frames = frames[:2] or [Frame(Image.linear_gradient("L").convert("RGB"))]
         alone = torch.stack([self._alone(frames, turn) for turn in turns]).float()
         try:
-            gap = float((self._shared(frames, turns).float() - alone).abs().max() / alone.std())
-            if gap < _TOLERANCE[self.network.dtype.itemsize]:
-                return True
-            reason = f"its logits move by {gap:.2g} standard deviations"
+            inputs = self.vision.replace_pixels(self.chat.inputs(frames, turns[0]), [frame.image for frame in frames])
+            rows = self.chat.rows(frames, turns, inputs["input_ids"][0].tolist())
+            ways = [self._branched, self._packed] if self.packs_up_to else [self._branched]
+            gap = max(float((way(inputs, rows).float() - alone).abs().max() / alone.std()) for way in ways)
         except torch.OutOfMemoryError:
             raise
         except Exception as error:  # noqa: BLE001
-            reason = repr(error)
-        log.warning("This judge cannot share work between questions (%s), so it is slower.", reason)
-        return False
+            return repr(error)
+        agrees = gap < _TOLERANCE[self.network.dtype.itemsize]
+        return "" if agrees else f"its logits move by {gap:.2g} standard deviations"

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import torch
 from PIL.Image import Image
-from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from t2v_eval.judges.local.chat import Chat
 
@@ -33,9 +32,10 @@ class Vision:
     def __init__(self, model: Any, chat: Chat, batch: int) -> None:
         self._model = model
         self._chat = chat
-        self._batch = batch if model.device.type != "cpu" else 1  # a CPU only loses its cache to a larger batch
+        self.batch = batch if model.device.type != "cpu" else 1  # a CPU only loses its cache to a larger batch
         self._kept: OrderedDict[str, Features] = OrderedDict()
         self._stacked = False  # whether this model wants its features as one tensor, not a list
+        self._output_class: Any = None
         self.encoded = 0
 
     def replace_pixels(self, inputs: dict[str, Any], images: Sequence[Image]) -> dict[str, Any]:
@@ -46,8 +46,8 @@ class Vision:
         grouped = "batch_num_images" in inputs and len(images) > 1
         keys = [picture_key(image) + "+" * grouped for image in images]
         missing = list({key: image for key, image in zip(keys, images, strict=True) if key not in self._kept}.items())
-        for start in range(0, len(missing), self._batch):
-            names, pictures = zip(*missing[start : start + self._batch], strict=True)
+        for start in range(0, len(missing), self.batch):
+            names, pictures = zip(*missing[start : start + self.batch], strict=True)
             self._kept.update(zip(names, self.encode(pictures, grouped), strict=True))
         features = [self._kept[key] for key in keys]
         for key in keys:
@@ -56,8 +56,12 @@ class Vision:
             self._kept.popitem(last=False)
 
         tokens = [each.tokens for each in features]
-        output = BaseModelOutputWithPooling(pooler_output=torch.stack(tokens) if self._stacked else tokens)
-        output.deepstack_features = [list(layer) for layer in zip(*(each.deep for each in features), strict=True)]
+        # Fields of the encoder's own class, since accelerate rebuilds it from those when a model spans devices.
+        deep = [list(layer) for layer in zip(*(each.deep for each in features), strict=True)]
+        output = self._output_class(
+            pooler_output=torch.stack(tokens) if self._stacked else tokens,
+            **({"deepstack_features": deep} if hasattr(self._output_class, "deepstack_features") else {}),
+        )
         rest = {name: value for name, value in inputs.items() if not name.startswith("pixel_")}
         return {**rest, "mm_encoder_outputs": {"image": output}}
 
@@ -71,7 +75,7 @@ class Vision:
         wanted = {name: value for name, value in pixels.items() if name in inspect.signature(encoder).parameters}
         output = encoder(**to_model(wanted, self._model), return_dict=True)
         self.encoded += len(images)
-        self._stacked = torch.is_tensor(output.pooler_output)
+        self._stacked, self._output_class = torch.is_tensor(output.pooler_output), type(output)
         layers = getattr(output, "deepstack_features", None) or ()
         return [
             Features(tokens, tuple(layer[place] for layer in layers))

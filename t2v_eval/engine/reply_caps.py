@@ -1,0 +1,24 @@
+"""A finished reply does not depend on the cap on its length, so a changed cap goes on with a run's verdicts."""
+
+from typing import Any
+
+from t2v_eval.checks.scorer import Scorer
+from t2v_eval.runs.instruments import Instruments
+
+
+def keep_key_across_caps(scorer: Scorer, held: Instruments) -> None:
+    """Key the scorer's work by the cap that the run began with. The new cap is still the one that is sent."""
+    judge, own = scorer.judge, scorer.instrument
+
+    def uncapped(settings: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in settings.items() if name != judge.reply_cap}
+
+    same_judge = (
+        one.asked for one in held.entries() if (one.asked.judge, one.asked.revision) == (own.judge, own.revision)
+    )
+    used = [one.settings.get("judge", {}) for one in same_judge if one.server in ("", own.server)]
+    alike = [settings for settings in used if uncapped(settings) == uncapped(own.settings["judge"])]
+    if alike and own.settings["judge"] not in alike:
+        scorer.instrument = own.with_settings({"judge": alike[0]})
+        if judge.profile.paid:  # it serves this run alone, and keys its replies by these
+            judge.settings = alike[0]

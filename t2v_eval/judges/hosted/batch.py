@@ -1,0 +1,261 @@
+"""Buys replies at half price through OpenAI's Batch API, each at most once.
+
+A request is queued, and its video set aside with `Deferred`. `settle` submits the queue, waits, and stores the replies
+in the run, where the next pass over those videos finds them. A batch is on disk before it is created, so one whose
+creation got no answer is found again by its input file.
+"""
+
+import json
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeVar
+
+from filelock import FileLock
+
+from t2v_eval.core.record import Record
+from t2v_eval.errors import ItemError, Refused, Stopped
+from t2v_eval.judges.hosted.cache import ReplyCache
+from t2v_eval.judges.hosted.endpoint import Endpoint
+from t2v_eval.judges.hosted.errors import NotServed, error_of
+from t2v_eval.judges.hosted.negotiation import Terms
+from t2v_eval.judges.hosted.prices import Pricing
+from t2v_eval.judges.hosted.reply import Reply, read_completion
+from t2v_eval.judges.hosted.settings import ClientSettings
+from t2v_eval.utils import log
+from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.files import slug, write_text
+from t2v_eval.utils.http import RetryableError, excerpt, retry
+
+Answer = TypeVar("Answer")
+MOST_BYTES, MOST_REQUESTS = 190 * 10**6, 50_000  # of one input file, which may hold 200 MB
+_ROUTE: Any = "/v1/chat/completions"
+_ENDED = ("completed", "failed", "expired", "cancelled")
+_CLOCK_SKEW = 24 * 3600
+
+
+class Batch(Record):
+    """A batch that has been submitted, or may have been, and whose replies are not all stored yet."""
+
+    input_file: str
+    requests: dict[str, int]  # each one's likely input tokens, for a reply that gives no count
+    most: float  # dollars
+    created: float
+    id: str | None = None
+
+
+class _Queued(NamedTuple):
+    offset: int
+    length: int
+    likely_input: int
+    most: float
+
+
+class Batches:
+    def __init__(
+        self, folder: Path, endpoint: Endpoint, limits: ClientSettings, pricing: Pricing, budget: Budget
+    ) -> None:
+        """`folder` holds the run's paid replies, whose files alone end in .json."""
+        self._folder, self._cache = folder / "batches", ReplyCache(folder)
+        self._endpoint, self._limits, self._pricing, self._budget = endpoint, limits, pricing, budget
+        self._queue: dict[str, _Queued] = {}
+        self._lock = threading.Lock()
+        self._awaited = self._in_flight()
+        self.fresh: set[str] = set()  # the replies that this command has collected
+
+    def awaits(self, name: str) -> bool:
+        return name in self._awaited
+
+    def add(self, name: str, body: dict[str, Any], likely_input: int, most: float) -> None:
+        line = json.dumps({"custom_id": name, "method": "POST", "url": _ROUTE, "body": body}).encode() + b"\n"
+        with self._lock:
+            if name not in self._queue:
+                self._queue[name] = _Queued(self._spool.seek(0, 2), len(line), likely_input, most)
+                self._spool.write(line)
+
+    def terms(self, key: str, negotiate: Callable[[], Terms]) -> Terms:
+        """The fields that the server takes, found once for the run, since a batch cannot be negotiated."""
+        with self._lock:
+            if not (file := self._folder / f"{key}.terms").exists():
+                write_text(file, negotiate().model_dump_json())
+            return Terms.model_validate_json(file.read_bytes())
+
+    def settle(self) -> None:
+        """Submit as much of the queue as the cap allows, wait for every batch, and store the replies."""
+        with FileLock(self._folder / "lock"):
+            for batch in self._open():
+                if batch.id is None:
+                    self._trace(batch)
+            self._submit_queue()
+        try:
+            self._wait()
+        finally:
+            self._awaited = self._in_flight()
+
+    def close(self) -> None:
+        self._queue.clear()
+        if spool := self.__dict__.pop("_spool", None):
+            spool.close()
+
+    @cached_property
+    def _spool(self) -> IO[bytes]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryFile(dir=self._folder)
+
+    def _open(self) -> list[Batch]:
+        found = []
+        for file in sorted(self._folder.glob("[!.]*.batch")):
+            with suppress(FileNotFoundError):  # another process has just collected it
+                found.append(Batch.model_validate_json(file.read_bytes()))
+        return found
+
+    def _in_flight(self) -> set[str]:
+        return {name for batch in self._open() for name in batch.requests}
+
+    def _file(self, batch: Batch) -> Path:
+        return self._folder / f"{slug(batch.input_file, 120)}.batch"
+
+    def _submit_queue(self) -> None:
+        sent, room = self._in_flight(), self._budget.room - sum(batch.most for batch in self._open())
+        wanted = {name: one for name, one in self._queue.items() if name not in sent and not self._cache.find(name)}
+        parts: list[dict[str, _Queued]] = []
+        size = 0
+        for name, queued in wanted.items():
+            if (room := room - queued.most) < 0:
+                break
+            if not parts or size + queued.length > MOST_BYTES or len(parts[-1]) == MOST_REQUESTS:
+                parts.append({})
+                size = 0
+            parts[-1][name], size = queued, size + queued.length
+        if wanted and not parts and not sent:
+            raise self._budget.exhausted()
+        for part in parts:
+            self._submit(part)
+        self.close()
+
+    def _submit(self, part: dict[str, _Queued]) -> None:
+        lines = bytearray()
+        for queued in part.values():
+            self._spool.seek(queued.offset)
+            lines += self._spool.read(queued.length)
+        sdk = self._endpoint.connect()
+        file = self._call(lambda: sdk.files.create(file=("requests.jsonl", bytes(lines)), purpose="batch"))
+        requests, most = {name: one.likely_input for name, one in part.items()}, sum(one.most for one in part.values())
+
+        def create() -> None:
+            batch = Batch(input_file=file.id, requests=requests, most=most, created=time.time())
+            write_text(self._file(batch), batch.model_dump_json())
+            try:
+                with self._endpoint.calling():
+                    made = sdk.batches.create(input_file_id=file.id, endpoint=_ROUTE, completion_window="24h")
+            except RetryableError:
+                if not self._trace(batch):
+                    raise
+            except (Stopped, ItemError):  # turned down, so there is no batch
+                self._file(batch).unlink()
+                raise
+            else:
+                write_text(self._file(batch), batch.model_copy(update={"id": made.id}).model_dump_json())
+
+        self._call(create)
+        log.info("Submitted a batch of %d requests.", len(part))
+
+    def _trace(self, batch: Batch) -> bool:
+        """Whether a batch of unknown fate exists. Its id is then stored, and otherwise it is forgotten."""
+
+        def look() -> str | None:
+            for listed in self._endpoint.connect().batches.list(limit=100):  # newest first
+                if listed.input_file_id == batch.input_file:
+                    return listed.id
+                if listed.created_at < batch.created - _CLOCK_SKEW:
+                    break
+            return None
+
+        if not (found := self._call(look)):
+            time.sleep(self._limits.poll_seconds)  # the request may still be on its way
+            found = self._call(look)
+        if found:
+            write_text(self._file(batch), batch.model_copy(update={"id": found}).model_dump_json())
+        else:
+            self._file(batch).unlink()
+        return bool(found)
+
+    def _wait(self) -> None:
+        sdk, waiting = self._endpoint.connect(), {batch.id: batch for batch in self._open() if batch.id}
+        stored, cancelled, problem = 0, False, ""
+        if waiting:
+            log.info(
+                "Waiting for %d requests in batches, for up to 24 hours. Ctrl-C is safe: the same command goes on.",
+                sum(len(batch.requests) for batch in waiting.values()),
+            )
+        while waiting:
+            for name in list(waiting):
+                state = self._call(partial(sdk.batches.retrieve, name))
+                if state.status in _ENDED:
+                    stored += self._collect(waiting.pop(name), [state.output_file_id, state.error_file_id])
+                    cancelled |= state.status == "cancelled"
+                    errors = (str(error.message) for error in (state.errors and state.errors.data) or ())
+                    problem = f"Batch {name} ended as {state.status}. {excerpt(' '.join(errors))}".strip()
+            time.sleep(self._limits.poll_seconds if waiting else 0)
+        # One that fails beside others has mostly met the account's limit on queued tokens, and goes in the next round.
+        if problem and (cancelled or not stored):
+            raise Stopped(
+                f"{self._endpoint.hide_secrets(problem)} The replies that came are kept, and the same command submits "
+                "the rest again; with --limit, fewer at a time."
+            )
+
+    def _collect(self, batch: Batch, outputs: list[str | None]) -> int:
+        """Store the batch's replies, and only then forget it. Returns how many there were."""
+        sdk, stored = self._endpoint.connect(), 0
+        for output in filter(None, outputs):
+            content = self._call(partial(sdk.files.content, output)).content
+            for name, reply in self._replies(batch, content):
+                if self._cache.find(name) is None:
+                    self._cache.put(name, reply)
+                    self._budget.book(reply.usage.cost or 0)
+                self.fresh.add(name)
+                stored += 1
+        self._file(batch).unlink(missing_ok=True)
+        with suppress(RetryableError, Stopped, ItemError), self._endpoint.calling():
+            sdk.files.delete(batch.input_file)  # it holds the frames
+        return stored
+
+    def _replies(self, batch: Batch, content: bytes) -> Iterator[tuple[str, Reply]]:
+        for line in filter(bytes.strip, content.splitlines()):
+            try:
+                row = json.loads(line)
+                name, response = row["custom_id"], row.get("response")
+                if name in batch.requests and response:  # one without a response has expired, and was not billed
+                    yield name, self._reply(response["status_code"], response["body"], batch.requests[name])
+            except (ValueError, LookupError, TypeError):
+                raise Stopped(
+                    f"The output of batch {batch.id} is damaged. The same command fetches it again."
+                ) from None
+
+    def _reply(self, status: int, body: Any, likely_input: int) -> Reply:
+        if status != 200:
+            error = error_of(status, json.dumps(body), {}, self._endpoint)
+            return Reply(text=str(error), ending="refused" if isinstance(error, Refused) else "broken")
+        try:
+            reply = read_completion(body)
+        except ValueError as error:
+            reply = Reply(text=str(error), ending="broken")
+        reply = reply.model_copy(update={"text": self._endpoint.hide_secrets(reply.text)})
+        return self._pricing.priced(reply, body, likely_input, batched=True)
+
+    def _call(self, call: Callable[[], Answer]) -> Answer:
+        def once() -> Answer:
+            with self._endpoint.calling():
+                return call()
+
+        own = self._limits
+        try:
+            return retry(once, own.attempts, (own.backoff, own.max_wait), lambda seconds, _: time.sleep(seconds))
+        except (RetryableError, ItemError, NotServed) as error:
+            raise Stopped(
+                f"The Batch API of {self._endpoint.title} failed ({error}). The same command goes on from there."
+            ) from None

@@ -1,0 +1,56 @@
+"""OpenAI's Decisions route, which gives each option of a closed question its probability."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from t2v_eval.judges.base import YES_NO, Choice
+from t2v_eval.judges.hosted.reply import Reply
+
+MOST_QUESTIONS = 400
+
+
+def questions_of(choices: Sequence[Choice]) -> tuple[dict[str, Any], ...]:
+    return tuple(
+        {"type": "predicate", "instructions": choice.text}
+        if choice.options == YES_NO
+        else {"type": "choice", "instructions": choice.text, "choices": [{"value": one} for one in choice.options]}
+        for choice in choices
+    )
+
+
+def as_completion(data: Any) -> dict[str, Any]:
+    """A decision as a chat completion whose text is its answers. Raises `ValueError` if it is not one."""
+    try:
+        refused = any(answer["type"] == "refusal" for answer in data["answers"])
+        choice = {
+            "message": {"content": json.dumps(data["answers"])},
+            "finish_reason": "refusal" if refused else "stop",
+        }
+        counts = data.get("usage") or {}
+        usage = {
+            "prompt_tokens": counts.get("input_tokens"),
+            "prompt_tokens_details": counts.get("input_tokens_details"),
+            "completion_tokens": 0,  # this route bills no output
+        }
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError("not a decision") from error
+    return {"choices": [choice], "model": data.get("model"), "usage": usage}
+
+
+def read_answers(choices: Sequence[Choice], reply: Reply) -> list[tuple[float, ...]]:
+    try:
+        return [_spread(choice, answer) for choice, answer in zip(choices, json.loads(reply.text), strict=True)]
+    except (LookupError, TypeError, ZeroDivisionError) as error:
+        raise ValueError("it does not give each option a probability") from error
+
+
+def _spread(choice: Choice, answer: dict[str, Any]) -> tuple[float, ...]:
+    if choice.options == YES_NO:
+        shares = [answer["probability"], 1 - answer["probability"]]
+    else:
+        given = {one["value"]: one["probability"] for one in answer["probabilities"]}
+        shares = [given.get(option, 0) for option in choice.options]
+    if not all(0 <= share <= 1 for share in shares):
+        raise ValueError("a probability is not between 0 and 1")
+    return tuple(share / sum(shares) for share in shares)

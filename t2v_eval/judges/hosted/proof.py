@@ -1,0 +1,118 @@
+"""Has a server name the colours of a made-up clip, and where it cannot, tells a weak model from lost frames."""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+from t2v_eval.judges.hosted.reply import Reply
+from t2v_eval.judges.hosted.request import Request
+from t2v_eval.judges.proof import COLOURS, Proof, colours, plain_frames
+from t2v_eval.video.frame import Frame, VideoFrames
+
+QUESTION = (
+    "This is a test clip, in which each frame is of one plain colour. Name the colours in the order in which they "
+    f"appear, from the first frame to the last, choosing from: {', '.join(COLOURS)}. "
+    'Reply with this JSON only: {"colours": ["<colour>", ...]}'
+)
+_SCHEMA = {
+    "type": "object",
+    "properties": {"colours": {"type": "array", "items": {"type": "string", "enum": list(COLOURS)}}},
+    "required": ["colours"],
+    "additionalProperties": False,
+}
+_TOKENS_TO_COUNT = 16  # the cap on a reply that is asked for only to learn its count of input tokens
+_FEWEST_TO_TELL = 6  # frames. With fewer, a guess may look like a fault.
+
+
+class Shape(NamedTuple):
+    frames: int
+    size: tuple[int, int]
+    as_video: bool
+
+
+class Prover:
+    """`build` makes the request that shows frames, as it does in a run, and `send` buys its reply."""
+
+    def __init__(
+        self, shape: Shape, build: Callable[[list[Frame] | VideoFrames], Request], send: Callable[[Request], Reply]
+    ) -> None:
+        self._shape, self._build, self._send = shape, build, send
+        # A video's frames are read in pairs by some models, so there each colour lasts for two.
+        self._hold = 2 if shape.as_video else 1
+
+    def prove(self) -> Proof:
+        count = self._shape.frames
+        request = self._request(count)
+        reply = self._send(request)
+        shown, named = colours(-(-count // self._hold)), _named(reply)
+        enough = reply.counted is not None and reply.counted >= request.least_tokens
+        if named == shown:
+            return Proof(frames=count, counts_pictures=enough)
+        read = self._frames_read(reply)
+        if reply.counted is not None and not enough:
+            fault = f"it counts {reply.counted} input tokens, too few for {count} frames, so it drops frames"
+        elif read is not None and read < count - 0.5:
+            part = f"about {read:.0f}" if read > 2.5 else "at most 2"
+            fault = f"by its count of input tokens it reads {part} of {count} frames, so it drops frames"
+        else:
+            fault = _fault_in(named or [], shown, counted_all=read is not None)
+        if fault:
+            return Proof(frames=count, fault=fault)
+        right = sum(one == other for one, other in zip(named or (), shown, strict=False))
+        doubt = (
+            f"it named {right} of {len(shown)} colours in their places"
+            if named
+            else "it did not answer in JSON as asked"
+        )
+        return Proof(frames=count, doubt=doubt, counts_pictures=read is not None or count < 5, keeps_format=bool(named))
+
+    def _request(self, count: int) -> Request:
+        names = [name for name in colours(count) for _ in range(self._hold)][:count]
+        frames = plain_frames(names, self._shape.size, timed=self._shape.as_video)
+        request = self._build(VideoFrames(frames) if self._shape.as_video else frames)
+        return replace(request, text=QUESTION, schema=_SCHEMA, temperature=0)
+
+    def _frames_read(self, whole: Reply) -> float | None:
+        """How many frames its count of input tokens stands for. None if that count says nothing."""
+
+        def counted(frames: int) -> int | None:
+            return self._send(replace(self._request(frames), cap=_TOKENS_TO_COUNT)).counted
+
+        if whole.counted is None or self._shape.frames < 5:
+            return None
+        if (two := counted(2)) is None or (four := counted(4)) is None:
+            return None
+        if four > two:
+            return 2 + (whole.counted - two) / ((four - two) / 2)
+        return None if two == four == whole.counted == counted(0) else 2
+
+
+def _named(reply: Reply) -> list[str] | None:
+    """The colours in the reply, with repeats merged. None if it is not in the format."""
+    try:
+        given = json.loads(re.findall(r"\{[^{}]*\}", reply.answer)[-1])["colours"]
+        names = [name.strip().lower() for name in given]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return _merged(names)
+
+
+def _merged(names: list[str]) -> list[str]:
+    return [name for name, _ in groupby(names)]
+
+
+def _fault_in(named: list[str], shown: list[str], counted_all: bool) -> str:
+    """What wrong answers show by their pattern. A weak model's guesses show nothing."""
+    if len(shown) < _FEWEST_TO_TELL or not named:
+        return ""
+    misplaced = sum(one != other for one, other in zip(named, shown, strict=False))
+    if sorted(named) == sorted(shown) and misplaced > len(shown) / 2:
+        return "it saw every frame, but in another order"
+    rest = iter(shown)
+    halved = named in (_merged(shown[::2]), _merged(shown[1::2]))  # which a count that grows evenly would hide
+    if halved or (not counted_all and len(named) <= 0.75 * len(shown) and all(name in rest for name in named)):
+        return f"it names only {len(named)} of {len(shown)} colours, so it drops frames"
+    return ""
