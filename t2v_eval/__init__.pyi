@@ -15,6 +15,8 @@ from .api.run import run as run
 from .api.score import score as score
 from .api.search import Findings as Findings
 from .api.search import search as search
+from .api.selftest import SelfTest as SelfTest
+from .api.selftest import selftest as selftest
 from .api.status import status as status
 from .api.sweep import sweep as sweep
 from .core.prompt import Event as Event

@@ -9,10 +9,12 @@ from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
 from t2v_eval.core import Mode, Suite
 from t2v_eval.engine.jobs import GenerateJob
+from t2v_eval.engine.planning import generation_plan
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
+from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
@@ -41,11 +43,11 @@ def generate(
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), Budget(max_cost), resend)
     part, selection = start_shard(shard), Selection.of(choice)
     job = plan_generation(
-        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part
+        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part, dry_run
     )
     if dry_run:
         job.check()
-        return Outcome(job.run.path, plans=(job.plan(),))
+        return Outcome(job.run.path, plans=(generation_plan(job),))
     return Outcome(job.run.path, do_generation(job, agreed=yes or max_cost is not None))
 
 
@@ -66,8 +68,9 @@ def plan_generation(
     limit: int | None,
     out: str | Path | None,
     shard: Shard,
+    dry_run: bool = False,
 ) -> GenerateJob:
-    generator = create_generator(model, options)
+    generator = (generator_to_plan_with if dry_run else create_generator)(model, options)
     folder = Path(out) if out else Path("runs", slug(generator.info.name))
     return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=selection)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from t2v_eval.api.report import Report
 from t2v_eval.core import Usage
+from t2v_eval.engine.forecast import Forecast
 from t2v_eval.engine.jobs import Plan
 
 
@@ -19,4 +20,6 @@ class Outcome:
     def total(self) -> Plan:
         """The plans added up."""
         usage = Usage.total(plan.usage for plan in self.plans)
-        return Plan("In all, over every stage", self.folder, sum(plan.videos for plan in self.plans), usage)
+        forecasts = [plan.forecast for plan in self.plans if plan.forecast]
+        videos, forecast = sum(plan.videos for plan in self.plans), Forecast.total(forecasts) if forecasts else None
+        return Plan("In all, over every stage", self.folder, videos, usage, forecast)

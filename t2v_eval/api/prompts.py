@@ -10,9 +10,9 @@ from t2v_eval.engine.jobs import check_limit
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.errors import InputError, Refused, unknown
 from t2v_eval.generators.base import GeneratorOptions
-from t2v_eval.generators.catalog import create_generator
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.length import warn_if_too_short
+from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.staging.stage import in_shots
 from t2v_eval.staging.timing import seconds_needed
 from t2v_eval.suites.job_sheet import Job, jobs_of
@@ -126,7 +126,7 @@ def _plans(
     found: Sequence[Prompt], model: str, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
 ) -> dict[str, tuple[str, ...]]:
     """The texts that the model would be sent, for each story that it would take."""
-    generator = create_generator(
+    generator = generator_to_plan_with(
         model, GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
     )
     plans = {}

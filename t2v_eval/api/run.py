@@ -12,7 +12,8 @@ from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Mode, Unscored, VoteRule
-from t2v_eval.engine.jobs import ScoreJob, ScorerPool
+from t2v_eval.engine.jobs import ScorerPool
+from t2v_eval.engine.planning import generation_plan, judging_plan
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.runs.folder import chosen_parts
@@ -56,7 +57,7 @@ def run(
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     selection = Selection.of(choice)
     job = plan_generation(
-        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part
+        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part, dry_run
     )
     (chosen,) = chosen_parts([job.run], selection, checked=True)
     config = JudgeConfig.of(
@@ -70,12 +71,11 @@ def run(
         early_stop=early_stop,
     )
     scorers = ScorerPool(config, budget)
-    scorer = scorers.of(job.run.path)
     if dry_run:
+        judging = judging_plan(scorers, chosen, job.pending, share=part.of)
         job.check()
-        chosen.videos.dry_run()
-        judged = ScoreJob(chosen, scorer, share=part.of)
-        return Outcome(job.run.path, plans=(job.plan(), judged.plan(unmade=job.pending)))
+        return Outcome(job.run.path, plans=(generation_plan(job), judging))
+    scorer = scorers.of(job.run.path)
     if job.pending:
         scorer.judge.check()
     failed = do_generation(job, agreed=yes or max_cost is not None)

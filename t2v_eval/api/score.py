@@ -11,6 +11,7 @@ from t2v_eval.api.targets import find_outside_videos
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
+from t2v_eval.engine.planning import judging_plan
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
@@ -72,12 +73,11 @@ def score(
         folder, outside = find_outside_videos(
             path, suite, mode, events, out, model, match, mapping, selection, events_per_shot
         )
-        scorers.of(outside[0].out)  # a mistyped option leaves no folder behind
+        if not dry_run:
+            scorers.of(outside[0].out)  # a mistyped option leaves no folder behind
         runs = chosen_parts([one.dry_run() if dry_run else one.attach() for one in outside], selection, checked=True)
     if dry_run:
-        for run in runs:
-            run.videos.dry_run()
-        plans = [ScoreJob(run, scorers.of(run.path), limit, part.of).plan() for run in runs]
+        plans = [judging_plan(scorers, run, limit=limit, share=part.of) for run in runs]
         return Outcome(folder.absolute(), plans=tuple(plans))
     return do_scoring(folder, runs, scorers, part, limit)
 

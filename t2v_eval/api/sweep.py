@@ -1,6 +1,7 @@
 """Suites x models x settings x seeds x judges, ending in one leaderboard."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import get_args
@@ -10,7 +11,7 @@ from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import Report
 from t2v_eval.core import RunResult
-from t2v_eval.errors import unknown
+from t2v_eval.errors import Unavailable, unknown
 from t2v_eval.reporting.formats import ReportFormat
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.results import results_of
@@ -42,13 +43,14 @@ def sweep(
     anything = Selection(all=spec.all)  # a tag or id need be in only one of the suites
     suites = [open_suite(suite, mode, anything, spec.events_per_shot) for suite in spec.suites for mode in spec.modes]
     spec.selection.check([prompt for suite in suites for prompt in suite.prompts])
-    coordinator = Coordinator(spec, folder, suites, budget, resend)
-    table = kept_leaderboard(folder, coordinator.state)
+    coordinator = Coordinator(spec, folder, suites, budget, resend, dry_run)
     if dry_run:
-        if not table:
-            coordinator.check_prompts()
-        plans = coordinator.empty_plans() if table else coordinator.generation_plans() + coordinator.judging_plans()
-        return Outcome(folder, plans=tuple(plans))
+        with suppress(Unavailable):  # a judge that cannot be had here, which its plan says
+            if kept_leaderboard(folder, coordinator.state):
+                return Outcome(folder, plans=tuple(coordinator.empty_plans()))
+        coordinator.check_prompts()
+        return Outcome(folder, plans=tuple(coordinator.plans()))
+    table = kept_leaderboard(folder, coordinator.state)
     if table:
         return Outcome(folder, report=_KeptReport(table, coordinator.runs))
     coordinator.check()

@@ -25,6 +25,7 @@ _COMMANDS = (
     "sweep",
     "status",
     "doctor",
+    "selftest",
 )
 _MODULES = {"import": "import_results", "list": "listing"}
 

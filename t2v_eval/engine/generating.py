@@ -69,6 +69,9 @@ class GenerateStage(Stage):
         sendable = (item.prompt for item in items if not isinstance(self._plan(item.prompt), Refused))
         return Usage.total(map(self._generator.estimate, sendable))
 
+    def clips(self, items: Sequence[Item]) -> int:
+        return sum(len(plan) for item in items if not isinstance(plan := self._plan(item.prompt), Refused))
+
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
         plans = (self._plan(later.prompt) for later in (item, *upcoming))
         self._generator.expect([text for plan in plans if not isinstance(plan, Refused) for text in plan])

@@ -8,6 +8,7 @@ from pathlib import Path
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import Scorer
 from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, Suite, Usage, collector_paused
+from t2v_eval.engine.forecast import Forecast
 from t2v_eval.engine.generating import GenerateStage, extended_run
 from t2v_eval.engine.reply_caps import keep_key_across_caps
 from t2v_eval.engine.scoring import ScoreStage
@@ -17,10 +18,11 @@ from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.power import detectable_difference
 from t2v_eval.runs import format1
-from t2v_eval.runs.folder import Run, editing
+from t2v_eval.runs.folder import MANIFEST, Run, editing, is_run
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import Item, Manifest
 from t2v_eval.runs.results import result_of
+from t2v_eval.runs.store import read_record
 from t2v_eval.runs.versions import suite_to_continue
 from t2v_eval.staging.stage import in_shots
 from t2v_eval.suites.selection import Selection
@@ -39,6 +41,8 @@ class Plan:
     videos: int
     usage: Usage
     power: str = ""  # what difference between models the planned videos can show
+    forecast: Forecast | None = None
+    problem: str = ""  # why the stage cannot run here
 
     def __str__(self) -> str:
         text = f"{self.what}: {self.videos:,} video{'' if self.videos == 1 else 's'} to do in {self.folder}"
@@ -67,6 +71,8 @@ class GenerateJob:
         check_limit(limit)
         check_seeds(seeds)
         suite = (selection or Selection()).apply(in_shots(suite_to_continue(out, suite)))
+        earlier = read_record(out / MANIFEST, Manifest) if is_run(out) else None
+        generator.continue_from(earlier.generator if earlier else None)
         self._manifest = Manifest(
             model=name or generator.info.name,
             suite=suite.name,
@@ -102,6 +108,9 @@ class GenerateJob:
         return Plan(
             self._stage.label, self.run.path, len(self.pending), usage, _power(asked, len(self._manifest.seeds))
         )
+
+    def clips(self) -> int:
+        return self._stage.clips(self.pending)
 
     def unfinished(self) -> int:
         return sum(not self._stage.is_done(item) for item in self.pending)

@@ -44,6 +44,16 @@ class ClipRequest:
     progress: Callable[[float], None] = lambda share: None
 
 
+@dataclass(frozen=True)
+class Workload:
+    """What one clip takes, for a plan. Zero where it is not known."""
+
+    flop: float = 0
+    video_bytes: float = 0
+    download_bytes: float = 0  # once, before the first clip
+    parameters: float = 0  # of the denoiser
+
+
 class Clip(Record):
     """How one clip was made."""
 
@@ -58,6 +68,7 @@ class Generator(ABC):
     info: GeneratorInfo
     concurrency = 1
     paid = False
+    unavailable = ""  # why it can plan here but not generate
 
     @abstractmethod
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
@@ -69,6 +80,16 @@ class Generator(ABC):
     def estimate(self, prompt: Prompt) -> Usage:
         """The paid requests that one video takes, with all its clips."""
         return Usage()
+
+    def workload(self) -> Workload:
+        return Workload()
+
+    def short_clip(self) -> dict[str, Any]:
+        """The settings that make a clip short, for a quick test."""
+        return {}
+
+    def continue_from(self, held: GeneratorInfo | None) -> None:  # noqa: B027
+        """Meet a run, which is None if it is new. The first one may bring back defaults that it was begun under."""
 
     def expect(self, texts: Sequence[str]) -> None:  # noqa: B027
         """Take a hint of the texts that may be asked for next, in order."""

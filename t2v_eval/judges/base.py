@@ -59,6 +59,8 @@ class Judge(ABC):
     reply_cap = ""  # the key of `settings` that limits a reply's length, and so changes none that was finished
     writing: dict[str, Any] = {}  # what changes its written replies alone
     votes = 1  # how often each video will be shown
+    parameters = 0  # of a model that runs here, if they are known
+    batched = False  # its answers come from a batch, within a day
     note = ""
     concurrency = 1
 
@@ -73,8 +75,12 @@ class Judge(ABC):
     def check(self) -> None:  # noqa: B027
         """Raise `InputError` if this machine or account cannot run the judge."""
 
-    def prove(self) -> Proof | None:
-        """Show the judge a made-up clip, whatever is kept of it. A judge does this by itself before its first use."""
+    def prove(self, frames: int) -> Proof | None:
+        """Show the judge a made-up clip of at most so many frames. It does this by itself before its first use."""
+        return None
+
+    def sharing_fault(self) -> str | None:
+        """How passes that share work differ from separate ones: empty if they agree, None if nothing is shared."""
         return None
 
     @abstractmethod
@@ -107,6 +113,10 @@ class Judge(ABC):
     def estimate_choices(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
         """The same, for closed questions."""
         return self.estimate(frames, text, output_tokens)
+
+    def download_bytes(self) -> float:
+        """The size of the weights that are still to be fetched."""
+        return 0
 
     def environment(self) -> dict[str, Any]:
         """The device and library versions, for the record."""

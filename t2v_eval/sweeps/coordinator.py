@@ -6,6 +6,7 @@ and one process can keep to one cost cap.
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,15 +14,18 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Instrument, Suite, Usage, digest
 from t2v_eval.engine.generating import generating_label
 from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool
+from t2v_eval.engine.planning import generation_plan, judging_plan
 from t2v_eval.engine.scoring import scoring_label
+from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.generators.catalog import create_generator
+from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.store import write_record
 from t2v_eval.sweeps.dispatch import dispatch, executor_of
 from t2v_eval.sweeps.leaderboard_cache import state_of
-from t2v_eval.sweeps.spec import Model, Sweep
+from t2v_eval.sweeps.spec import Model, Resources, Sweep
 from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pinned
 from t2v_eval.sweeps.worker import options_of
 from t2v_eval.utils.budget import Budget
@@ -31,7 +35,10 @@ from t2v_eval.utils.files import slug
 class Coordinator:
     """Plans and runs a sweep's stages. Building one checks every model and judge, and writes nothing."""
 
-    def __init__(self, sweep: Sweep, out: Path, suites: Sequence[Suite], budget: Budget, resend: bool) -> None:
+    def __init__(
+        self, sweep: Sweep, out: Path, suites: Sequence[Suite], budget: Budget, resend: bool, dry_run: bool = False
+    ) -> None:
+        self._create = partial(generator_to_plan_with, any_model=True) if dry_run else create_generator
         self._sweep, self._out, self._budget, self._worker = sweep, out.absolute(), budget, WorkerOptions()
         if is_run(out):
             raise InputError(f"{out} is a single run. A sweep needs a folder of its own: change out.")
@@ -42,7 +49,8 @@ class Coordinator:
         self._making = [job for _, jobs in self._generating for job in jobs]
         self.runs = [job.run for job in self._making]
         self._configs = [judge.config() for judge in sweep.judges]
-        self._instruments()
+        if not dry_run:
+            self._instruments()
 
     def state(self) -> str:
         """A hash of all that decides what is left to do and what the leaderboard says."""
@@ -63,13 +71,12 @@ class Coordinator:
         for job in self._making:
             job.check()
 
-    def judging_plans(self) -> list[Plan]:
-        plans = []
-        for config in self._configs:
-            scorers = self._scorers(config)
-            for job in self._making:
-                job.run.videos.dry_run()
-                plans.append(ScoreJob(job.run, scorers.of(job.run.path)).plan(job.pending))
+    def plans(self) -> list[Plan]:
+        """Every stage's plan, with its forecast."""
+        making, judging = (self._workers(resources) for resources in (self._sweep.generate, self._sweep.score))
+        plans = [generation_plan(job, making) for job in self._making]
+        for scorers in map(self._scorers, self._configs):
+            plans += [judging_plan(scorers, job.run, job.pending, workers=judging) for job in self._making]
         return plans
 
     def empty_plans(self) -> list[Plan]:
@@ -124,6 +131,10 @@ class Coordinator:
         self._dispatch("score", tasks, videos)
         return unfinished + sum(self._unjudged(config, runs) for config, runs in owed)
 
+    def _workers(self, resources: Resources) -> int:
+        cards = len(visible_gpus()) // (resources.gpus or 1) if self._sweep.executor == "local" else 0
+        return resources.workers or cards or 1
+
     def _unjudged(self, config: JudgeConfig, runs: Sequence[Run]) -> int:
         with closing(self._scorers(config)) as scorers:  # afresh, since a worker may have pinned `auto`
             return sum(len(ScoreJob(run, scorers.of(run.path)).pending) for run in runs)
@@ -136,7 +147,7 @@ class Coordinator:
         return instruments
 
     def _jobs_of(self, model: Model, suites: Sequence[Suite], resend: bool) -> list[GenerateJob]:
-        generator = create_generator(model.name, options_of(model, self._budget, resend))
+        generator = self._create(model.name, options_of(model, self._budget, resend))
         seeds, limit, label = self._sweep.seeds, self._sweep.limit, str(model.label)
         names = [f"{slug(label)}_{slug(suite.name)}_{digest(label, suite.name)[:6]}" for suite in suites]
         return [

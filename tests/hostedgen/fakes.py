@@ -61,6 +61,8 @@ class Api(Loopback):
         fate = self.script.pop(0) if self.script else "ok"
         prompt, token = self.parse(request)
         self.bodies.append(request.json)
+        if isinstance(fate, dict):  # the job's last state, as it is
+            return self.accept(self.jobs.setdefault("1", Job("1", prompt, fate, token)))
         if fate == "lost":
             return DROP
         if fate in {"busy", "broke", "refused"} and (response := self.turn_down(fate)):
@@ -87,7 +89,7 @@ class Kling(Api):
     model, variables = "kling-3.0", ("KLING_BASE_URL", "KLING_API_KEY")
 
     def parse(self, request):
-        assert request.path == "/text-to-video/kling-3.0"
+        assert request.path.startswith("/text-to-video/kling-")
         assert type(request.json["settings"]["duration"]) is int
         return request.json["prompt"], request.json["options"]["external_task_id"]
 
@@ -196,7 +198,7 @@ class Runway(Api):
 
 
 class Gemini(Api):
-    model, variables = "gemini-omni-1.1-flash", ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY")
+    model, variables = "gemini-omni-1.2-flash", ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY")
     key_header, key_form = "x-goog-api-key", "{}"
 
     def parse(self, request):
@@ -222,6 +224,8 @@ class Gemini(Api):
         job = self.job_at(request)
         if "/files/" in request.path:
             return Response({"state": "ACTIVE"})
+        if isinstance(job.fate, dict):
+            return Response(job.fate)
         state = self.state(job)
         if state in {"running", "failed"}:
             return Response(
@@ -265,6 +269,71 @@ class Fal(Api):
         return Response({"status": "COMPLETED"} | ({"error": "render error"} if state == "failed" else {}))
 
 
+class Seedance(Api):
+    model, variables = "seedance-2.5", ("ARK_VIDEO_BASE_URL", "ARK_API_KEY")
+
+    def parse(self, request):
+        assert request.path == "/api/v3/contents/generations/tasks"
+        assert (request.json["watermark"], request.json["generate_audio"], request.json["duration"]) == (
+            False,
+            False,
+            5,
+        )
+        return request.json["content"][0]["text"], None
+
+    def turn_down(self, why):
+        status, code = {
+            "bad key": (401, "AuthenticationError"),
+            "busy": (429, "RateLimitExceeded"),
+            "broke": (403, "AccountOverdueError"),
+            "refused": (400, "InputTextSensitiveContentDetected"),
+        }[why]
+        return Response({"error": {"code": code, "message": "risk words" if why == "refused" else why}}, status)
+
+    def accept(self, job):
+        return Response({"id": job.id})
+
+    def read(self, request):
+        assert request.path.startswith("/api/v3/contents/generations/tasks/")
+        job = self.job_at(request)
+        if (state := self.state(job)) == "done":
+            return Response({"id": job.id, "status": "succeeded", "content": {"video_url": self.link(job)}})
+        error = {"code": "InternalServiceError", "message": "render error"} if state == "failed" else None
+        return Response({"id": job.id, "status": state, "error": error})
+
+
+class DashScope(Api):
+    model, variables = "wan-3.0", ("DASHSCOPE_VIDEO_BASE_URL", "DASHSCOPE_API_KEY")
+
+    def parse(self, request):
+        assert request.path == "/api/v1/services/aigc/video-generation/video-synthesis"
+        assert (request.headers["X-DashScope-Async"], request.json["parameters"]["prompt_extend"]) == ("enable", False)
+        return request.json["input"]["prompt"], None
+
+    def turn_down(self, why):
+        status, code = {
+            "bad key": (401, "InvalidApiKey"),
+            "busy": (429, "Throttling"),
+            "broke": (400, "Arrearage"),
+        }.get(why, (0, 0))
+        return status and Response({"code": code, "message": why}, status)
+
+    def accept(self, job):
+        return Response({"output": {"task_id": job.id, "task_status": "PENDING"}})
+
+    def read(self, request):
+        assert request.path.startswith("/api/v1/tasks/")
+        assert "X-DashScope-Async" not in request.headers
+        job = self.job_at(request)
+        if (state := self.state(job)) == "done":
+            return Response({"output": {"task_status": "SUCCEEDED", "video_url": self.link(job)}})
+        code, message = (
+            ("DataInspectionFailed", "risk words") if state == "refused" else ("InternalError", "render error")
+        )
+        failed = {"task_status": "FAILED", "code": code, "message": message}
+        return Response({"output": {"task_status": "SUSPENDED"} if state == "running" else failed})
+
+
 class Images(Api):
     model, variables = "gpt-image-2.6-flare", ("OPENAI_IMAGES_BASE_URL", "OPENAI_API_KEY")
 
@@ -288,4 +357,4 @@ class Images(Api):
         return Response({"data": [{"b64_json": base64.b64encode(image.getvalue()).decode()}]})
 
 
-VIDEO_APIS = (Kling, MiniMax, Hailuo, Runway, Gemini, Fal)
+VIDEO_APIS = (Kling, MiniMax, Hailuo, Runway, Gemini, Fal, Seedance, DashScope)

@@ -49,7 +49,11 @@ def judged(tmp_path, doors, events, profile="local", **settings):
     frames = [Image.new("RGB", (64, 48), "white" if door == "o" else "black") for door in doors for _ in range(8)]
     write_video(tmp_path / "clip.mp4", frames, 8)
     prompt = Prompt(id="s", text="s", events=tuple(Event(text=text) for text in events))
-    found = EventCheck(DoorJudge(profile), {"motion_reader": False} | settings).run(Video(tmp_path / "clip.mp4"), prompt, Transcript()).findings
+    found = (
+        EventCheck(DoorJudge(profile), {"motion_reader": False} | settings)
+        .run(Video(tmp_path / "clip.mp4"), prompt, Transcript())
+        .findings
+    )
     return [found[index] for index in range(len(events))]
 
 

@@ -30,10 +30,10 @@ class Reply:
 
 
 class Connection(Service):
-    def __init__(self, vendor: Vendor, timeout: float, headers: dict[str, str]) -> None:
-        """In `headers`, `{key}` stands for the key."""
+    def __init__(self, vendor: Vendor, timeout: float, headers: dict[str, str], on_post: dict[str, str]) -> None:
+        """In `headers`, `{key}` stands for the key. A POST also gets those `on_post`."""
         super().__init__(vendor.title, vendor.keys)
-        self.vendor = vendor
+        self.vendor, self._on_post = vendor, on_post
         self._headers = {name: value.format(key=self._key) for name, value in headers.items()}
         self._base = (os.environ.get(vendor.url_variable) or vendor.url).strip().rstrip("/")
         self._timeout = httpx2.Timeout(timeout, connect=min(timeout, 15))
@@ -55,7 +55,7 @@ class Connection(Service):
     def call(self, method: str, path: str, body: Any = None, **query: str) -> Reply:
         """Send a request to a path on the API, or a whole address. Nothing is retried and no redirect followed."""
         url = self._base + path if path.startswith("/") else path
-        headers = self._headers if self.is_api(url) else {}
+        headers = self._headers | (self._on_post if method == "POST" else {}) if self.is_api(url) else {}
         with self.sending():
             response = self._client.request(method, url, json=body, params=query or None, headers=headers)
         text = self.hide_secrets(response.text)

@@ -6,8 +6,10 @@ import re
 from t2v_eval.generators.hosted.connection import Reply
 from t2v_eval.generators.hosted.errors import JobFailed
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
+from t2v_eval.utils.http import GOOGLE_NO_MONEY
 
-_NO_MONEY = re.compile(r"credits? (are |is )?depleted|prepay|spending cap|billing (is )?(not enabled|disabled)", re.I)
+# The last two wait for input that will never come.
+_ENDED_BADLY = {"failed", "cancelled", "incomplete", "budget_exceeded", "requires_action", "idle"}
 
 
 class Gemini(VideoProvider):
@@ -28,12 +30,14 @@ class Gemini(VideoProvider):
 
     def poll(self, handle: JobHandle) -> str | bytes | None:
         job = self.call("GET", f"/v1beta/interactions/{handle.id}")
-        if job["status"] in {"failed", "cancelled", "incomplete", "budget_exceeded"}:
-            raise self.failure(f"{job['status']}: {job.get('error') or job.get('errors') or 'no reason given'}")
-        if job["status"] != "completed":
+        if job["status"] != "completed" and job["status"] not in _ENDED_BADLY:
             return None
-        parts = [part for step in job["steps"] if step["type"] == "model_output" for part in step["content"]]
+        steps = [step for step in job.get("steps") or () if step["type"] == "model_output"]
+        parts = [part for step in steps for part in step.get("content") or ()]
         video = next((part for part in parts if part["type"] == "video"), None)
+        error = job.get("error") or job.get("errors") or next(filter(None, (step.get("error") for step in steps)), None)
+        if video is None and (error or job["status"] != "completed"):
+            raise self.failure(f"{job['status']}: {error or 'no reason given'}")
         if video is None:
             raise self.refusal(" ".join(part.get("text", "") for part in parts) or "it completed without a video")
         return base64.b64decode(video["data"]) if video.get("data") else self._file(video["uri"])
@@ -49,7 +53,7 @@ class Gemini(VideoProvider):
     def fault_in(self, reply: Reply) -> Exception | None:
         if reply.status == 400 and "API_KEY_INVALID" in reply.text:
             return self.connection.bad_key(reply.status)
-        if reply.status in {403, 429} and _NO_MONEY.search(reply.text):
+        if reply.status in {403, 429} and GOOGLE_NO_MONEY.search(reply.text):
             return self.connection.no_money(reply)
         fault = self.failure(reply.text) if reply.status == 400 else None
         return None if isinstance(fault, JobFailed) else fault

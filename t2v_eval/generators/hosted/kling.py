@@ -12,7 +12,8 @@ class Kling(VideoProvider):
     def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
         output = self.output
         settings = {"resolution": output.resolution, "aspect_ratio": output.ratio, "duration": output.seconds}
-        body = {"prompt": text, "settings": settings | self.model.fixed, "options": {"external_task_id": token}}
+        settings |= {name: value for name, value in self.model.fixed.items() if name not in self.model.lacks}
+        body = {"prompt": text, "settings": settings, "options": {"external_task_id": token}}
         return JobHandle(id=str(self.call("POST", f"/text-to-video/{self.model.id}", body)["data"]["id"]))
 
     def look_up(self, token: str) -> JobHandle | None:

@@ -41,6 +41,20 @@ VENDORS = {
         "GOOGLE_GEMINI_BASE_URL",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
     ),
+    "seedance": Vendor(
+        "Volcengine",
+        "seedance.Seedance",
+        "https://ark.cn-beijing.volces.com",
+        "ARK_VIDEO_BASE_URL",
+        ("ARK_API_KEY", "VOLCENGINE_API_KEY"),
+    ),
+    "dashscope": Vendor(
+        "Alibaba",
+        "dashscope.DashScope",
+        "https://dashscope.aliyuncs.com",
+        "DASHSCOPE_VIDEO_BASE_URL",
+        ("DASHSCOPE_API_KEY",),
+    ),
     "fal": Vendor("fal", "fal.Fal", "https://queue.fal.run", "FAL_BASE_URL", ("FAL_KEY",)),
     # Not OPENAI_BASE_URL, which often points at a judge's server in the same command.
     "openai": Vendor(
@@ -69,7 +83,10 @@ class HostedModel:
     defaults: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     fixed: dict[str, Any] = field(default_factory=dict)
+    lacks: list[str] = field(default_factory=list)  # of `fixed`: it has no such switch, and always behaves so
     price: dict[str, float] = field(default_factory=dict)
+    ends: str = ""  # the date on which it is reported to be shut down
+    former: "HostedModel | None" = None  # its defaults in release 0.1, which a run begun under them keeps
 
     @property
     def vendor(self) -> Vendor:
@@ -95,7 +112,21 @@ def find_model(name: str) -> HostedModel | None:
         return load_models().get(name)
     if not re.fullmatch(r"[\w-]+(/\w[\w.-]*)+" if prefix == "fal" else r"[\w.-]+", model, re.ASCII):
         raise InputError(f"{name!r} is not a model id. Examples: fal:fal-ai/pika/v2.2/text-to-video, runway:veo3.1.")
-    return replace(load_models()["fal:ENDPOINT" if prefix == "fal" else "runway:MODEL"], id=model)
+    return replace(load_models()["fal:ENDPOINT"], id=model) if prefix == "fal" else _resold_by_runway(model)
+
+
+def _resold_by_runway(model: str) -> HostedModel:
+    usual = replace(load_models()["runway:MODEL"], id=model)
+    table = tomllib.loads(Path(__file__).with_name("runway.toml").read_text("utf-8"))
+    own: dict[str, Any] = next((fields for pattern, fields in table.items() if re.fullmatch(pattern, model)), {})
+    return replace(
+        usual,
+        limit=own.get("limit", usual.limit),
+        defaults=usual.defaults | ({"ratio": own["ratio"] or None} if "ratio" in own else {}),
+        fixed={"audio": False} if own.get("audio") else {},
+        rewriting="off" if model == "h3_max" else usual.rewriting,
+        former=usual,
+    )
 
 
 def why_gone(name: str) -> str | None:

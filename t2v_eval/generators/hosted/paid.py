@@ -11,6 +11,7 @@ from t2v_eval.generators.hosted import settings
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.generators.hosted.provider import Provider
 from t2v_eval.generators.hosted.submitter import JobSubmitter
+from t2v_eval.utils import log
 
 Api = TypeVar("Api", bound=Provider)
 
@@ -22,7 +23,19 @@ class PaidGenerator(Generator, Generic[Api]):
     def __init__(self, name: str, model: HostedModel, options: GeneratorOptions) -> None:
         if options.checkpoint:
             raise InputError(f"{name} runs at {model.vendor.title}, so it takes no --checkpoint.")
-        self.model = model
+        self._name, self._options, self._settled = name, options, False
+        self._configure(model)
+
+    def continue_from(self, held: GeneratorInfo | None) -> None:
+        current, settled, self._settled = self.model, self._settled, True
+        if held and current.former and not settled and held.settings != self.info.settings:
+            ratio = self.output.ratio
+            self._configure(current.former)
+            if held.settings != self.info.settings or self.output.ratio != ratio:  # the other ratio was rejected
+                self._configure(current)
+
+    def _configure(self, model: HostedModel) -> None:
+        name, options, self.model = self._name, self._options, model
         self.output, self.limits = settings.read(model, options.settings)
         module, _, adapter = model.vendor.adapter.partition(".")
         build = getattr(import_module(f"t2v_eval.generators.hosted.{module}"), adapter)
@@ -32,7 +45,8 @@ class PaidGenerator(Generator, Generic[Api]):
         self.submitter = JobSubmitter(self.provider, self.limits, price, options.budget, options.resend)
         self.concurrency = self.limits.concurrency or model.vendor.concurrency
         self._capped = options.budget.cap is not None
-        recorded = self.output.model_dump(mode="json", exclude_none=True) | {"model": model.id} | model.fixed
+        recorded = self.output.model_dump(mode="json", exclude_none=True) | {"model": model.id}
+        recorded |= {key: value for key, value in model.fixed.items() if key not in self.output.extra}
         self.info = GeneratorInfo(name=name, kind=self.kind, settings=recorded, note=self.note())
 
     @abstractmethod
@@ -40,6 +54,8 @@ class PaidGenerator(Generator, Generic[Api]):
 
     def check(self) -> None:
         self.provider.connection.check()
+        if self.model.ends:
+            log.warning("%s is reported to have been shut down on %s.", self.info.name, self.model.ends)
         if self._capped and self.submitter.price is None:
             raise InputError(
                 f"--max-cost needs the price of {self.info.name}, which is not known for these settings. "

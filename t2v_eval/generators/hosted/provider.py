@@ -27,11 +27,12 @@ class Provider(ABC):
     """One API. A reply of an unexpected shape may raise LookupError or TypeError, which counts as `OutcomeUnknown`."""
 
     headers = {"Authorization": "Bearer {key}"}
+    submit_headers: dict[str, str] = {}
     can_look_up = False
 
     def __init__(self, model: HostedModel, output: OutputSettings, timeout: float) -> None:
         self.model, self.output = model, output
-        self.connection = Connection(model.vendor, timeout, self.headers)
+        self.connection = Connection(model.vendor, timeout, self.headers, self.submit_headers)
 
     def as_sent(self, text: str) -> str:
         return text

@@ -13,7 +13,7 @@ class Runway(VideoProvider):
         body |= given(resolution=output.resolution)
         if self.model.id == "h3_max":
             body["promptExpansionMode"] = "disabled"
-        return JobHandle(id=str(self.call("POST", "/v1/text_to_video", body | output.extra)["id"]))
+        return JobHandle(id=str(self.call("POST", "/v1/text_to_video", self.model.fixed | body | output.extra)["id"]))
 
     def poll(self, handle: JobHandle) -> str | None:
         task = self.call("GET", f"/v1/tasks/{handle.id}")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from huggingface_hub import HfApi, constants, hf_hub_download, snapshot_download
 from safetensors import SafetensorError, safe_open
 
-from t2v_eval.errors import InputError
+from t2v_eval.errors import InputError, Unavailable
 from t2v_eval.utils import hub, log
 
 INDEX = "model_index.json"
@@ -34,7 +34,7 @@ class Checkpoint:
         self.source, self._marker, self._asked = source, marker, revision
         if isinstance(source, Path):
             if not source.is_dir():
-                raise InputError(f"{source} is not a folder. A checkpoint is the folder that holds {marker}.")
+                raise Unavailable(f"{source} is not a folder. A checkpoint is the folder that holds {marker}.")
             if not (source / marker).is_file():
                 raise InputError(f"{source} has no {marker}. checkpoints/README.md shows the layout of a checkpoint.")
             if revision:
@@ -57,7 +57,7 @@ class Checkpoint:
     def part(self, name: str) -> Path:
         """The folder of a part that has no weights, such as a tokenizer."""
         if not (files := [self._file(file) for file in self._small_files([name])]):
-            raise InputError(f"{self.source} has nothing in {name}/. The checkpoint is incomplete.")
+            raise Unavailable(f"{self.source} has nothing in {name}/. The checkpoint is incomplete.")
         return files[0].parent
 
     def weights(self, parts: Iterable[str], variant: str | None) -> dict[str, Weights]:
@@ -79,6 +79,9 @@ class Checkpoint:
         if variant and all(weights.variant != variant for weights in found.values()):
             raise InputError(f"{self.source} has no weights of the variant {variant!r}.")
         return found
+
+    def has_weights(self) -> bool:
+        return isinstance(self.source, Path) or any(self._folder.glob("*/*.safetensors"))
 
     def parameters(self, weights: Weights) -> int:
         """The number of parameters, from the files' headers alone (for a .bin file, from its size)."""

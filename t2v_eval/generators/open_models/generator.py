@@ -13,7 +13,7 @@ import transformers
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra
-from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
+from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, Workload
 from t2v_eval.generators.open_models import machine, memory, preparing
 from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint, Weights, lora_file
 from t2v_eval.generators.open_models.frames import as_pixels
@@ -25,8 +25,10 @@ from t2v_eval.generators.open_models.settings import (
     call_defaults,
     check_shape,
     extra_arguments,
+    other_defaults,
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, forbid_truncation, load_tokenizer, plan_clips
+from t2v_eval.generators.open_models.workload import pixels_of, short_frames, workload_of
 from t2v_eval.generators.weights import load_strictly
 from t2v_eval.utils import hub, log
 from t2v_eval.utils.settings import read_settings
@@ -45,11 +47,12 @@ class DiffusersGenerator(Generator):
     def __init__(self, name: str, preset: Preset, checkpoint: Checkpoint, given: Mapping[str, Any]) -> None:
         self._name, self._preset, self._checkpoint, self._given = name, preset, checkpoint, given
         self._pipeline: Any = None
+        self._settled = False
         self._parameters = inspect.signature(self._pipeline_class().__call__).parameters
         self._is_published = checkpoint.source == preset.model
         defaults = call_defaults(self._parameters) | preset.defaults
         defaults["variant"] = preset.variant if self._is_published else None
-        self._extras = extra_arguments(defaults | dict(given), self._parameters)
+        self._extras = extra_arguments(defaults | preset.pinned | dict(given), self._parameters)
         self._settings = read_settings(Settings, defaults | dict(given), "--set", others=True)
         self._check_settings()
         self._loras = {key: lora_file(spec) for key in ("lora", "lora_2") if (spec := getattr(self._settings, key))}
@@ -68,6 +71,7 @@ class DiffusersGenerator(Generator):
             name=name,
             settings={"pipeline": preset.pipeline, "weights": weights}
             | self._settings.recorded()
+            | other_defaults(self._parameters)
             | self._extras
             | loras,
             note=f"{name} ran with {', '.join(changes)}, which changes the picture." if changes else "",
@@ -75,6 +79,24 @@ class DiffusersGenerator(Generator):
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
         return plan_clips(prompt, self._limit, self._settings.shots)
+
+    def continue_from(self, held: GeneratorInfo | None) -> None:
+        """An argument that the run does not record was left to the pipeline when it began, and stays so."""
+        settled, self._settled = self._settled, True
+        if held and not settled:
+            unrecorded = {*other_defaults(self._parameters), *self._preset.pinned} - {*held.settings, *self._given}
+            if unpinned := sorted(unrecorded & self._extras.keys()):
+                log.warning("This run goes on with diffusers' %s. A new one gets the model's own.", ", ".join(unpinned))
+            self._extras = {key: value for key, value in self._extras.items() if key not in unrecorded}
+            settings = {key: value for key, value in self.info.settings.items() if key not in unrecorded}
+            self.info = self.info.model_copy(update={"settings": settings})
+
+    def workload(self) -> Workload:
+        download = 0 if self._checkpoint.has_weights() else 2 * sum(self._counts.values())
+        return workload_of(self._preset, self._settings, self._counts, download)
+
+    def short_clip(self) -> dict[str, Any]:
+        return {"frames": short_frames(self._preset, self._settings)}
 
     def check(self) -> None:
         if reason := machine.why_cannot_run(self._job, self._machine, self._settings):
@@ -123,6 +145,13 @@ class DiffusersGenerator(Generator):
             taken.add("guidance")
         for name in (given.keys() & CALL_NAMES) - taken - {"fps", "cache", "max_tokens"}:
             raise InputError(f"--set {name}: {self._preset.pipeline} has no such setting.")
+        true_guidance = (other_defaults(self._parameters) | self._extras).get("true_cfg_scale")
+        guidance = settings.guidance if true_guidance is None else true_guidance
+        if given.get("negative_prompt") and guidance is not None and guidance <= 1:
+            name = "guidance" if true_guidance is None else "true_cfg_scale"
+            raise InputError(f"--set negative_prompt does nothing unless --set {name} is above 1.")
+        if "true_cfg_scale" in given and (true_guidance or 0) > 1 and settings.negative_prompt is None:
+            raise InputError("--set true_cfg_scale does nothing without --set negative_prompt.")
         fixed = None if "max_tokens" in taken else self._preset.defaults.get("max_tokens")
         if fixed and not 0 < (settings.max_tokens or 0) <= fixed:
             raise InputError(f"--set max_tokens: {self._preset.pipeline} always cuts a prompt at {fixed} tokens.")
@@ -139,7 +168,7 @@ class DiffusersGenerator(Generator):
             message += " If you have the weights in a folder, pass it as --checkpoint."
             if reason := machine.why_cannot_run(self._job, self._machine, self._settings):
                 message += f"\nNor could this machine make the videos. {reason}"
-            raise InputError(message) from error
+            raise type(error)(message) from error
 
     def _fit_checkpoint(self) -> None:
         """Check the settings against the checkpoint's small files."""
@@ -149,6 +178,9 @@ class DiffusersGenerator(Generator):
                 f"{self._checkpoint.source} holds a {index.get('_class_name')}, and {self._name} is a "
                 f"{self._preset.pipeline}. Pass the folder as --model to run it as what it is."
             )
+        shifted = self._settings.flow_shift is not None and "scheduler" in self._parts
+        if shifted and self._checkpoint.config("scheduler/scheduler_config.json").get("use_dynamic_shifting"):
+            raise InputError(f"--set flow_shift does nothing: {self._name} takes its shift from the clip's size.")
 
     @cached_property
     def _parts(self) -> list[str]:
@@ -190,18 +222,21 @@ class DiffusersGenerator(Generator):
         return machine.placements(self._job, self._machine, self._settings)
 
     @cached_property
-    def _job(self) -> machine.Job:
-        settings, preset = self._settings, self._preset
+    def _counts(self) -> dict[str, int]:
+        """The parameters of each part."""
         if self._is_published:
-            counts = {part: int(billions * 1e9) for part, billions in preset.billions.items()}
-        else:
-            counts = {part: self._checkpoint.parameters(files) for part, files in self._weights.items()}
+            return {part: int(billions * 1e9) for part, billions in self._preset.billions.items()}
+        return {part: self._checkpoint.parameters(files) for part, files in self._weights.items()}
+
+    @cached_property
+    def _job(self) -> machine.Job:
+        settings, preset, counts = self._settings, self._preset, self._counts
         weights: dict[str, float] = {
             part: count * (1 if settings.quantize and machine.is_denoiser(part) else self._dtype(part).itemsize)
             for part, count in counts.items()
         }
         denoiser = max((count for part, count in counts.items() if machine.is_denoiser(part)), default=0)
-        pixels = (settings.frames or 49) * (settings.width or 720) * (settings.height or 480)
+        pixels = pixels_of(settings)
         tokens = pixels / preset.pixels_per_token
         working = tokens * WORKING_BYTES_PER_TOKEN * self._dtype("default").itemsize / 2
         flop = 2 * denoiser * tokens * (settings.steps or 50)  # one pass a step and no attention: a lower bound

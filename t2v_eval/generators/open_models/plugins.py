@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import InputError, ItemError, require_extra, unknown
+from t2v_eval.errors import InputError, ItemError, Unavailable, require_extra, unknown
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
@@ -150,7 +150,8 @@ def _imported(target: str) -> Callable[..., Any]:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
         is_own = f"{name}.".startswith(f"{error.name}.")
-        raise InputError(absent if is_own else f"{target} needs the module {error.name}. Install it.") from error
+        lacking = Unavailable(f"{target} needs the module {error.name}. Install it.")
+        raise (InputError(absent) if is_own else lacking) from error
     if place.endswith(".py") and not file.samefile(module.__file__ or "."):
         raise InputError(f"{file} has the name of an installed module. Rename it.")
     try:

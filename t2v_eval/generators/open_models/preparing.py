@@ -88,8 +88,15 @@ def place(pipeline: Any, device: str, placement: Placement) -> None:
         pipeline.enable_model_cpu_offload(device=device)
     elif placement.offload == "sequential":
         pipeline.enable_sequential_cpu_offload(device=device)
+        if type(pipeline).__name__ == "EasyAnimatePipeline":  # it sends its tokens to the encoder's device, now "meta"
+            _report_device(pipeline.text_encoder, torch.device(device))
     else:
         pipeline.to(device, silence_dtype_warnings=True)
+
+
+def _report_device(model: Any, device: torch.device) -> None:
+    kind = type(model)  # transformers knows a model's outputs by the name of its class, so that is kept
+    model.__class__ = type(kind.__name__, (kind,), {"device": device, "__module__": kind.__module__})
 
 
 def report_steps(pipeline: Any, progress: Callable[[float], None]) -> None:

@@ -21,6 +21,7 @@ class Preset:
     gated: bool = False
     billions: dict[str, float] = field(default_factory=dict)
     defaults: dict[str, Any] = field(default_factory=dict)
+    pinned: dict[str, Any] = field(default_factory=dict)  # arguments of the pipeline's own, in place of its defaults
     frame_step: int = 4  # the frame count is a multiple of it, plus one
     size_step: int = 16
     pixels_per_token: int = 1024  # of the video, over all frames

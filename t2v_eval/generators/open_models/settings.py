@@ -96,7 +96,22 @@ def call_arguments(settings: Settings, parameters: Mapping[str, inspect.Paramete
 
 def extra_arguments(values: Mapping[str, Any], parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
     """The values that are not our settings, which must be arguments of the pipeline's own."""
-    offered = [
+    offered = _offered(parameters)
+    extras = {name: value for name, value in values.items() if name not in Settings.model_fields}
+    for name in extras.keys() - offered:
+        raise unknown("--set key", name, [*Settings.model_fields, *offered])
+    return {name: fitted(value, parameters[name]) for name, value in extras.items()}
+
+
+def other_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
+    """The defaults of the pipeline's own arguments, which a new diffusers may move."""
+    defaults = {name: parameters[name].default for name in _offered(parameters) if name not in Settings.model_fields}
+    plain = {name: list(value) if isinstance(value, tuple) else value for name, value in defaults.items()}
+    return {name: value for name, value in plain.items() if isinstance(value, int | float | str | list)}
+
+
+def _offered(parameters: Mapping[str, inspect.Parameter]) -> list[str]:
+    return [
         name
         for name in parameters
         if name not in _OWN_NAMES
@@ -104,10 +119,6 @@ def extra_arguments(values: Mapping[str, Any], parameters: Mapping[str, inspect.
         and not name.startswith(("prompt_", "callback_"))
         and not name.endswith((*_NOT_FOR_USERS, "_mask", "kwargs"))
     ]
-    extras = {name: value for name, value in values.items() if name not in Settings.model_fields}
-    for name in extras.keys() - offered:
-        raise unknown("--set key", name, [*Settings.model_fields, *offered])
-    return {name: fitted(value, parameters[name]) for name, value in extras.items()}
 
 
 def fitted(value: Any, parameter: inspect.Parameter) -> Any:

@@ -36,7 +36,7 @@ from t2v_eval.utils.files import write_text
 from t2v_eval.video.frame import Frame, VideoFrames
 
 THINKING_TOKENS = 500  # a guess, for estimates
-_USUAL_FRAMES, _USUAL_SIZE = 16, (512, 288)
+_USUAL_SIZE = 512, 288
 _USES_DECISIONS = "decisions.txt"
 
 
@@ -54,7 +54,7 @@ class HostedJudge(Judge):
         self._endpoint = endpoint = Endpoint(
             scheme == "azure", options.base_url, limits.timeout, given.server, limits.key_env
         )
-        self._model_name, self._limits, self._takes = given.model or name, limits, SERVERS[endpoint.server]
+        self._model_name, self._takes = given.model or name, SERVERS[endpoint.server]
         self._model = model = find_model(self._model_name)
         self._settings = settings = completed(given, model, endpoint.server)
         self._thinks = thinks(settings, self._model_name)
@@ -70,6 +70,7 @@ class HostedJudge(Judge):
         self._folder = options.replies(self.server) if options.replies else None
         if limits.batch_api and not (self._takes.batches and self._folder):
             raise InputError("--judge-set batch_api needs a run folder, and OpenAI or a server that has its Batch API.")
+        self.batched = limits.batch_api
         usual = PROFILES["hosted"]
         most = min(usual.pictures_per_request, limits.max_images or usual.pictures_per_request)
         self.profile = usual.model_copy(update={"video_frames": self._takes.video_frames, "pictures_per_request": most})
@@ -104,8 +105,8 @@ class HostedJudge(Judge):
                 "OpenAI ends %s on %s; its scores cannot be repeated after that.", self._model_name, self._model.ends
             )
 
-    def prove(self) -> Proof:
-        shape = Shape(min(_USUAL_FRAMES, self.profile.pictures_per_request), _USUAL_SIZE, bool(self._takes.video))
+    def prove(self, frames: int) -> Proof:
+        shape = Shape(frames, _USUAL_SIZE, 1 < frames <= self._takes.video_frames)
         return self._gate.prove(shape, self._asker.cap)
 
     def choose(
@@ -190,7 +191,7 @@ class HostedJudge(Judge):
 
     def _estimate(self, input_tokens: int, output_tokens: int) -> Usage:
         output_tokens += THINKING_TOKENS if self._thinks else 0
-        return self._pricing.usage(input_tokens, output_tokens, batched=self._limits.batch_api)
+        return self._pricing.usage(input_tokens, output_tokens, batched=self.batched)
 
 
 def _began_without_decisions(replies: Path | None) -> bool:

@@ -49,16 +49,16 @@ class LocalJudge(Judge):
         self._lock = threading.Lock()
         self._proven, self._warned = not settings.proof, set[str]()
         self._files = Checkpoint(self._source, self.revision)
-        self._config, self._parameters = self._read_config()
+        self._config, self.parameters = self._read_config()
         with self._loading():
             corrections = chat.corrections(self._files.chat_template())
             self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
         own = settings.model_dump(include={"dtype", "max_tokens"}, exclude_defaults=True)
         self.settings = {"chat": chat.VERSION, **corrections, **own}
-        self.profile = PROFILES.get(f"{self._config.model_type}:{self._parameters}", PROFILES["local"])
-        if self._parameters < _SMALL:
+        self.profile = PROFILES.get(f"{self._config.model_type}:{self.parameters}", PROFILES["local"])
+        if self.parameters < _SMALL:
             self.note = (
-                f"This is a small judge ({self._parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
+                f"This is a small judge ({self.parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
                 "to publish, use a larger or hosted one, and measure it with the audit command."
             )
 
@@ -78,8 +78,8 @@ class LocalJudge(Judge):
     def _need(self) -> float:
         if quantisation := getattr(self._config, "quantization_config", None):
             with self._loading():
-                return self._files.quantised_bytes(dict(quantisation), self._parameters) * _HEADROOM
-        return float(self._parameters * self._machine.dtype.itemsize * _HEADROOM)
+                return self._files.quantised_bytes(dict(quantisation), self.parameters) * _HEADROOM
+        return float(self.parameters * self._machine.dtype.itemsize * _HEADROOM)
 
     def check(self) -> None:
         if self._options.force:
@@ -93,11 +93,15 @@ class LocalJudge(Judge):
                 "--judge-set force=true tries anyway."
             )
 
-    def prove(self) -> proof.Proof:
+    def prove(self, frames: int = 0) -> proof.Proof:
         with self._running() as model:
             found = prove(model)
         cache.keep(found, *self._proof_key)
         return found
+
+    def sharing_fault(self) -> str | None:
+        with self._running() as model:
+            return model.sharing_fault(proof.plain_frames(proof.colours(2), (256, 144))) if model.shares else None
 
     @property
     def _proof_key(self) -> tuple[object, ...]:
@@ -234,6 +238,9 @@ class LocalJudge(Judge):
                     self._warn_once(f"A description by {self.name} is used although {cut}.")
                 return parsed
         raise ItemError(f"{self.name} gave no usable reply in {_ATTEMPTS} tries: {problem}")
+
+    def download_bytes(self) -> float:
+        return 0 if self._files.is_downloaded() else min(self._need / _HEADROOM, 2 * self.parameters)
 
     def environment(self) -> dict[str, Any]:
         return {

@@ -1,0 +1,64 @@
+"""Where diffusers' pipelines do something other than what their settings say."""
+
+import json
+import shutil
+
+import pytest
+
+from t2v_eval import InputError
+from t2v_eval.generators.open_models import preparing
+from t2v_eval.generators.open_models.machine import Placement
+from tests.openmodels.samples import SMALL
+
+
+def test_easyanimate_runs_with_sequential_offload(create, make, monkeypatch):
+    whole, place = make(create("easyanimate-5.1")), preparing.place
+    monkeypatch.setattr(preparing, "place", lambda pipeline, *_: place(pipeline, "cpu", Placement("sequential", False)))
+    assert make(create("easyanimate-5.1")) == whole
+
+
+def passes_per_step(generator, make):
+    make(generator)
+    passes = []
+    generator._pipeline.transformer.register_forward_hook(lambda _, __, output: passes.append(len(output[0])))
+    make(generator)
+    return sum(passes) / SMALL["steps"]
+
+
+def test_ltx_2_gets_its_own_sampling_and_every_default_is_recorded(create, make):
+    generator = create("ltx-2")
+    assert passes_per_step(generator, make) == 2
+    assert generator.info.settings.items() >= {"use_cross_timestep": False, "decode_timestep": 0}.items()
+
+
+def test_a_run_that_recorded_no_defaults_goes_on_as_it_began(generate, checkpoint, create, make, tmp_path):
+    weights = ("--checkpoint", checkpoint("ltx-2"))
+    pinned = generate("ltx-2", *weights, **SMALL)
+    manifest = json.loads((tmp_path / "run/manifest.json").read_text())
+    ours = {*type(create("ltx-2")._settings).model_fields, "pipeline", "weights"}
+    manifest["generator"]["settings"] = {k: v for k, v in manifest["generator"]["settings"].items() if k in ours}
+    (tmp_path / "run/manifest.json").write_text(json.dumps(manifest))
+    pinned.run.locate(pinned.videos[0]).unlink()
+    again = generate("ltx-2", *weights, **SMALL)
+    assert (again.exit_code, again.videos[0].sha256 != pinned.videos[0].sha256) == (0, True)
+
+
+def test_a_shift_that_the_scheduler_ignores_is_refused(generate, checkpoint, tmp_path):
+    folder = shutil.copytree(checkpoint("ltx-video"), tmp_path / "dynamic")
+    file = folder / "scheduler/scheduler_config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"use_dynamic_shifting": True}))
+    assert "flow_shift does nothing" in generate("ltx-video", "--checkpoint", folder, flow_shift=7, **SMALL).output
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("hunyuanvideo", {"negative_prompt": "box"}),
+        ("hunyuanvideo", {"true_cfg_scale": 4}),
+        ("wan-2.1-1.3b", {"negative_prompt": "box", "guidance": 1}),
+    ],
+)
+def test_a_negative_prompt_that_would_do_nothing_is_refused(create, name, settings):
+    with pytest.raises(InputError, match="does nothing"):
+        create(name, **settings)
+    create("hunyuanvideo", negative_prompt="box", true_cfg_scale=4)
