@@ -1,9 +1,9 @@
 """Measures the expression and identity checks on faces whose truth is known.
 
-    python -m scripts.measure_faces FACES_DIR --out DIR [--judge J] [--judge-set KEY=VALUE] [--part london ...]
+    python -m scripts.measure_faces DATA_DIR --out DIR [--judge J] [--judge-set KEY=VALUE] [--part london ...]
 
-FACES_DIR holds the pictures and a labels.jsonl with `file`, `subset`, `emotion` and `actor`. The judge's answers are
-kept in DIR, so the same command goes on where it stopped.
+DATA_DIR holds ferplus/ and clips/faces/. The judge's answers are kept in DIR, so the same command goes on where it
+stopped. `--judge-set face_reader=judge` measures the judge's own reading.
 """
 
 import argparse
@@ -11,21 +11,19 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 from PIL import Image
-from scipy.stats import binomtest
 
+from scripts.ferplus import Part, read_ferplus
 from scripts.kept import kept_judge
+from scripts.measure_face_reader import BACKGROUND, print_confusion, share
 from t2v_eval.checks.expressions import ExpressionCheck
-from t2v_eval.checks.faces import reading
 from t2v_eval.checks.identity import IdentityCheck
 from t2v_eval.cli.options import parse_settings
-from t2v_eval.core.emotions import Emotion
+from t2v_eval.core.emotions import EMOTIONS, Emotion
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.verdict import CheckResult, Finding
 from t2v_eval.generators import animatic
@@ -37,23 +35,24 @@ from t2v_eval.video.writer import write_video
 
 Trials = Iterator[tuple[str, bool]]  # the name of a figure, and one trial's outcome
 
-SIZE, FPS, SECONDS_A_POSE = (1280, 720), 8, 1.5
+SIZE, FPS, SECONDS_A_POSE = (1280, 720), 4, 1.5
 PORTRAIT = 384  # pixels, at which a London face is about 128 wide: a tenth of the frame
-WORDINGS = ("Does {who} look {adjective}?", "Is {who} {adjective}?", "Is the expression of {who} {adjective}?")
-WEIGHTS = (0, 0.25, 0.5, 1, 2)
+FER_FACE, MOST_OF_A_CLASS = 160, 40
 # Model-labelled from the pictures. The other sitters are women.
 MEN = {f"london-{n:03}" for n in (24, 29, 44, 69, 119, 125, 128, 130, 140, 143, 173)}
 
 
-def write_scene(path: Path, *people: Sequence[Image.Image]) -> Path:
+def write_scene(path: Path, *people: Sequence[Image.Image], side: int = PORTRAIT, sways: bool = False) -> Path:
     """A 720p clip in which the people stand from left to right, each going through their portraits in turn."""
-    frames = []
+    frames, random = [], np.random.default_rng(0)
     for poses in zip(*people, strict=True):
-        frame = Image.new("RGB", SIZE, (150, 160, 170))
-        for place, portrait in enumerate(poses, 1):
-            centre = SIZE[0] * place // (len(poses) + 1)
-            frame.paste(portrait.resize((PORTRAIT, PORTRAIT)), (centre - PORTRAIT // 2, SIZE[1] - PORTRAIT))
-        frames += [frame] * round(FPS * SECONDS_A_POSE)
+        for _ in range(round(FPS * SECONDS_A_POSE)):
+            frames.append(frame := Image.new("RGB", SIZE, BACKGROUND))
+            for place, portrait in enumerate(poses, 1):
+                tilt, zoom, shift = random.uniform(-1, 1, 3) * (5, 0.05, 10) * sways
+                shown = portrait.convert("RGB").resize((round(side * (1 + zoom)),) * 2)
+                shown = shown.rotate(tilt, Image.Resampling.BILINEAR, fillcolor=BACKGROUND)
+                frame.paste(shown, (round(SIZE[0] * place / (len(poses) + 1) - side / 2 + shift), SIZE[1] - PORTRAIT))
     write_video(path, frames, FPS)
     return path
 
@@ -64,9 +63,9 @@ def asking_for(emotion: Emotion, actor: str = "the person") -> Prompt:
 
 
 class Bench:
-    def __init__(self, faces: Path, out: Path, judge: str, settings: dict[str, Any]) -> None:
-        self._faces, self._out, self._settings = faces, out, settings
-        self._labels = [json.loads(line) for line in (faces / "labels.jsonl").read_text().splitlines()]
+    def __init__(self, data: Path, out: Path, judge: str, settings: dict[str, Any], half: Part) -> None:
+        self._data, self._faces, self._out, self._settings, self._half = data, data / "clips/faces", out, settings, half
+        self._labels = [json.loads(line) for line in (self._faces / "labels.jsonl").read_text().splitlines()]
         self._judge, for_check = kept_judge(judge, settings, ExpressionCheck.Settings.model_fields, out)
         self.expressions = ExpressionCheck(self._judge, for_check)
 
@@ -78,16 +77,39 @@ class Bench:
             odds = found.face.probabilities if found.face else {}
             yield "right of the two", bool(odds) and (odds["happy"] > odds["neutral"]) == (row["emotion"] == "happy")
 
-    def small(self) -> Trials:
-        """Every other clip runs from the smile to the neutral face."""
-        for number, (name, poses) in enumerate(self._sitters.items()):
-            smile_first = number % 2 == 1
-            found = self._find(self._scene(f"small-{name}", poses[::-1] if smile_first else poses), asking_for("happy"))
-            credited = found.p > 0.5 and found.start is not None and found.end is not None
-            halves = credited and (found.start or 0) < SECONDS_A_POSE, credited and (found.end or 0) >= SECONDS_A_POSE
-            yield "half of the clip read rightly", halves[0] == smile_first
-            yield "half of the clip read rightly", halves[1] != smile_first
-            yield "both halves read rightly", halves == (smile_first, not smile_first)
+    def smiles(self) -> Trials:
+        for name, poses in self._sitters.items():
+            found = self._find(self._scene(f"smile-{name}", poses, sways=True), asking_for("happy"))
+            yield "credited", found.p > 0.5
+            yield "credited, with its onset right", found.p > 0.5 and 0 <= (found.start or 0) - SECONDS_A_POSE < 0.5
+            found = self._find(self._scene(f"fade-{name}", poses[::-1], sways=True), asking_for("happy"))
+            yield "credited if played backwards", found.p > 0.5
+
+    def ferplus(self) -> Trials:
+        """Someone's neutral face, then a face of each class in its place. All are asked for the same emotion."""
+        wanted, seen = [], []
+        for emotion, faces in self._ferplus.items():
+            for number, face in enumerate(faces[:MOST_OF_A_CLASS]):
+                poses = [self._ferplus["neutral"][-1 - number], face]
+                clip = self._scene(f"{self._half}-{emotion}-{number}", poses, side=FER_FACE)
+                wanted.append(emotion)
+                seen.append(_observed(self._find(clip, asking_for("happy"))))
+                yield "right of seven", seen[-1] == emotion
+        print_confusion(wanted, seen)
+
+    def unchanged(self) -> Trials:
+        """One picture throughout, swaying. The check is asked for whatever it saw, which is the most that can pass."""
+        sitters = [(f"{name}-{n}", poses[n], PORTRAIT) for name, poses in self._sitters.items() for n in (0, 1)]
+        others = [
+            (f"{self._half}-{emotion}-{n}", face, FER_FACE)
+            for emotion, faces in self._ferplus.items()
+            for n, face in enumerate(faces[:12])
+        ]
+        for name, face, side in sitters + others:
+            clip = self._scene(f"unchanged-{name}", [face, face], side=side, sways=True)
+            seen = _observed(self._find(clip, asking_for("happy")))
+            passes = seen is not None and seen != "neutral" and self._find(clip, asking_for(seen)).p > 0.5
+            yield f"{'London' if side == PORTRAIT else 'FER+'}, an expression passes", passes
 
     def pairs(self) -> Trials:
         """A woman and a man, of whom one smiles. The side and the smiler alternate."""
@@ -100,35 +122,14 @@ class Bench:
             yield "smile credited to the smiler", self._find(clip, asking_for("happy", smiler)).p > 0.5
             yield "smile refused to the other", self._find(clip, asking_for("happy", other)).p <= 0.5
 
-    def fer2013(self) -> Trials:
-        """Every picture is asked for the same emotion, so the label cannot leak."""
-        for row in self._subset("fer2013"):
-            found = self._find(self._faces / row["file"], asking_for("happy"))
-            yield "right of seven", _observed(found) == row["emotion"]
-
-    def held_out(self) -> Trials:
-        """Each person is read with the wording and weight that do best on everyone else, in both sets."""
-        rows = self._subset("london") + self._subset("fer2013")
-        videos, prompt = [Video(self._faces / row["file"]) for row in rows], asking_for("happy")
-        right = {}
-        for wording, weight in product(WORDINGS, WEIGHTS):
-            with mock.patch.multiple(reading, _ABOUT_EACH=wording, _LIST_WEIGHT=weight):
-                verdicts = [self.expressions.run(video, prompt, Transcript()) for video in videos]
-            seen = [_observed(verdict.findings[0]) for verdict in verdicts]
-            right[wording, weight] = np.array(seen) == [row["emotion"] for row in rows]
-        people = np.array([row.get("actor") or row["file"] for row in rows])
-        subsets = np.array([row["subset"] for row in rows])
-        for place, row in enumerate(rows):
-            others = [(people != people[place]) & (subsets == subset) for subset in set(subsets)]
-            merit = {way: sum(outcomes[some].mean() for some in others) for way, outcomes in right.items()}
-            best = max(merit, key=merit.__getitem__)
-            yield f"{row['subset']}, right of seven", bool(right[best][place])
-            yield "the default is chosen", best == (reading._ABOUT_EACH, reading._LIST_WEIGHT)
-
     def acted(self) -> Trials:
-        for row in self._subset("crema_d"):
-            emotion = row["face_only_majority"][0]
-            yield "the crowd's emotion credited", self._find(self._faces / row["file"], asking_for(emotion)).p > 0.5
+        """Held to the crowd's votes on the silent recording, or where there are none to what the actor was told."""
+        for row in (row for row in self._labels if row["media"] == "video"):
+            emotion = row.get("original_recording", row).get("face_only_majority", [row.get("emotion")])[0]
+            found = self._find(self._faces / row["file"], asking_for(emotion))
+            kind = "regenerated lips" if "original_recording" in row else "recorded"
+            yield f"{kind}, observed rightly", _observed(found) == emotion
+            yield f"{kind}, credited", found.p > 0.5
 
     def drawn(self) -> Trials:
         """The first story of each emotion in social-mini, as written and with the expression given to someone else."""
@@ -167,12 +168,18 @@ class Bench:
             sitters[row["actor"]].append(Image.open(self._faces / row["file"]).convert("RGB"))
         return sitters
 
+    @cached_property
+    def _ferplus(self) -> dict[str, list[Image.Image]]:
+        faces = read_ferplus(self._data / "ferplus", self._half).clear()
+        classes = faces.votes.argmax(axis=1)
+        return {name: list(map(Image.fromarray, faces.images[classes == n])) for n, name in enumerate(EMOTIONS)}
+
     def _subset(self, name: str) -> list[dict[str, Any]]:
         return [row for row in self._labels if row["subset"] == name]
 
-    def _scene(self, name: str, *people: Sequence[Image.Image]) -> Path:
+    def _scene(self, name: str, *people: Sequence[Image.Image], **how: Any) -> Path:
         path = self._out / f"{name}.mp4"
-        return path if path.exists() else write_scene(path, *people)
+        return path if path.exists() else write_scene(path, *people, **how)
 
     def _find(self, clip: Path, prompt: Prompt) -> Finding:
         return self._verdict(self.expressions, clip, prompt).findings[0]
@@ -186,26 +193,24 @@ def _observed(finding: Finding) -> Emotion | None:
 
 
 def main() -> None:
-    parts = ["london", "small", "pairs", "fer2013", "held-out", "acted", "drawn", "identity"]
+    parts = ["london", "smiles", "ferplus", "unchanged", "pairs", "acted", "drawn", "identity"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("faces", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--half", choices=["choosing", "held-out"], default="held-out", help="of FER+")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--judge", default="auto")
     parser.add_argument("--judge-set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--part", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
-    bench = Bench(options.faces, options.out, options.judge, parse_settings(options.judge_set))
+    bench = Bench(options.data, options.out, options.judge, parse_settings(options.judge_set), options.half)
     print(options.judge, options.judge_set, bench.expressions.settings)
     for part in options.part:
-        trials: Callable[[], Trials] = getattr(bench, part.replace("-", "_"))
+        trials: Callable[[], Trials] = getattr(bench, part)
         outcomes = defaultdict(list)
         for figure, outcome in trials():
             outcomes[figure].append(outcome)
         for figure, each in outcomes.items():
-            low, high = binomtest(right := sum(each), len(each)).proportion_ci(method="wilson")
-            print(
-                f"{part}: {figure}: {right}/{len(each)} = {right / len(each):.2f} ({low:.2f} to {high:.2f})", flush=True
-            )
+            print(f"{part}: {figure}: {share(sum(each), len(each))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, get_args
@@ -16,6 +16,8 @@ from t2v_eval.audits.labelled import against_labels, between_labellers, collect_
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
+from t2v_eval.audits.readers import between_readers, subject
+from t2v_eval.checks.faces.settings import face_settings
 from t2v_eval.core import EVENTS, Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
@@ -97,8 +99,9 @@ def audit(
     judges, warnings = _judges(opened, judge), list[str]()
     if not (judges or found):
         raise InputError("Nothing has been judged here yet. Run `t2v-eval score` first.")
+    instruments = [judged[0][1] for judged in judges]
     for judged in judges:
-        if measured := against_labels(judged[0][1].judge, _results(judged), marks):
+        if measured := against_labels(subject(judged[0][1], instruments), _results(judged), marks):
             own = [one for one in measured.by_run.values() if one.figures and judged[1:]]
             found += [measured.overall, *own, *measured.by_labeller]
             for run, instrument in judged:
@@ -110,9 +113,9 @@ def audit(
     if not found and probes is None and any(label.unsure for run in opened for label in read_labels(run.path)):
         raise InputError("Every label is unsure, so nothing can be measured. Label more, or give --probe all.")
     kinds = KINDS if "all" in (probes or ()) or (probes is None and not found) else tuple(probes or ())
-    found += (
-        between := list(between_judges([(judged[0][1].judge, _results(judged)) for judged in judges if judges[1:]]))
-    )
+    named = [(subject(judged[0][1], instruments), _results(judged)) for judged in judges if judges[1:]]
+    found += (between := list(between_judges(named)))
+    found += between_readers([result for _, own in named for result in own])
     budget, failed, plans = Budget(max_cost), 0, []
     for judged in judges if kinds else ():
         run, instrument = judged[0]
@@ -135,7 +138,7 @@ def audit(
                 plans.append(probing.plan())
                 continue
             measurement, missed = probing.measure(run.instruments.threshold(instrument))
-        found.append(measurement)
+        found.append(replace(measurement, subject=subject(instrument, instruments)))
         failed += missed
         _store(judged, "probes", measurement, dry_run)
     return Audit(tuple(found), failed, tuple(plans), tuple(warnings))
@@ -193,9 +196,15 @@ def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Bud
     if not configs:
         raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
     config = min(configs, key=lambda one: len(one.checks))
-    changed: dict[str, object] = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
+    asked = next(entry.asked for entry in entries if entry.config is config)
+    settings = face_settings(asked) | config.settings  # the defaults may have changed since
     if instrument.protocol in ("default@1", "choices@1"):  # no longer the default, and perhaps not the run's only one
-        changed["settings"] = config.settings | {"method": instrument.settings[EVENTS].get("method", "video")}
+        settings |= {"method": instrument.settings[EVENTS].get("method", "video")}
+    changed = {
+        "base_url": base_url if profile_of(config.judge).paid else None,
+        "early_stop": False,
+        "settings": settings,
+    }
     scorers = ScorerPool(config.model_copy(update=changed), budget)
     if run.instruments.entries(scorers.of(run.path).instrument) != entries:
         raise InputError(

@@ -1,24 +1,29 @@
 """Whether the right face shows the right emotion, and when."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from t2v_eval.checks.base import Check
 from t2v_eval.checks.faces.blur import BlurTest
+from t2v_eval.checks.faces.evidence import describe, remarks
 from t2v_eval.checks.faces.matching import ActorMatcher, characters, lead
 from t2v_eval.checks.faces.reading import Emotions, FaceReader, Method
-from t2v_eval.checks.faces.timeline import Reading, observe
+from t2v_eval.checks.faces.timeline import Episode, Reading, in_order, observe, observe_change
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
+from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS, CheckResult, Emotion, Face, Finding, Prompt, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
+from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.video.faces.tracking import Segment, Track, whole_frames
 from t2v_eval.video.reader import Video
 
 _BYSTANDERS = 2  # people read beyond twice the cast, which allows for a character whose track broke
 _MOST_MOMENTS = 12
+_FOR_THE_JUDGE = ("expression_clip", "face_method", "face_moments")
 
 
 class Settings(TrackerSettings):
@@ -26,6 +31,8 @@ class Settings(TrackerSettings):
     face_blur_test: bool = True
     face_method: Method | None = None
     face_moments: int | None = Field(None, ge=1, le=96)  # crops of each face; by default, more for more expressions
+    face_reader: Literal["trained", "judge"] | None = None
+    face_rule: Literal["change", "level"] = "change"
 
 
 class ExpressionCheck(Check):
@@ -36,11 +43,21 @@ class ExpressionCheck(Check):
         profile, own = self.judge.profile, self.options
         if own.face_method == "contrast" and (profile.captions or not profile.exact):
             raise InputError("--judge-set face_method=contrast reads a model's logits. Use it with an hf: judge.")
+        tuned = [name for name in _FOR_THE_JUDGE if getattr(own, name)]
+        if tuned and own.face_reader == "trained":
+            raise InputError(f"--judge-set {tuned[0]} is for face_reader=judge. Leave it out with face_reader=trained.")
+        reader = own.face_reader or ("judge" if tuned else profile.face_reader)
+        self._network = FaceNetwork() if reader == "trained" else None
         self._method: Method = own.face_method or profile.face_method
         self._tracker, self._judges = FaceTracker(own), [self.judge]
-        self._blur_test = BlurTest(self.judge) if profile.may_blur_faces and own.face_blur_test else None
+        # Beside the trained reader, a judge that may not see faces is never asked what one shows.
+        self._judge_reads = not (self._network and profile.may_blur_faces)
+        may_blur = profile.may_blur_faces and self._judge_reads
+        self._blur_test = BlurTest(self.judge) if may_blur and own.face_blur_test else None
         self.settings = {"version": self.version, "method": self._method, "moments": own.face_moments}
-        self.settings |= self._tracker.settings | ({"blur_test": own.face_blur_test} if profile.may_blur_faces else {})
+        self.settings |= self._tracker.settings | ({"blur_test": own.face_blur_test} if may_blur else {})
+        self.settings |= {"rule": "change"} if own.face_rule == "change" else {}
+        self.settings |= {"reader": self._network.name} if self._network else {}
         if own.expression_clip:
             from t2v_eval.judges.clip import ClipJudge
 
@@ -52,8 +69,8 @@ class ExpressionCheck(Check):
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
         reader = FaceReader(self._judges, self._method, Transcript())
-        self._scene(video, prompt, reader, self._tracker.tracks(video))
-        return reader.batcher.likely_usage()
+        scene = self._scene(video, prompt, reader, self._tracker.tracks(video))
+        return reader.batcher.likely_usage() if scene.asks else Usage()
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         if self._blur_test:
@@ -76,7 +93,12 @@ class ExpressionCheck(Check):
 
     def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> "_Scene":
         most = self.options.face_moments or min(2 + 2 * len(prompt.expressions), _MOST_MOMENTS)
-        return _Scene(prompt, reader, tracks or [whole_frames(self._tracker.frames(video))], bool(tracks), most)
+        by_change = self.options.face_rule == "change"
+        # The trained reader knows only photographs of human faces. It takes a drawing's wide eyes for surprise.
+        if self._network and (not self._judge_reads or (tracks and not tracks[0].is_drawn)):
+            return _Scene(prompt, reader, tracks, True, most, by_change, self._network)
+        cropped, tracks = bool(tracks), tracks or [whole_frames(self._tracker.frames(video))]
+        return _Scene(prompt, reader, tracks, cropped, most, by_change)
 
 
 class _Crop(NamedTuple):
@@ -89,7 +111,14 @@ class _Scene:
     """Every question that one video may need. The judge is asked only when an answer is used."""
 
     def __init__(
-        self, prompt: Prompt, reader: FaceReader, tracks: list[Track], cropped: bool, most_moments: int
+        self,
+        prompt: Prompt,
+        reader: FaceReader,
+        tracks: list[Track],
+        cropped: bool,
+        most_moments: int,
+        by_change: bool,
+        network: FaceNetwork | None = None,
     ) -> None:
         cast = characters(prompt)
         actors = dict.fromkeys(prompt.events[index].actor for index in prompt.expressions)
@@ -98,9 +127,11 @@ class _Scene:
         by_name = not cropped and len(cast) > 1
         figures = {} if by_name else {track: track.clearest.figure() for track in tracks}
         self._matchers = {actor: ActorMatcher(actor, cast, figures, reader.batcher) for actor in actors}
-        self._cropped = cropped
+        self._cropped, self._by_change, self._tracks = cropped, by_change, tracks
+        self._read_track = cache(partial(read_track, network)) if network else None
+        self.asks = not network or any(matcher.asks for matcher in self._matchers.values())
         self._crops: dict[Track, dict[str | None, list[_Crop]]] = {}
-        for track in tracks:
+        for track in [] if network else tracks:
             segments = track.segments(most_moments)
             faces = [segment.detection.face() for segment in segments]
             visible = [reader.visible(faces[0] if cropped else face) for face in faces]
@@ -113,7 +144,9 @@ class _Scene:
             }
 
     def tracks(self) -> list[Track]:
-        """The tracks in which the judge, too, sees a face."""
+        """The tracks in which the judge, too, sees a face. The trained reader goes by the detector."""
+        if self._read_track:
+            return self._tracks
         return [
             track
             for track, by_actor in self._crops.items()
@@ -136,39 +169,47 @@ class _Scene:
             None,
             [f"No face of {actor} is visible." if tracks else "No face is visible."],
         )
-        if readings := self._readings(matches, actor):
-            episode = observe(readings, times)[number]
+        episodes, readings = self._observe(matches, actor, times)
+        if readings:
+            episode = episodes[number]
             peak, span = episode.peak, episode.span
-            p = min(max(lead(peak.emotions, emotion) for emotion in wanted), peak.confidence)
-            notes = [_looks("The face", episode.emotion)]
-            face = Face(
-                observed=episode.emotion,
-                probabilities={emotion: round(share, 4) for emotion, share in peak.emotions.items()},
-                before=episode.before,
-                time=peak.segment.detection.frame.time,
-                box=peak.segment.detection.box if self._cropped else None,
-                right_person=True if p > 0.5 and matcher.is_checked and self._cropped else None,
-            )
+            p = min(max(lead(peak.odds, emotion) for emotion in wanted), peak.ceiling)
+            face = describe(episode, readings, self._cropped)
+            if p > 0.5 and matcher.is_checked and self._cropped:
+                face = face.model_copy(update={"right_person": True})
+            notes = [_looks("The face", episode.emotion), *remarks(face)]
         if p > 0.5 and len(tracks) > 1 and not matcher.is_checked:
             notes.append("Nothing in the description tells whose face is meant, so any counts.")
         if p <= 0.5 and "neutral" not in wanted:
-            others = self._readings({track: 1.0 for track in tracks if track not in matches}, actor)
-            if others and (theirs := observe(others, times)[number].emotion) in wanted:
+            others, _ = self._observe({track: 1.0 for track in tracks if track not in matches}, actor, times)
+            if others and others[number].is_expression and (theirs := others[number].emotion) in wanted:
                 face = face.model_copy(update={"right_person": False})
                 notes.append(_looks("Someone else", theirs))
+        if readings and self._read_track and tracks[0].is_drawn:
+            notes.append("This is a drawing, which the trained reader often misreads.")
         if readings and not self._cropped:
             notes.append("The detector found no face, so whole frames were read.")
         start, end = span if span and p > 0.5 else (None, None)
         return Finding(p=p, start=start, end=end, reason=" ".join(notes), face=face)
 
-    def _readings(self, matches: dict[Track, float], actor: str | None) -> list[Reading]:
-        readings = [
-            Reading(crop.segment, crop.emotions(), confidence)
+    def _observe(
+        self, matches: dict[Track, float], actor: str | None, times: list[float]
+    ) -> tuple[list[Episode], list[Reading]]:
+        """An episode for each of the times, and the readings that they come from. Both are empty without a face."""
+        tracks = {
+            track: [Reading(segment, emotions, confidence) for segment, emotions in self._read(track, actor)]
             for track, confidence in matches.items()
-            for crop in self._crops[track][actor]
-            if crop.visible()
-        ]
-        return sorted(readings, key=lambda reading: reading.segment.start)
+        }
+        if not tracks:
+            return [], []
+        if self._by_change:
+            return observe_change(tracks, times)
+        return observe(readings := in_order(list(tracks.values())), times), readings
+
+    def _read(self, track: Track, actor: str | None) -> list[tuple[Segment, Emotions]]:
+        if self._read_track:
+            return self._read_track(track)
+        return [(crop.segment, crop.emotions()) for crop in self._crops[track][actor] if crop.visible()]
 
 
 def _looks(who: str, emotion: Emotion) -> str:

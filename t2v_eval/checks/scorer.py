@@ -1,12 +1,13 @@
 """A judge and its checks, built from a `JudgeConfig`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
 from t2v_eval.checks.base import Check, ProtocolCheck
 from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.faces.settings import face_settings
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
 from t2v_eval.errors import InputError, ItemError
@@ -69,6 +70,23 @@ class Scorer:
             return None
         settings = self.config.settings | {"method": self.events.earlier_method}
         return Scorer(self.config.model_copy(update={"settings": settings}), Budget(), judge=self.judge)
+
+    def continuing(self, held: Sequence[Instrument]) -> "Scorer":
+        """This scorer, or one that reads faces as its judge did under earlier defaults among a run's instruments.
+
+        So a changed default neither starts a second set of verdicts nor pays for one. Given settings still hold.
+        """
+        own, given = face_settings(self.instrument), self.config.settings
+        ways = [way for one in held if one.judge == self.instrument.judge and (way := face_settings(one))]
+        earlier = [way for way in ways if way.get("face_rule") != "change" and way.get("face_detector") != "yuface"]
+        if not earlier or given.get("face_reader") == "trained" or any(own.items() <= way.items() for way in ways):
+            return self
+        kept = {key: value for key, value in earlier[0].items() if own.get(key, value) != value and key not in given}
+        if not kept:
+            return self
+        then, now = (" ".join(f"--judge-set {key}={way[key]}" for key in kept) for way in (kept, own))
+        log.info("This run goes on reading faces with %s. For the current way: %s", then, now)
+        return Scorer(self.config.model_copy(update={"settings": given | kept}), Budget(), judge=self.judge)
 
     def open(self, path: Path) -> Video:
         return Video(path, cast(Decoder, self.config.decoder))

@@ -30,6 +30,7 @@ from t2v_eval.core.verdict import (
     CheckResult,
     Exchange,
     Face,
+    FaceReading,
     Finding,
     Instrument,
     Observation,

@@ -20,6 +20,17 @@ def status_of(error: ItemError) -> Status:
     )
 
 
+Box = tuple[float, float, float, float]  # left, top, right, bottom, from 0 to 1
+
+
+class FaceReading(Record):
+    """What a face showed at one time."""
+
+    time: float
+    probabilities: dict[Emotion, float]
+    box: Box | None = None
+
+
 class Face(Record):
     """What the named character's face showed. `observed` is None if no face was visible."""
 
@@ -27,8 +38,14 @@ class Face(Record):
     probabilities: dict[Emotion, float] = {}
     before: Emotion | None = None  # the same face, earlier
     right_person: bool | None = None  # False if the emotion was seen on someone else only
-    time: float | None = None
-    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom, from 0 to 1
+    time: float | None = None  # of the peak
+    box: Box | None = None
+    onset: float | None = None  # when the face changed to it
+    strength: float | None = None  # how far its probability rose from the baseline
+    baseline: FaceReading | None = None  # the same face, before the peak, when it showed this least
+    held: bool = False  # it was there from the start, so it is no reaction
+    unsure: bool = False  # no emotion had half of the reader's probability
+    timeline: tuple[FaceReading, ...] = ()
 
 
 class Observation(Record):

@@ -21,6 +21,7 @@ class JudgeProfile(Record):
     event_method: Literal["stills", "video"] = "video"  # for an event with no states
     least_change: float = 0  # in log odds, that counts as a change of state
     motion_reader: bool = False  # whether V-JEPA 2 decides a lone act of handling in its place
+    face_reader: Literal["trained", "judge"] = "judge"
     face_method: Literal["choice", "contrast"] = "choice"
     face_cues: bool = False  # whether an emotion is listed with its visible signs
     identity_by: Literal["clip", "judge"] = "clip"

@@ -1,13 +1,14 @@
-"""Completion within parts of a run: by source and tag over videos, by kind, emotion and position over events."""
+"""Completion within parts of a run: by source and tag over videos, by kind, emotion, position and actor over events."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import EMOTIONS, Estimate, Unscored, VideoResult
 from t2v_eval.metrics.intervals import Sample, estimate
+from t2v_eval.metrics.looks import TRAITS, traits
 from t2v_eval.metrics.summary import completion, counted, credits
 
-ASPECTS = ("source", "tag", "kind", "emotion", "position")
+ASPECTS = ("source", "tag", "kind", "emotion", "position", *TRAITS)
 Breakdowns = dict[str, dict[str, Estimate]]
 
 
@@ -39,5 +40,6 @@ def _parts(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, str, f
     for index, event, credit in credits(video, unscored):
         yield "kind", event.kind, credit
         yield "position", str(index + 1), credit
+        yield from ((name, f"{event.kind}s: {value}", credit) for name, value in traits(prompt, event).items())
         if event.emotion:
             yield "emotion", event.emotion, credit

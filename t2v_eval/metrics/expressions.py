@@ -25,7 +25,7 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
         if face.observed not in event.emotions:
             continue
         if face.before is not None and expected_before not in event.emotions:
-            yield "changed", face.before != face.observed
+            yield "changed", not face.held and (face.onset is not None or face.before != face.observed)
         time = result.start if face.time is None else face.time
         cause = next((one for one in events if one.index == event.cause), None)
         if cause and cause.done and cause.start is not None and time is not None:

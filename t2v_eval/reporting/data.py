@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from t2v_eval.core import EventResult, RunResult, VideoResult
+from t2v_eval.core import EventResult, Face, RunResult, VideoResult
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion
@@ -128,4 +128,11 @@ def _event(result: EventResult) -> Row:
     change = result.change and {
         name: one.as_dict() for name, one in zip(("before", "after"), result.change, strict=True)
     }
+    face |= _face(result.face or Face())
     return row | (face if event.kind == "expression" else {"change": change})
+
+
+def _face(face: Face) -> Row:
+    timeline = [{"time": one.time, "probabilities": one.probabilities} for one in face.timeline]
+    found = {"onset": face.onset, "peak": face.time, "strength": face.strength, "held": face.held}
+    return found | {"unsure": face.unsure, "timeline": timeline}

@@ -55,6 +55,9 @@ CAPTIONS = {
     "kind": "Events shown, by kind.",
     "emotion": "Expression events shown, by the wanted emotion.",
     "position": "Events shown, by their position in the story.",
+    "skin": "Events shown, by the skin tone that the prompt gives their actor.",
+    "age": "Events shown, by the age that the prompt gives their actor.",
+    "gender": "Events shown, by the gender that the prompt gives their actor.",
 }
 
 

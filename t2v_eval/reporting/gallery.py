@@ -78,6 +78,9 @@ def _event(result: EventResult) -> Json:
         found["change"] = [one.as_dict() for one in result.change]
     if face := result.face:
         found["face"] = {"observed": face.observed, "time": face.time, "box": face.box, "person": face.right_person}
+        found["face"] |= face.model_dump(include={"onset", "strength", "held", "unsure"})
+        found["face"]["baseline"] = face.baseline and {"time": face.baseline.time, "box": face.baseline.box}
+        found["face"]["timeline"] = [(one.time, one.probabilities) for one in face.timeline]
     return found | {"ballots": result.ballots, "index": result.index}
 
 

@@ -64,7 +64,7 @@ def _page(boards: Sequence[Leaderboard], media: Folder | Embedded) -> str:
     }
     return fill(
         "report",
-        ["stills", "card", "gallery"],
+        ["stills", "timeline", "card", "gallery"],
         sections=[(board, figures.draw(board, "svg", leaderboard=False)) for board in boards],
         runs=runs,
         stories=sum(map(len, groups)),

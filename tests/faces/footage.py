@@ -1,6 +1,10 @@
 """Drawn and photographed people whose faces are known."""
 
+import platform
+import sys
+
 import numpy as np
+import pytest
 from PIL import Image
 from skimage import data
 
@@ -12,6 +16,10 @@ from t2v_eval.video.reader import Video
 
 WOMAN, MAN = "the woman in the red sweater", "the man in the blue sweater"
 CASCADE = {"face_detector": "cascade"}
+needs_yuface = pytest.mark.skipif(
+    sys.version_info >= (3, 12) or sys.platform == "darwin" or platform.machine() not in ("x86_64", "AMD64"),
+    reason="yuface has no wheel for this platform",
+)
 
 
 def look(gender, colour, skin="light", hair="brown"):

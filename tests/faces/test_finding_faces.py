@@ -2,22 +2,23 @@ import huggingface_hub
 import numpy as np
 import pytest
 from huggingface_hub.errors import LocalEntryNotFoundError
-from PIL import Image, ImageOps
+from PIL import Image, ImageEnhance, ImageOps
 
 from t2v_eval.errors import InputError
+from t2v_eval.video.faces import detectors
 from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.detectors import Cascade, create_detector
 from t2v_eval.video.faces.tracking import track_faces
 from t2v_eval.video.frame import Frame, Sampling
-from tests.faces.footage import coffee, wide_shot
+from tests.faces.footage import coffee, needs_yuface, portrait, wide_shot
 
 
-@pytest.fixture(params=["cascade", pytest.param("yunet", marks=pytest.mark.weights)])
+@pytest.fixture(params=["cascade", "yuface", pytest.param("yunet", marks=pytest.mark.weights)])
 def detector(request):
     try:
         return create_detector(request.param)
     except InputError:
-        pytest.skip("YuNet cannot be downloaded here")
+        pytest.skip(f"{request.param} cannot be had here")
 
 
 def film(*images):
@@ -32,6 +33,23 @@ def test_small_faces_are_found_once_each_and_placed(detector):
 @pytest.mark.parametrize("image", [coffee(), Image.new("RGB", (1, 1)), Image.new("RGB", (2000, 3), "tan")])
 def test_no_face_is_found_where_there_is_none(detector, image):
     assert detector.find(image) == []
+
+
+@needs_yuface
+@pytest.mark.parametrize(
+    "picture",
+    [
+        wide_shot(500).rotate(30, center=(625, 510)),
+        ImageEnhance.Brightness(wide_shot(500)).enhance(0.15),
+        wide_shot(500).resize((480, 270)),
+        portrait().crop((70, 65, 180, 175)).resize((48, 48)),
+        portrait().crop((50, 40, 200, 200)).resize((1000, 1080)),
+    ],
+    ids=["tilted", "dim", "small", "thumbnail", "close-up"],
+)
+def test_the_default_detector_comes_with_the_install_and_finds_hard_faces(picture):
+    detector = create_detector("auto")
+    assert (detector.name, len(detector.find(picture))) == ("yuface@2023.5.1", 1)
 
 
 def test_drawn_people_are_followed_into_a_close_up(detector, woman_smiles):
@@ -81,6 +99,9 @@ def test_a_fallback_is_announced_and_a_named_detector_is_never_replaced(monkeypa
     def unreachable(*args, **options):
         raise LocalEntryNotFoundError("offline")
 
+    monkeypatch.setattr(detectors, "find_spec", lambda name: None)
+    with pytest.raises(InputError, match="face_detector=yunet"):
+        create_detector("yuface")
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
     fallback = create_detector("auto")
     assert fallback.name.startswith("cascade")
@@ -95,5 +116,5 @@ def test_a_wrong_detector_is_bad_input(tmp_path):
     (file := tmp_path / "model.onnx").write_text("version https://git-lfs.github.com/spec/v1")
     with pytest.raises(InputError, match="not a YuNet model"):
         create_detector(str(file))
-    with pytest.raises(InputError, match="auto, yunet, cascade"):
+    with pytest.raises(InputError, match="auto, yuface, yunet, cascade"):
         create_detector("haar")

@@ -3,17 +3,19 @@ import random
 import pytest
 from PIL import Image
 
-from t2v_eval.checks.faces.timeline import Reading, observe
+from t2v_eval.checks.faces.timeline import Reading, observe, observe_change, with_baselines
 from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.video.faces.detection import Detection, FaceBox
-from t2v_eval.video.faces.tracking import Segment
+from t2v_eval.video.faces.tracking import Segment, Track
 from t2v_eval.video.frame import Frame
 
 PICTURE = Image.new("RGB", (100, 100))
 
 
 def reading(second, shares):
-    return Reading(Segment(Detection(Frame(PICTURE, second + 0.25), FaceBox(50, 50, 20)), second, second + 0.5), shares)
+    return Reading(
+        Segment(Detection(Frame(PICTURE, second + 0.25, second), FaceBox(50, 50, 20)), second, second + 0.5), shares
+    )
 
 
 def showing(words):
@@ -65,8 +67,8 @@ def test_a_faint_showing_does_not_time_a_plain_one():
 
 @pytest.mark.parametrize("moments", [4, 12, 48])
 @pytest.mark.parametrize("graded", [False, True])
-@pytest.mark.parametrize("events", [1, 2])
-def test_a_guess_is_right_one_time_in_seven_whichever_expression_is_wanted(moments, graded, events):
+@pytest.mark.parametrize(("events", "by_change"), [(1, False), (2, False), (1, True), (2, True)])
+def test_a_guess_is_right_one_time_in_seven_whichever_expression_is_wanted(moments, graded, events, by_change):
     rng, seen = random.Random(0), []
 
     def guess():
@@ -74,9 +76,48 @@ def test_a_guess_is_right_one_time_in_seven_whichever_expression_is_wanted(momen
         weights = weights if graded else [float(weight == max(weights)) for weight in weights]
         return {emotion: weight / sum(weights) for emotion, weight in zip(EMOTIONS, weights, strict=True)}
 
-    for _ in range(1500):
+    for _ in range(800 if by_change else 1500):
         times = [moments * (number + 0.5) / events for number in range(events)]
-        seen += [one.emotion for one in observe([reading(second, guess()) for second in range(moments)], times)]
+        readings = [reading(second, guess()) for second in range(moments)]
+        seen += [one.emotion for one in observe(with_baselines(readings, times) if by_change else readings, times)]
     rates = {emotion: seen.count(emotion) / len(seen) for emotion in EMOTIONS}
     assert rates.pop("neutral") < 1 / 7 + 0.05
     assert list(rates.values()) == pytest.approx([1 / 7] * 6, abs=0.05)
+
+
+def face(emotion, *shares, start=0):
+    """One reading a second, with so much of the emotion and the rest neutral."""
+    blank = dict.fromkeys(EMOTIONS, 0.0)
+    return [reading(at, blank | {emotion: share, "neutral": 1 - share}) for at, share in enumerate(shares, start)]
+
+
+def changed(*faces, time=3):
+    tracks = {Track([one.segment.detection for one in readings]): readings for readings in faces}
+    (episode,), _ = observe_change(tracks, [time])
+    return episode.emotion, episode.is_expression
+
+
+@pytest.mark.parametrize(
+    ("readings", "expected"),
+    [
+        (face("happy", 0.02, 0.02, 0.4, 0.4), ("happy", True)),  # slight, but plainly a change
+        (face("happy", 0.9, 0.95, 0.95, 0.9), ("happy", False)),  # held from the first frame
+        (face("happy", 0.9, 0.9, 0.1, 0.1), ("neutral", False)),  # the same clip backwards
+        (face("happy", 0.9, 0.1, 0.1, 0.9), ("happy", True)),  # a second smile
+        (face("angry", 0.55, 0.6, 0.65, 0.6), ("neutral", False)),  # a stern face at rest
+        (face("angry", 0.55, 0.55, 0.95, 0.95), ("angry", True)),
+        (face("sad", 0.9, 0.9, start=2), ("sad", True)),  # first seen in the shot of the reaction
+    ],
+)
+def test_an_expression_is_a_change_from_the_same_face(readings, expected):
+    assert changed(readings) == expected
+
+
+def test_one_person_is_no_baseline_for_another_beside_them():
+    blank, smiling = face("happy", 0, 0, 0, 0), face("happy", 1, 1, 1, 1)
+    assert not changed(blank, smiling)[1]
+    assert changed(smiling, face("sad", 0, 0, 0.6, 0.6)) == ("sad", True)
+
+
+def test_a_track_that_breaks_keeps_its_baseline():
+    assert changed(face("happy", 1, 1), face("happy", 1, 1, start=2)) == ("happy", False)

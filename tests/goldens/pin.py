@@ -26,6 +26,7 @@ DECIDING = (
     "judges/hosted/video.py",
     "core/emotions.*",
     "judges/clip.py",
+    "judges/face_reader/*",
     "judges/motion.py",
     "judges/profiles.*",
     "judges/hosted/choices.py",

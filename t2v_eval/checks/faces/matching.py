@@ -45,6 +45,7 @@ class ActorMatcher:
         if _is_visible(self._look) and (rivals or len(figures) > 1):
             choice = Choice("Who is this?", (*sorted([self._look, *rivals]), "someone else"))
             self._fits = {track: batcher.later(figure, choice) for track, figure in figures.items()}
+        self.asks = bool(self._fits)
         self.is_checked = bool(self._fits or self._side)
 
     def matches(self, tracks: Sequence[Track]) -> dict[Track, float]:

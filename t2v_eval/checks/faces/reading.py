@@ -19,7 +19,7 @@ Emotions = dict[Emotion, float]
 Method = Literal["choice", "contrast"]
 
 _ABOUT_EACH = "Does {who} look {adjective}?"
-_LIST_WEIGHT = 0.5  # of the choice, beside the question about each emotion; see docs/accuracy.md
+_LIST_WEIGHT = 0.5  # of the choice, beside the question about each emotion; see docs/beliefs.md
 _FLOOR = 1e-3  # a judge that gives only its answer must not rule out what another sees clearly
 
 

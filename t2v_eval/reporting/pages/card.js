@@ -92,12 +92,18 @@ function changeFrame({ time, seen }, crops) {
 }
 
 function faceRow(event, face, crops) {
-  const canvas = crops && face.box && h("canvas", { role: "img", ariaLabel: "The face that was read" });
-  if (canvas) crops.push({ canvas, time: face.time ?? 0, box: face.box });
+  const pictures = [faceCrop(face.baseline, "The face before", crops), faceCrop(face, "The face that was read", crops)];
   const saw = face.observed ? ["Saw ", h("b", {}, face.observed)] : h("b", {}, "No face visible");
   const acceptable = [event.emotion, ...(event.also ?? [])];
   const wanted = !event.absent && !acceptable.includes(face.observed) && `; wanted ${acceptable.join(" or ")}`;
-  return h("span.face", {}, canvas, h("span", {}, saw, wanted, face.person === false && "; seen on someone else"));
+  const words = h("span", {}, saw, wanted, face.person === false && "; seen on someone else", h("small", {}, faceRemarks(face)));
+  return h("span.face", {}, pictures, face.timeline.length > 1 && facePlot(face), words);
+}
+
+function faceCrop(reading, label, crops) {
+  const canvas = crops && reading?.box && h("canvas", { role: "img", ariaLabel: label, title: label });
+  if (canvas) crops.push({ canvas, time: reading.time ?? 0, box: reading.box });
+  return canvas;
 }
 
 /** Built when first opened. */

@@ -24,6 +24,10 @@ class FaceBox(NamedTuple):
         return max(abs(self.x - other.x), abs(self.y - other.y)) < max(self.size, other.size) / 2
 
 
+class DrawnBox(FaceBox):
+    """The box of a face in a flat drawing."""
+
+
 @dataclass(frozen=True, eq=False)
 class Detection:
     frame: Frame
@@ -52,6 +56,14 @@ class Detection:
     def face(self) -> Image.Image:
         """The face crop, or the whole frame if it is nearly all face: detectors place such a face badly."""
         return self.frame.image if self.face_box.size * 2 > max(self.frame.image.size) else self.cut(0.6, -0.55, 0.65)
+
+    def square(self, side: float) -> Image.Image:
+        """A square of so many face sizes around the face. Where it leaves the frame, the frame's edge is repeated."""
+        import cv2
+
+        x, y, size = self.face_box
+        pixels = round(side * size)
+        return Image.fromarray(cv2.getRectSubPix(np.asarray(self.frame.image), (pixels, pixels), (x - 0.5, y - 0.5)))
 
     def figure(self) -> Image.Image:
         """A crop of hair, face and chest: narrow, so that a neighbour stays out of it."""

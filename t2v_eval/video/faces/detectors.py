@@ -1,9 +1,11 @@
-"""Face detectors. Neither needs torch."""
+"""Face detectors. None needs torch."""
 
 import math
 import threading
 from abc import ABC, abstractmethod
 from functools import cached_property
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ from PIL import Image, ImageOps
 from t2v_eval.errors import InputError
 from t2v_eval.utils import hub, log
 from t2v_eval.utils.files import sha256
-from t2v_eval.video.faces.detection import SMALLEST_FACE, FaceBox
+from t2v_eval.video.faces.detection import SMALLEST_FACE, DrawnBox, FaceBox
 
 YUNET_REPOSITORY = "opencv/face_detection_yunet"
 YUNET_FILE = "face_detection_yunet_2023mar.onnx"
@@ -28,8 +30,40 @@ class Detector(ABC):
         """The faces, in the image's own pixels. Thread-safe."""
 
 
+class YuFace(Detector):
+    """YuNet as its makers compile it, weights included, in the `yuface` wheel. It finds turned and tilted faces.
+
+    It misses some drawn faces, so those are found by their colours.
+    """
+
+    _SIDE, _CLOSE_SIDE = 640, 160  # it places a face best at 20 to 200 pixels, so a close-up needs the smaller pass
+    _LEAST_SCORE = 75
+    _lock = threading.Lock()  # the library has one buffer for its results
+
+    def __init__(self) -> None:
+        self.name = f"yuface@{version('yuface')}"
+
+    def find(self, image: Image.Image) -> list[FaceBox]:
+        longest = max(image.size)
+        shrinks = {max(1.0, longest / self._SIDE), longest / self._CLOSE_SIDE}
+        found = [one for shrink in shrinks for one in self._search(image, shrink)]
+        return _distinct(found + _drawn(image, max(1.0, longest / self._SIDE)))
+
+    def _search(self, image: Image.Image, shrink: float) -> list[tuple[float, FaceBox]]:
+        import yuface
+
+        small = _shrunk(image, shrink)
+        if min(small.size) < SMALLEST_FACE:
+            return []
+        with self._lock:
+            scores, boxes, _ = yuface.detect(
+                np.ascontiguousarray(np.asarray(small)[..., ::-1]), self._LEAST_SCORE / 100
+            )
+        return [(score, _square(*box)) for score, box in zip(scores.tolist(), (boxes * shrink).tolist(), strict=True)]
+
+
 class YuNet(Detector):
-    """OpenCV's small network, which also finds turned and tilted faces."""
+    """YuNet from an ONNX file, run by OpenCV."""
 
     _SIDES = (1280, 320)  # it was trained on faces of up to 300 pixels, so a close-up needs the smaller pass
     _LEAST_SCORE = 0.75
@@ -58,11 +92,7 @@ class YuNet(Detector):
         with self._lock:
             self._network.setInputSize(small.size)
             _, rows = self._network.detect(np.ascontiguousarray(np.asarray(small)[..., ::-1]))
-        found = []
-        for row in [] if rows is None else rows:
-            left, top, width, height = (row[:4] * shrink).tolist()
-            found.append((float(row[-1]), FaceBox(left + width / 2, top + height / 2, (width * height) ** 0.5)))
-        return found
+        return [(float(row[-1]), _square(*(row[:4] * shrink).tolist())) for row in ([] if rows is None else rows)]
 
 
 class Cascade(Detector):
@@ -93,15 +123,10 @@ class Cascade(Detector):
         return feature.Cascade(data.lbp_frontal_face_cascade_filename())
 
     def find(self, image: Image.Image) -> list[FaceBox]:
-        from t2v_eval.video.faces.drawn import drawn_faces
-
         grey = image.convert("L")
         shrink = max(1.0, min(grey.size) / self._SWEPT_SIDE)
         swept = self._windows(_shrunk(grey, shrink), self._WINDOW, round(min(grey.size) / shrink), 1.2, 2.0)
-        found = [
-            (math.inf, FaceBox(*(part * shrink for part in face_box)))
-            for face_box in drawn_faces(_shrunk(image, shrink))
-        ]
+        found = _drawn(image, shrink)
         for candidate in (FaceBox(*window) for window in (swept * shrink).tolist()):
             if not any(face_box.covers(candidate) and face_box.size > candidate.size * 0.7 for _, face_box in found):
                 for _, closer in self._confirm(grey, candidate):
@@ -134,12 +159,19 @@ class Cascade(Detector):
 
 
 def create_detector(choice: str) -> Detector:
-    """The detector for `auto` (YuNet if it can be had, else the cascade), `yunet`, `cascade`, or a YuNet file."""
+    """The detector of this name or YuNet file. `auto` is the first of yuface, yunet and cascade that can be had."""
     if choice == "cascade":
         return Cascade()
+    if choice in ("auto", "yuface") and find_spec("yuface"):
+        return YuFace()
+    if choice == "yuface":
+        raise InputError(
+            "face_detector=yuface is built only for Python 3.11 on x86-64 Linux and Windows. "
+            "Elsewhere, --judge-set face_detector=yunet takes the same kind of network from the hub."
+        )
     if choice not in ("auto", "yunet"):
         if not (file := Path(choice).expanduser()).is_file():
-            raise InputError(f"--judge-set face_detector={choice}: give auto, yunet, cascade or a YuNet .onnx file.")
+            raise InputError(f"--judge-set face_detector={choice}: give auto, yuface, yunet, cascade or a YuNet file.")
         return YuNet(file)
     from huggingface_hub import hf_hub_download
 
@@ -151,6 +183,16 @@ def create_detector(choice: str) -> Detector:
             raise
         return Cascade(is_fallback=True)
     return YuNet(file)
+
+
+def _drawn(image: Image.Image, shrink: float) -> list[tuple[float, FaceBox]]:
+    from t2v_eval.video.faces.drawn import drawn_faces
+
+    return [(math.inf, DrawnBox(*(part * shrink for part in one))) for one in drawn_faces(_shrunk(image, shrink))]
+
+
+def _square(left: float, top: float, width: float, height: float) -> FaceBox:
+    return FaceBox(left + width / 2, top + height / 2, (width * height) ** 0.5)
 
 
 def _shrunk(image: Image.Image, by: float) -> Image.Image:

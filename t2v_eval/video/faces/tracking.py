@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image
 
-from t2v_eval.video.faces.detection import Detection, FaceBox
+from t2v_eval.video.faces.detection import Detection, DrawnBox, FaceBox
 from t2v_eval.video.faces.detectors import Detector
 from t2v_eval.video.frame import Frame
 
@@ -40,6 +40,10 @@ class Track:
     def clearest(self) -> Detection:
         """The sighting that shows most of the figure, and of those a large one."""
         return max(self.detections, key=lambda one: (one.shows_chest, round(np.log2(one.face_box.size))))
+
+    @property
+    def is_drawn(self) -> bool:
+        return 2 * sum(isinstance(one.face_box, DrawnBox) for one in self.detections) > len(self.detections)
 
     def beside(self, other: "Track") -> list[tuple[FaceBox, FaceBox]]:
         """Both faces, in each frame that has both."""

@@ -1,0 +1,108 @@
+"""Measures the trained face reader on FER+, and the face detectors on small, turned and dim faces. No judge is loaded.
+
+    python -m scripts.measure_face_reader DATA_DIR [--half choosing] [--part reader detectors]
+
+DATA_DIR holds ferplus/ and clips/faces/.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageEnhance, ImageFilter
+from scipy.stats import binomtest
+
+from scripts.ferplus import Faces, read_ferplus
+from t2v_eval.core import EMOTIONS
+from t2v_eval.judges.face_reader.network import FaceNetwork
+from t2v_eval.video.faces.detectors import create_detector
+
+Change = Callable[[Image.Image], Image.Image]
+BACKGROUND = (150, 160, 170)
+LONDON_FACE = 0.39  # of a portrait's width
+
+
+def share(right: int, count: int) -> str:
+    low, high = binomtest(right, count).proportion_ci(method="wilson")
+    return f"{right}/{count} = {right / count:.3f} ({low:.2f} to {high:.2f})"
+
+
+def print_confusion(wanted: Sequence[str], seen: Sequence[str | None]) -> None:
+    pairs, columns = list(zip(wanted, seen, strict=True)), [*EMOTIONS, *{None} & set(seen)]
+    print(f"| Labelled | {' | '.join(one or 'no face' for one in columns)} | Recall |\n{'|---' * (len(columns) + 2)}|")
+    recalls = []
+    for emotion in EMOTIONS:
+        recalls.append(pairs.count((emotion, emotion)) / wanted.count(emotion))
+        print(f"| {emotion} | {' | '.join(str(pairs.count((emotion, one))) for one in columns)} | {recalls[-1]:.2f} |")
+    print(
+        f"accuracy {share(sum(a == b for a, b in pairs), len(pairs))}, mean recall {np.mean(recalls):.3f}", flush=True
+    )
+
+
+def measure_reader(faces: Faces) -> None:
+    network, names = FaceNetwork(), np.array(list(EMOTIONS))
+    odds = np.array([network.read(Image.fromarray(image)) for image in faces.images])
+    wanted, seen = names[faces.votes.argmax(axis=1)], names[odds.argmax(axis=1)]
+    clear, sure = faces.votes.max(axis=1) > 0.5, odds.max(axis=1) >= 0.5
+    for title, kept in (("A clear majority", clear), ("Any top vote among the seven", faces.votes.sum(axis=1) > 0.5)):
+        print(f"\n{title}")
+        print_confusion(wanted[kept].tolist(), seen[kept].tolist())
+    for title, kept in (("sure", clear & sure), ("unsure", clear & ~sure)):
+        print(f"clear majority, reader {title}: {share(int((wanted == seen)[kept].sum()), int(kept.sum()))}")
+    print(f"one voter agrees with the majority that they are part of: {faces.votes.max(axis=1)[clear].mean():.3f}")
+    changes: dict[str, Change] = {
+        "24 px": lambda face: face.resize((24, 24), Image.Resampling.LANCZOS),
+        "blurred by 1 px": lambda face: face.filter(ImageFilter.GaussianBlur(1)),
+        "a fifth of the light": lambda face: ImageEnhance.Brightness(face).enhance(0.2),
+        "tilted by 20 degrees": lambda face: face.rotate(20, Image.Resampling.BILINEAR, fillcolor=128),
+    }
+    for title, change in changes.items():
+        read = [names[network.read(change(Image.fromarray(image))).argmax()] for image in faces.images[clear][::3]]
+        print(f"every third, {title}: {share(int((wanted[clear][::3] == read).sum()), len(read))}", flush=True)
+
+
+def measure_detectors(folder: Path, faces: Faces) -> None:
+    """Each picture goes in the middle of a 720p frame."""
+    rows = map(json.loads, (folder / "labels.jsonl").read_text().splitlines())
+    sitters = [Image.open(folder / row["file"]) for row in rows if row["subset"] == "london"]
+    wild = [Image.fromarray(image).resize((160, 160), Image.Resampling.BICUBIC) for image in faces.images[:100]]
+
+    def sized(pixels: int) -> list[Image.Image]:
+        return [one.resize((round(pixels / LONDON_FACE),) * 2, Image.Resampling.LANCZOS) for one in sitters]
+
+    sets = {f"London, {pixels} px": sized(pixels) for pixels in (28, 40, 120, 500)} | {
+        "tilted by 30 degrees": [one.rotate(30, Image.Resampling.BILINEAR, fillcolor=BACKGROUND) for one in sitters],
+        "a tenth of the light": [ImageEnhance.Brightness(one).enhance(0.1) for one in sitters],
+        "FER+, 160 px: all poses, often turned or covered": wild,
+    }
+    for detector in map(create_detector, ("auto", "cascade")):
+        start = time.process_time()
+        for title, pictures in sets.items():
+            found = []
+            for picture in pictures:
+                frame = Image.new("RGB", (1280, 720), BACKGROUND)
+                frame.paste(picture, ((1280 - picture.width) // 2, (720 - picture.height) // 2))
+                near = [np.hypot(x - 640, y - 360) < picture.width / 4 for x, y, _ in detector.find(frame)]
+                found.append(near == [True])
+            print(f"{detector.name}, {title}: found once and nothing else {share(sum(found), len(found))}", flush=True)
+        print(f"{detector.name}: {(time.process_time() - start) / sum(map(len, sets.values())):.3f} s a frame")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--half", choices=["choosing", "held-out"], default="held-out")
+    parser.add_argument("--part", nargs="+", choices=["reader", "detectors"], default=["reader", "detectors"])
+    options = parser.parse_args()
+    faces = read_ferplus(options.data / "ferplus", options.half)
+    if "reader" in options.part:
+        measure_reader(faces)
+    if "detectors" in options.part:
+        measure_detectors(options.data / "clips/faces", faces)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""Puts what a face did into the record that reports show."""
+
+from collections.abc import Sequence
+
+from t2v_eval.checks.faces.timeline import Episode, Reading
+from t2v_eval.core import Face, FaceReading
+
+_SURE = 0.5
+
+
+def describe(episode: Episode, readings: Sequence[Reading], cropped: bool) -> Face:
+    peak = episode.peak
+    detection = peak.segment.detection
+    changed = episode.is_expression and peak.baseline
+    return Face(
+        observed=episode.emotion,
+        probabilities={emotion: round(share, 4) for emotion, share in peak.emotions.items()},
+        before=episode.before,
+        time=detection.frame.time,
+        box=detection.box if cropped else None,
+        onset=episode.span[0] if changed else None,
+        strength=round(peak.rise, 4) if peak.rise is not None and episode.emotion != "neutral" else None,
+        baseline=_record(changed, cropped) if changed else None,
+        held=peak.is_held,
+        unsure=max(peak.emotions.values()) < _SURE,
+        timeline=tuple(_record(reading, False) for reading in readings),
+    )
+
+
+def remarks(face: Face) -> list[str]:
+    said = {"It looks so from the start, which is no reaction.": face.held, "The reader is unsure.": face.unsure}
+    return [text for text, applies in said.items() if applies]
+
+
+def _record(reading: Reading, boxed: bool) -> FaceReading:
+    detection = reading.segment.detection
+    shares = {emotion: round(share, 2) for emotion, share in reading.emotions.items() if share >= 0.005}
+    return FaceReading(time=detection.frame.time or 0.0, probabilities=shares, box=detection.box if boxed else None)

@@ -1,0 +1,41 @@
+"""Runs the trained face reader through OpenCV, so that it needs no torch."""
+
+import threading
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+from scipy.special import softmax
+
+from t2v_eval.utils.files import sha256
+
+WEIGHTS = Path(__file__).with_name("reader.onnx")
+SIDE = 64
+_TRAINED_SIDE = 48  # it has never seen finer detail than this
+_OFFSETS = np.zeros(7)  # added to the logits
+
+
+class FaceNetwork:
+    def __init__(self) -> None:
+        self.name = f"trained@{sha256(WEIGHTS)[:12]}"
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _network(self) -> Any:
+        import cv2
+
+        return cv2.dnn.readNetFromONNX(np.fromfile(WEIGHTS, np.uint8))
+
+    def read(self, face: Image.Image) -> np.ndarray:
+        """The probability of each of the seven emotions, for a square from brow to chin. Thread-safe."""
+        small = face.convert("L").resize((_TRAINED_SIDE, _TRAINED_SIDE), Image.Resampling.LANCZOS)
+        large = small.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+        return np.asarray(softmax((self._logits(large) + self._logits(ImageOps.mirror(large))) / 2 + _OFFSETS))
+
+    def _logits(self, face: Image.Image) -> np.ndarray:
+        pixels = np.asarray(face, np.float32)[None, None] / 255
+        with self._lock:
+            self._network.setInput((pixels - pixels.mean()) / (pixels.std() + np.float32(0.01)))
+            return np.array(self._network.forward()[0], float)

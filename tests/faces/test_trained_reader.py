@@ -1,0 +1,144 @@
+"""The shipped weights, with the real detector."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import t2v_eval
+from scripts.ferplus import COLUMNS, read_ferplus
+from scripts.measure_faces import SECONDS_A_POSE, asking_for, write_scene
+from t2v_eval.checks.expressions import ExpressionCheck
+from t2v_eval.core import EMOTIONS
+from t2v_eval.errors import InputError
+from t2v_eval.judges.base import Transcript
+from t2v_eval.judges.face_reader.network import WEIGHTS, FaceNetwork
+from t2v_eval.judges.profiles import PROFILES
+from t2v_eval.video.reader import Video
+from tests.faces.fake_viewer import Viewer, asked
+from tests.faces.footage import WOMAN, coffee, needs_yuface, portrait, wanting
+
+pytestmark = needs_yuface
+TRAINED = {"face_reader": "trained"}
+
+
+@pytest.fixture
+def server():
+    """A judge that takes everyone for a sad woman."""
+    with Viewer(lambda text, *_: "sad" if "expression" in text else "the woman") as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def enters_smiling(tmp_path_factory):
+    square = portrait().crop((0, 0, 250, 250))
+    return write_scene(tmp_path_factory.mktemp("videos") / "s.mp4", [Image.new("RGB", square.size), square])
+
+
+@pytest.fixture
+def find(hosted, server):
+    check = ExpressionCheck(hosted(server), TRAINED)
+
+    def run(clip, prompt=None):
+        (found,) = check.run(Video(clip), prompt or asking_for("happy"), Transcript()).findings.values()
+        return found
+
+    return run
+
+
+def test_the_weights_are_small_and_their_classes_are_in_the_order_of_the_emotions():
+    assert WEIGHTS.stat().st_size < 10_000_000
+    assert list(COLUMNS) == list(EMOTIONS)
+
+
+def test_it_reads_without_torch():
+    code = (
+        "import sys; sys.modules['torch'] = None\n"
+        "from t2v_eval.judges.face_reader.network import FaceNetwork\n"
+        "from PIL import Image; from skimage import data\n"
+        "print(FaceNetwork().read(Image.fromarray(data.astronaut()).crop((170, 65, 276, 171))).argmax())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == str(
+        list(EMOTIONS).index("happy")
+    )
+
+
+def test_held_out_faces_are_read_as_the_crowd_reads_them(shared_data):
+    faces, network = read_ferplus(shared_data / "ferplus", "held-out").clear(), FaceNetwork()
+    seen = [network.read(Image.fromarray(image)).argmax() for image in faces.images[:150]]
+    assert np.mean(seen == faces.votes[:150].argmax(axis=1)) > 0.8
+
+
+def test_a_photographed_smile_has_an_onset_a_peak_and_a_strength(shared_data, find, server, tmp_path):
+    folder = shared_data / "clips/faces"
+    rows = [row for row in map(json.loads, (folder / "labels.jsonl").read_text().splitlines()) if "actor" in row]
+    poses = {row["emotion"]: Image.open(folder / row["file"]) for row in rows if row["actor"] == "london-001"}
+    found = find(write_scene(tmp_path / "smile.mp4", [poses["neutral"], poses["happy"]]))
+    face = found.face
+    assert (found.p > 0.5, face.observed, face.before, face.held) == (True, "happy", "neutral", False)
+    assert face.baseline.time < SECONDS_A_POSE <= face.onset <= min(face.time, SECONDS_A_POSE + 0.4)
+    assert face.strength > 0.3
+    assert face.timeline[0].probabilities["neutral"] > 0.5 > face.timeline[-1].probabilities.get("neutral", 0)
+    assert find(write_scene(tmp_path / "fade.mp4", [poses["happy"], poses["neutral"]])).p < 0.5
+    assert not server.requests
+
+
+def test_a_smile_held_from_the_first_frame_is_seen_and_not_credited_though_a_photograph_of_it_is(find, tmp_path):
+    square = portrait().crop((0, 0, 250, 250))
+    held = find(write_scene(tmp_path / "held.mp4", [square, square], sways=True))
+    assert (held.p < 0.5, held.face.observed, held.face.held, held.face.onset) == (True, "happy", True, None)
+    square.save(tmp_path / "still.png")
+    assert find(tmp_path / "still.png").p > 0.5
+
+
+def test_a_hosted_judge_is_asked_only_whose_face_it_is(find, server, enters_smiling):
+    hers, his = (find(enters_smiling, asking_for("happy", actor)) for actor in ("the woman", "the man"))
+    assert his.p < 0.5 < hers.p
+    assert (hers.face.right_person, his.face.right_person) == (True, False)
+    assert {text.split(". ")[-1] for request in server.requests for text, _ in asked(request)} == {"Who is this?"}
+
+
+@pytest.mark.parametrize("may_blur", [False, True])
+def test_a_drawing_is_left_to_a_judge_that_sees_faces(hosted, woman_smiles, may_blur):
+    told, video, _ = woman_smiles
+    with Viewer() as server:
+        judge = hosted(server)
+        judge.profile = judge.profile.model_copy(update={"may_blur_faces": may_blur})
+        found = ExpressionCheck(judge, TRAINED).run(video, wanting(WOMAN, told=told), Transcript()).findings[1]
+    assert any("expression" in text for text, _ in asked(server.requests[0])) != may_blur
+    assert "often misreads" in found.reason if may_blur else found.p > 0.5
+
+
+def test_without_a_face_a_hosted_judge_costs_nothing(hosted, server, find, tmp_path):
+    clip = write_scene(tmp_path / "cup.mp4", [coffee()])
+    assert find(clip).face.observed is None
+    assert not server.requests
+    assert ExpressionCheck(hosted(server), TRAINED).estimate(Video(clip), asking_for("happy")).requests == 0
+
+
+def test_it_is_the_small_judge_s_default_unless_a_setting_is_for_the_judge(hosted, server):
+    judge = hosted(server)
+    assert "reader" not in ExpressionCheck(judge, {}).settings
+    judge.profile = PROFILES["smolvlm:507482304"]
+    assert ExpressionCheck(judge, {}).settings["reader"].startswith("trained@")
+    assert "reader" not in ExpressionCheck(judge, {"face_moments": 3}).settings
+    with pytest.raises(InputError, match="face_moments is for face_reader=judge"):
+        ExpressionCheck(judge, TRAINED | {"face_moments": 3})
+
+
+def test_audit_compares_the_two_readers(server, enters_smiling, tmp_path):
+    event = {"text": "She smiles", "kind": "expression", "emotion": "happy"}
+    (suite := tmp_path / "suite.jsonl").write_text(json.dumps({"id": "s", "prompt": "She smiles.", "events": [event]}))
+    (labels := tmp_path / "labels.csv").write_text("id,event,emotion\ns,1,happy\n")
+    options = {"suite": suite, "judge": "openai:viewer", "base_url": server.url, "protocol": "choices"}
+    for settings in ({"face_blur_test": False}, TRAINED):
+        t2v_eval.score(enters_smiling.parent, out=tmp_path / "run", judge_settings=settings, **options)
+    found = t2v_eval.audit(tmp_path / "run", labels=labels).measurements
+    assert {one.subject: one.figures["same_emotion"].value for one in found} == {
+        "openai:viewer (faces read by the trained reader)": 1,
+        "openai:viewer (faces read by the judge)": 0,
+        "The trained face reader against openai:viewer": 0,
+    }
