@@ -22,7 +22,7 @@ import torch
 from PIL.Image import Image
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.verdict import EVENTS as EVENTS_CHECK
 from t2v_eval.core.verdict import EXPRESSIONS, CheckResult
@@ -74,12 +74,12 @@ def checks_of(prompt: Prompt) -> list[str]:
     return [EVENTS_CHECK, EXPRESSIONS] if prompt.expressions else [EVENTS_CHECK]
 
 
-def prefetch(scorer: Scorer, video: Video, prompt: Prompt) -> None:
+def prefetch(scorer: VideoScorer, video: Video, prompt: Prompt) -> None:
     for name in checks_of(prompt):
         scorer.checks[name].prefetch(video, prompt)
 
 
-def vote(scorer: Scorer, video: Video, prompt: Prompt) -> list[CheckResult]:
+def vote(scorer: VideoScorer, video: Video, prompt: Prompt) -> list[CheckResult]:
     results = [scorer.run(name, video, prompt) for name in checks_of(prompt)]
     assert all(result.status == "scored" for result in results), results
     return results
@@ -103,8 +103,8 @@ class Benchmark:
     def judge(self, **settings: Any) -> LocalJudge:
         return warmed(create_judge(self.spec, JudgeOptions(settings=settings)), self.clips[0])
 
-    def scorer(self, **settings: Any) -> Scorer:
-        scorer = Scorer(JudgeConfig(judge=self.spec, settings=settings), Budget())
+    def scorer(self, **settings: Any) -> VideoScorer:
+        scorer = VideoScorer(JudgeConfig(judge=self.spec, settings=settings), Budget())
         warmed(scorer.judge, self.clips[0])
         return scorer
 
@@ -158,7 +158,7 @@ class Benchmark:
         return looking, asking, sum(seconds for seconds, _ in passes), sum(count for _, count in passes)
 
     def fast(self) -> None:
-        def votes(scorer: Scorer) -> float:
+        def votes(scorer: VideoScorer) -> float:
             return timed(lambda: [vote(scorer, scorer.open(clip), story(3)) for clip in self.clips])[0]
 
         usual, fast = votes(self.scorer()), votes(self.scorer(**FAST))
@@ -167,7 +167,7 @@ class Benchmark:
     def change(self) -> None:
         """Four events, of which some have states and some have none, so that both kinds of question are asked."""
 
-        def votes(scorer: Scorer) -> float:
+        def votes(scorer: VideoScorer) -> float:
             return timed(lambda: [vote(scorer, scorer.open(clip), story(4)) for clip in self.clips])[0]
 
         stills, change = votes(self.scorer(method="stills")), votes(self.scorer())

@@ -20,7 +20,7 @@ from PIL import Image
 
 from t2v_eval.checks.base import Check
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core.prompt import Prompt
 from t2v_eval.core.verdict import CheckResult, Exchange, Finding
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob
@@ -83,7 +83,7 @@ def finish_sweep(judging: JudgeConfig) -> None:
         read_sweep(Path("sweep.yaml")), Path("sweep"), [load_suite("suite.jsonl")], Budget(), False
     ).runs
     run.save()
-    instrument = Scorer(judging, Budget()).instrument
+    instrument = VideoScorer(judging, Budget()).instrument
     run.add_instrument(instrument, judging)
     verdicts, content = VerdictStore(run, instrument), sha256(Path("clip.mp4"))
     (run.path / "videos").mkdir()
@@ -128,7 +128,7 @@ def commands(items: int) -> dict[str, tuple[float, float, float]]:
 def milliseconds_per_item() -> tuple[float, float]:
     with TemporaryDirectory() as folder, chdir(folder):
         judging = lay_out(LOOPED_ITEMS)
-        scorer = Scorer(judging, Budget())
+        scorer = VideoScorer(judging, Budget())
         scorer.checks["events"] = Blind(scorer.judge, {})
         started = time.monotonic()
         making = GenerateJob(Path("run"), Copier(), load_suite("suite.jsonl"), [0], None)

@@ -21,7 +21,7 @@ from scipy import stats
 
 from scripts.kept import keep_answers
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.cli.options import parse_settings
 from t2v_eval.core import EVENTS, Event, Prompt, digest
 from t2v_eval.metrics.agreement import Rated, agreement
@@ -64,7 +64,7 @@ def read_clips(folder: Path) -> Iterator[Clip]:
 
 
 class Measurer:
-    def __init__(self, scorer: Scorer, out: Path) -> None:
+    def __init__(self, scorer: VideoScorer, out: Path) -> None:
         self.scorer, self.out = scorer, out
 
     def judged(self, path: Path, prompt: Prompt) -> list[float]:
@@ -156,7 +156,7 @@ def main() -> None:
     given = parser.parse_args()
     settings = parse_settings(given.judge_set)
     config = JudgeConfig(judge=given.judge, protocol=given.protocol, base_url=given.base_url, settings=settings)
-    scorer = Scorer(config, Budget(given.max_cost), lambda server: given.out / "replies" / digest(server))
+    scorer = VideoScorer(config, Budget(given.max_cost), lambda server: given.out / "replies" / digest(server))
     keep_answers(scorer.judge, given.out)
     print(scorer.instrument.model_dump_json())
     everything = [clip for file in sorted(given.clips.glob("*/labels.jsonl")) for clip in read_clips(file.parent)]

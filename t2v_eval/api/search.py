@@ -8,7 +8,7 @@ from typing import Any
 
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite, Usage
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.worker import WorkerOptions
@@ -95,7 +95,9 @@ class _Evaluator:
 
     latest: tuple[Prompt, float | None]
 
-    def __init__(self, folder: Path, generator: Generator, scorer: Scorer, mode: Mode, left: int, agreed: bool) -> None:
+    def __init__(
+        self, folder: Path, generator: Generator, scorer: VideoScorer, mode: Mode, left: int, agreed: bool
+    ) -> None:
         self._folder, self._generator, self._scorer, self._mode = folder, generator, scorer, mode
         self._left, self._agreed, self._checked = left, agreed, False
         self.failed = 0

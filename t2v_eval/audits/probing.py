@@ -8,7 +8,7 @@ from pathlib import Path
 from t2v_eval.audits import copies, drawings
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.probe import Probe
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import RunResult, Suite, digest
 from t2v_eval.engine.jobs import Plan, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
@@ -41,7 +41,7 @@ def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int, 
 
 
 class ProbeRun:
-    def __init__(self, probes: Sequence[Probe], scorer: Scorer, folder: Path) -> None:
+    def __init__(self, probes: Sequence[Probe], scorer: VideoScorer, folder: Path) -> None:
         self._probes, self._scorer = probes, scorer
         prompts = {_name(probe): probe.prompt.model_copy(update={"id": _name(probe)}) for probe in probes}
         videos = {(_name(probe), 0): probe.video for probe in probes}

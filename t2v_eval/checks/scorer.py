@@ -20,7 +20,7 @@ from t2v_eval.video.frame import Decoder
 from t2v_eval.video.reader import Video
 
 
-class Scorer:
+class VideoScorer:
     """Runs checks on videos. Building one checks every option, and loads no weights."""
 
     def __init__(
@@ -64,14 +64,14 @@ class Scorer:
         )
         self.instrument = Instrument.model_validate_json(instrument.model_dump_json())  # as it will be read back
 
-    def earlier(self) -> "Scorer | None":
+    def earlier(self) -> "VideoScorer | None":
         """The same judge under the method that was the default before, unless a method was asked for."""
         if "method" in self.config.settings or not self.events.earlier_method:
             return None
         settings = self.config.settings | {"method": self.events.earlier_method}
-        return Scorer(self.config.model_copy(update={"settings": settings}), Budget(), judge=self.judge)
+        return VideoScorer(self.config.model_copy(update={"settings": settings}), Budget(), judge=self.judge)
 
-    def continuing(self, held: Sequence[Instrument]) -> "Scorer":
+    def continuing(self, held: Sequence[Instrument]) -> "VideoScorer":
         """This scorer, or one that reads faces as its judge did under earlier defaults among a run's instruments.
 
         So a changed default neither starts a second set of verdicts nor pays for one. Given settings still hold.
@@ -86,7 +86,7 @@ class Scorer:
             return self
         then, now = (" ".join(f"--judge-set {key}={way[key]}" for key in kept) for way in (kept, own))
         log.info("This run goes on reading faces with %s. For the current way: %s", then, now)
-        return Scorer(self.config.model_copy(update={"settings": given | kept}), Budget(), judge=self.judge)
+        return VideoScorer(self.config.model_copy(update={"settings": given | kept}), Budget(), judge=self.judge)
 
     def open(self, path: Path) -> Video:
         return Video(path, cast(Decoder, self.config.decoder))

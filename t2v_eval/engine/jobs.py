@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, Suite, Usage, collector_paused
 from t2v_eval.engine.forecast import Forecast
 from t2v_eval.engine.generating import GenerateStage, extended_run
@@ -128,14 +128,14 @@ class ScorerPool:
 
     def __init__(self, config: JudgeConfig, budget: Budget) -> None:
         self.config, self._budget = config, budget
-        self._made: dict[Path, Scorer] = {}
+        self._made: dict[Path, VideoScorer] = {}
 
-    def of(self, run: Path) -> Scorer:
+    def of(self, run: Path) -> VideoScorer:
         run = run.absolute()
         if run not in self._made:
             local = next((one.judge for one in self._made.values() if not one.judge.profile.paid), None)
             held = Instruments(run)
-            scorer = Scorer(self.config, self._budget, partial(held.replies, self.config.judge), local)
+            scorer = VideoScorer(self.config, self._budget, partial(held.replies, self.config.judge), local)
             scorer.judge.votes = scorer.instrument.votes
             keep_key_across_caps(scorer, held)
             used = {held.check_key(entry.asked, EVENTS) for entry in held.entries()}
@@ -159,7 +159,7 @@ class ScorerPool:
 
 class ScoreJob:
     @collector_paused()
-    def __init__(self, run: Run, scorer: Scorer, limit: int | None = None, share: Share = list) -> None:
+    def __init__(self, run: Run, scorer: VideoScorer, limit: int | None = None, share: Share = list) -> None:
         check_limit(limit)
         self.run, self.scorer = run, scorer
         self._stage = ScoreStage(run, scorer)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.runs.instruments import Instruments
 
 
-def keep_key_across_caps(scorer: Scorer, held: Instruments) -> None:
+def keep_key_across_caps(scorer: VideoScorer, held: Instruments) -> None:
     """Key the scorer's work by the cap that the run began with. The new cap is still the one that is sent."""
     judge, own = scorer.judge, scorer.instrument
 

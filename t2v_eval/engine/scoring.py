@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, CheckResult, Instrument, Prompt, Usage
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import Deferred, ItemError
@@ -34,7 +34,7 @@ class _Found(NamedTuple):
 
 
 class ScoreStage(Stage):
-    def __init__(self, run: Run, scorer: Scorer) -> None:
+    def __init__(self, run: Run, scorer: VideoScorer) -> None:
         self.label = scoring_label(scorer.instrument)
         self.locks = run.path / "locks" / run.instruments.check_key(scorer.instrument, EVENTS)
         self.concurrency, self.paid = scorer.judge.concurrency, scorer.judge.profile.paid

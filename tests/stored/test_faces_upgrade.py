@@ -7,7 +7,7 @@ import pytest
 
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.faces.settings import face_settings
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.utils.budget import Budget
 from tests.faces.footage import needs_yuface
@@ -32,6 +32,6 @@ def run(request, tmp_path):
 )
 def test_a_judge_goes_on_reading_faces_as_it_began_unless_told_otherwise(run, judge, given, expected):
     with FakeJudge() as server:
-        scorer = Scorer(JudgeConfig(judge=f"openai:{judge}", base_url=server.url, settings=given), Budget())
+        scorer = VideoScorer(JudgeConfig(judge=f"openai:{judge}", base_url=server.url, settings=given), Budget())
         scorer = scorer.continuing([entry.asked for entry in Instruments(run).entries()])
     assert " ".join(face_settings(scorer.instrument).values()) == expected

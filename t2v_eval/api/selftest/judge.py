@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from t2v_eval.api.selftest.meter import MemoryMeter
 from t2v_eval.api.selftest.results import Step, reading_options, unpaid
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.scorer import Scorer
+from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, Event, Prompt, Usage
 from t2v_eval.engine.forecast import Timing, judge_key
 from t2v_eval.judges.proof import COLOURS
@@ -32,7 +32,7 @@ CONTROLS = {"red to blue": ("red", "blue", True), "blue to red": ("blue", "red",
 def try_judge(config: JudgeConfig, folder: Path, budget: Budget, may_pay: bool) -> Iterator[Step]:
     settings = {key: value for key, value in config.settings.items() if key != "batch_api"}  # it cannot wait a day
     with reading_options():
-        scorer = Scorer(config.model_copy(update={"settings": settings}), budget)
+        scorer = VideoScorer(config.model_copy(update={"settings": settings}), budget)
     judge, clips = scorer.judge, {name: _draw(folder, *colours[:2]) for name, colours in CONTROLS.items()}
     with closing(judge), MemoryMeter() as memory:
         if not (judge.is_free or may_pay):
