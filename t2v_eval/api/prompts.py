@@ -35,7 +35,7 @@ def prompts(
     **choice: Unpack[SelectionOptions],
 ) -> list[Prompt]:
     """A suite's prompts. With `model`, as that model would be sent them; with `llm`, polished first."""
-    from t2v_eval.staging.lint import lint
+    from t2v_eval.staging.lint import lint, lint_suite
     from t2v_eval.staging.states import with_states
 
     loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice))
@@ -54,8 +54,10 @@ def prompts(
         plans = _plans(found, model, checkpoint, settings)
         found = [_fitted(prompt, plans[prompt.id]) if prompt.id in plans else prompt for prompt in found]
     for prompt in found:
-        for problem in lint(prompt) if prompt.story else ():
+        for problem in lint(prompt):
             log.warning("%s: %s", prompt.id, problem)
+    for problem in lint_suite(found):
+        log.warning("%s: %s", loaded.name, problem)
     return found
 
 

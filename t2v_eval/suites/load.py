@@ -13,6 +13,7 @@ from t2v_eval.sources.catalog import BENCHMARKS
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
 _PACKAGED = Path(__file__).parent / "prompts"
 _BUILT_IN = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "prompts"
+_NOTHING_TO_IMPLY = "no event follows from a belief, so there is nothing to imply"
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def earlier_versions(name: str, mode: Mode) -> Iterator[Suite]:
 def load_suite(spec: str, mode: Mode = "told") -> Suite:
     """`spec` is a built-in name, a benchmark, `BENCHMARK:PATH`, or the path of the user's own file."""
     if path := _built_in().get(spec.lower()):
-        return _suite(path.stem, path.stem, map(Prompt.model_validate_json, path.read_bytes().splitlines()), mode)
+        return _suite(path.stem, path.stem, _stored(path, mode), mode)
     name, colon, location = spec.partition(":")
     if benchmark := BENCHMARKS.get(name.lower()):
         path = Path(location).expanduser() if colon else None
@@ -59,6 +60,18 @@ def load_suite(spec: str, mode: Mode = "told") -> Suite:
 
 def _built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("[!.]*.jsonl"), key=lambda path: path.stem)}
+
+
+def _stored(path: Path, mode: Mode) -> list[Prompt | Dropped]:
+    """A built-in suite. A released one has its implied prompts stored too, so that new wording leaves them alone."""
+
+    def read(file: Path) -> list[Prompt]:
+        return list(map(Prompt.model_validate_json, file.read_bytes().splitlines()))
+
+    if not (file := path.parent / mode / path.name).is_file():
+        return [*read(path)]
+    kept = {prompt.id: prompt for prompt in read(file)}
+    return [kept.get(one.id) or Dropped(id=one.id, reason=_NOTHING_TO_IMPLY) for one in read(path)]
 
 
 def _exists(name: str) -> bool:
@@ -106,7 +119,7 @@ def _in_mode(entry: Story | Prompt | Dropped, mode: Mode) -> Prompt | Dropped:
     if isinstance(entry, Prompt) and all(event.beats for event in entry.events):  # the suite's own events stand
         staged = narrate(entry.model_copy(update={"story": staged.story}), mode)
     if mode == "implied" and not any(event.withheld for event in staged.events):
-        return Dropped(id=entry.id, reason="no event follows from a belief, so there is nothing to imply")
+        return Dropped(id=entry.id, reason=_NOTHING_TO_IMPLY)
     if isinstance(entry, Prompt):  # the suite's own words for it outrank the story's
         return staged.model_copy(update={name: getattr(entry, name) for name in ("id", "source", "tags", "group")})
     return staged

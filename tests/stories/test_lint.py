@@ -76,3 +76,12 @@ def test_answers_that_can_be_guessed_and_stories_that_repeat():
 def test_storyeval_raises_few_alarms(shared_data):
     prompts = load_suite(f"storyeval:{shared_data / 'storyeval'}").prompts
     assert sum(bool(lint(prompt)) for prompt in prompts) <= 5 and not lint_suite(prompts)
+
+
+def test_prompts_lints_a_users_own_suite(cli, tmp_path):
+    rows = (
+        f"s{n},A man realises that it is late and waves.,A man realises that it is late,He waves\n" for n in range(20)
+    )
+    (tmp_path / "mine.csv").write_text("id,prompt,event 1,event 2\n" + "".join(rows))
+    warnings = cli("prompts", "--suite", "mine.csv").stderr
+    assert "s0: event 1 has" in warnings and "mine: its 20 prompts are 1 sequences" in warnings

@@ -100,6 +100,7 @@ def test_the_released_suite_keeps_its_events_in_both_modes(suites):
     assert len(implied) == 403
     assert all(prompt.story_key == told[prompt.id].story_key for prompt in implied)
     assert any(" while " in event.text for prompt in implied for event in prompt.events)
+    assert any("While she watches, the woman in red takes the cupcake" in prompt.text for prompt in implied)
 
 
 @given(
