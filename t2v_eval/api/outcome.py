@@ -22,4 +22,4 @@ class Outcome:
         usage = Usage.total(plan.usage for plan in self.plans)
         forecasts = [plan.forecast for plan in self.plans if plan.forecast]
         videos, forecast = sum(plan.videos for plan in self.plans), Forecast.total(forecasts) if forecasts else None
-        return Plan("In all, over every stage", self.folder, videos, usage, forecast)
+        return Plan("In all, over every stage", self.folder, videos, usage, forecast=forecast)

@@ -32,8 +32,8 @@ def judging_plan(
         made = [item for item in share(run.items) if (record := run.videos.get(item.key)) and record.file]
         asked = set(list(dict.fromkeys(item.prompt.id for item in made))[:limit])
         videos = sum(item.prompt.id in asked for item in made) + len(unmade)
-        unknown = forecast.Forecast(None, None)
-        return Plan(f"Judging with {scorers.config.judge}", run.path, videos, Usage(), unknown, str(error))
+        what, unknown = f"Judging with {scorers.config.judge}", forecast.Forecast(None, None)
+        return Plan(what, run.path, videos, Usage(), forecast=unknown, problem=str(error))
     plan = ScoreJob(run, scorer, limit, share).plan(unmade)
     expected = forecast.of_judging(scorer.judge, plan.videos, plan.usage.requests, workers) if plan.videos else None
     return replace(plan, forecast=expected)
