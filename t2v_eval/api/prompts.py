@@ -15,6 +15,7 @@ from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.staging.stage import in_shots
 from t2v_eval.staging.timing import seconds_needed
+from t2v_eval.suites.expressions import warn_of_unmarked
 from t2v_eval.suites.job_sheet import Job, jobs_of
 from t2v_eval.suites.load import load_suite
 from t2v_eval.suites.selection import Selection, SelectionOptions
@@ -90,6 +91,7 @@ def open_suite(
     if mode not in get_args(Mode):
         raise unknown("mode", mode, get_args(Mode))
     suite = load_suite(str(spec), mode)
+    warn_of_unmarked(suite.prompts, suite.name)
     if suite.terms:
         log.info("%s: %s", suite.name, suite.terms)
     for reason, count in Counter(dropped.reason for dropped in suite.dropped).most_common():
