@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.prompt import Event, Prompt
@@ -91,6 +91,7 @@ class RunResult:
     format: VideoFormat | None = None
     corrected: dict[str, Estimate] = field(default_factory=dict)  # those of `metrics` that labels can correct
     errors: dict[str, Estimate] = field(default_factory=dict)  # the judge's false-yes and false-no rates on this run
+    generator_settings: dict[str, Any] | None = None  # None if the videos were made elsewhere
 
     @property
     def judge(self) -> str | None:

@@ -1,9 +1,10 @@
 """Scores and differences corrected for the judge's errors, by labels on a random part of the videos."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
+from operator import attrgetter
 
 from t2v_eval.core import Estimate, Prompt, RunResult, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
@@ -14,6 +15,7 @@ from t2v_eval.metrics.ppi import Unit, corrected_mean
 from t2v_eval.metrics.summary import completion, counted, video_scores
 
 Scored = tuple[Prompt, float | None, float | None]  # what the judge gives it, and what the labels give it
+StoryOf = Callable[[Prompt], Hashable]  # what two prompts share if they are to be paired
 
 _UNLIKELY = 3.0  # standard errors
 
@@ -25,14 +27,16 @@ def corrected_metrics(videos: Sequence[VideoResult], unscored: Unscored) -> dict
     return {name: interval(mean.spread()) for name in in_report_order(means) if (mean := means[name])}
 
 
-def corrected_differences(runs: Sequence[RunResult], metric: str = "completion") -> list[Difference]:
+def corrected_differences(
+    runs: Sequence[RunResult], metric: str = "completion", story: StoryOf = attrgetter("story_key")
+) -> list[Difference]:
     """Every two runs, on the stories that they share. Empty unless all of them have enough labels."""
     if not all(metric in run.corrected for run in runs):
         return []
     scores, found = [_scores(run.videos, run.unscored)[metric] for run in runs], []
     for (first, ours), (second, theirs) in combinations(enumerate(scores), 2):
-        shared = {row[0].story_key for row in ours} & {row[0].story_key for row in theirs}
-        one, other = (corrected_mean(_by_story(rows, shared)) for rows in (ours, theirs))
+        shared = {story(row[0]) for row in ours} & {story(row[0]) for row in theirs}
+        one, other = (corrected_mean(_by_story(rows, shared, story)) for rows in (ours, theirs))
         if one and other:
             found.append(replace(t_test(first, second, one.less(other)), n=len(shared)))
         elif shared:
@@ -62,10 +66,10 @@ def as_labelled(video: VideoResult) -> VideoResult:
     return replace(video, status="missing", reason=reason, events=video.labels, votes=(), checks={}, labels=())
 
 
-def _by_story(rows: Sequence[Scored], stories: Collection[Hashable]) -> list[Unit]:
+def _by_story(rows: Sequence[Scored], stories: Collection[Hashable], story: StoryOf) -> list[Unit]:
     """The units of these stories, weighted so that each story counts alike however many seeds it has."""
-    sizes = Counter(row[0].story_key for row in rows)
-    return [Unit(one.cluster, f, y, 1 / sizes[one.story_key]) for one, f, y in rows if one.story_key in stories]
+    sizes = Counter(story(row[0]) for row in rows)
+    return [Unit(one.cluster, f, y, 1 / sizes[story(one)]) for one, f, y in rows if story(one) in stories]
 
 
 def _scores(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, list[Scored]]:

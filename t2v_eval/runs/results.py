@@ -86,6 +86,7 @@ def result_of(
         notes=tuple(dict.fromkeys(filter(None, notes))),
         corrected=corrected,
         errors=error_rates(videos),
+        generator_settings=run.manifest.generator.settings if run.manifest.generator else None,
     )
 
 
