@@ -27,8 +27,8 @@ from t2v_eval.engine.jobs import GenerateJob, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.judges.base import Transcript
-from t2v_eval.runs.folder import stamp
 from t2v_eval.runs.records import VideoRecord
+from t2v_eval.runs.stamps import stamp
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.suites.load import load_suite
 from t2v_eval.sweeps.coordinator import Coordinator

@@ -10,8 +10,9 @@ from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Question, Source, Twin
 from t2v_eval.core.verdict import EVENTS, Answer, CheckResult, Exchange, Face, Finding, Instrument, Observation
-from t2v_eval.runs.folder import Run, stamp
+from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
+from t2v_eval.runs.stamps import stamp
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.utils.files import sha256
 

@@ -45,12 +45,14 @@ def score(
     dry_run: bool = False,
     max_cost: float | None = None,
     events_per_shot: int | None = None,
+    replace: bool = False,
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Cast the votes that are still missing.
 
     `target` is a run; or a folder of videos, with `suite`; or one video, with `events`. The last two get a run
-    folder `out`, and `model` names what made them.
+    folder `out`, and `model` names what made them. Batches add up there; with `replace`, these videos take the place
+    of those that it holds of their stories.
     """
     path, selection = Path(target), Selection.of(choice)
     check_limit(limit)
@@ -71,11 +73,18 @@ def score(
         folder, runs = path, chosen_parts([Run.open(found) for found in find_runs(path)], selection)
     else:
         folder, outside = find_outside_videos(
-            path, suite, mode, events, out, model, match, mapping, selection, events_per_shot
+            path, suite, mode, events, out, model, match, mapping, selection, events_per_shot, limit, replace
         )
         if not dry_run:
             scorers.of(outside[0].out)  # a mistyped option leaves no folder behind
+            for one in outside if outside[1:] else ():
+                one.dry_run()  # nor does one model's clash change another's run
         runs = chosen_parts([one.dry_run() if dry_run else one.attach() for one in outside], selection, checked=True)
+        if limit:  # it counts among these videos, and not among those that the run held already
+            runs = [
+                run.only({prompt.id for prompt in one.suite.asked()}, f"--limit {limit}")
+                for run, one in zip(runs, outside, strict=True)
+            ]
     if dry_run:
         plans = [judging_plan(scorers, run, limit=limit, share=part.of) for run in runs]
         return Outcome(folder.absolute(), plans=tuple(plans))

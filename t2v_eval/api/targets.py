@@ -32,6 +32,8 @@ def find_outside_videos(
     mapping: str | Path | None,
     selection: Selection,
     events_per_shot: int | None = None,
+    limit: int | None = None,
+    replace: bool = False,
 ) -> tuple[Path, list[OutsideVideos]]:
     """The output folder, and each model's videos."""
     if not path.exists():
@@ -43,7 +45,7 @@ def find_outside_videos(
         )
     folder = Path(out) if out else Path("runs", slug(model or path.resolve().stem))
     if not suite:
-        return folder, [_one_video(path, events, folder, model)]
+        return folder, [_one_video(path, events, folder, model, replace)]
     if not path.is_dir():
         raise InputError(f"--suite goes with a folder of videos. Give {path.parent}, or use --event for one video.")
     way = next((way for way in get_args(MatchBy) if way == match), None)
@@ -69,6 +71,12 @@ def find_outside_videos(
                 unchosen,
                 "" if selection.narrows else "; --all adds them",
             )
+        asked = loaded
+        if limit:
+            filmed = {story for story, _ in matching.videos}
+            first = [prompt.id for prompt in loaded.asked() if prompt.id in filmed][:limit]
+            asked = loaded.model_copy(update={"chosen": frozenset(first)}) if first else loaded
+            matching.keep({prompt.id for prompt in asked.asked()})
         log.info(
             "%s: %d matched, %d missing%s, %d extra%s",
             name,
@@ -81,11 +89,18 @@ def find_outside_videos(
         own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
         manifest = Manifest(model=name, suite=loaded.name, suite_origin=loaded.origin, terms=loaded.terms)
         home = folder / own if len(matchings) > 1 else folder
-        found.append(OutsideVideos(home, manifest, loaded, matching.videos, matching.clips))
+        batch = OutsideVideos(
+            *(home, manifest, asked, matching.videos, matching.clips),
+            incomplete=matching.incomplete,
+            source=path,
+            replace=replace,
+            may_mix=bool(out or model),
+        )
+        found.append(batch)
     return folder, found
 
 
-def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None) -> OutsideVideos:
+def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None, replace: bool) -> OutsideVideos:
     texts = [events.strip()] if isinstance(events, str) else [text.strip() for text in events]
     if not all(texts):
         raise InputError("An --event is empty. Say what should be seen, such as 'A woman opens a box'.")
@@ -95,7 +110,8 @@ def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None) 
         events=tuple(Event(text=text) for text in texts),
     )
     manifest = Manifest(model=model or "video", suite="events")
-    return OutsideVideos(out, manifest, Suite(name=manifest.suite, prompts=(prompt,)), {(prompt.id, 0): path}, add=True)
+    suite = Suite(name=manifest.suite, prompts=(prompt,))
+    return OutsideVideos(out, manifest, suite, {(prompt.id, 0): path}, add=True, source=path, replace=replace)
 
 
 def _some(names: Sequence[str]) -> str:

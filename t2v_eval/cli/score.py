@@ -18,9 +18,9 @@ def command(
         str, Option(help="auto (by id or prompt); index, index0 or index1 (by row); shots or seeds (what ID-1 means).")
     ] = "auto",
     mapping: Annotated[Path | None, Option("--map", help="A table of ids and files.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Drop the run's other videos of these stories.")] = False,
     **shared: Any,
 ) -> None:
     """Judge a run, a folder of videos made elsewhere, or one video."""
-    finish(
-        t2v_eval.score(target, suite=suite, events=events or (), model=model, match=match, mapping=mapping, **shared)
-    )
+    outside: dict[str, Any] = {"model": model, "match": match, "mapping": mapping, "replace": replace}
+    finish(t2v_eval.score(target, suite=suite, events=events or (), **outside, **shared))

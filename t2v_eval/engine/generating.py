@@ -6,15 +6,17 @@ from pathlib import Path
 
 from t2v_eval.core import Prompt, Suite, Usage, digest
 from t2v_eval.engine.worker import Stage
-from t2v_eval.errors import InputError, ItemError, Refused
+from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
 from t2v_eval.generators.length import warn_if_too_short
-from t2v_eval.runs.folder import Run, held_manifest, stamp
+from t2v_eval.runs.folder import Run, held_manifest
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
+from t2v_eval.runs.stamps import Stamp, stamp
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.utils import log
 from t2v_eval.utils.environment import versions
 from t2v_eval.utils.files import replacing, sha256, slug
+from t2v_eval.video.containers import is_cut
 from t2v_eval.video.frame import VideoInfo
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import join_videos
@@ -22,13 +24,13 @@ from t2v_eval.video.writer import join_videos
 
 def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
     """The run at `path` with these seeds and prompts added. It keeps the stories of the suite that it already has."""
-    wanted = {prompt.id for prompt in suite.asked(limit)}
+    asked = dict.fromkeys((prompt.id for prompt in suite.asked(limit)), manifest.seeds)
     if held := held_manifest(path, manifest):
-        if len(wanted) < len(suite.prompts):
-            wanted |= {prompt.id for prompt in Run.open(path).prompts}
-        seeds = tuple(sorted({*held.seeds, *manifest.seeds}))
-        manifest = held.model_copy(update={"seeds": seeds, "suite_origin": suite.origin or held.suite_origin})
-    return Run(path, manifest, [prompt for prompt in suite.prompts if prompt.id in wanted])
+        earlier = held.asked or dict.fromkeys((prompt.id for prompt in Run.open(path).prompts), held.seeds)
+        asked |= {story: tuple(sorted({*seeds, *asked.get(story, ())})) for story, seeds in earlier.items()}
+        manifest = held.model_copy(update={"suite_origin": suite.origin or held.suite_origin})
+    prompts = [prompt for prompt in suite.prompts if prompt.id in asked]
+    return Run(path, manifest.asking({prompt.id: asked[prompt.id] for prompt in prompts}), prompts)
 
 
 def generating_label(run: Run) -> str:
@@ -48,7 +50,19 @@ class GenerateStage(Stage):
         record = self._run.videos.get(item.key)
         if record is None or record.status == "failed":
             return False
-        return record.file is None or self._run.stamp_of(record) is not None
+        if record.file is None:
+            return True
+        now = self._run.stamp_of(record)
+        return now is not None and not self._is_damaged(record, now)
+
+    def _is_damaged(self, record: VideoRecord, now: Stamp) -> bool:
+        """Whether the video can no longer be read. Only one that is not as it was made is decoded."""
+        if record.stamp == now and not record.altered:
+            return False
+        file = self._run.path / str(record.file)
+        if not record.altered and self._run.hash_of(record, now) == record.sha256:
+            return now[0] == 0 or is_cut(file)  # format 1 took a damaged file's hash for the video's
+        return not _is_readable(file)
 
     def check(self, items: Sequence[Item]) -> None:
         """Before any weights load: say which prompts cannot be sent or will not fit a clip, and stop if none can."""
@@ -120,7 +134,7 @@ class GenerateStage(Stage):
             raise texts
         name = f"videos/{slug(item.prompt.id)}.s{item.seed}.{item.key[:8]}.mp4"
         file = self._run.path / name
-        if not file.exists():
+        if not (file.exists() and _is_readable(file)):
             clips = [folder / "clip.mp4" for folder in self._shot_folders(item)]
             for number, (text, clip) in enumerate(zip(texts, clips, strict=True)):
                 if not clip.exists():
@@ -145,6 +159,13 @@ class GenerateStage(Stage):
             clip = self._generator.make(request, draft)
             came_out = {"output": Video(draft).info.as_dict()}  # decoding it all proves that it is whole
             write_record(file.with_suffix(".json"), clip.model_copy(update={"details": clip.details | came_out}))
+
+
+def _is_readable(file: Path) -> bool:
+    try:
+        return bool(Video(file).info)
+    except Unreadable:
+        return False
 
 
 def _share_of(progress: Callable[[float], None], number: int, count: int) -> Callable[[float], None]:

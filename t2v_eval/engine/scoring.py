@@ -16,9 +16,9 @@ from t2v_eval.errors import Deferred, ItemError
 from t2v_eval.metrics.votes import settled
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item
+from t2v_eval.runs.stamps import UNREADABLE, is_same
 from t2v_eval.runs.verdicts import VerdictStore, VideoChecks
 from t2v_eval.utils import log
-from t2v_eval.utils.files import sha256
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
@@ -119,13 +119,11 @@ class ScoreStage(Stage):
     def _find(self, item: Item) -> _Found | None:
         """The item's video and its results so far. A file that has changed is hashed again."""
         record = self._run.videos.get(item.key)
-        if record is None or (now := self._run.stamp_of(record)) is None:
+        if not (record and (now := self._run.stamp_of(record)) and (file := self._run.locate(record))):
             return None
-        file, content = self._run.path / str(record.file), record.sha256
-        if content is None or now != record.stamp:
-            try:
-                content = sha256(file)
-            except OSError:
-                content, now = "unreadable", None  # the decoder meets the same error and records the reason
-            self._run.videos.put(item.key, record.model_copy(update={"sha256": content, "stamp": now}))
+        content = self._run.hash_of(record, now)
+        if content != record.sha256 or not is_same(record.stamp, now):
+            altered = record.altered or (self._run.made_here and content != record.sha256)
+            seen = {"sha256": content, "stamp": None if content == UNREADABLE else now, "altered": altered}
+            self._run.videos.put(item.key, record.model_copy(update=seen))
         return _Found(file, content, self._store.read(item, content))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from t2v_eval.core import Prompt, VideoResult
+from t2v_eval.core import Prompt, Unscored, VideoResult
 from t2v_eval.metrics.sequence import readings
 
 
@@ -38,13 +38,18 @@ def implied_scores(video: VideoResult) -> Iterator[tuple[str, float]]:
     yield "right_inference", right / len(flags)
 
 
-def twin_pairs(videos: Iterable[VideoResult]) -> Iterator[tuple[VideoResult, VideoResult]]:
-    """The true-belief and false-belief videos of each pair and seed, where both are there."""
-    pairs: dict[tuple[str, str, int], dict[str, VideoResult]] = defaultdict(dict)
+def twin_pairs(videos: Iterable[VideoResult], unscored: Unscored) -> Iterator[tuple[VideoResult, VideoResult]]:
+    """Each pair's true-belief and false-belief videos: those of one seed, then the others in the order of theirs."""
+    pairs: dict[tuple[str, str], dict[str, dict[int, VideoResult]]] = defaultdict(lambda: {"true": {}, "false": {}})
     for video in videos:
         if twin := video.prompt.twin:
-            pairs[twin.pair, video.prompt.mode, video.seed][twin.belief] = video
-    return ((pair["true"], pair["false"]) for pair in pairs.values() if len(pair) == 2)
+            pairs[twin.pair, video.prompt.mode][twin.belief][video.seed] = video
+    for pair in pairs.values():
+        true, false = pair["true"], pair["false"]
+        rest = sorted(true.keys() - false.keys()), sorted(false.keys() - true.keys())
+        for first, second in (*((seed, seed) for seed in true if seed in false), *zip(*rest, strict=False)):
+            if unscored == "zero" or (true[first].scored and false[second].scored):
+                yield true[first], false[second]
 
 
 def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, float]]:

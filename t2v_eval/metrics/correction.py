@@ -74,11 +74,10 @@ def _by_story(rows: Sequence[Scored], stories: Collection[Hashable], story: Stor
 
 def _scores(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, list[Scored]]:
     found: dict[str, list[Scored]] = defaultdict(list)
-    videos = counted(videos, unscored)
-    for video in videos:
+    for video in counted(videos, unscored):
         for name, judged, labelled in _of_video(video):
             found[name].append((video.prompt, judged, labelled))
-    for pair in twin_pairs(videos):
+    for pair in twin_pairs(videos, unscored):
         both = [as_labelled(video) for video in pair]
         judged, labelled = (
             dict(twin_scores(*own))["twin_pairs"] if all(v.scored for v in own) else None for own in (pair, both)

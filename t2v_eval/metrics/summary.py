@@ -46,13 +46,13 @@ def samples(
             found[name].append((key(video.prompt), score))
     if not any(event.kind == "expression" for video in videos for event in video.prompt.events):
         found.pop("action", None)  # completion says it all
-    videos = counted(videos, unscored)
+    videos, pairs = counted(videos, unscored), twin_pairs(videos, unscored)
     timed = is_timed(videos)
     for video in videos:
         cluster = key(video.prompt)
         for name, score in video_scores(video, timed):
             found[name].append((cluster, score))
-    for first, second in twin_pairs(videos):
+    for first, second in pairs:
         for name, score in twin_scores(first, second):
             found[name].append((key(first.prompt), score))
     return found

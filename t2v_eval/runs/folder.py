@@ -2,12 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from stat import S_ISDIR
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -16,11 +15,12 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Instrument, Prompt, Suite, collector_paused
 from t2v_eval.errors import InputError
 from t2v_eval.runs.instruments import Instruments
-from t2v_eval.runs.records import FORMAT, Item, Manifest, Stamp, VideoRecord, items_of
+from t2v_eval.runs.records import FORMAT, Item, Manifest, VideoRecord, items_of
+from t2v_eval.runs.stamps import Stamp, content_hash, is_same, stamp
 from t2v_eval.runs.store import Store
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
-from t2v_eval.utils.files import write_text
+from t2v_eval.utils.files import path_from_text, write_text
 
 MANIFEST = "manifest.json"
 SUITE = "suite.jsonl"
@@ -42,7 +42,15 @@ class Run:
     def open(cls, path: Path) -> "Run":
         if not is_run(path):
             raise InputError(f"{path} is not a run folder: it has no {MANIFEST}. Make one with generate or score.")
-        return cls(path, _read_manifest(path / MANIFEST), _read_prompts(path / SUITE))
+        manifest, prompts = _read_manifest(path / MANIFEST), _read_prompts(path / SUITE)
+        if manifest.asked is not None:
+            prompts = [prompt for prompt in prompts if prompt.id in manifest.asked]  # others are still being added
+        if prompts and len(prompts) == len(manifest.asked or prompts):
+            return cls(path, manifest, prompts)
+        if _read_manifest(path / MANIFEST) != manifest:  # another process has just changed the run
+            return cls.open(path)
+        holds = f"{len(prompts)} of the run's {len(manifest.asked)}" if manifest.asked else "no"
+        raise InputError(f"{path / SUITE} is damaged: it holds {holds} stories. Restore it from a copy.")
 
     @classmethod
     def existing(cls, path: Path, manifest: Manifest) -> "Run | None":
@@ -50,11 +58,17 @@ class Run:
         return cls.open(path) if held_manifest(path, manifest) else None
 
     def save(self) -> None:
-        """Write the suite and then the manifest, whose presence makes the folder a run."""
-        for name, text in ((SUITE, self.suite_text()), (MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")):
-            file = self.path / name
-            if not file.exists() or file.read_bytes() != text.encode():
-                write_text(file, text)
+        """Write the suite and the manifest, whose presence makes the folder a run.
+
+        At no moment does the manifest ask for a story that the suite lacks, so that can be taken for damage.
+        """
+        asked = {prompt.id: self.manifest.seeds_of(prompt.id) for prompt in self.prompts}
+        held = _read_manifest(self.path / MANIFEST) if is_run(self.path) else None
+        if held and held.asked and held.asked.keys() - asked.keys():
+            staying = {story: seeds for story, seeds in held.asked.items() if story in asked}
+            _write_manifest(self.path, held.asking(staying) if staying else held.model_copy(update={"asked": None}))
+        _write_if_changed(self.path / SUITE, self.suite_text())
+        _write_manifest(self.path, self.manifest.asking(asked))
 
     def suite_text(self) -> str:
         return "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in self.prompts)
@@ -64,18 +78,33 @@ class Run:
         return [item for prompt in self.prompts for item in items_of(prompt, self.manifest)]
 
     def locate(self, record: VideoRecord) -> Path | None:
-        return None if record.file is None else self.path / record.file
+        return None if record.file is None else self.path / path_from_text(record.file)
 
     def stamp_of(self, record: VideoRecord) -> Stamp | None:
         """The stamp of the record's file as it is now. Building a Path would take longer than asking the disk."""
-        return None if record.file is None else stamp(os.path.join(self.path, record.file))  # noqa: PTH118
+        return stamp(os.path.join(self.path, path_from_text(record.file))) if record.file else None  # noqa: PTH118
+
+    def hash_of(self, record: VideoRecord, now: Stamp) -> str:
+        """The hash of the record's file, whose stamp is `now`. The file is read only if it may have changed."""
+        if record.sha256 and is_same(record.stamp, now):
+            return record.sha256
+        return content_hash(self.path / path_from_text(str(record.file)))
+
+    def only(self, stories: Collection[str], option: object) -> "Run":
+        """A view of the run with these stories only, which `option` chose."""
+        part, held = copy(self), len(self.prompts)
+        part.prompts = tuple(prompt for prompt in self.prompts if prompt.id in stories)
+        if len(part.prompts) < held:
+            part.part = f"Only {len(part.prompts)} of the {held} stories count: {option}."
+        part.__dict__.pop("items", None)
+        return part
 
     def add_instrument(self, instrument: Instrument, config: JudgeConfig | None = None) -> None:
         """Also raise the format, or an earlier release would take the new records for missing."""
         with editing(self.path):
             if (held := _read_manifest(self.path / MANIFEST)).format < FORMAT:
                 self.manifest = held.model_copy(update={"format": FORMAT})
-                write_text(self.path / MANIFEST, self.manifest.model_dump_json(indent=2) + "\n")
+                _write_manifest(self.path, self.manifest)
             self.instruments.add(instrument, config)
 
     def stories_lacking_in(self, suite: Suite) -> int:
@@ -127,12 +156,7 @@ def chosen_parts(runs: Sequence[Run], selection: Selection, checked: bool = Fals
         }
     ):
         raise InputError(f"No story of these runs is chosen by {selection}.")
-    parts = [copy(run) for run in runs]
-    for part in parts:
-        held, part.prompts = len(part.prompts), tuple(one for one in part.prompts if id(one) in chosen)
-        part.part = f"Only {len(part.prompts)} of the {held} stories count: {selection}." * (len(part.prompts) < held)
-        part.__dict__.pop("items", None)
-    return parts
+    return [run.only({one.id for one in run.prompts if id(one) in chosen}, selection) for run in runs]
 
 
 def find_runs(path: Path) -> list[Path]:
@@ -151,18 +175,6 @@ def editing(path: Path) -> Iterator[None]:
     (path / "locks").mkdir(parents=True, exist_ok=True)
     with FileLock(path / "locks" / "folder"):
         yield
-
-
-def stamp(path: str | Path) -> Stamp | None:
-    """Size and modification time, or None if the file is gone. A folder of frames sums its members'."""
-    try:
-        own = os.stat(path)  # noqa: PTH116
-        if not S_ISDIR(own.st_mode):
-            return own.st_size, own.st_mtime_ns
-        stats = [entry.stat() for entry in os.scandir(path)]
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    return sum(stat.st_size for stat in stats), max((stat.st_mtime_ns for stat in stats), default=0)
 
 
 def _is_vacant(path: Path) -> bool:
@@ -190,6 +202,20 @@ def _difference(held: Manifest, wanted: Manifest) -> str | None:
 
 def _origin(manifest: Manifest) -> str:
     return f"{manifest.model!r} made {'here' if manifest.generator else 'elsewhere'}"
+
+
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    """With a line for each story."""
+    text = manifest.model_dump_json(indent=2, exclude={"asked"})
+    if manifest.asked is not None:
+        rows = (f"    {json.dumps(story, ensure_ascii=False)}: {list(own)}" for story, own in manifest.asked.items())
+        text = text.removesuffix("\n}") + ',\n  "asked": {\n' + ",\n".join(rows) + "\n  }\n}"
+    _write_if_changed(folder / MANIFEST, text + "\n")
+
+
+def _write_if_changed(file: Path, text: str) -> None:
+    if not file.exists() or file.read_bytes() != text.encode():
+        write_text(file, text)
 
 
 def _read_manifest(file: Path) -> Manifest:

@@ -1,83 +1,151 @@
 """Recording videos made elsewhere in a run. The files themselves are never changed or moved."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from t2v_eval.core import Suite, digest
-from t2v_eval.errors import Unreadable
+from t2v_eval.core import Suite
+from t2v_eval.errors import InputError
+from t2v_eval.runs.assembly import OutsideVideo
 from t2v_eval.runs.folder import Run, editing, held_manifest
-from t2v_eval.runs.records import Item, Manifest, VideoRecord
-from t2v_eval.utils.files import sha256, slug
-from t2v_eval.video.reader import Video
-from t2v_eval.video.writer import join_videos
+from t2v_eval.runs.records import Manifest, VideoRecord, video_key
+from t2v_eval.runs.stamps import content_hash
+from t2v_eval.utils import log
+from t2v_eval.utils.files import path_as_text
+
+Key = tuple[str, int]  # a story's id and a seed
 
 
 @dataclass(frozen=True)
 class OutsideVideos:
-    """One model's videos by story and seed, and the run that is to hold their verdicts."""
+    """One batch of a model's videos by story and seed, and the run that is to hold their verdicts."""
 
     out: Path
     manifest: Manifest
     suite: Suite
-    videos: Mapping[tuple[str, int], Path]
-    clips: Mapping[tuple[str, int], Sequence[Path]] = field(default_factory=dict)  # of the videos that need joining
-    add: bool = False  # keep the stories that the run already has
+    videos: Mapping[Key, Path]
+    clips: Mapping[Key, Sequence[Path]] = field(default_factory=dict)  # of the videos that need joining
+    frames: Mapping[Key, Sequence[Path]] = field(default_factory=dict)  # of those that are loose pictures
+    incomplete: Collection[Key] = ()  # videos of which only some clips are there
+    add: bool = False  # keep the stories that the run has and the suite lacks
+    source: Path | None = None  # the folder or file that was named
+    replace: bool = True  # drop other batches' videos of these stories
+    may_mix: bool = True  # whether those may stand beside these, as further seeds
 
     def dry_run(self) -> Run:
-        run = self._run()
+        """The run as it would be. Raises `InputError` if this batch clashes with one that it holds."""
+        run, dropped = self._merged()
         run.videos.dry_run()
-        return self._record_in(run, join=False)
+        return self._record_in(run, dropped, write=False)
 
     def attach(self) -> Run:
         held_manifest(self.out, self.manifest)
         with editing(self.out):
-            run = self._run()
+            run, dropped = self._merged()
             run.save()
-            return self._record_in(run, join=True)
+            if dropped:
+                log.warning("%s no longer holds %d of its videos: %s lacks them.", self.out, len(dropped), self.source)
+            return self._record_in(run, dropped, write=True)
 
-    def _run(self) -> Run:
-        held = Run.existing(self.out, self.manifest)
-        if held and self.manifest.suite_origin:
+    @cached_property
+    def _new(self) -> dict[Key, OutsideVideo]:
+        return {
+            key: OutsideVideo(self.out.absolute(), *key, file, self.clips.get(key, ()), self.frames.get(key, ()))
+            for key, file in self.videos.items()
+        }
+
+    @cached_property
+    def _source(self) -> str | None:
+        return path_as_text(self.source.resolve()) if self.source else None
+
+    def _merged(self) -> tuple[Run, list[str]]:
+        """The run with this batch in it, and the keys of the records that have to go."""
+        held = Run.existing(self.out, self.manifest) or Run(self.out, self.manifest, ())
+        if held.prompts and self.manifest.suite_origin:
             held.check_same_suite(self.suite)
-        asked, earlier = {one.id for one in self.suite.asked()}, {one.id: one for one in (held.prompts if held else ())}
-        prompts = {one.id: one for one in self.suite.prompts if one.id in asked or one.id in earlier}
-        seeds = {seed for _, seed in self.videos}
-        if held and prompts.keys() - asked:  # another choice of stories must not lose the videos of this one
-            seeds |= set(held.manifest.seeds)
-        manifest = self.manifest.model_copy(update={"seeds": tuple(sorted(seeds))})
-        return Run(self.out, manifest, list(((earlier if self.add else {}) | prompts).values()))
+        given, earlier = {one.id for one in self.suite.asked()}, {one.id: one for one in held.prompts}
+        prompts = {one.id: one for one in self.suite.prompts if one.id in given or one.id in earlier}
+        prompts = (earlier if self.add else {}) | prompts
+        items = {(item.prompt.id, item.seed): item.key for item in held.items if item.prompt.id in given}
+        records = {key: record for key, stored in items.items() if (record := held.videos.get(stored))}
+        others = {} if self.replace else self._of_other_batches(held, records)
+        asked = {story: held.manifest.seeds_of(story) for story in earlier}
+        asked |= _seeds_asked(given, {*self.videos, *self.incomplete}, others, items)
+        run = Run(self.out, self.manifest.asking({story: asked[story] for story in prompts}), list(prompts.values()))
+        return run, [items[key] for key in records if key not in others and key not in self.videos]
 
-    def _record_in(self, run: Run, join: bool) -> Run:
-        given = {prompt.id for prompt in self.suite.asked()}
-        for item in run.items:
-            if item.prompt.id not in given:
-                continue
-            record, file = run.videos.get(item.key), self.videos.get((item.prompt.id, item.seed))
-            if clips := self.clips.get((item.prompt.id, item.seed)):
-                file = _joined(run, item, clips, join)
-            if file is None:
-                if record:
-                    run.videos.put(item.key, None)
-            elif record is None or run.locate(record) != (file if clips else file.resolve()):
-                name = file.relative_to(run.path) if clips and file.is_relative_to(run.path) else file.resolve()
-                run.videos.put(item.key, VideoRecord(id=item.prompt.id, seed=item.seed, file=str(name)))
+    def _of_other_batches(self, held: Run, records: Mapping[Key, VideoRecord]) -> list[Key]:
+        """The videos that stay beside this batch. A folder that was scored before, or has moved, is not another."""
+        places = {video.place for video in self._new.values()}
+        others = {
+            key: (record, file)
+            for key, record in records.items()
+            if (file := held.locate(record)) not in places or (key in self._new and file != self._new[key].place)
+            if not self._came_from_here(record, file)
+        }
+        rivals = [key for key in others if key in self._new]
+        alike = {key for key in rivals if _is_same_video(*others[key], self._new[key])}
+        moved = {others[key][0].source for key in alike if not held.stamp_of(others[key][0])}
+        stay = [
+            key
+            for key, (record, _) in others.items()
+            if key not in alike and (record.source not in moved or held.stamp_of(record))
+        ]
+        stories = {story: (story, seed) for story, seed in self.videos}
+        if clashes := [key for key in stay if key in self.videos or (key[0] in stories and not self.may_mix)]:
+            key = clashes[0]
+            raise InputError(
+                f"{self.out} already holds other videos of {len({story for story, _ in clashes})} of these stories, "
+                f"such as {others[key][1] or 'an imported one'} for "
+                f"{self.videos.get(key) or self.videos[stories[key[0]]]}. For another model, choose another --out and "
+                "name it with --model. To put these videos in their place, add --replace."
+                + f" To add them as further seeds, give --out {self.out}."
+                * (key not in self.videos)
+            )
+        return stay
+
+    def _came_from_here(self, record: VideoRecord, file: Path | None) -> bool:
+        if record.source or not (file and self.source):
+            return record.source == self._source
+        return file.is_relative_to(self.source.resolve())  # format 1 kept no source
+
+    def _record_in(self, run: Run, dropped: Sequence[str], write: bool) -> Run:
+        for key in dropped:
+            run.videos.put(key, None)
+        prompts = {prompt.id: prompt for prompt in run.prompts}
+        for (story, seed), video in self._new.items():
+            key, file = video_key(prompts[story], seed, None), video.assembled(write)
+            name = path_as_text(file.relative_to(run.path) if video.is_assembled(file) else file)
+            if (record := run.videos.get(key)) is None or record.file != name:
+                run.videos.put(key, VideoRecord(id=story, seed=seed, file=name, source=self._source))
+            elif record.source not in (None, self._source):
+                run.videos.put(key, record.model_copy(update={"source": self._source}))
         return run
 
 
-def _joined(run: Run, item: Item, clips: Sequence[Path], join: bool) -> Path:
-    """The clips as one video in the run. A clip that cannot be read stands for the video, which is then unreadable."""
-    file = (
-        run.path / "videos" / f"{slug(item.prompt.id)}.s{item.seed}.joined-{digest(list(map(sha256, clips)))[:8]}.mp4"
-    )
-    if file.exists():
-        return file
-    for clip in clips:
-        try:
-            _ = Video(clip).info
-        except Unreadable:
-            return clip.resolve()
-    if not join:
-        return clips[0].resolve()
-    join_videos(clips, file)
-    return file
+def _is_same_video(record: VideoRecord, file: Path | None, video: OutsideVideo) -> bool:
+    if file and file.exists():
+        return video.has_content(content_hash(file))
+    return record.sha256 is None or video.has_content(record.sha256)  # if it was never read, nothing is lost
+
+
+def _seeds_asked(
+    stories: Iterable[str], batch: Collection[Key], others: Collection[Key], earlier: Collection[Key]
+) -> dict[str, tuple[int, ...]]:
+    """The seeds that each story should have: those that it has, and any that it lacks of those that most have."""
+    have = defaultdict(set)
+    for story, seed in (*batch, *others):
+        have[story].add(seed)
+    counts = Counter(seed for seeds in have.values() for seed in seeds)
+    half_is_enough = any(len(seeds) == len(counts) for seeds in have.values())
+    usual = {seed for seed, count in counts.items() if 2 * count + half_is_enough > len(have)}
+    in_batch = {seed for _, seed in batch}
+
+    def seeds_of(story: str) -> set[int]:
+        if not have[story] <= usual:
+            return have[story]
+        return have[story] | {seed for seed in usual if seed in in_batch or (story, seed) in earlier} or {0}
+
+    return {story: tuple(sorted(seeds_of(story))) for story in stories}

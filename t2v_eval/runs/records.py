@@ -1,15 +1,15 @@
 """What a run folder stores, and the keys that it stores it under."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from t2v_eval.core import Instrument, Prompt, Record, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
+from t2v_eval.runs.stamps import Stamp
 from t2v_eval.video.frame import VideoInfo
 
 FORMAT = 2
-
-Stamp = tuple[int, int]  # a file's size and modification time
 
 
 class Manifest(Record):
@@ -18,9 +18,18 @@ class Manifest(Record):
     suite: str
     suite_origin: str = ""
     terms: str = ""
-    seeds: tuple[int, ...] = (0,)
+    seeds: tuple[int, ...] = (0,)  # all that any story has
     events_per_shot: int | None = None
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
+    asked: dict[str, tuple[int, ...]] | None = None  # each story's seeds; in format 1, every story had them all
+
+    def seeds_of(self, story: str) -> tuple[int, ...]:
+        return self.seeds if self.asked is None else self.asked[story]
+
+    def asking(self, asked: Mapping[str, tuple[int, ...]]) -> "Manifest":
+        """The manifest of a run that holds just these videos."""
+        seeds = tuple(sorted({seed for own in asked.values() for seed in own}))
+        return self.model_copy(update={"asked": dict(asked), "seeds": seeds, "format": FORMAT})
 
 
 class VideoRecord(Record):
@@ -31,7 +40,9 @@ class VideoRecord(Record):
     file: str | None = None  # relative to the run if it is inside; None for imported results
     sha256: str | None = None  # None until the file has been read
     stamp: Stamp | None = None  # when it was hashed
+    source: str | None = None  # the folder that it was found in, if it was made elsewhere
     info: VideoInfo | None = None
+    altered: bool = False  # the file is no longer the one that was generated
     clips: tuple[Clip, ...] = ()
     environment: dict[str, Any] = {}
 
@@ -50,11 +61,11 @@ def items_of(prompt: Prompt, manifest: Manifest) -> list[Item]:
     made_from = _made_from(prompt, manifest.generator.kind if manifest.generator else None)
     cast = [character.label for character in prompt.story.cast] if prompt.story else []
     truth = digest(prompt.text, prompt.events, prompt.questions, cast)
-    return [Item(prompt, seed, digest(made_from, seed), truth) for seed in manifest.seeds]
+    return [Item(prompt, seed, digest(made_from, seed), truth) for seed in manifest.seeds_of(prompt.id)]
 
 
-def video_key(prompt: Prompt, seed: int, kind: str) -> str:
-    """The key of the item that a generator of this kind makes."""
+def video_key(prompt: Prompt, seed: int, kind: str | None) -> str:
+    """The key of the item that a generator of this kind makes or, for None, that was made elsewhere."""
     return digest(_made_from(prompt, kind), seed)
 
 

@@ -135,7 +135,7 @@ class _Reader:
         if record.status != "ready":
             return VideoResult(prompt, seed, record.status, record.reason)
         file, now = self._run.locate(record), self._run.stamp_of(record)
-        if now and record.stamp and now[0] != record.stamp[0]:
+        if now and record.stamp and (now[0] != record.stamp[0] or self._run.hash_of(record, now) != record.sha256):
             return VideoResult(prompt, seed, "missing", "the file has changed: score the run again", file)
         seats = [store.read(item, record.sha256) for store in self._stores]
         # A panel waits for each of its judges. After that, one success is enough.

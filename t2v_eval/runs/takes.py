@@ -10,7 +10,7 @@ from pathlib import Path
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import Run, find_runs
-from t2v_eval.utils.files import sha256
+from t2v_eval.runs.stamps import content_hash, is_same
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Take:
 
     @cached_property
     def sha256(self) -> str:
-        return self.known_sha256 or sha256(self.file)
+        return self.known_sha256 or content_hash(self.file)
 
 
 def distinct_runs(folders: Sequence[str | Path]) -> list[Path]:
@@ -43,7 +43,7 @@ def takes_of(run: Run) -> list[Take]:
         record = run.videos.get(item.key)
         file = run.locate(record) if record and record.status == "ready" else None
         if record and file and (now := run.stamp_of(record)):
-            takes.append(Take(run, item.prompt, item.seed, file, record.sha256 if now == record.stamp else None))
+            takes.append(Take(run, item.prompt, item.seed, file, record.sha256 if is_same(record.stamp, now) else None))
     return takes
 
 

@@ -27,12 +27,14 @@ class Matching:
     missing: list[str] = field(default_factory=list)
     extra: list[Path] = field(default_factory=list)
     clips: dict[tuple[str, int], tuple[Path, ...]] = field(default_factory=dict)  # where a video is several files
+    incomplete: list[tuple[str, int]] = field(default_factory=list)  # videos that lack a clip
 
     def keep(self, stories: set[str]) -> int:
         """Forget the other stories, and return how many videos they had."""
         others = [key for key in self.videos if key[0] not in stories]
         for key in others:
             del self.videos[key]
+        self.incomplete = [key for key in self.incomplete if key[0] in stories]
         self.missing = [story for story in self.missing if story in stories]
         return len(others)
 
@@ -169,6 +171,8 @@ def _gathered(matches: list[_Match], videos: list[Path], folder: Path, prompts: 
         if clips := in_order(story, parts):
             found[model].videos[story, seed] = clips[0]
             found[model].clips |= {(story, seed): clips} if clips[1:] else {}
+        else:
+            found[model].incomplete.append((story, seed))
     matchings = sorted(found.values(), key=lambda matching: matching.model)
     for matching in matchings:
         present = {story for story, _ in matching.videos}

@@ -55,6 +55,6 @@ def _listing(folder: str | Path) -> Iterator[str]:
                 yield from _listing(entry.path)
             else:
                 stat = entry.stat()
-                yield f"{entry.name} {stat.st_size} {stat.st_mtime_ns}\n"
+                yield f"{entry.name} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}\n"
         except FileNotFoundError:
             continue  # a draft that another command has just renamed

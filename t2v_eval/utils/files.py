@@ -4,9 +4,10 @@ import hashlib
 import os
 import re
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 
 @contextmanager
@@ -31,11 +32,36 @@ def write_text(path: Path, text: str) -> None:
 def sha256(path: Path) -> str:
     """The hash of a file, or of the names and contents of a folder's visible files."""
     if path.is_dir():
-        members = sorted(member for member in path.iterdir() if member.is_file() and not member.name.startswith("."))
-        listing = b"".join(os.fsencode(member.name) + sha256(member).encode() for member in members)
-        return hashlib.sha256(listing).hexdigest()
+        return sha256_of_all(one for one in path.iterdir() if one.is_file() and not one.name.startswith("."))
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def sha256_of_all(files: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(os.fsencode(one.name) + sha256(one).encode() for one in sorted(files))).hexdigest()
+
+
+def readable(name: str | Path) -> str:
+    """A file's name as text that can be stored and compared, whatever the locale. If not UTF-8, it is Latin-1."""
+    raw = str(name).encode(errors="surrogateescape")
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("latin-1")
+
+
+def path_as_text(path: Path) -> str:
+    """A path as JSON can hold it: as a URI, if it is not UTF-8."""
+    try:
+        return os.fsencode(path).decode()
+    except UnicodeDecodeError:
+        return path.absolute().as_uri()
+
+
+def path_from_text(text: str) -> str:
+    if text.startswith("file:///"):
+        return os.fsdecode(unquote_to_bytes(text.removeprefix("file://")))
+    return text if text.isascii() else os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def slug(text: str, length: int = 60) -> str:

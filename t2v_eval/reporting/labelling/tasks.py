@@ -7,8 +7,9 @@ from typing import Any, cast
 
 from t2v_eval.core import digest
 from t2v_eval.reporting.labelling.questions import PAIR_KEYS, LabelQuestion, questions_on
-from t2v_eval.runs.folder import Run, stamp
+from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import Mark, clear_preference, label_of, preference_of, save_mark, save_preference
+from t2v_eval.runs.stamps import stamp
 from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
 
 

@@ -1,0 +1,38 @@
+"""Tells cheaply whether a video's file may have changed since it was hashed."""
+
+import os
+import zlib
+from pathlib import Path
+from stat import S_ISDIR
+
+from t2v_eval.utils.files import sha256
+from t2v_eval.video.picture import MAX_BYTES
+
+Stamp = tuple[int, ...]  # the size, then what any write or renaming changes
+UNREADABLE = "unreadable"  # stands for the hash of a file that the decoder will refuse, with the reason
+
+
+def stamp(path: str | Path) -> Stamp | None:
+    """The stamp of a file or of a folder of frames, or None if it is gone."""
+    try:
+        own = os.stat(path)  # noqa: PTH116
+        if not S_ISDIR(own.st_mode):
+            return own.st_size, own.st_mtime_ns, own.st_ctime_ns  # `cp -p` keeps the first time, but not the second
+        members = [(entry.name, entry.stat()) for entry in os.scandir(path)]
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    listing = sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in members)
+    return sum(stat.st_size for _, stat in members), zlib.crc32(ascii(listing).encode())
+
+
+def is_same(held: Stamp | None, now: Stamp) -> bool:
+    """Format 1 kept only a file's size and modification time."""
+    return held is not None and now[: len(held)] == held
+
+
+def content_hash(path: Path) -> str:
+    """The video's hash. A file that is over the limit is not read."""
+    try:
+        return UNREADABLE if path.is_file() and path.stat().st_size > MAX_BYTES else sha256(path)
+    except OSError:
+        return UNREADABLE
