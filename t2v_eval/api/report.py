@@ -1,16 +1,18 @@
 """Scores from judged runs, in any format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, require_extra, unknown
-from t2v_eval.reporting import data, latex, terminal
-from t2v_eval.reporting.formats import ReportFormat, check_output, format_of
-from t2v_eval.reporting.leaderboards import Leaderboard, boards
-from t2v_eval.runs.folder import chosen_parts
+from t2v_eval.metrics.summary import counted
+from t2v_eval.reporting import data, grid, latex, tables, terminal
+from t2v_eval.reporting.formats import ReportFormat, Split, check_output, format_of
+from t2v_eval.reporting.layout import Layout, listed
+from t2v_eval.reporting.leaderboards import Leaderboard, boards, suite_of
+from t2v_eval.runs.folder import Run, chosen_parts
 from t2v_eval.runs.results import PEOPLE, people_result, results_of
 from t2v_eval.runs.takes import open_runs
 from t2v_eval.suites.selection import Selection, SelectionOptions
@@ -24,25 +26,39 @@ if TYPE_CHECKING:
 class Report:
     """The results of one or more runs. `runs` has one item for each run and judge."""
 
-    def __init__(self, runs: Sequence[RunResult]) -> None:
-        self.runs = list(runs)
+    _layout = Layout()
+
+    def __init__(self, runs: Sequence[RunResult], layout: Layout = _layout) -> None:
+        layout.check(runs)
+        self.runs, self._layout = [layout.renamed(run) for run in runs], layout
 
     @cached_property
     def _boards(self) -> list[Leaderboard]:
         return boards(self.runs)
 
+    @cached_property
+    def _grids(self) -> list[grid.Grid]:
+        return tables.grids(self.runs, self._layout)
+
     def render(self, format: ReportFormat = "table") -> str:
         """The report as text. HTML comes as one file, which holds the first 48 MB of videos."""
         check_output(None, format)
+        self._layout.check_format(format)
         match format:
             case "table":
-                return terminal.render(self._boards)
+                return terminal.render_grids(self._grids) if self._layout.is_custom else terminal.render(self._boards)
+            case "csv" if self._layout.is_custom:
+                return data.as_csv(grid.FIELDS, self._cells())
             case "json":
                 return data.as_json(self.to_dict())
             case "csv":
                 return data.as_csv(data.COLUMNS, data.event_rows(self.runs))
             case "latex":
-                return latex.render(self._boards)
+                return latex.render(self._grids)
+            case "methods":
+                from t2v_eval.reporting import methods
+
+                return "\n\n".join(methods.paragraphs(self.runs)) + "\n"
             case "html":
                 from t2v_eval.reporting import html
 
@@ -57,10 +73,11 @@ class Report:
         """Write the format that is given, or that the name's ending stands for.
 
         HTML gets a folder of media beside it, or shares a .zip with it. Of the figures, `path` gets the leaderboard
-        and the others are named after it.
+        and the others are named after it. The methods paragraph is escaped if the name ends in .tex.
         """
         path = Path(path)
         format = format_of(path, format, get_args(ReportFormat))
+        self._layout.check_format(format)
         beside: list[Path] = []
         if format == "html":
             from t2v_eval.reporting import html
@@ -70,6 +87,8 @@ class Report:
             from t2v_eval.reporting import figures
 
             beside = figures.save(self._boards, path, format)[1:]
+        elif format == "methods" and path.suffix.lower() == ".tex":
+            write_text(path, latex.prose(self.render(format)))
         else:
             write_text(path, self.render(format))
         if beside:
@@ -78,17 +97,22 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What the JSON format holds."""
-        return data.as_dict(self.runs, self._boards)
+        return data.as_dict(self.runs, self._boards) | ({"cells": self._cells()} if self._layout.is_custom else {})
 
     def to_dataframe(self) -> "DataFrame":
-        """One row per event, with the columns of the CSV format."""
+        """The rows of the CSV format: one per event or, with `metrics` or `by`, one per cell of the tables."""
         require_extra("pandas", "A DataFrame", "pandas")
         import pandas
 
+        if self._layout.is_custom:
+            return pandas.DataFrame(self._cells(), columns=list(grid.FIELDS)).convert_dtypes()
         return pandas.DataFrame(data.event_rows(self.runs), columns=list(data.COLUMNS)).convert_dtypes()
 
     def __str__(self) -> str:
         return self.render()
+
+    def _cells(self) -> list[data.Row]:
+        return [record for one in self._grids for record in one.records()]
 
 
 def report(
@@ -97,26 +121,66 @@ def report(
     unscored: Unscored = "skip",
     panel: bool = False,
     judge: str | None = None,
+    shared: bool = False,
+    metrics: str | Sequence[str] = (),
+    by: Split | None = None,
+    names: Mapping[str, str] | None = None,
+    label: str = "",
     **choice: Unpack[SelectionOptions],
 ) -> Report:
     """Count the votes of runs, or of a sweep's folder of runs. Nothing is judged and no run is changed.
 
     `panel` counts the votes of a run's judges together; `judge` keeps the results of one judge only, and
-    "people" stands for the labels.
+    "people" stands for the labels. `shared` keeps the stories that every run has.
+
+    `metrics` and `by` choose a table's columns. `names` gives display names to models, run folders, suites, judges
+    and columns, and `label` is the LaTeX table's.
     """
     check_rules(vote, unscored)
     if panel and judge:
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
-    parts = chosen_parts(open_runs(runs), Selection.of(choice))
+    selection = Selection.of(choice)
+    layout = Layout(listed(metrics), by, dict(names or {}), label, selection.tags)
+    parts = chosen_parts(open_runs(runs), selection)
+    results = _results(parts, vote, unscored, panel, judge)
+    if shared:
+        results = _results(_shared_parts(parts, results, by), vote, unscored, panel, judge)
+    return Report(results, layout)
+
+
+def _results(
+    parts: Sequence[Run], vote: VoteRule, unscored: Unscored, panel: bool, judge: str | None
+) -> list[RunResult]:
     if judge == PEOPLE:
         results = [people_result(run, unscored) for run in parts]
         if not any(video.events for result in results for video in result.videos):
             raise InputError(
                 "No one has labelled these videos. Use `t2v-eval label`, or `t2v-eval audit --labels FILE`."
             )
-        return Report(results)
+        return results
     found = [one for run in parts for one in results_of(run, vote, unscored, panel)]
-    return Report(found if judge is None else _judged_by(judge, found))
+    return found if judge is None else _judged_by(judge, found)
+
+
+def _shared_parts(parts: Sequence[Run], results: Sequence[RunResult], by: Split | None) -> list[Run]:
+    """Views of the runs with the stories that count in every result. Suites that share none are taken one by one."""
+    held = [(suite_of(one), {video.prompt.story_key for video in counted(one.videos, one.unscored)}) for one in results]
+    everywhere = set.intersection(*(stories for _, stories in held)) if by != "suite" else set()
+    found = []
+    suites = {one.folder: suite_of(one) for one in results}
+    for run in (run for run in parts if run.path in suites):
+        kept = everywhere or set.intersection(*(stories for suite, stories in held if suite == suites[run.path]))
+        if not kept:
+            empty = "".join(f" {one.folder} has none scored." for one in results if not one.counts.get("scored"))
+            raise InputError(
+                f"--shared leaves nothing of {run.manifest.suite}: no story is scored in every run with the same id "
+                f"and events.{empty} Leave out the runs that differ."
+            )
+        ids = tuple(one.id for one in run.prompts if one.story_key in kept)
+        (part,) = chosen_parts([run], Selection(ids=ids), checked=True)
+        part.part = f"{run.part} Only the {len(kept):,} stories that all the runs share count.".strip()
+        found.append(part)
+    return found
 
 
 def check_rules(vote: VoteRule, unscored: Unscored) -> None:

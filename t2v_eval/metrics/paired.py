@@ -43,7 +43,10 @@ def differences(runs: Sequence[RunResult], metric: str = "completion") -> list[D
     """Every two runs that share a story to which the metric applies."""
     if len(runs) < 2:
         return []
-    scores = [_story_scores(run, metric) for run in runs]
+    return story_differences([_story_scores(run, metric) for run in runs])
+
+
+def story_differences(scores: Sequence[StoryScores]) -> list[Difference]:
     found = []
     for (first, ours), (second, theirs) in combinations(enumerate(scores), 2):
         gaps = [(cluster, score - theirs[story][1]) for story, (cluster, score) in ours.items() if story in theirs]

@@ -95,6 +95,7 @@ def _run(entry: Entry) -> Row:
         "video_format": run.format and asdict(run.format),
         "counts": {"scored": 0, "missing": 0} | run.counts,
         "metrics": {name: asdict(score) for name, score in run.metrics.items()},
+        "chance": entry.chances,
         **{
             key: {name: asdict(score) for name, score in scores.items()}
             for key, scores in (("corrected", run.corrected), ("judge_error", run.errors))

@@ -6,7 +6,8 @@ from typing import Literal, TypeVar, cast, get_args
 
 from t2v_eval.errors import InputError, unknown
 
-ReportFormat = Literal["table", "json", "csv", "latex", "html", "storyeval", "pdf", "png"]
+ReportFormat = Literal["table", "json", "csv", "latex", "html", "storyeval", "pdf", "png", "methods"]
+Split = Literal["suite", "mode", "belief", "tag", "source", "emotion", "skin", "age", "gender"]
 Format = TypeVar("Format", bound=str)
 SUFFIXES = {".txt": "table", ".json": "json", ".csv": "csv", ".tex": "latex", ".pdf": "pdf", ".png": "png"}
 SUFFIXES |= {".html": "html", ".htm": "html", ".zip": "html"}

@@ -1,16 +1,18 @@
 """Tables for a paper. They need only booktabs, and compile under pdfLaTeX with its default fonts."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from math import ceil
 
-from t2v_eval.core import Estimate
-from t2v_eval.metrics.catalog import describe
-from t2v_eval.reporting import trust, words
-from t2v_eval.reporting.leaderboards import Entry, Leaderboard
+from t2v_eval.metrics.paired import Difference
+from t2v_eval.reporting import words
+from t2v_eval.reporting.grid import Cell, Column, Grid
+from t2v_eval.reporting.latex_fitting import COLUMN, LONGEST_WORD, PAGE, Style, fit
 
 PREAMBLE = "% Needs \\usepackage{booktabs}\n"
-MODELS_ACROSS = 3
-MOST_TAGS = 16
+MOST_LINES = 44
 SYMBOLS = {
     **{mark: "\\" + mark for mark in "#$%&_{}"},
     **{mark: "{" + mark + "}" for mark in "[]*"},  # these would be read as arguments of the row before
@@ -24,9 +26,8 @@ ACCENTS = dict(
 )
 
 
-def render(boards: Sequence[Leaderboard]) -> str:
-    tables = [table for board in boards for table in (*_corrected(board), _leaderboard(board), *_details(board))]
-    return PREAMBLE + "\n".join(tables)
+def render(grids: Sequence[Grid]) -> str:
+    return PREAMBLE + "\n".join(table for grid in grids for table in _tables(grid))
 
 
 def escape(text: str) -> str:
@@ -34,14 +35,15 @@ def escape(text: str) -> str:
     return "".join(map(_character, unicodedata.normalize("NFC", words.one_line(text))))
 
 
+def prose(text: str) -> str:
+    """Paragraphs of plain text, as LaTeX."""
+    return "\n\n".join(map(_breakable, text.split("\n\n"))) + "\n"
+
+
 def table(caption: str, columns: str, headers: Sequence[str], *sections: Sequence[Sequence[str]]) -> str:
     """A booktabs table. `caption` and `headers` are plain text; the sections' cells are LaTeX."""
-    body = "\\midrule\n".join("".join(" & ".join(row) + " \\\\\n" for row in rows) for rows in sections if rows)
-    return (
-        f"\\begin{{table}}[t]\n\\centering\\small\n\\caption{{{escape(caption)}}}\n"
-        f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{' & '.join(map(escape, headers))} \\\\\n\\midrule\n"
-        f"{body}\\bottomrule\n\\end{{tabular}}\n\\end{{table}}\n"
-    )
+    body = "\\midrule\n".join("".join(map(_row, rows)) for rows in ([list(map(escape, headers))], *sections) if rows)
+    return _float(caption, columns, body, Style(PAGE if len(columns) > 4 else COLUMN, "beside"))
 
 
 def _character(character: str) -> str:
@@ -53,57 +55,99 @@ def _character(character: str) -> str:
     return f"{{[U+{ord(character):04X}]}}"
 
 
-def _leaderboard(board: Leaderboard) -> str:
-    first = board.entries[0].run
-    rows = []
-    for entry in board.entries:
-        score = entry.run.metrics["completion"]
-        value = escape(words.percent(score.value))
-        value = f"\\textbf{{{value}}}" if entry.rank == 1 and not board.warnings else value
-        counts = f"{entry.scored} / {len(entry.run.videos)}"
-        rows.append([str(entry.rank or "--"), escape(entry.name), value, escape(words.interval(score)), counts])
-    caption = [
-        *board.warnings,
-        f"Completion (%) on {board.title}.",
-        words.rules(first),
-        words.RANKS * bool(board.differences),
+def _float(caption: str, columns: str, body: str, style: Style, label: str = "") -> str:
+    kind = "table*" if style.room > COLUMN else "table"
+    lines = [
+        f"\\begin{{{kind}}}[tp]",
+        f"\\centering\\{style.size}\\setlength{{\\tabcolsep}}{{{style.gutter / 2:g}pt}}",
+        "\\setlength{\\belowcaptionskip}{4pt}\\setlength{\\emergencystretch}{6em}",
+        f"\\caption{{{_breakable(caption)}}}",
+        *[f"\\label{{{label}}}"] * bool(label),
+        f"\\begin{{tabular}}{{@{{}}{columns}@{{}}}}\n\\toprule\n{body}\\bottomrule\n\\end{{tabular}}",
+        f"\\end{{{kind}}}\n",
     ]
-    caption += [*(words.judge_error(*one) for one in board.calibrations), *board.notes]
-    return table(" ".join(caption), "rlrrr", ["Rank", "Model", "Completion", "95% interval", "Scored"], rows)
+    return "\n".join(lines)
 
 
-def _corrected(board: Leaderboard) -> Iterator[str]:
-    if rows := [list(map(escape, trust.row(one.corrected_rank, one.name, one.run))) for one in board.labelled]:
-        caption = [*board.warnings, f"Completion and the judge's errors (%, with 95% intervals) on {board.title}."]
-        yield table(
-            " ".join([*caption, words.CORRECTED, words.RANKS * bool(board.corrected)]), "rlrrr", trust.HEADERS, rows
-        )
-
-
-def _details(board: Leaderboard) -> Iterator[str]:
-    tags = board.parts("tag")
-    for start in range(0, len(board.entries), MODELS_ACROSS):
-        entries: Sequence[Entry] = board.entries[start : start + MODELS_ACROSS]
-        metrics = [
-            [escape(describe(name).title), *(_cell(entry.run.metrics.get(name)) for entry in entries)]
-            for name in board.metrics
+def _tables(grid: Grid) -> Iterator[str]:
+    """The grid as one table, or as several if it is too wide or too long for a page."""
+    style, blocks = fit(grid)
+    warnings = [warning.removesuffix(words.ADD_SHARED) for warning in grid.warnings]
+    caption = " ".join([*warnings, grid.caption, *["Intervals are rounded outwards."] * (style.intervals == "brief")])
+    name_lines = max(ceil(style.text_width(name) / style.widest_name) for name in grid.rows)
+    names = f"p{{{style.widest_name:g}pt}}" if name_lines > 1 else "l"
+    step = max(MOST_LINES // max(name_lines, 1 + (style.intervals != "beside")), 1)
+    pieces = [(columns, start) for columns in blocks for start in range(0, len(grid.rows), step)]
+    for number, (columns, start) in enumerate(pieces, 1):
+        rows = [
+            _row([_name(name, name_lines > 1), *(_cell(column.cells[at], style) for column in columns)])
+            for at, name in list(enumerate(grid.rows))[start : start + step]
         ]
-        by_tag = [
-            [escape(f"Completion: {tag}"), *(_cell(entry.part("tag", tag)) for entry in entries)]
-            for tag in (tags if len(tags) <= MOST_TAGS else ())
-        ]
-        corrected = [
-            [escape(f"{describe(name).title}, corrected"), *(_cell(entry.run.corrected.get(name)) for entry in entries)]
-            for name in board.metrics
-            if any(name in entry.run.corrected for entry in entries)
-        ]
-        caption = f"Scores (%) with 95% intervals on {board.title}."
-        yield table(
-            caption, "l" + "r" * len(entries), ["", *(entry.name for entry in entries)], metrics, corrected, by_tag
-        )
+        space = "\\addlinespace[2pt]\n" * (style.intervals != "beside")
+        body = f"{_head(columns, style)}\\midrule\n{space.join(rows)}"
+        if any(column.chance for column in columns):
+            body += "\\midrule\n" + _row(["Chance", *map(_chance, columns)])
+        label = grid.label and grid.label + f"-part{number}" * (number > 1)
+        said = caption if number == 1 else f"The table before, continued: {grid.title}."
+        remarks = "".join(f"% {_comment(remark)}\n" for remark in grid.remarks) * (number == 1)
+        yield remarks + _float(said, names + "c" * len(columns), body, style, label)
 
 
-def _cell(score: Estimate | None) -> str:
-    if score is None or score.value is None:
-        return "--"
-    return f"{words.percent(score.value)} {{\\scriptsize({escape(words.interval(score))})}}"
+def _head(columns: Sequence[Column], style: Style) -> str:
+    def heading(title: str, room: float) -> str:
+        return _stack(list(map(escape, style.heading(title, room))), "b")
+
+    titles = _row(["Model", *(heading(one.title, style.column_width(one)) for one in columns)])
+    if not any(column.group for column in columns):
+        return titles
+    above, rules, start = [""], "", 2
+    for group, members in groupby(columns, lambda column: column.group):
+        own = list(members)
+        above.append(f"\\multicolumn{{{len(own)}}}{{c}}{{{heading(group, style.group_width(own))}}}")
+        rules += f"\\cmidrule(lr){{{start}-{start + len(own) - 1}}}" * bool(group)
+        start += len(own)
+    return f"{_row(above)}{rules}\n{titles}"
+
+
+def _name(name: str, wrapped: bool) -> str:
+    return f"\\raggedright {_breakable(name)}" if wrapped else escape(name)
+
+
+def _cell(cell: Cell, style: Style) -> str:
+    value, interval = cell.value, cell.interval(style.intervals == "brief")
+    if isinstance(cell.score, Difference):
+        value, interval = "$" + value.replace("*", "^{*}") + "$", "$" + interval + "$"
+    else:
+        value, interval = escape(value), escape(interval)
+    value = f"\\textbf{{{value}}}" if cell.best else value
+    if not (interval or cell.out_of):
+        return value
+    if style.intervals == "beside":
+        return f"{value} {{\\scriptsize {cell.out_of or f'({interval})'}}}"
+    return _stack([value, f"{{\\scriptsize {interval or cell.out_of}}}"], "t", "[-2pt]")
+
+
+def _chance(column: Column) -> str:
+    return f"{{\\scriptsize {escape(column.chance)}}}" if words.NONE in column.chance else column.chance
+
+
+def _stack(lines: Sequence[str], side: str, gap: str = "") -> str:
+    stacked = f"\\\\{gap}".join(lines)
+    return f"\\begin{{tabular}}[{side}]{{@{{}}c@{{}}}}{stacked}\\end{{tabular}}" if lines[1:] else stacked
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + " \\\\\n"
+
+
+def _breakable(text: str) -> str:
+    """Escaped text in which a long name, such as a hub id, may break after a slash or an underscore, or anywhere."""
+    found = []
+    for word in words.one_line(text).split():
+        pieces = re.findall(r".{1,13}?(?:[/_:@-]|$)|.{1,8}", word) if len(word) > LONGEST_WORD else [word]
+        found.append("\\allowbreak{}".join(map(escape, pieces)))
+    return " ".join(found)
+
+
+def _comment(text: str) -> str:
+    return words.one_line(text).replace(words.NONE, "-").encode("ascii", "replace").decode()

@@ -1,16 +1,20 @@
 """Leaderboards: runs that can be compared, best first, with what every format says about them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from t2v_eval.core import Calibration, Estimate, RunResult, digest
+from t2v_eval.core import Calibration, Estimate, RunResult, Unscored, VideoResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import in_report_order
+from t2v_eval.metrics.chance import chances
 from t2v_eval.metrics.correction import corrected_differences
 from t2v_eval.metrics.paired import Difference, differences, rank
+from t2v_eval.metrics.summary import counted
 from t2v_eval.reporting import trust, words
+
+NEARLY_ALL = 0.9  # of a run's stories: a few unscored ones are counted beside its score, and need no warning
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,10 @@ class Entry:
     @cached_property
     def breakdowns(self) -> Breakdowns:
         return breakdowns(self.run.videos, self.run.unscored)
+
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        return chances(self.run.videos, self.run.unscored)
 
     def part(self, aspect: str, part: str) -> Estimate | None:
         return self.breakdowns.get(aspect, {}).get(part)
@@ -44,7 +52,11 @@ class Leaderboard:
 
     @property
     def metrics(self) -> list[str]:
-        return in_report_order({name for entry in self.entries for name in entry.run.metrics})
+        """Those to list. Chance is not among them, since it stands beside its score."""
+        return in_report_order({name for one in self.entries for name in one.run.metrics} - {"right_emotion_chance"})
+
+    def chance(self, metric: str) -> str:
+        return words.chance([entry.chances.get(metric) for entry in self.entries])
 
     @property
     def calibrations(self) -> list[tuple[str, Calibration]]:
@@ -52,7 +64,9 @@ class Leaderboard:
 
     @cached_property
     def warnings(self) -> list[str]:
-        return trust.warnings([entry.run for entry in self.entries], [entry.name for entry in self.entries])
+        runs = [entry.run for entry in self.entries]
+        found = unshared([run.videos for run in runs], runs[0].unscored)
+        return found + trust.warnings(runs, [entry.name for entry in self.entries])
 
     @property
     def labelled(self) -> list[Entry]:
@@ -71,29 +85,61 @@ class Leaderboard:
     @property
     def notes(self) -> list[str]:
         """The videos' format and each caveat once, with the names of its runs unless it holds for them all."""
-        holders = defaultdict(list)
-        for entry in self.entries:
-            found = [f"Videos of {words.video_format(entry.run.format)}."] if entry.run.format else []
-            for note in dict.fromkeys([*found, *entry.run.notes]):
-                holders[note].append(entry.name)
-        everyone = len(self.entries)
-        notes = [note if len(who) == everyone else f"{', '.join(who)}: {note}" for note, who in holders.items()]
-        return notes + changed_stories([entry.run for entry in self.entries])
+        runs = [entry.run for entry in self.entries]
+        held = held_notes(runs, [entry.name for entry in self.entries])
+        return [f"{whose}: {note}" if whose else note for whose, note in held] + changed_stories(runs)
 
 
 def boards(runs: Sequence[RunResult]) -> list[Leaderboard]:
-    groups, differing = defaultdict(list), mismatches(runs)
+    looks: dict[str, int] = {}
+    return [_board(title, group, looks) for title, group in comparable(runs).items()]
+
+
+def comparable(
+    runs: Sequence[RunResult], across: str = "", shown: Callable[[str], str] = str
+) -> dict[str, list[RunResult]]:
+    """The runs in groups that were measured alike, by title. Within a group they may differ in the part `across`."""
+    groups, differing = defaultdict(list), mismatches(runs).keys() - {across}
     for run in runs:
         groups[digest({part: value for part, value in method(run).items() if part in differing})].append(run)
     leaders = [group[0] for group in groups.values()]
-    titles = numbered(_title(run) + _variant(run, leaders) for run in leaders)
-    looks: dict[str, int] = {}
-    return [_board(title, group, looks) for title, group in zip(titles, groups.values(), strict=True)]
+    titles = [_title(group, across, shown) for group in groups.values()]
+    variants = [
+        _variant(run, [other for other, its in zip(leaders, titles, strict=True) if its == title], across)
+        for run, title in zip(leaders, titles, strict=True)
+    ]
+    return dict(zip(numbered(map(str.__add__, titles, variants)), groups.values(), strict=True))
+
+
+def held_notes(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[str, str]]:
+    """Each note once, after the names of its runs. Those are empty if it holds for them all."""
+    holders = defaultdict(list)
+    for run, name in zip(runs, names, strict=True):
+        found = [f"Videos of {words.video_format(run.format)}."] if run.format else []
+        for note in dict.fromkeys([*found, *run.notes]):
+            holders[note].append(name)
+    return [(", ".join(who) * (len(who) < len(runs)), note) for note, who in holders.items()]
+
+
+def unshared(runs: Sequence[Sequence[VideoResult]], unscored: Unscored, part: str = "") -> list[str]:
+    """A warning, if the runs hold different stories, or if the scores of some lack many."""
+    runs = [videos for videos in runs if any(video.scored for video in videos)] if runs[1:] else ()
+    asked = {frozenset(video.prompt.story_key for video in videos) for videos in runs}
+    held = [{video.prompt.story_key for video in counted(videos, unscored)} for videos in runs]
+    if len(held) < 2:
+        return []
+    common, every = len(set.intersection(*held)), len(set.union(*held))
+    if common == every or (len(asked) == 1 and all(len(own) >= NEARLY_ALL * every for own in held)):
+        return []
+    return [
+        f"These runs' scores{f' for {part}' * bool(part)} rest on different stories, so they do not compare: only "
+        f"{common:,} of the {every:,} are in all of them.{words.ADD_SHARED * bool(common)}"
+    ]
 
 
 def method(run: RunResult) -> dict[str, object]:
     """All that must be equal for two scores to be comparable."""
-    found: dict[str, object] = {"suite": run.suite, "mode": _mode(run), "judge": run.judge}
+    found: dict[str, object] = {"suite": suite_of(run), "mode": mode_of(run), "judge": run.judge}
     if tool := run.instrument:
         found |= {
             "protocol": tool.protocol,
@@ -121,7 +167,7 @@ def changed_stories(runs: Sequence[RunResult]) -> list[str]:
     versions = defaultdict(set)
     for run in runs if runs[1:] else ():
         for video in run.videos:
-            versions[run.suite, video.prompt.id].add(video.prompt.story_key)
+            versions[suite_of(run), video.prompt.id].add(video.prompt.story_key)
     count = sum(len(keys) > 1 for keys in versions.values())
     caveat = "have other events in some runs, which hold different versions of the suite. Their scores do not compare."
     return [f"{count} of the stories {caveat}"] * bool(count)
@@ -160,22 +206,27 @@ def numbered(texts: Iterable[str]) -> list[str]:
     return found
 
 
-def _mode(run: RunResult) -> str:
+def suite_of(run: RunResult) -> str:
+    """The suite's name, without the mode that a run adds to it."""
+    return run.suite.removesuffix(" (implied)")
+
+
+def mode_of(run: RunResult) -> str:
     return "implied" if any(video.prompt.mode == "implied" for video in run.videos) else "told"
 
 
-def _title(run: RunResult) -> str:
-    suite = f"{run.suite} (implied)" if _mode(run) == "implied" and "implied" not in run.suite else run.suite
+def _title(runs: Sequence[RunResult], across: str, shown: Callable[[str], str]) -> str:
+    run, suite = runs[0], words.series(dict.fromkeys(shown(suite_of(one)) for one in runs))
+    suite += " (implied)" * (across != "mode" and mode_of(run) == "implied" and "implied" not in suite)
     if run.instrument is None:
         return f"{suite}, not judged yet"
-    return f"{suite}, judged by {run.judge} ({run.instrument.protocol})"
+    return f"{suite}, judged by {shown(run.instrument.judge)} ({run.instrument.protocol})"
 
 
-def _variant(run: RunResult, leaders: Sequence[RunResult]) -> str:
-    """What sets a board apart from others of the same title."""
-    namesakes = [other for other in leaders if _title(other) == _title(run)]
+def _variant(run: RunResult, namesakes: Sequence[RunResult], across: str) -> str:
+    """What sets a group apart from others of the same title."""
     own = method(run)
-    parts = [part for part in mismatches(namesakes) if own.get(part)]
+    parts = [part for part in mismatches(namesakes) if own.get(part) and part != across]
     return "".join(f", own {part}" if isinstance(own[part], dict | list) else f", {part} {own[part]}" for part in parts)
 
 

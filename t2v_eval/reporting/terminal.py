@@ -15,6 +15,7 @@ from t2v_eval.core import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting import trust, words
+from t2v_eval.reporting.grid import Column, Grid
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
 HANDFUL = 5
@@ -24,6 +25,10 @@ MODELS_ACROSS = 3  # what 80 columns hold
 
 def render(boards: Sequence[Leaderboard]) -> str:
     return show(part for board in boards for part in _board(board))
+
+
+def render_grids(grids: Sequence[Grid]) -> str:
+    return show(part for grid in grids for part in _grid(grid))
 
 
 def show(parts: Iterable[RenderableType]) -> str:
@@ -61,6 +66,38 @@ def _bullet(name: str) -> str:
     """One line. A long name loses its middle, since its end holds the seed."""
     line, width = f"- {name}", _width()
     return line if len(line) <= width else f"{line[: width - 23]}...{line[-20:]}"
+
+
+def _grid(grid: Grid) -> Iterator[RenderableType]:
+    yield lines(*grid.warnings, grid.caption.replace("Bold:", "[Bracketed]:"))
+    room, used = _width() - min(max(map(len, grid.rows)), SHORT_NAME // 2) - 2, 0
+    blocks: list[list[Column]] = [[]]
+    several = len({column.group for column in grid.columns} - {""}) > 1
+    for column in grid.columns:
+        texts = (*_heading(column, several), column.chance, *(cell.interval() or cell.value for cell in column.cells))
+        if (used := used + (own := max(map(len, texts)) + 2)) > room and blocks[-1]:
+            blocks.append([])
+            used = own
+        blocks[-1].append(column)
+    for columns in blocks:
+        rows: list[list[str | list[str]]] = [
+            [
+                name,
+                *([f"[{cell.value}]" if cell.best else cell.value, cell.interval() or cell.out_of] for cell in cells),
+            ]
+            for name, *cells in zip(grid.rows, *(column.cells for column in columns), strict=True)
+        ]
+        if any(column.chance for column in columns):
+            rows.append(["Chance", *(column.chance for column in columns)])
+        made = table(["Model", *(one.title for one in columns)], rows, range(1, len(columns) + 1))
+        for drawn, column in zip(made.columns[1:], columns, strict=True):
+            drawn.header, drawn.no_wrap = lines(*_heading(column, several)), True
+        yield made
+    yield lines(*grid.remarks)
+
+
+def _heading(column: Column, with_group: bool) -> list[str]:
+    return [line for text in (column.group * with_group, column.title) for line in textwrap.wrap(text, 12)]
 
 
 def _board(board: Leaderboard) -> Iterator[RenderableType]:
@@ -116,14 +153,19 @@ def _statuses(run: RunResult) -> list[str]:
 def _other_metrics(metrics: Sequence[str], entries: Sequence[Entry]) -> Table:
     if len(entries) == 1:
         scores = entries[0].run.metrics
-        rows = [
-            [describe(name).title, _percent(one), words.interval(one), words.plural(one.n, describe(name).unit[:-1])]
+        rows: list[list[str | list[str]]] = [
+            [_titled(name, entries), _percent(one), words.interval(one), words.plural(one.n, describe(name).unit[:-1])]
             for name in metrics
             if (one := scores.get(name))
         ]
         return table([entries[0].name, "Score", "95% interval", "Over"], rows, numeric=(1, 2))
-    rows = [[describe(name).title, *(_brief(entry.run.metrics.get(name)) for entry in entries)] for name in metrics]
+    rows = [[_titled(name, entries), *(_brief(entry.run.metrics.get(name)) for entry in entries)] for name in metrics]
     return table(["", *(entry.name for entry in entries)], rows, numeric=range(1, len(entries) + 1))
+
+
+def _titled(metric: str, entries: Sequence[Entry]) -> list[str]:
+    chance = words.chance(entry.chances.get(metric) for entry in entries)
+    return [describe(metric).title, f"(chance {chance}%)" * bool(chance)]
 
 
 def _percent(score: Estimate) -> str:

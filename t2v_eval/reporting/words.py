@@ -1,6 +1,7 @@
 """Numbers and rules put into words, alike in every format."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 from t2v_eval.core import Calibration, Estimate, RunResult, Usage, VideoFormat, VideoResult
 
@@ -13,6 +14,7 @@ VOTE_RULES = {
 UNSCORED_RULES = {"skip": "Unscored videos are left out.", "zero": "Unscored videos count as 0."}
 RANKS = "A rank is one more than the number of models that do better on shared stories (Holm-corrected p < 0.05)."
 CORRECTED = "Corrected by labels, with prediction-powered inference (PPI++) clustered by story."
+ADD_SHARED = " Add --shared to keep only those."
 UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -25,12 +27,21 @@ def plural(count: int, noun: str, nouns: str = "") -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
+def series(items: Iterable[str]) -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def settings(values: Mapping[str, object]) -> str:
+    return ", ".join(f"{key}={value}" for key, value in values.items() if value not in (None, "", {}, []))
+
+
 def percent(value: float | None) -> str:
     return NONE if value is None else f"{100 * value:.1f}"
 
 
 def points(value: float) -> str:
-    return f"{100 * value:+.1f}"
+    return f"{100 * value:+z.1f}"
 
 
 def interval(estimate: Estimate) -> str:
@@ -39,6 +50,13 @@ def interval(estimate: Estimate) -> str:
 
 def with_interval(estimate: Estimate | None) -> str:
     return NONE if estimate is None or estimate.value is None else f"{percent(estimate.value)} ({interval(estimate)})"
+
+
+def chance(levels: Iterable[float | None]) -> str:
+    """A chance level, or its range where runs were scored on different faces or questions. Empty if there is none."""
+    if not (known := sorted(level for level in levels if level is not None)):
+        return ""
+    return NONE.join(dict.fromkeys(percent(level) for level in (known[0], known[-1])))
 
 
 def p_value(p: float) -> str:

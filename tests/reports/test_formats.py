@@ -77,7 +77,7 @@ def test_a_run_with_nothing_scored_has_no_score(tmp_path, format):
     write_run(tmp_path, twin_stories(2), lambda item: None, lambda item: [])
     report = t2v_eval.report(tmp_path)
     assert report.to_dict()["runs"][0]["metrics"] == {"completion": {"value": None, "low": None, "high": None, "n": 0}}
-    assert ("0 / 2" if format == "latex" else "missing") in report.render(format)
+    assert ("0 {\\scriptsize of 2}" if format == "latex" else "missing") in report.render(format)
 
 
 def test_figures(cli, sweep, tmp_path):
