@@ -49,7 +49,7 @@ def compare_pairwise(
     check_limit(limit)
     budget = Budget(max_cost)
     if len(runs) + (reference is not None) < 2 and len(runs[0].manifest.seeds) < 2:
-        raise InputError("--pairwise needs two runs, a run and --reference, or a run with several seeds.")
+        raise InputError("--pairwise needs two runs, or a run and --reference, or a run with several seeds.")
     names, matchups = _matchups(runs, Path(reference) if reference else None, limit)
     suites = sorted({run.manifest.suite for run in runs})
     notes = [f"The runs differ in suite ({', '.join(suites)}); only shared stories count."] * (len(suites) > 1)

@@ -25,7 +25,7 @@ def leaning_to_yes(seed, gap, count=200):
 def test_the_figures_of_a_known_table():
     figures = {name: figure.value for name, figure in agreement(table(20, 5, 10, 15)).items()}
     expected = {"balanced_accuracy": 0.7, "auc": 0.7, "kappa": 0.4, "true_yes_rate": 0.8, "false_yes_rate": 0.4}
-    assert figures == pytest.approx(expected)
+    assert figures == pytest.approx(expected | {"false_no_rate": 0.2})
 
 
 def test_auc_is_the_rank_statistic_ties_included():
@@ -39,7 +39,7 @@ def test_a_few_perfect_labels_are_not_certainty():
 
 
 def test_labels_of_one_kind_give_only_the_rate_that_they_can():
-    assert list(agreement(table(4, 1, 0, 0))) == ["true_yes_rate"]
+    assert list(agreement(table(4, 1, 0, 0))) == ["true_yes_rate", "false_no_rate"]
 
 
 def test_a_fitted_threshold_mends_a_leaning_judge_and_does_not_flatter_a_blind_one():

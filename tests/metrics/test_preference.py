@@ -1,3 +1,6 @@
+from bisect import bisect_left
+from math import comb
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -43,3 +46,22 @@ def test_an_unbeaten_model_has_a_finite_strength_and_one_story_proves_nothing():
 def test_models_that_no_bouts_link_are_not_ranked():
     assert bradley_terry([PairResult(0, 1, "s", (1, 1)), PairResult(2, 3, "t", (1, 1))]) == {}
     assert bradley_terry([]) == {}
+
+
+def picks(won, size):
+    return [PairResult(0, 1, f"story {n}", (float(n < won),)) for n in range(size)]
+
+
+def test_eight_picks_of_ten_are_a_tie():
+    (found,) = win_rates(picks(8, 10))
+    assert (found.test.p, found.test.winner) == (pytest.approx(0.109375), None)
+
+
+def test_a_fair_coin_names_a_winner_at_most_one_time_in_twenty_at_every_size():
+    for size in range(5, 101):
+        # The most even split that names a winner, and all that are less even.
+        edge = bisect_left(
+            range(size + 1), True, size // 2, key=lambda won: win_rates(picks(won, size))[0].test.winner == 0
+        )
+        assert 2 * sum(comb(size, won) for won in range(edge, size + 1)) / 2**size <= 0.05
+        assert edge <= size or size == 5
