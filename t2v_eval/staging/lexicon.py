@@ -20,9 +20,14 @@ _DETERMINER = r"(?:the|an?|some|his|her|their|its|another|one|two|three)"
 _NOT_A_NOUN = r"(?!(?:up|down|out|off|over|on|in|into|onto|to|at|from|with|through|across|away|back|apart|free)\b)"
 _PLACES = {"into": "in", "inside": "in", "onto": "on", "on top of": "on", "beside": "next to", "near": "next to"}
 _TO = "on top of|in front of|next to|into|onto|inside|beside|behind|under|near|in|on"
+_COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y"
 _ADVERBS = re.compile(r"\b(?!(?:fami|butterf|dragonf|jel|bel|li|hol|ug|love|cur|f)ly\b)[a-z]+ly\b ?")
 _ASIDE = re.compile(r",? (?:while|as|so that|because|which|until|before|after) .*")
-_TAIL = re.compile(rf" (?:with|using|for|from|at|by|to|{_TO}) .*")
+_TAIL = re.compile(rf" (?:with|using|for|from|at|by|to|over|out of|{_TO}) .*")
+_CLOTHES = rf"(?:(?:the|an?) )?(?:{_COLOURS})(?: (?!(?:{_TO}|with|at|by|to|for)\b)[\w-]+)?\b"
+_WEARING = re.compile(rf"\b(?:woman|man|girl|boy) in {_CLOTHES}")
+_TIE = "\N{NO-BREAK SPACE}"
+_RELATIVE = re.compile(r" (?:that|who|whom) .*")
 _UNDONE = re.compile(r"\b(?:not|never|no longer|almost|nearly|pretend\w*|tr(?:y|ies)|fails?)\b|n['\u2019]t\b")
 _STILL = re.compile(r"\b(?:still frame|still life|frozen (?:in time|moment)|static view|tableau|motionless)\b")
 _PLURAL = re.compile(r" and |\b(?:they|people|children|men|women|two)$")
@@ -133,13 +138,13 @@ def _clauses(words: list[str], tags: tuple[str, ...]) -> Iterator[Clause]:
 
 def _apply(clause: Clause, who: str, last: dict[str, str]) -> States | None:
     for pattern, before, after in _rules().get(clause.verb, ()):
-        if match := pattern.fullmatch(clause.rest):
+        if match := pattern.fullmatch(_bare(clause.rest)):
             names = {"who": who, "to": _PLACES.get(to := match.groupdict().get("to", ""), to)}
             for role in match.groupdict().keys() - {"to"}:
                 name = _TAIL.sub("", match[role]) if match.end(role) == match.end() else match[role]
                 if re.search(r"\b(?:it|them)\b", name):
                     name = last.get("what", "") if name.split()[0] in ("it", "them") else ""
-                names[role] = _definite(name)
+                names[role] = _definite(name.replace(_TIE, " "))
             if not all(names[role] for role in match.groupdict()):
                 return None
             last["what"] = names.get("what", who)
@@ -147,6 +152,11 @@ def _apply(clause: Clause, who: str, last: dict[str, str]) -> States | None:
     if found := re.search(rf"\b{_DETERMINER} .*", clause.rest):
         last["what"] = _definite(_TAIL.sub("", found[0]))
     return None
+
+
+def _bare(rest: str) -> str:
+    """The words without a relative clause, and with "man in red" tied together, so that no rule reads it as a place."""
+    return _WEARING.sub(lambda found: found[0].replace(" ", _TIE), _RELATIVE.sub("", rest))
 
 
 def _is_many(name: str) -> bool:
