@@ -71,11 +71,11 @@ def colour_of(entry: Entry) -> str:
     return COLOURS[entry.look % len(COLOURS)]
 
 
-def draw(board: Leaderboard, format: str, *, leaderboard: bool = True) -> list[Drawn]:
+def draw(board: Leaderboard, format: str, *, only_breakdowns: bool = False) -> list[Drawn]:
     """Every figure that has something to show, as "svg", "pdf" or "png"."""
     drawn = []
     with _styled(format):
-        for name, caption, figure in _figures(board, leaderboard):
+        for name, caption, figure in _figures(board, only_breakdowns):
             figure.savefig(image := io.BytesIO(), format=format, dpi=300, metadata=NO_DATES[format])
             drawn.append(Drawn(name, caption, image.getvalue()))
     return drawn
@@ -107,10 +107,10 @@ def _styled(format: str) -> Iterator[None]:
         log.warning("The figures' font lacks some characters of these names. They are drawn as boxes.")
 
 
-def _figures(board: Leaderboard, leaderboard: bool) -> Iterator[tuple[str, str, Figure]]:
+def _figures(board: Leaderboard, only_breakdowns: bool) -> Iterator[tuple[str, str, Figure]]:
     if not any(entry.scored for entry in board.entries):
         return
-    if leaderboard:
+    if not only_breakdowns:
         yield "leaderboard", "Completion.", _leaderboard(board)
     for aspect in ASPECTS:
         parts = board.parts(aspect)
@@ -118,7 +118,7 @@ def _figures(board: Leaderboard, leaderboard: bool) -> Iterator[tuple[str, str, 
             shown = _largest(board, aspect, parts)
             more = f" The {len(shown)} largest of {len(parts)} are drawn." if len(shown) < len(parts) else ""
             yield aspect, CAPTIONS[aspect] + more, _breakdown(board, aspect, shown)
-    for entry in board.entries:
+    for entry in () if only_breakdowns else board.entries:
         if counts := confusion(entry.run.videos):
             yield "confusion", f"Wanted against seen emotions for {entry.name}.", _confusion(entry.name, counts)
 

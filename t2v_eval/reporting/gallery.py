@@ -1,17 +1,21 @@
-"""The gallery's data: a light index to filter on, and the evidence, which is read a page at a time."""
+"""The gallery's index: the stories in groups, and all that the page filters videos by."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
+from itertools import zip_longest
 from typing import Any
 
-from t2v_eval.core import Answer, EventResult, Finding, Prompt, RunResult, Verdict, VideoResult
-from t2v_eval.metrics.catalog import describe
-from t2v_eval.metrics.summary import completion
-from t2v_eval.reporting.media import has_video
+from t2v_eval.core import Event, Prompt, RunResult, VideoResult
+from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
+from t2v_eval.metrics.catalog import describe, in_report_order
+from t2v_eval.metrics.looks import traits
+from t2v_eval.metrics.summary import check_scores, counted, is_timed, video_scores
+from t2v_eval.reporting.outcomes import OUTCOMES, kind_of, outcomes_of
 
 Json = dict[str, Any]
 StoryVideos = list[tuple[int, VideoResult]]  # one story's videos, each with the number of its run
-LONGEST_EXCHANGE = 6000
+
+_BITS = {outcome: 1 << place for place, outcome in enumerate(OUTCOMES)}
 
 
 def groups(runs: Sequence[RunResult]) -> list[list[StoryVideos]]:
@@ -19,94 +23,78 @@ def groups(runs: Sequence[RunResult]) -> list[list[StoryVideos]]:
     stories: dict[Hashable, StoryVideos] = defaultdict(list)
     for number, run in enumerate(runs):
         for video in run.videos:
-            stories[video.prompt.story_key].append((number, video))
-    grouped = defaultdict(list)
+            prompt = video.prompt
+            stories[prompt.story_key, prompt.tags, prompt.source and prompt.source.name].append((number, video))
+    sides: dict[Hashable, tuple[list[StoryVideos], list[StoryVideos]]] = defaultdict(lambda: ([], []))
     for key, told in stories.items():
-        twin = _prompt(told).twin
-        grouped[twin.pair if twin else key].append(told)
-    return [sorted(group, key=_is_false_belief) for group in grouped.values()]
+        twin = prompt_of(told).twin
+        sides[twin.pair if twin else key][twin is not None and twin.belief == "false"].append(told)
+    return [[told for told in pair if told] for true, false in sides.values() for pair in zip_longest(true, false)]
 
 
-def index(told: StoryVideos) -> Json:
-    prompt = _prompt(told)
+def prompt_of(told: StoryVideos) -> Prompt:
+    return told[0][1].prompt
+
+
+def index(runs: Sequence[RunResult], grouped: Sequence[Sequence[StoryVideos]]) -> Json:
+    """A video is a list, to keep the page small: see `videoOf` in pages/index.js."""
+    metrics = in_report_order({name for run in runs for name in run.metrics})
+    scores = [_scores(run) for run in runs]
+    reasons: dict[str, int] = {"": 0}
+
+    def video_row(run: int, video: VideoResult) -> list[object]:
+        results, own = {one.index: one for one in video.events}, scores[run][id(video)]
+        judged = [results.get(at) for at in range(len(video.prompt.events))]
+        return [
+            *(run, video.seed, video.status, reasons.setdefault(video.reason, len(reasons))),
+            [one and sum(_BITS[name] for name in outcomes_of(one, video)) for one in judged],
+            [(one.observed or "none") if one and one.face else 0 for one in judged],
+            [_total(own[name]) if name in own and name in runs[run].metrics else None for name in metrics],
+        ]
+
+    stories = [[_story(told) | {"videos": [video_row(*one) for one in told]} for told in group] for group in grouped]
+    return {
+        "groups": stories,
+        "reasons": list(reasons),
+        "outcomes": list(OUTCOMES.items()),
+        "metrics": [(name, describe(name).title, describe(name).unit) for name in metrics],
+    }
+
+
+def _story(told: StoryVideos) -> Json:
+    prompt = prompt_of(told)
     return {
         "id": prompt.id,
         "text": prompt.text,
         "source": prompt.source and prompt.source.name,
         "tags": prompt.tags,
-        "twin": prompt.twin and prompt.twin.belief,
-        "emotions": sorted({event.emotion for event in prompt.events if event.emotion and not event.absent}),
-        "videos": [
-            {"run": run, "status": video.status, "score": completion(video) if video.scored else None}
-            | ({"split": True} if any(len(set(event.ballots)) > 1 for event in video.events) else {})
-            for run, video in told
-        ],
+        "belief": prompt.twin and prompt.twin.belief,
+        "events": [_event(prompt, event) for event in prompt.events],
     }
 
 
-def evidence(told: StoryVideos, address: Callable[[VideoResult], str | None]) -> Json:
-    prompt = _prompt(told)
-    return {
-        "events": [event.as_dict() for event in prompt.events],
-        "videos": [
-            {
-                "seed": video.seed,
-                "reason": video.reason,
-                "file": video.file and video.file.name,
-                "src": address(video) if has_video(video) else None,
-                "prompt": video.prompt.text if video.prompt.text != prompt.text else None,
-                "events": [_event(event) for event in video.events],
-                "votes": [_vote(video.prompt, vote) for vote in video.votes],
-            }
-            for _, video in told
-        ],
-    }
+def _event(prompt: Prompt, event: Event) -> Json:
+    return {"kind": kind_of(event), **({"emotion": event.emotion} if event.emotion else {}), **traits(prompt, event)}
 
 
-def _prompt(told: StoryVideos) -> Prompt:
-    return told[0][1].prompt
+def _scores(run: RunResult) -> dict[int, dict[str, list[float]]]:
+    """By video, the single scores that it adds to each metric. A pair's score goes to both twins."""
+    found: dict[int, dict[str, list[float]]] = {id(video): defaultdict(list) for video in run.videos}
+    videos = counted(run.videos, run.unscored)
+    timed = is_timed(videos)
+    scored = [
+        *((video, check_scores(video, run.unscored)) for video in run.videos),
+        *((video, video_scores(video, timed)) for video in videos),
+        *((video, twin_scores(*pair)) for pair in twin_pairs(run.videos, run.unscored) for video in pair),
+    ]
+    for video, own in scored:
+        for name, score in own:
+            found[id(video)][name].append(score)
+    return found
 
 
-def _is_false_belief(told: StoryVideos) -> bool:
-    twin = _prompt(told).twin
-    return twin is not None and twin.belief == "false"
-
-
-def _event(result: EventResult) -> Json:
-    found: Json = {"done": result.done, "p": round(result.p, 3), "start": result.start, "end": result.end}
-    if result.change:
-        found["change"] = [one.as_dict() for one in result.change]
-    if face := result.face:
-        found["face"] = {"observed": face.observed, "time": face.time, "box": face.box, "person": face.right_person}
-        found["face"] |= face.model_dump(include={"onset", "strength", "held", "unsure"})
-        found["face"]["baseline"] = face.baseline and {"time": face.baseline.time, "box": face.baseline.box}
-        found["face"]["timeline"] = [(one.time, one.probabilities) for one in face.timeline]
-    return found | {"ballots": result.ballots, "index": result.index}
-
-
-def _vote(prompt: Prompt, vote: Verdict) -> Json:
-    return {
-        "status": vote.status,
-        "reason": vote.reason,
-        "frames": vote.frames,
-        "scores": {describe(name).title: score for name, score in vote.scores.items()},
-        "findings": [_finding(finding) for finding in vote.findings],
-        "answers": [_answer(prompt, answer) for answer in vote.answers],
-        "exchanges": [[_shorten(exchange.sent), _shorten(exchange.received)] for exchange in vote.exchanges],
-    }
-
-
-def _finding(finding: Finding) -> Json:
-    return {"p": round(finding.p, 3), "reason": finding.reason}
-
-
-def _answer(prompt: Prompt, answer: Answer) -> Json:
-    question, p = prompt.questions[answer.question], max(answer.probabilities)
-    chosen = [option for option, own in zip(question.options, answer.probabilities, strict=True) if own == p]
-    return {"question": question.text, "way": answer.way, "wanted": question.answer, "chosen": " or ".join(chosen)}
-
-
-def _shorten(text: str) -> str:
-    """A long text without its middle, since a reply's verdict comes last."""
-    half = LONGEST_EXCHANGE // 2
-    return text if len(text) <= LONGEST_EXCHANGE else f"{text[:half]}\n[... the rest is in the run ...]\n{text[-half:]}"
+def _total(scores: Sequence[float]) -> object:
+    """The one score, or the sum and the count of several."""
+    total = round(float(sum(scores)), 3)
+    total = int(total) if total.is_integer() else total
+    return [total, len(scores)] if scores[1:] else total

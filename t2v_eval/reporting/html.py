@@ -8,16 +8,19 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from t2v_eval.core import EMOTIONS
 from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.reporting import figures, gallery, trust, words
+from t2v_eval.reporting import figures, gallery, methods, trust, words
+from t2v_eval.reporting.evidence import evidence
 from t2v_eval.reporting.leaderboards import Leaderboard
-from t2v_eval.reporting.media import Embedded, Folder
+from t2v_eval.reporting.links import Links
+from t2v_eval.reporting.media import Embedded, Folder, Media
 from t2v_eval.reporting.templating import fill
 from t2v_eval.utils.files import replacing, write_text
 
 GROUPS_PER_CHUNK = 20
-INLINE_BYTES = 3 << 20  # evidence beyond this waits in files, so that a large report opens as fast as a small one
+INLINE_BYTES = 1 << 20  # evidence beyond this waits in files, so that a large report opens as fast as a small one
 
 
 def render(boards: Sequence[Leaderboard]) -> str:
@@ -48,28 +51,39 @@ def _archive(boards: Sequence[Leaderboard], path: Path) -> None:
             archive.write(file, file.relative_to(scratch), packing)
 
 
-def _page(boards: Sequence[Leaderboard], media: Folder | Embedded) -> str:
-    runs = [entry.run for board in boards for entry in board.entries]
+def _page(boards: Sequence[Leaderboard], media: Media) -> str:
+    entries = [(board, entry) for board in boards for entry in board.entries]
+    runs, links = [entry.run for _, entry in entries], Links(boards)
     groups = gallery.groups(runs)
     inline, addresses = _chunks(groups, media)
-    index = {
+    media.log_warnings()
+    index = gallery.index(runs, groups) | {
         "runs": [
-            {"name": entry.name, "colour": figures.colour_of(entry), "board": board.title if boards[1:] else None}
-            for board in boards
-            for entry in board.entries
+            {
+                "key": links.key(entry),
+                "name": entry.name,
+                "colour": figures.colour_of(entry),
+                "board": board.title if boards[1:] else None,
+                "zero": entry.run.unscored == "zero",
+            }
+            for board, entry in entries
         ],
-        "groups": [[gallery.index(told) for told in group] for group in groups],
+        "emotions": list(EMOTIONS),
         "perChunk": GROUPS_PER_CHUNK,
         "addresses": addresses,
     }
     return fill(
         "report",
-        ["stills", "timeline", "card", "gallery"],
-        sections=[(board, figures.draw(board, "svg", leaderboard=False)) for board in boards],
+        ["index", "filters", "stills", "timeline", "event", "card", "story", "gallery"],
+        sections=[(board, figures.draw(board, "svg", only_breakdowns=True)) for board in boards],
         runs=runs,
-        stories=sum(map(len, groups)),
+        stories=len({video.prompt.story_key for run in runs for video in run.videos}),
         index=index,
         inline=inline,
+        links=links,
+        media=media,
+        methods=methods.paragraphs(runs),
+        EMOTIONS=EMOTIONS,
         words=words,
         trust=trust,
         colour=figures.colour_of,
@@ -80,15 +94,13 @@ def _page(boards: Sequence[Leaderboard], media: Folder | Embedded) -> str:
     )
 
 
-def _chunks(
-    groups: list[list[gallery.StoryVideos]], media: Folder | Embedded
-) -> tuple[dict[int, object], dict[int, str]]:
+def _chunks(groups: list[list[gallery.StoryVideos]], media: Media) -> tuple[dict[int, object], dict[int, str]]:
     """The evidence by chunk: what goes in the page, and the addresses of the rest."""
     inline: dict[int, object] = {}
     addresses, size = {}, 0
     for number, start in enumerate(range(0, len(groups), GROUPS_PER_CHUNK)):
         some = groups[start : start + GROUPS_PER_CHUNK]
-        chunk = [[gallery.evidence(told, media.video) for told in group] for group in some]
+        chunk = [[evidence(told, media.show) for told in group] for group in some]
         if isinstance(media, Folder):
             size += len(text := json.dumps(chunk, separators=(",", ":")))
             if size > INLINE_BYTES:

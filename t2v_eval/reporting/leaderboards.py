@@ -216,8 +216,11 @@ def mode_of(run: RunResult) -> str:
 
 
 def _title(runs: Sequence[RunResult], across: str, shown: Callable[[str], str]) -> str:
-    run, suite = runs[0], words.series(dict.fromkeys(shown(suite_of(one)) for one in runs))
-    suite += " (implied)" * (across != "mode" and mode_of(run) == "implied" and "implied" not in suite)
+    run, suites = runs[0], dict.fromkeys(shown(suite_of(one)) for one in runs)
+    suite = words.series(suites)
+    suite += f" ({'all ' * (len(suites) > 1)}implied)" * (
+        across != "mode" and mode_of(run) == "implied" and "implied" not in suite
+    )
     if run.instrument is None:
         return f"{suite}, not judged yet"
     return f"{suite}, judged by {shown(run.instrument.judge)} ({run.instrument.protocol})"

@@ -5,11 +5,14 @@ import os
 import re
 import shutil
 import tempfile
+from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from t2v_eval.core import VideoResult, digest
 from t2v_eval.errors import ItemError
+from t2v_eval.reporting import words
 from t2v_eval.utils import log
 from t2v_eval.utils.files import replacing, write_text
 from t2v_eval.video.browser import convert_for_browser, plays_in_browser
@@ -18,8 +21,12 @@ EMBED_BYTES = 48 << 20
 OURS = re.compile(r"[0-9a-f]{32}\.(mp4|js)")
 
 
-def has_video(video: VideoResult) -> bool:
-    return video.file is not None and video.status != "unreadable" and video.file.exists()
+class Shown(NamedTuple):
+    src: str | None = None
+    note: str = ""  # why there is no player, or what is odd about it
+
+
+UNPLAYABLE = Shown(note="The video could not be converted for the browser.")
 
 
 def playable(source: Path, converted: Path) -> Path | None:
@@ -35,24 +42,58 @@ def playable(source: Path, converted: Path) -> Path | None:
     return converted
 
 
-class Folder:
+class Media(ABC):
+    def __init__(self) -> None:
+        self.playing = 0
+        self._gone: dict[Path, bool] = {}  # each with whether a copy plays in its place
+
+    def show(self, video: VideoResult) -> Shown:
+        if video.file is None:
+            return Shown(note="This run holds the votes, but not the video." * bool(video.votes))
+        if video.status == "unreadable":
+            return Shown()
+        if video.file.exists():
+            shown = self._store(video, video.file)
+        else:
+            copy = self._earlier_copy(video)
+            self._gone[video.file] = bool(copy)
+            note = f"{video.file.name} is no longer where the run has it."
+            shown = Shown(copy, note + " This is the copy made for an earlier report." * bool(copy))
+        self.playing += bool(shown.src)
+        return shown
+
+    def warnings(self) -> list[str]:
+        """What the page says about videos that it lacks."""
+        if not self._gone:
+            return []
+        kept = sum(self._gone.values())
+        return [
+            f"{words.plural(len(self._gone), 'video')} cannot be found where the run has "
+            f"{'them' if len(self._gone) > 1 else 'it'}. The scores stand."
+            + f" {kept:,} play from the copies made for an earlier report."
+            * bool(kept)
+        ]
+
+    def log_warnings(self) -> None:
+        if self._gone:
+            mend = "Move them back, or run score on their new folder with the same --out."
+            log.warning("%s One was %s. %s", Media.warnings(self)[0], min(self._gone), mend)
+
+    @abstractmethod
+    def _store(self, video: VideoResult, file: Path) -> Shown: ...
+
+    def _earlier_copy(self, video: VideoResult) -> str | None:
+        return None
+
+
+class Folder(Media):
     """Stores media in files beside the page, named by their content so that a second build copies nothing twice."""
 
     def __init__(self, page: Path) -> None:
+        super().__init__()
         self.path = page.with_name(f"{page.stem}_files")
         self.used: set[str] = set()
-
-    def video(self, video: VideoResult) -> str | None:
-        assert video.file
-        stat = video.file.stat()
-        target = self.path / f"{digest(video.sha256 or str(video.file), stat.st_size, stat.st_mtime_ns)}.mp4"
-        if not target.exists():
-            source = playable(video.file, target)
-            if source is None:
-                return None
-            if source != target:
-                _link_or_copy(source, target)
-        return self._address(target)
+        self._earlier = {file.name[:16]: file for file in self.path.glob("*.mp4")}
 
     def script(self, text: str) -> str:
         target = self.path / f"{digest(text)}.js"
@@ -61,35 +102,66 @@ class Folder:
         return self._address(target)
 
     def tidy(self) -> None:
-        """Remove what earlier builds of this page left, and nothing else."""
-        for file in self.path.glob("*"):
+        """Remove what earlier builds of this page left, and nothing else. A copy may be a lost video's last."""
+        for file in self.path.glob("*" if all(self._gone.values()) else "*.js"):
             if OURS.fullmatch(file.name) and file.name not in self.used:
                 file.unlink()
+
+    def _store(self, video: VideoResult, file: Path) -> Shown:
+        stat = file.stat()
+        target = self.path / f"{_content_name(video)}{digest(stat.st_size, stat.st_mtime_ns)[:16]}.mp4"
+        if not target.exists():
+            source = playable(file, target)
+            if source is None:
+                return UNPLAYABLE
+            if source != target:
+                _link_or_copy(source, target)
+        return Shown(self._address(target))
+
+    def _earlier_copy(self, video: VideoResult) -> str | None:
+        return self._address(copy) if (copy := self._earlier.get(_content_name(video))) else None
 
     def _address(self, file: Path) -> str:
         self.used.add(file.name)
         return f"{quote(os.fsencode(self.path.name))}/{file.name}"
 
 
-class Embedded:
+class Embedded(Media):
     """Embeds videos in the page as data URLs, until it has grown too large to open quickly."""
 
     def __init__(self) -> None:
-        self._room = EMBED_BYTES
+        super().__init__()
+        self._room, self._left_out = EMBED_BYTES, 0
 
-    def video(self, video: VideoResult) -> str | None:
-        assert video.file
-        if self._room < 0:
-            return None
+    def warnings(self) -> list[str]:
+        return super().warnings() + [self._full()] * bool(self._left_out)
+
+    def log_warnings(self) -> None:
+        super().log_warnings()
+        if self._left_out:
+            log.warning("%s", self._full())
+
+    def _store(self, video: VideoResult, file: Path) -> Shown:
         with tempfile.TemporaryDirectory() as scratch:
-            source = playable(video.file, Path(scratch, "video.mp4"))
+            source = playable(file, Path(scratch, "video.mp4")) if self._room >= 0 else file
             if source is None:
-                return None
+                return UNPLAYABLE
             self._room -= source.stat().st_size
             if self._room < 0:
-                log.warning("One file holds only the first videos. Give -o report.html for a page with them all.")
-                return None
-            return f"data:video/mp4;base64,{base64.b64encode(source.read_bytes()).decode()}"
+                self._left_out += 1
+                return Shown(note="This page had no room for the video. With -o report.html it holds them all.")
+            return Shown(f"data:video/mp4;base64,{base64.b64encode(source.read_bytes()).decode()}")
+
+    def _full(self) -> str:
+        return (
+            f"One file holds {EMBED_BYTES >> 20} MB of videos, so this page lacks {self._left_out:,} of them. "
+            "Give -o report.html or -o report.zip for a page with them all."
+        )
+
+
+def _content_name(video: VideoResult) -> str:
+    """The first half of a copy's name, which can be told without the file."""
+    return digest(video.sha256 or str(video.file))[:16]
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

@@ -16,9 +16,9 @@ from t2v_eval.reporting.grid import Cell, Column, Grid
 from t2v_eval.reporting.layout import Layout, listed
 from t2v_eval.reporting.leaderboards import comparable, format_differences, mode_of, names, numbered, suite_of
 from t2v_eval.reporting.splits import PAIRED, Part
+from t2v_eval.reporting.words import LOWER_IS_BETTER
 
 MOST_PARTS = 24
-LOWER_IS_BETTER = ("no_face", "wrong_inference", "setup_not_shown")
 WHOLE = ""  # the name of the part that is all of a run
 LACKING = {"belief": "twins", "tag": "tags", "source": "a source", "emotion": "judged expressions"}
 

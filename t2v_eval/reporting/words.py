@@ -14,6 +14,7 @@ VOTE_RULES = {
 UNSCORED_RULES = {"skip": "Unscored videos are left out.", "zero": "Unscored videos count as 0."}
 RANKS = "A rank is one more than the number of models that do better on shared stories (Holm-corrected p < 0.05)."
 CORRECTED = "Corrected by labels, with prediction-powered inference (PPI++) clustered by story."
+LOWER_IS_BETTER = ("no_face", "wrong_inference", "setup_not_shown")
 ADD_SHARED = " Add --shared to keep only those."
 UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

@@ -1,74 +1,9 @@
-// Filtering and paging. Only the groups on the current page are built, whatever the size of the report.
+// Shows the view that the address names. Only one page of it is built, whatever the size of the report.
 
-const PAGE_SIZE = 8;
-const index = JSON.parse(byId("index").textContent);
-const groups = index.groups.map((stories, number) => ({ stories, number }));
-const filters = byId("filters");
+const PAGE = { groups: 8, videos: 32 };
 const chunks = new Map();
-
-const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-const scoresOf = (videos) => videos.map((video) => video.score).filter((score) => score !== null);
-const chosen = (name) => filters.elements[name].value;
-const ofRun = (run, videos) => (run === "" ? videos : videos.filter((video) => video.run === Number(run)));
-
-const OUTCOMES = {
-  "Every event shown": (video) => video.score === 1,
-  "Some event missed": (video) => video.score !== null && video.score < 1,
-  "Nothing shown": (video) => video.score === 0,
-  "Votes disagree": (video) => video.split,
-  "Not scored": (video) => video.score === null,
-};
-const ORDERS = {
-  Suite: () => 0,
-  Lowest: (scores) => mean(scores),
-  Highest: (scores) => -mean(scores),
-  "Widest gap": (scores) => Math.min(...scores) - Math.max(...scores),
-};
-
-let matching = [];
-let page = 0;
-let drawing = 0;
-
-function offer(name, options, any = "All") {
-  const select = filters.elements[name];
-  if (any) select.add(new Option(any, ""));
-  for (const [value, text] of options) select.add(new Option(text, value));
-  select.parentElement.hidden = options.length < (name === "run" || name === "source" ? 2 : 1);
-}
-
-function offerFilters() {
-  const asOptions = (values) => values.map((value) => [value, value]);
-  const distinct = (field) => [...new Set(index.groups.flat().flatMap((story) => story[field] ?? []))].sort();
-  offer("run", index.runs.map((run, number) => [number, run.board ? `${run.name}: ${run.board}` : run.name]));
-  offer("source", asOptions(distinct("source")));
-  offer("tag", asOptions(distinct("tags")));
-  offer("emotion", asOptions(distinct("emotions")));
-  offer("outcome", asOptions(Object.keys(OUTCOMES)));
-  offer("order", asOptions(Object.keys(ORDERS)), null);
-}
-
-function applyFilters() {
-  const [source, tag, emotion, run] = ["source", "tag", "emotion", "run"].map(chosen);
-  const terms = chosen("search").toLowerCase().split(/\s+/);
-  const outcome = OUTCOMES[chosen("outcome")] ?? (() => true);
-  const order = ORDERS[chosen("order")];
-  const videosOf = (story) => ofRun(run, story.videos);
-  const matches = (story) =>
-    (!source || story.source === source) &&
-    (!tag || story.tags.includes(tag)) &&
-    (!emotion || story.emotions.includes(emotion)) &&
-    terms.every((term) => (story.haystack ??= `${story.id} ${story.text}`.toLowerCase()).includes(term)) &&
-    videosOf(story).some(outcome);
-  matching = groups.filter((group) => group.stories.some(matches));
-  for (const group of matching) {
-    const scores = scoresOf(group.stories.flatMap(videosOf));
-    group.place = scores.length ? order(scores) : 2; // stories with nothing scored come last
-  }
-  matching.sort((a, b) => a.place - b.place);
-  const count = (some) => some.reduce((sum, group) => sum + group.stories.length, 0).toLocaleString("en");
-  byId("found").textContent = `${count(matching)} of ${count(groups)} stories`;
-  showPage(0);
-}
+const hasSeeds = videos.some((video) => video.seed !== videos[0].seed);
+let shownAddress = null;
 
 /** A script element, unlike fetch, can read a neighbouring file when the page is opened from disk. */
 function loadChunk(number) {
@@ -86,56 +21,63 @@ async function evidenceFor(group) {
   return (await chunks.get(number))?.[group.number % index.perChunk];
 }
 
-async function showPage(number) {
-  page = number;
-  const turn = ++drawing;
-  const pages = Math.ceil(matching.length / PAGE_SIZE);
-  const shown = matching.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
-  const found = await Promise.all(shown.map(evidenceFor));
-  if (turn !== drawing) return;
+function inPages(found) {
+  const pages = [[]];
+  let held = 0;
+  for (const group of found) {
+    held += group.matches.length;
+    if (pages.at(-1).length === PAGE.groups || (held > PAGE.videos && pages.at(-1).length)) {
+      pages.push([]);
+      held = group.matches.length;
+    }
+    pages.at(-1).push(group);
+  }
+  return pages;
+}
+
+async function showView() {
+  const view = currentView();
+  const address = addressOf(view);
+  showControls(view);
+  if (address === shownAddress) return;
+  shownAddress = address;
+  const found = sorted(select(view), view);
+  const pages = inPages(found);
+  const page = Math.min(Math.max(parseInt(view.page) || 1, 1), pages.length);
+  const evidence = await Promise.all(pages[page - 1].map(evidenceFor));
+  if (address !== shownAddress) return;
   nearScreen.disconnect();
   byId("stories").querySelectorAll("video").forEach(release);
-  byId("stories").replaceChildren(...shown.map((group, n) => groupBlock(group.stories, found[n])));
-  byId("pager").hidden = pages < 2;
-  byId("position").textContent = `Page ${page + 1} of ${pages}`;
-  byId("previous").disabled = page === 0;
-  byId("next").disabled = page + 1 >= pages;
+  const options = { metric: view.metric, seeds: hasSeeds };
+  byId("stories").replaceChildren(...pages[page - 1].map((group, n) => groupBlock(group, evidence[n], options)));
+  byId("found").textContent = summary(found, view);
+  byId("pager").hidden = pages.length < 2;
+  byId("position").textContent = `Page ${page} of ${pages.length}`;
+  for (const [name, to] of [["previous", page - 1], ["next", page + 1]]) {
+    byId(name).disabled = to < 1 || to > pages.length;
+    byId(name).onclick = () => (location.hash = addressOf({ ...view, page: to > 1 && to }));
+  }
 }
 
-function groupBlock(stories, found) {
-  const oneModel = index.runs.length === 1 || chosen("run") !== "";
-  const kind = stories.length > 1 ? `.twins${oneModel ? ".narrow" : ""}` : "";
-  return h(`div.group${kind}`, {}, stories.map((story, n) => storyBlock(story, found?.[n])));
+function followAddress() {
+  showView();
+  if (location.hash.startsWith(`${GALLERY}?`)) byId("gallery").scrollIntoView();
 }
 
-function storyBlock(story, found) {
-  const takes = ofRun(chosen("run"), story.videos.map((video, n) => ({ ...video, ...found?.videos[n] })));
-  const runs = [...new Set(takes.map((take) => take.run))];
-  const cardOf = (run) => {
-    const own = takes.filter((take) => take.run === run);
-    return card(index.runs[run], found.events, own, own.find(OUTCOMES[chosen("outcome")] ?? ((take) => take.score !== null)));
-  };
-  const chips = [story.source, ...story.tags].filter(Boolean).map((text) => h("span.chip", {}, text));
-  return h(
-    "div.story",
-    {},
-    h("div.chips", {}, story.twin && h("span.chip.twin", {}, `Twin: ${story.twin} belief`), h("b", {}, story.id), chips),
-    h("p", {}, story.text),
-    found ? h("div.cards", {}, runs.map(cardOf)) : h("div.absent", {}, "The evidence is in the report's folder. Keep it beside this page."),
-  );
+/** Each choice is a step that Back undoes, but the letters of one search are one step. */
+function changeView({ target }) {
+  const view = currentView();
+  const step = target.name === "search" && view.search ? "replaceState" : "pushState";
+  history[step](null, "", addressOf({ ...view, [target.name]: target.value, page: "" }));
+  showView();
+  if (byId("found").getBoundingClientRect().top < filters.getBoundingClientRect().bottom - 1) byId("gallery").scrollIntoView();
 }
 
-function turnPage(step) {
-  showPage(page + step);
-  byId("gallery").scrollIntoView();
-}
-
-offerFilters();
-filters.oninput = () => {
-  applyFilters();
-  if (byId("found").getBoundingClientRect().top < 0) byId("gallery").scrollIntoView();
-};
+buildControls();
+filters.oninput = changeView;
 filters.onsubmit = (event) => event.preventDefault();
-byId("previous").onclick = () => turnPage(-1);
-byId("next").onclick = () => turnPage(1);
-applyFilters();
+addEventListener("hashchange", followAddress);
+addEventListener("pageshow", showView);
+// A link to the view that is already in the address changes nothing, and must still lead to it.
+addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && followAddress());
+followAddress();

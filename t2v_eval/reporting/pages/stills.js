@@ -12,7 +12,8 @@ function whenReady(video, name) {
   });
 }
 
-function paint(video, canvas, [left, top, right, bottom] = [0, 0, 1, 1]) {
+function paint(video, canvas, box) {
+  const [left, top, right, bottom] = box ?? [0, 0, 1, 1];
   const width = (right - left) * video.videoWidth;
   const height = (bottom - top) * video.videoHeight;
   canvas.width = STILL_WIDTH;

@@ -42,7 +42,8 @@ function facePlot({ timeline, time: peak, observed }) {
   return h("span.curves", { title: label }, svg("svg", box, marker, ...lines), h("small", {}, legend));
 }
 
-function faceRemarks({ onset, time, strength, held, unsure }) {
+function faceRemarks({ onset, time, strength, held, unsure }, reason) {
   const change = onset !== null && `Onset ${seconds(onset)}, peak ${seconds(time)}, strength ${strength.toFixed(2)}`;
-  return [change, held && "There from the start, so no reaction", unsure && "The reader is unsure"].filter(Boolean).join(". ");
+  const flags = reason ? [] : [held && "There from the start, so no reaction", unsure && "The reader is unsure"];
+  return [change, ...flags].filter(Boolean).join(". ");
 }

@@ -1,0 +1,88 @@
+"""The page's numbers that lead into the gallery, and their addresses."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import urlencode
+
+from t2v_eval.core import EMOTIONS, Emotion
+from t2v_eval.metrics.expressions import confusion
+from t2v_eval.metrics.looks import TRAITS
+from t2v_eval.reporting import words
+from t2v_eval.reporting.leaderboards import Entry, Leaderboard, numbered
+from t2v_eval.reporting.outcomes import FAILURES, failures
+
+MOST_REASONS = 12
+
+
+class Count(NamedTuple):
+    n: int
+    address: str
+
+
+class Confused(NamedTuple):
+    events: int
+    videos: int  # fewer, where a video has two such events
+    share: float  # of the row
+    address: str
+
+
+class Links:
+    def __init__(self, boards: Sequence[Leaderboard]) -> None:
+        entries = [entry for board in boards for entry in board.entries]
+        self._keys = dict(zip(map(id, entries), numbered(words.one_line(one.name) for one in entries), strict=True))
+
+    def key(self, entry: Entry) -> str:
+        """A run's name in addresses, which holds when the report is written again with other scores."""
+        return self._keys[id(entry)]
+
+    def to(self, entry: Entry, **filters: str) -> str:
+        chosen = {name: value for name, value in filters.items() if value}
+        return "#gallery?" + urlencode({"run": self.key(entry)} | chosen, errors="replace")
+
+    def to_metric(self, entry: Entry, metric: str) -> str:
+        return self.to(entry, metric=metric, order="highest" if metric in words.LOWER_IS_BETTER else "lowest")
+
+    def to_part(self, entry: Entry, aspect: str, part: str) -> str:
+        if aspect in TRAITS:
+            kind, _, value = part.partition("s: ")
+            return self.to(entry, kind=kind, **{aspect: value})
+        return self.to(entry, **{aspect: part}, metric="completion" * (aspect in ("source", "tag")))
+
+    def failures(self, board: Leaderboard) -> list[tuple[str, list[Count]]]:
+        """Each kind of failed event that occurs, with each run's count."""
+        counts = [(entry, failures(entry.run.videos)) for entry in board.entries]
+        rows = [
+            (title, [Count(own[outcome, kind], self.to(entry, outcome=outcome, kind=kind)) for entry, own in counts])
+            for title, outcome, kind in FAILURES
+        ]
+        return [row for row in rows if any(count.n for count in row[1])]
+
+    def unscored(self, board: Leaderboard) -> list[tuple[str, list[Count]]]:
+        """The commonest reasons why videos are not scored, with each run's count."""
+        counts = [
+            (entry, Counter((video.status, video.reason) for video in entry.run.videos if not video.scored))
+            for entry in board.entries
+        ]
+        return [
+            (
+                status.replace("_", " ").capitalize() + f": {reason}" * bool(reason),
+                [Count(own[status, reason], self.to(one, status=status, reason=reason or "-")) for one, own in counts],
+            )
+            for (status, reason), _ in sum((own for _, own in counts), Counter()).most_common(MOST_REASONS)
+        ]
+
+    def confusion(self, entry: Entry) -> dict[Emotion, list[Confused]]:
+        """For each wanted emotion, a cell for each emotion seen and then one for no face."""
+        events = confusion(entry.run.videos)
+        videos = Counter(pair for video in entry.run.videos for pair in confusion([video]))
+        totals = {wanted: sum(n for (row, _), n in events.items() if row == wanted) for wanted in EMOTIONS}
+        return {
+            wanted: [
+                Confused(n, videos[wanted, seen], n / total, self.to(entry, emotion=wanted, seen=seen or "none"))
+                for seen in (*EMOTIONS, None)
+                for n in [events[wanted, seen]]
+            ]
+            for wanted, total in totals.items()
+            if total
+        }
