@@ -1,26 +1,34 @@
-"""Builds the HTML report of 10,000 videos with three votes each, and opens it in Chromium.
+"""Builds the HTML reports of 500 and of 5,000 videos with three votes each, and times them in Chromium, in turns.
 
 The runs are invented, and are kept in the folder that you name so that a second measurement starts at once.
 """
 
 import argparse
 import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, sync_playwright
 
 import t2v_eval
 from scripts.synthetic_runs import FPS, clip_frames, invented_votes, twin_stories, write_run
-from t2v_eval.metrics.summary import summarise
 from t2v_eval.runs.records import Item
 from t2v_eval.video.writer import write_video
 
 MODELS = 4
+SIZES = (500, 5000)
+# Each fills a page of the gallery at both sizes.
+FILTERS = ({"outcome": "missed", "emotion": "sad"}, {"search": "basket ball"}, {"order": "lowest"}, {"seen": "happy"})
+UNTIL_DRAWN = """change => new Promise(resolve => {
+  const drawn = () => requestAnimationFrame(() => setTimeout(resolve));
+  if (!change && document.querySelector(".card")) return drawn();
+  new MutationObserver(drawn).observe(document.getElementById("stories"), {childList: true});
+  if (change) location.hash = `gallery?${new URLSearchParams(change)}`;
+})"""
 
 
 def invent(folder: Path, videos: int) -> None:
@@ -38,46 +46,62 @@ def invent(folder: Path, videos: int) -> None:
         write_run(run, twin_stories(videos // MODELS), partial(own_copy, run), invented_votes(0.4 + number / 10))
 
 
-def timed(what: str, action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    seconds = time.perf_counter() - start
-    print(f"{what:52} {seconds:6.2f} s")
-    return seconds
+def build(folder: Path, videos: int) -> Path:
+    if not (folder / "runs").exists():
+        invent(folder, videos)
+    shutil.rmtree(folder / "report_files", ignore_errors=True)
+    start = time.process_time()
+    report = t2v_eval.report(folder / "runs")
+    report.render()
+    table = time.process_time() - start
+    page = report.save(folder / "report.html")
+    more = time.process_time() - start - table
+    print(
+        f"{videos:,} videos: the table takes {table:.1f} s of CPU, and the page {more:.1f} s "
+        f"more. It has {page.stat().st_size / 1e6:.1f} MB."
+    )
+    return page
 
 
-def browse(report: Path) -> None:
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+def visit(browser: Browser, report: Path) -> Iterator[tuple[str, float, float]]:
+    """The seconds on the clock, and of CPU in the page's main thread, to open the page and to filter it."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        session = context.new_cdp_session(page)
+        session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-        def reach(action: Callable[[], object], selector: str) -> None:
+        def clocks() -> tuple[float, float]:
+            metrics = {one["name"]: one["value"] for one in session.send("Performance.getMetrics")["metrics"]}
+            return time.perf_counter(), metrics["TaskDuration"]
+
+        def timed(action: Callable[[], object]) -> tuple[float, float]:
+            before = clocks()
             action()
-            page.locator(selector).first.wait_for()
+            after = clocks()
+            return after[0] - before[0], after[1] - before[1]
 
-        timed("Open, until the gallery shows", lambda: reach(lambda: page.goto(report.as_uri()), ".card"))
-        search = partial(page.fill, "[name=search]", "story-999")
-        timed("Search, until a far story shows", lambda: reach(search, ".story:has-text('story-999') .card"))
+        yield "Open", *timed(lambda: (page.goto(report.as_uri()), page.evaluate(UNTIL_DRAWN, None)))
+        wall, cpu = timed(lambda: [page.evaluate(UNTIL_DRAWN, change) for change in FILTERS])
+        yield "Filter", wall / len(FILTERS), cpu / len(FILTERS)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
-    parser.add_argument("--videos", type=int, default=10_000)
+    parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
-    runs, report = arguments.folder / "runs", arguments.folder / "report.html"
-    if not runs.exists():
-        invent(arguments.folder, arguments.videos)
-    shutil.rmtree(arguments.folder / "report_files", ignore_errors=True)
-    command = [str(Path(sys.executable).with_name("t2v-eval")), "-q", "report", str(runs)]
-    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
-    table = timed("report, as a table", lambda: run(command))
-    page = timed("report, as HTML with media", lambda: run([*command, "-o", str(report)]))
-    print(
-        f"The page takes {page / table:.1f} times as long as the table, and has {report.stat().st_size / 1e6:.1f} MB."
-    )
-    browse(report)
-    videos = [video for result in t2v_eval.report(runs).runs for video in result.videos] * 10
-    timed(f"Every metric of {len(videos):,} videos", lambda: summarise(videos, "skip"))
+    pages = {size: build(arguments.folder / str(size), size) for size in SIZES}
+    times = defaultdict(list)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for _ in range(arguments.repeats):
+            for size, page in pages.items():
+                for step, wall, cpu in visit(browser, page):
+                    times[f"{step}, clock", size].append(wall)
+                    times[f"{step}, CPU", size].append(cpu)
+    for step in dict.fromkeys(step for step, _ in times):
+        small, large = (median(times[step, size]) for size in SIZES)
+        print(f"{step:14} {small:6.3f} s on {SIZES[0]:,}, {large:6.3f} s on {SIZES[1]:,}: {large / small:.2f} times")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby, product
 from math import ceil
 
 from t2v_eval.metrics.paired import Difference
@@ -12,7 +12,7 @@ from t2v_eval.reporting.grid import Cell, Column, Grid
 from t2v_eval.reporting.latex_fitting import COLUMN, LONGEST_WORD, PAGE, Style, fit
 
 PREAMBLE = "% Needs \\usepackage{booktabs}\n"
-MOST_LINES = 44
+MOST_LINES = 36
 SYMBOLS = {
     **{mark: "\\" + mark for mark in "#$%&_{}"},
     **{mark: "{" + mark + "}" for mark in "[]*"},  # these would be read as arguments of the row before
@@ -74,14 +74,15 @@ def _tables(grid: Grid) -> Iterator[str]:
     style, blocks = fit(grid)
     warnings = [warning.removesuffix(words.ADD_SHARED) for warning in grid.warnings]
     caption = " ".join([*warnings, grid.caption, *["Intervals are rounded outwards."] * (style.intervals == "brief")])
-    name_lines = max(ceil(style.text_width(name) / style.widest_name) for name in grid.rows)
-    names = f"p{{{style.widest_name:g}pt}}" if name_lines > 1 else "l"
-    step = max(MOST_LINES // max(name_lines, 1 + (style.intervals != "beside")), 1)
-    pieces = [(columns, start) for columns in blocks for start in range(0, len(grid.rows), step)]
-    for number, (columns, start) in enumerate(pieces, 1):
+    name_lines = [ceil(style.text_width(name) / style.widest_name) for name in grid.rows]
+    wrapped = max(name_lines) > 1
+    names = f"p{{{style.widest_name:g}pt}}" if wrapped else "l"
+    ends = list(accumulate(max(lines, 1 + (style.intervals != "beside")) for lines in name_lines))
+    pages = [list(own) for _, own in groupby(range(len(ends)), lambda at: (ends[at] - 1) // MOST_LINES)]
+    for number, (columns, page) in enumerate(product(blocks, pages), 1):
         rows = [
-            _row([_name(name, name_lines > 1), *(_cell(column.cells[at], style) for column in columns)])
-            for at, name in list(enumerate(grid.rows))[start : start + step]
+            _row([_name(grid.rows[at], wrapped), *(_cell(column.cells[at], style) for column in columns)])
+            for at in page
         ]
         space = "\\addlinespace[2pt]\n" * (style.intervals != "beside")
         body = f"{_head(columns, style)}\\midrule\n{space.join(rows)}"

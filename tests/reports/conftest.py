@@ -1,12 +1,15 @@
+import json
 import shutil
 
 import pytest
 
+import t2v_eval
 from scripts.synthetic_runs import FPS, INVENTED, clip_frames, invented_votes, twin_stories, write_run
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Source
 from t2v_eval.core.verdict import Calibration, CheckResult, Exchange, Finding
 from t2v_eval.video.writer import write_video
+from tests.reports import studies
 from tests.reports.samples import AWKWARD
 
 
@@ -29,6 +32,31 @@ def sweep(tmp_path_factory, clips):
     strong.instruments.set_calibration(
         INVENTED, "labels", Calibration(figures={"auc": (0.81, 0.7, 0.9)}, basis="168 labelled events")
     )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def social_study(tmp_path_factory, clips):
+    """Two models on two suites, told and implied. On social-mini, told, they have two seeds, gaps and labels."""
+    folder = tmp_path_factory.mktemp("study")
+    for suite in ("social-mini", "social-short"):
+        for mode in ("told", "implied"):
+            prompts, name = studies.stories(suite, 24, mode), suite + " (implied)" * (mode == "implied")
+            first = suite == "social-mini" and mode == "told"
+            gaps = (
+                {"missing": {(prompts[0].id, 1)}, "refused": {(prompts[1].id, 0), (prompts[1].id, 1)}} if first else {}
+            )
+            for model, skill in (("good", 0.95), ("poor", 0.4)):
+                options = {"model": model, "suite": name, "seeds": (0, 1)[: 1 + first]} | (gaps if skill < 0.5 else {})
+                studies.write(folder / f"{model}-{suite}-{mode}", prompts, clips[0], skill, **options)
+    labels = folder / "labels.jsonl"
+    rows = [
+        {"id": one.id, "seed": 0, "model": model, "labels": [at % 3 != 1 for at in range(len(one.events))]}
+        for one in studies.stories("social-mini", 24)[2:18]
+        for model in ("good", "poor")
+    ]
+    labels.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    t2v_eval.audit(*folder.glob("*-social-mini-told"), labels=labels)
     return folder
 
 

@@ -4,12 +4,13 @@ import io
 import shutil
 import zipfile
 
+import av
 import pytest
 from PIL import Image
 
 import t2v_eval
-from scripts.synthetic_runs import FACE_COLOUR, clip_frames, invented_votes, twin_stories, write_run
-from t2v_eval.reporting import html
+from scripts.synthetic_runs import FACE_COLOUR, FPS, clip_frames, invented_votes, twin_stories, write_run
+from t2v_eval.reporting import html, media
 from t2v_eval.video.browser import plays_in_browser
 from tests.reports.samples import AWKWARD
 
@@ -40,34 +41,36 @@ def test_opens_offline_with_scores_figures_and_the_judges_error(page, received):
     expect(page.locator(".leaderboard tbody th")).to_have_text(["strong", "weak"])
     expect(page.locator(".leaderboard")).to_contain_text("1 missing")
     expect(page.locator(".judge")).to_contain_text("0.81")
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 7
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 5
     assert all(url.startswith((received.parent.as_uri(), "data:")) for url in asked)
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_filters_keep_twins_together(page, received):
+def test_filters_narrow_and_count_only_what_matches(page, received):
     page.goto(received.as_uri())
     ids = page.locator(".story .chips b")
     page.click("#next")
     expect(ids).to_have_text([f"story-{number}" for number in range(16, 24)])
     page.fill("[name=search]", "STORY-21")
+    expect(ids).to_have_text(["story-21"])
+    expect(page.locator(".card .model")).to_have_text(["strong", "weak"])
+    page.get_by_text("Beside its twin").click()
     expect(ids).to_have_text(["story-20", "story-21"])
-    expect(page.locator(".story").first.locator(".card .model")).to_have_text(["strong", "weak"])
-    page.fill("[name=search]", "")
+    page.get_by_text("Show all").click()
     page.select_option("[name=tag]", "hard")
     page.select_option("[name=source]", "garden")
     expect(ids).to_have_text(["story-10", "story-11", "story-22", "story-23"])
     page.select_option("[name=tag]", "")
     page.select_option("[name=outcome]", "Not scored")
-    expect(ids).to_have_text(["story-2", "story-3"])
+    expect(ids).to_have_text(["story-3"])
     page.select_option("[name=run]", label="strong")
-    expect(page.locator("#found")).to_have_text("0 of 24 stories")
+    expect(page.locator("#found")).to_have_text("0 videos, 0 of 24 stories")
 
 
 def test_plays_seeks_and_shows_what_the_judge_saw(page, received):
     page.goto(received.as_uri())
-    card = page.locator(".card", has=page.locator("button.event", has_text="opens")).first
+    card = page.locator(".card", has=page.locator(".event", has_text="opens").locator("> .yes")).first
     video = card.locator("video")
     card.locator(".event", has_text="opens").click()
     expect(video).to_have_js_property("seeking", False)
@@ -91,7 +94,7 @@ def test_plays_seeks_and_shows_what_the_judge_saw(page, received):
 
 def test_a_page_parted_from_its_folder_says_so(page, received, tmp_path):
     page.goto(shutil.copy(received, tmp_path / "alone.html").as_uri())
-    expect(page.locator(".story").first).to_contain_text("Keep it beside this page")
+    expect(page.locator(".group").first).to_contain_text("Keep it beside this page")
 
 
 def test_one_file_carries_a_gif_as_video_and_switches_seeds(page, tmp_path, clips):
@@ -103,8 +106,8 @@ def test_one_file_carries_a_gif_as_video_and_switches_seeds(page, tmp_path, clip
     )
     (tmp_path / "one.html").write_text(t2v_eval.report(tmp_path / "run").render("html"), encoding="utf-8")
     page.goto((tmp_path / "one.html").as_uri() + "#gallery")
-    expect(page.locator("video")).to_have_js_property("duration", 2)
-    page.get_by_label("Seed").select_option(label="seed 1")
+    expect(page.locator("video").first).to_have_js_property("duration", 2)
+    page.get_by_label("Seed").select_option("1")
     expect(page.locator("video")).to_have_js_property("duration", 3)
 
 
@@ -127,3 +130,57 @@ def test_rebuilding_drops_old_media_and_nothing_else(tmp_path, clips):
         t2v_eval.report(tmp_path / str(number)).save(tmp_path / "r.html")
         mine.touch()
     assert {file.read_bytes() for file in mine.parent.iterdir()} == {b"", clips[1].read_bytes()}
+
+
+def test_a_lost_video_is_named_and_its_copy_is_kept_and_played(page, cli, tmp_path, clips):
+    (tmp_path / "videos").mkdir()
+    files = [shutil.copy(clip, tmp_path / "videos" / f"{number}.mp4") for number, clip in enumerate(clips[:2])]
+    write_run(tmp_path / "run", twin_stories(2), lambda item: files[int(item.prompt.id[-1])], invented_votes(1))
+    cli("report", "run", "-o", "r.html")
+    (unknown := tmp_path / "r_files" / f"{'0' * 32}.mp4").touch()  # as the first release named its copies
+    copies = set((tmp_path / "r_files").iterdir())
+    (tmp_path / "videos").rename(tmp_path / "moved")
+    assert "2 videos cannot be found" in cli("report", "run", "-o", "r.html").stderr
+    assert copies - {unknown} <= set((tmp_path / "r_files").iterdir())
+    page.goto((tmp_path / "r.html").as_uri() + "#gallery")
+    expect(page.locator("header .warning")).to_contain_text("2 play from the copies")
+    expect(page.locator(".card .absent")).to_contain_text(["0.mp4 is no longer where", "1.mp4 is no longer where"])
+    expect(page.locator("video").first).to_have_js_property("duration", 3)
+
+    for number, copy in enumerate(copies - {unknown}):
+        copy.rename(unknown.with_stem(str(number) * 32))
+    cli("report", "run", "-o", "r.html")
+    assert len(list(unknown.parent.iterdir())) == 2
+    page.reload()
+    expect(page.locator(".card .absent")).to_have_count(2)
+    expect(page.locator("#gallery .subtitle")).to_contain_text("holds no videos")
+    expect(page.locator("#gallery .subtitle")).not_to_contain_text("Click")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"movflags": "frag_keyframe+empty_moov+frag_discont"}], ids=["whole", "fragments"]
+)
+def test_a_clip_whose_time_starts_late_shows_the_frames_that_were_judged(page, tmp_path, clips, options):
+    with av.open(clips[0]) as source, av.open(late := tmp_path / "late.mp4", "w", options=options) as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        for packet in source.demux(video=0):
+            if packet.dts is not None:
+                shift = int(2.5 / packet.time_base)
+                packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
+                target.mux(packet)
+    write_run(tmp_path / "run", twin_stories(1), lambda item: late, invented_votes(1))
+    page.goto(t2v_eval.report(tmp_path / "run").save(tmp_path / "r.html").as_uri() + "#gallery")
+    page.get_by_text("Frames and votes").click()
+    expect(page.locator(".frames canvas.painted")).to_have_count(6)
+    reds = [colour_of(frame)[0] for frame in page.locator(".frames canvas").all()]
+    assert reds == pytest.approx([20 * FPS * number / 2 for number in range(6)], abs=8)
+
+
+def test_one_file_says_which_videos_it_had_no_room_for(page, tmp_path, clips, monkeypatch):
+    monkeypatch.setattr(media, "EMBED_BYTES", clips[0].stat().st_size)
+    write_run(tmp_path / "run", twin_stories(3), lambda item: clips[0], invented_votes(1))
+    (tmp_path / "one.html").write_text(t2v_eval.report(tmp_path / "run").render("html"), encoding="utf-8")
+    page.goto((tmp_path / "one.html").as_uri())
+    expect(page.locator("header .warning")).to_contain_text("this page lacks 2 of them")
+    expect(page.locator("video")).to_have_count(1)
+    expect(page.locator(".card", has_text="had no room for the video")).to_have_count(2)
