@@ -14,7 +14,7 @@ from t2v_eval.metrics.correction import corrected_differences, corrected_metrics
 from t2v_eval.metrics.expressions import face_scores
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.looks import traits
-from t2v_eval.metrics.paired import Difference, story_differences
+from t2v_eval.metrics.paired import Difference, StoryScores, story_differences
 from t2v_eval.metrics.summary import counted, credits, samples
 from t2v_eval.reporting.formats import Split
 from t2v_eval.reporting.leaderboards import mode_of, suite_of
@@ -102,7 +102,7 @@ def differences(
     if corrected:
         runs = [replace(one.run, videos=tuple(one.videos), corrected=one.corrected) for one in parts]
         return corrected_differences(runs, metric, story)
-    means = []
+    means: list[StoryScores] = []
     for part in parts:
         scores = defaultdict(list)
         for prompt, score in part.scores.get(metric, ()):
