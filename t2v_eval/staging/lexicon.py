@@ -17,7 +17,7 @@ States = tuple[str, str]  # before and after
 _DATA = tomllib.loads((files(__package__) / "verbs.toml").read_text(encoding="utf-8"))
 _LINK = re.compile(r"^(?:(?:and|then|next|finally|afterwards|after that|first),?\s+)+(?=\S)", re.IGNORECASE)
 _DETERMINER = r"(?:the|an?|some|his|her|their|its|another|one|two|three)"
-_NOT_A_NOUN = r"(?!(?:up|down|out|off|over|on|in|into|onto|to|at|from|with|through|across|away|back|apart|free)\b)"
+_NOT_A_NOUN = r"(?!(?:up|down|out|off|over|on|in|into|onto|to|at|from|with|through|across|away|back|apart|free|like)\b)"
 _PLACES = {"into": "in", "inside": "in", "onto": "on", "on top of": "on", "beside": "next to", "near": "next to"}
 _TO = "on top of|in front of|next to|into|onto|inside|beside|behind|under|near|in|on"
 _COLOURS = "red|orange|yellow|green|blue|purple|pink|brown|black|white|gr[ae]y"
@@ -27,7 +27,7 @@ _TAIL = re.compile(rf" (?:with|using|for|from|at|by|to|over|out of|{_TO}) .*")
 _CLOTHES = rf"(?:(?:the|an?) )?(?:{_COLOURS})(?: (?!(?:{_TO}|with|at|by|to|for)\b)[\w-]+)?\b"
 _WEARING = re.compile(rf"\b(?:woman|man|girl|boy) in {_CLOTHES}")
 _TIE = "\N{NO-BREAK SPACE}"
-_RELATIVE = re.compile(r" (?:that|who|whom) .*")
+_RELATIVE = re.compile(r" (?:that|who|whom|where) .*")
 _UNDONE = re.compile(r"\b(?:not|never|no longer|almost|nearly|pretend\w*|tr(?:y|ies)|fails?)\b|n['\u2019]t\b")
 _STILL = re.compile(r"\b(?:still frame|still life|frozen (?:in time|moment)|static view|tableau|motionless)\b")
 _PLURAL = re.compile(r" and |\b(?:they|people|children|men|women|two)$")
