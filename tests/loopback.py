@@ -35,6 +35,7 @@ class Response:
     headers: dict[str, str] = field(default_factory=dict)
     cut_at: int | None = None  # promise the whole body, send this many bytes, and close
     trickle: float = 0.0  # seconds between bytes of the body
+    drip: float = 0.0  # seconds between bytes of a header that takes ten seconds
 
 
 _USED_PORTS = set()
@@ -125,6 +126,12 @@ class _Handler(BaseHTTPRequestHandler):
         kind = "application/octet-stream" if raw else "application/json"
         for name, value in {"Content-Type": kind, "Content-Length": str(len(body)), **response.headers}.items():
             self.send_header(name, value)
+        if response.drip:
+            self.flush_headers()
+            for byte in b"X-Slow: " + b"." * int(10 / response.drip) + b"\r\n":
+                if self.server.fake.stopping.wait(response.drip):
+                    return
+                self.wfile.write(bytes([byte]))
         self.end_headers()
         if response.cut_at is not None:
             self.close_connection, body = True, body[: response.cut_at]

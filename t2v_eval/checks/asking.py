@@ -6,7 +6,7 @@ from dataclasses import replace
 from PIL import Image, ImageDraw, ImageFont
 
 from t2v_eval.core import Usage, digest
-from t2v_eval.judges.base import YES_NO, Choice, Judge, Transcript
+from t2v_eval.judges.base import TOKENS_PER_ANSWER, YES_NO, Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
 
 Probabilities = dict[str, float]  # the probability of each option
@@ -14,7 +14,6 @@ Probabilities = dict[str, float]  # the probability of each option
 TINY = 1e-9  # added before a logarithm, since a judge may give an option no chance at all
 _PICTURE_SIDES = (224, 448)  # sent to a hosted judge: the least and the most
 _CAPTION_HEIGHT = 28
-_TOKENS_PER_ANSWER = 8
 
 
 def ask(
@@ -37,7 +36,7 @@ def ask(
 
 def likely_usage(judge: Judge, sizes: Sequence[tuple[int, int]], choices: Sequence[Choice]) -> Usage:
     text = "\n\n".join("\n".join(("Question:", choice.text, *choice.options)) for choice in choices)
-    return judge.estimate_choices(sizes, text, _TOKENS_PER_ANSWER * len(choices))
+    return judge.estimate_choices(sizes, text, TOKENS_PER_ANSWER * len(choices))
 
 
 def not_empty(description: str) -> str:

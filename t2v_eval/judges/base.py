@@ -16,6 +16,8 @@ from t2v_eval.video.frame import Frame
 
 Parsed = TypeVar("Parsed")
 YES_NO = ("Yes", "No")
+REPLY_MARGIN = 2  # a default cap is at least this many times the likely length of the reply
+TOKENS_PER_ANSWER = 8  # to a closed question
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Transcript:
     usage: Usage = field(default_factory=Usage)
     follows_up: bool = False  # the check shows the same frames in a second request, so they are worth caching
     needs_whole_replies: bool = False  # one that was cut off is of no use, even if it parses
+    reply_tokens: int = 0  # the likely length of the longest written reply
 
 
 class Judge(ABC):

@@ -4,8 +4,10 @@ import math
 import os
 import random
 import re
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 from typing import TypeVar
@@ -14,6 +16,7 @@ from t2v_eval.errors import InputError, Stopped
 
 Answer = TypeVar("Answer")
 SHORTEST_SECRET = 6  # hiding a placeholder such as "x" would garble every reply
+SLOWEST_TRANSFER = 20_000  # bytes a second. A file may take longer than the timeout, if it moves at this rate.
 OPENAI_NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_not_active|billing_hard_limit"
     r"|credit balance is too low"
@@ -98,6 +101,22 @@ class Service:
             raise (TimedOut if isinstance(cause, httpx2.TimeoutException) else OutcomeUnknown)(what) from None
 
 
+def within(seconds: float, call: Callable[[], Answer]) -> Answer:
+    """Raise `TimedOut` unless `call` ends in time. An HTTP client times each read, so a server can drip for ever."""
+    outcome: Future[Answer] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:  # noqa: BLE001 - raised again in the caller's thread
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()  # a pool's thread would hold up the exit
+    if not wait([outcome], seconds).done:
+        raise TimedOut(f"no reply within the timeout of {seconds:g} s")
+    return outcome.result()
+
+
 def retry(
     call: Callable[[], Answer],
     attempts: int,
@@ -108,14 +127,14 @@ def retry(
     """Repeat `call` after errors of one kind. The wait doubles between the bounds, and honours Retry-After."""
     import tenacity
 
-    def wait(state: tenacity.RetryCallState) -> None:
+    def sleep(state: tenacity.RetryCallState) -> None:
         error = state.outcome.exception() if state.outcome else None
         assert isinstance(error, RetryableError)
         growing = tenacity.wait_exponential(*backoff)(state)
         pause(max(error.wait, growing) + random.SystemRandom().uniform(0, growing / 2), error)
 
     stop, condition = tenacity.stop_after_attempt(attempts), tenacity.retry_if_exception_type(on)
-    return tenacity.Retrying(stop=stop, retry=condition, before_sleep=wait, reraise=True)(call)
+    return tenacity.Retrying(stop=stop, retry=condition, before_sleep=sleep, reraise=True)(call)
 
 
 def asked_wait(headers: Mapping[str, str], body: str = "") -> float:

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -32,6 +33,10 @@ def score(videos, tmp_path):
         return t2v_eval.score(videos, judge=JUDGE, judge_settings=QUICK | dict(settings), **where, **options)
 
     return run
+
+
+def interrupt(_):
+    raise KeyboardInterrupt
 
 
 def verdicts_of(run):
@@ -99,7 +104,7 @@ def test_a_large_queue_is_split_and_an_ordinary_command_waits_for_it(score, monk
     monkeypatch.setattr("t2v_eval.judges.hosted.batch.MOST_BYTES", 30_000)
     with FakeBatches() as server:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr("t2v_eval.judges.hosted.batch.Batches._wait", lambda _: exec("raise KeyboardInterrupt"))
+            patch.setattr("t2v_eval.judges.hosted.batch.Batches._wait", interrupt)
             score(server)
         assert 1 < len(server.batches) < 6
         assert all(len(content) <= 30_000 for content in server.files.values())
@@ -151,3 +156,26 @@ def test_kills_buy_nothing_twice_and_lose_nothing(tmp_path, kills):
     assert endings == [-9] * kills
     assert (run.counts["scored"], list(server.bill.values()), server.ordinary) == (2 * kills, [1] * 4 * kills, [])
     assert run.judging.requests == 4 * kills + len(server.proofs)
+
+
+def test_the_timeout_holds_against_dripped_headers_and_the_batch_is_found_again(score):
+    class Dripping(FakeBatches):
+        def _create(self, asked):
+            return replace(super()._create(asked), drip=0.1)
+
+    with Dripping() as server:
+        assert score(server, {"timeout": 1}).report.runs[0].counts["scored"] == 6
+    assert ("GET", "/v1/batches") in [(request.method, request.path) for request in server.requests]
+    assert list(server.bill.values()) == [1] * 6
+
+
+def test_a_damaged_record_of_a_batch_is_named_and_nothing_is_bought_again(score, monkeypatch, tmp_path):
+    with FakeBatches() as server:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("t2v_eval.judges.hosted.batch.Batches._wait", interrupt)
+            score(server)
+        (file,) = tmp_path.rglob("*.batch")
+        file.write_text("")
+        with pytest.raises(InputError, match=f"{file.name} is damaged"):
+            score(server)
+    assert len(server.batches) == 1

@@ -34,6 +34,7 @@ def ask(judge, vote=0):
         Response({"error": {"message": "upstream failed"}}),
         replace(GOOD, cut_at=20),
         replace(GOOD, trickle=0.1),
+        replace(GOOD, drip=0.1),
         completion("seven"),
         completion(None),
         completion("8", "length"),

@@ -282,6 +282,16 @@ def test_a_cut_off_reply_doubles_the_cap_once_for_all_videos(score):
     assert list(map(cap, server.requests)) == [4096, 8192, 8192, 8192]
 
 
+@pytest.mark.parametrize("protocol", ["default", "storyeval"])
+def test_the_cap_follows_the_length_of_the_story(videos, tmp_path, protocol):
+    with FakeJudge() as server:
+        options = {"events": [f"Step {n}" for n in range(100)], "protocol": protocol, "votes": 1}
+        options |= {"judge": "openai:m", "base_url": server.url, "out": tmp_path / "run"}
+        (plan,) = t2v_eval.score(videos / "s0.mp4", dry_run=True, **options).plans
+        t2v_eval.score(videos / "s0.mp4", **options)
+    assert cap(server.requests[-1]) > plan.usage.output_tokens > 4096
+
+
 @pytest.mark.parametrize("model", ["gemini-3.8-flash", "gpt-6.3-astra", "Qwen/Qwen3.5-9B"])
 def test_a_model_that_thinks_by_default_gets_room_and_an_estimate_for_it(score, model):
     with FakeJudge(answer=thinker) as server:

@@ -146,6 +146,13 @@ def test_the_default_cap_grows_for_a_reply_that_must_be_whole(judge_of):
     assert judge.write([], "Describe it.", Transcript(needs_whole_replies=True), parse=str) == "~" * 6
 
 
+def test_the_default_cap_follows_the_likely_length(judge_of):
+    judge, transcript = judge_of(proof=False), Transcript(needs_whole_replies=True, reply_tokens=5)
+    judge._options = judge._options.model_construct(set(), max_tokens=4)
+    script(judge, "~" * 6, "<|im_end|>")
+    assert (judge.write([], "Describe it.", transcript, parse=str), len(transcript.exchanges)) == ("~" * 6, 1)
+
+
 def test_times_are_listed_where_the_template_moves_the_pictures_ahead(judge_of, frames):
     for template, corrected in ((onevision(), True), (published("llava_next"), False)):
         judge = judge_of("llava_onevision", template)

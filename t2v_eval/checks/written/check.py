@@ -70,6 +70,7 @@ class WrittenCheck(ProtocolCheck):
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         frames = self.frames(video, prompt)
         transcript.follows_up, transcript.needs_whole_replies = len(self._protocol.requests) > 1, True
+        transcript.reply_tokens = max(one.reply_tokens(len(prompt.events)) for one in self._protocol.requests.values())
         found = ruled_out(video, frames, prompt, self.method == "change") if self._protocol.actions_need_motion else {}
         if len(found) < len(prompt.events):
             found = dict(enumerate(self._ask(frames, prompt, transcript))) | found

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import time
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,16 @@ import httpx2
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.generators.hosted.errors import NotFound
 from t2v_eval.generators.hosted.models import Vendor
-from t2v_eval.utils.http import NotAccepted, OutcomeUnknown, Service, asked_wait, excerpt
+from t2v_eval.utils.http import (
+    SLOWEST_TRANSFER,
+    NotAccepted,
+    OutcomeUnknown,
+    Service,
+    TimedOut,
+    asked_wait,
+    excerpt,
+    within,
+)
 
 MAX_REDIRECTS = 5
 
@@ -36,7 +47,7 @@ class Connection(Service):
         self.vendor, self._on_post = vendor, on_post
         self._headers = {name: value.format(key=self._key) for name, value in headers.items()}
         self._base = (os.environ.get(vendor.url_variable) or vendor.url).strip().rstrip("/")
-        self._timeout = httpx2.Timeout(timeout, connect=min(timeout, 15))
+        self._timeout = timeout
 
     def check(self) -> None:
         self.check_key()
@@ -45,8 +56,9 @@ class Connection(Service):
 
     @cached_property
     def _client(self) -> httpx2.Client:
+        timeout = httpx2.Timeout(self._timeout, connect=min(self._timeout / 2, 15))
         # A POST on a kept connection that the server has just closed would look like one of unknown fate.
-        return httpx2.Client(timeout=self._timeout, limits=httpx2.Limits(max_keepalive_connections=0))
+        return httpx2.Client(timeout=timeout, limits=httpx2.Limits(max_keepalive_connections=0))
 
     def is_api(self, url: str) -> bool:
         theirs, ours = httpx2.URL(url), httpx2.URL(self._base)
@@ -57,7 +69,8 @@ class Connection(Service):
         url = self._base + path if path.startswith("/") else path
         headers = self._headers | (self._on_post if method == "POST" else {}) if self.is_api(url) else {}
         with self.sending():
-            response = self._client.request(method, url, json=body, params=query or None, headers=headers)
+            request = self._client.build_request(method, url, json=body, params=query or None, headers=headers)
+            response = within(self._timeout, partial(self._client.send, request))
         text = self.hide_secrets(response.text)
         try:
             parsed = json.loads(text)
@@ -69,7 +82,7 @@ class Connection(Service):
         """Save a file. An address that starts with / is on the API, and gets the key for that first hop only."""
         url, headers = (self._base + address, self._headers) if address.startswith("/") else (address, {})
         for _ in range(MAX_REDIRECTS):
-            with self.sending(), self._client.stream("GET", url, headers=headers) as response:
+            with self.sending(), closing(self._open(url, headers)) as response:
                 if response.has_redirect_location:
                     url, headers = str(response.url.join(response.headers["location"])), {}
                     continue
@@ -77,10 +90,20 @@ class Connection(Service):
                     raise NotAccepted(f"the download gave HTTP {response.status_code}", asked_wait(response.headers))
                 if response.status_code != 200:
                     raise NotFound(f"the download gave HTTP {response.status_code}")
-                with path.open("wb") as file:
-                    file.writelines(response.iter_bytes())
-                return
+                return self._save(response, path)
         raise NotFound("the download redirects in a circle")
+
+    def _open(self, url: str, headers: dict[str, str]) -> httpx2.Response:
+        request = self._client.build_request("GET", url, headers=headers)
+        return within(self._timeout, partial(self._client.send, request, stream=True))
+
+    def _save(self, response: httpx2.Response, path: Path) -> None:
+        deadline = time.monotonic() + self._timeout
+        with path.open("wb") as file:
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+                if time.monotonic() > deadline + file.tell() / SLOWEST_TRANSFER:
+                    raise TimedOut("the download was too slow")
 
     def fault_of(self, reply: Reply) -> Exception:
         """What an error status means, where the provider gives it no meaning of its own."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from t2v_eval.core import Prompt
+from t2v_eval.errors import ItemError
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.images import Images
@@ -46,20 +47,33 @@ class Storyboard(PaidGenerator[Images]):
             text = _PANEL.format(number=number, count=len(events), story=request.text, moment=moment)
             texts.append(text + _SAME_CAST if panels else text)
             file = request.workdir / f"panel-{number}" / "image.jpg"
-            if not file.exists():
-                self.submitter.buy(file.parent, partial(self._draw, texts[-1], panels, file))
-            panels.append(file.read_bytes())
+            panels.append(self._panel(texts[-1], panels, file))
         images = [Image.open(BytesIO(panel)).convert("RGB") for panel in panels]
         held = FPS * (self.output.seconds or 1)
         write_video(path, (ImageOps.pad(image, images[0].size) for image in images for _ in range(held)), FPS)
         return Clip(sent="\n\n".join(texts), cost=self.estimate(request.prompt).cost)
 
+    def _panel(self, text: str, references: list[bytes], file: Path) -> bytes:
+        if not (file.exists() and _is_image(file.read_bytes())):
+            if self.submitter.resend:
+                self.submitter.forget(file.parent)
+            self.submitter.buy(file.parent, partial(self._draw, text, references, file))
+        if not (file.exists() and _is_image(image := file.read_bytes())):
+            raise ItemError(f"{file} was paid for, but is gone or damaged. To pay for a new one, add --resend.")
+        return image
+
     def _draw(self, text: str, references: list[bytes], file: Path, token: str) -> JobHandle:
         image = self.provider.draw(text, references)
-        try:
-            Image.open(BytesIO(image)).load()
-        except OSError:
-            raise OutcomeUnknown("what came back is not an image") from None
+        if not _is_image(image):
+            raise OutcomeUnknown("what came back is not an image")
         with replacing(file) as draft:
             draft.write_bytes(image)
         return JobHandle(id=token)
+
+
+def _is_image(content: bytes) -> bool:
+    try:
+        Image.open(BytesIO(content)).load()
+    except OSError:
+        return False
+    return True

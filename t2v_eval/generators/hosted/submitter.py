@@ -12,18 +12,19 @@ from pathlib import Path
 from typing import TypeVar
 
 from t2v_eval.core import Record
-from t2v_eval.errors import ItemError, Refused, Stopped
+from t2v_eval.errors import InputError, ItemError, Refused, Stopped
 from t2v_eval.generators.hosted.errors import JobFailed, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider
 from t2v_eval.generators.hosted.settings import ClientSettings
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
 from t2v_eval.utils.http import NotAccepted, OutcomeUnknown, RetryableError, retry
+from t2v_eval.utils.text import read_text
 
 Answer = TypeVar("Answer")
 LONGEST_PAUSE_SECONDS = 120
 MOST_UNKNOWN_IN_A_ROW = 5
-FOUND_ID = "job-id.txt"
+JOB, FOUND_ID = "job.json", "job-id.txt"
 
 
 class Job(Record):
@@ -44,7 +45,7 @@ class JobSubmitter:
 
     def buy(self, folder: Path, send: Callable[[str], JobHandle]) -> JobHandle:
         """The handle that `folder` holds, or else that of a new request."""
-        job, is_old = _read(folder), True
+        job, is_old = self._held(folder), True
         for _ in range(self._settings.attempts):
             if job and (handle := job.ticket or self._trace(folder, job)):
                 _write(folder, Job(token=job.token, ticket=handle))
@@ -60,11 +61,11 @@ class JobSubmitter:
         raise ItemError(self._unknown_fate(folder))
 
     def has_job(self, folder: Path) -> bool:
-        return _read(folder) is not None
+        return (folder / JOB).exists()
 
     def forget(self, folder: Path) -> None:
         """Drop the job in `folder`, so that the next one is new."""
-        for name in ("job.json", FOUND_ID):
+        for name in (JOB, FOUND_ID):
             (folder / name).unlink(missing_ok=True)
 
     def with_retries(self, call: Callable[[], Answer], on: type[RetryableError] = RetryableError) -> Answer:
@@ -104,16 +105,27 @@ class JobSubmitter:
         _write(folder, Job(token=job.token, ticket=handle))
         return handle
 
-    def _trace(self, folder: Path, job: Job) -> JobHandle | None:
-        if (folder / FOUND_ID).is_file() and (found := (folder / FOUND_ID).read_text("utf-8-sig").strip()):
-            return JobHandle(id=found)
-        return self.with_retries(lambda: self._provider.look_up(job.token))
+    def _held(self, folder: Path) -> Job | None:
+        """A damaged record stood for a job that may have been paid for, and has no token to look that up by."""
+        try:
+            return Job.model_validate_json((folder / JOB).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            if found := _found(folder):
+                return Job(token=uuid.uuid4().hex, ticket=found)
+            if self.resend:
+                return None
+            raise ItemError(self._unknown_fate(folder, f"its record {folder / JOB} is damaged")) from None
 
-    def _unknown_fate(self, folder: Path) -> str:
+    def _trace(self, folder: Path, job: Job) -> JobHandle | None:
+        return _found(folder) or self.with_retries(lambda: self._provider.look_up(job.token))
+
+    def _unknown_fate(self, folder: Path, why: str = "no answer was recorded") -> str:
         vendor = self._provider.model.vendor.title
         adopt = f"If {vendor}'s dashboard shows the job, write its id into {folder / FOUND_ID}. "
         return (
-            f"{vendor} may have accepted and billed this request, but no answer was recorded, so it is not sent again. "
+            f"{vendor} may have accepted and billed this request, but {why}, so it is not sent again. "
             f"{adopt if isinstance(self._provider, VideoProvider) else ''}To risk paying twice, add --resend."
         )
 
@@ -125,12 +137,17 @@ def _expecting_shape(call: Callable[[], Answer]) -> Answer:
         raise OutcomeUnknown(f"its reply had an unexpected shape ({type(error).__name__}: {error})") from None
 
 
-def _read(folder: Path) -> Job | None:
+def _found(folder: Path) -> JobHandle | None:
+    """The job whose id the user has copied from the provider's dashboard."""
     try:
-        return Job.model_validate_json((folder / "job.json").read_bytes())
-    except FileNotFoundError:
-        return None
+        text = read_text(folder / FOUND_ID) if (folder / FOUND_ID).is_file() else ""
+    except InputError as error:
+        raise ItemError(str(error)) from None
+    words = text.replace('"', " ").replace("'", " ").split()
+    if len(words) > 1:
+        raise ItemError(f"{folder / FOUND_ID} must hold the job's id and nothing else.")
+    return JobHandle(id=words[0]) if words else None
 
 
 def _write(folder: Path, job: Job) -> None:
-    write_text(folder / "job.json", job.model_dump_json(exclude_none=True))
+    write_text(folder / JOB, job.model_dump_json(exclude_none=True))

@@ -8,11 +8,12 @@ from itertools import count
 from t2v_eval.core.record import digest
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import Deferred, ItemError, Refused
-from t2v_eval.judges.base import Choice, Parsed, Transcript
+from t2v_eval.judges.base import REPLY_MARGIN, Choice, Parsed, Transcript
 from t2v_eval.judges.hosted.batch import Batches
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.choices import ChoicePrompt
 from t2v_eval.judges.hosted.client import Client
+from t2v_eval.judges.hosted.defaults import OUTPUT_TOKENS
 from t2v_eval.judges.hosted.gate import Gate
 from t2v_eval.judges.hosted.negotiation import Terms
 from t2v_eval.judges.hosted.reply import Reply
@@ -59,7 +60,9 @@ class Asker:
                 self._note(request, kept, transcript)
                 return parsed
 
-        request, tries = replace(request, cap=self.cap), 0
+        # The usual cap holds a reply of the usual length, and any thinking. A longer one gets the rest on top.
+        more = 0 if self._cap_is_fixed else max(0, REPLY_MARGIN * request.reply_tokens - OUTPUT_TOKENS)
+        request, tries = replace(request, cap=self.cap + more), 0
         names = (f"{key}-{number}" for number in count())
         while True:
             # A batch's replies are kept by the number of the try, usable or not.
@@ -83,12 +86,14 @@ class Asker:
                 stuck = reply.ending == "cut off" and self._cap_is_fixed
                 if reply.ending == "refused" or (counts and (stuck or tries >= self._limits.tries)):
                     raise self._final(error, reply) from None
-                request = self._next_try(request, reply)
+                request = self._next_try(request, reply, self._largest_cap + MOST_GROWTH * more)
             else:
                 if not batched:
                     self._cache.keep(key, reply)
                 with self._lock:
-                    self.cap, self._usable = max(self.cap, request.cap), self._usable + 1
+                    self._usable += 1
+                    if not more:  # a long story's cap says nothing of the next story's
+                        self.cap = max(self.cap, request.cap)
                 return parsed
 
     def _from_batch(self, name: str) -> Reply | None:
@@ -120,9 +125,9 @@ class Asker:
         if not batched:
             self._cache.record_cost(reply)
 
-    def _next_try(self, request: Request, reply: Reply) -> Request:
+    def _next_try(self, request: Request, reply: Reply, largest_cap: int) -> Request:
         if reply.ending == "cut off":
-            request = replace(request, cap=min(2 * request.cap, self._largest_cap))
+            request = replace(request, cap=min(2 * request.cap, largest_cap))
         # Or the same reply would be bought again.
         return replace(request, temperature=1) if request.temperature == 0 and reply.ending != "broken" else request
 

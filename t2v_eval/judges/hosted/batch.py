@@ -18,7 +18,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 from filelock import FileLock
 
 from t2v_eval.core.record import Record
-from t2v_eval.errors import ItemError, Refused, Stopped
+from t2v_eval.errors import InputError, ItemError, Refused, Stopped
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.endpoint import Endpoint
 from t2v_eval.judges.hosted.errors import NotServed, error_of
@@ -29,13 +29,14 @@ from t2v_eval.judges.hosted.settings import ClientSettings
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug, write_text
-from t2v_eval.utils.http import RetryableError, excerpt, retry
+from t2v_eval.utils.http import SLOWEST_TRANSFER, RetryableError, excerpt, retry, within
 
 Answer = TypeVar("Answer")
 MOST_BYTES, MOST_REQUESTS = 190 * 10**6, 50_000  # of one input file, which may hold 200 MB
 _ROUTE: Any = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
 _CLOCK_SKEW = 24 * 3600
+_REPLY_BYTES = 20_000  # a generous guess, for the time that a download may take
 
 
 class Batch(Record):
@@ -80,9 +81,11 @@ class Batches:
     def terms(self, key: str, negotiate: Callable[[], Terms]) -> Terms:
         """The fields that the server takes, found once for the run, since a batch cannot be negotiated."""
         with self._lock:
-            if not (file := self._folder / f"{key}.terms").exists():
-                write_text(file, negotiate().model_dump_json())
-            return Terms.model_validate_json(file.read_bytes())
+            file = self._folder / f"{key}.terms"
+            with suppress(FileNotFoundError, ValueError):
+                return Terms.model_validate_json(file.read_bytes())
+            write_text(file, (terms := negotiate()).model_dump_json())
+            return terms
 
     def settle(self) -> None:
         """Submit as much of the queue as the cap allows, wait for every batch, and store the replies."""
@@ -109,8 +112,15 @@ class Batches:
     def _open(self) -> list[Batch]:
         found = []
         for file in sorted(self._folder.glob("[!.]*.batch")):
-            with suppress(FileNotFoundError):  # another process has just collected it
+            try:
                 found.append(Batch.model_validate_json(file.read_bytes()))
+            except FileNotFoundError:
+                pass  # another process has just collected it
+            except ValueError:
+                raise InputError(
+                    f"{file} is damaged. It stood for a batch that may have been paid for, whose input file is named "
+                    "alike. Restore it, or delete it to buy those replies again."
+                ) from None
         return found
 
     def _in_flight(self) -> set[str]:
@@ -143,15 +153,16 @@ class Batches:
             self._spool.seek(queued.offset)
             lines += self._spool.read(queued.length)
         sdk = self._endpoint.connect()
-        file = self._call(lambda: sdk.files.create(file=("requests.jsonl", bytes(lines)), purpose="batch"))
+        file = self._call(partial(sdk.files.create, file=("requests.jsonl", bytes(lines)), purpose="batch"), len(lines))
         requests, most = {name: one.likely_input for name, one in part.items()}, sum(one.most for one in part.values())
 
         def create() -> None:
             batch = Batch(input_file=file.id, requests=requests, most=most, created=time.time())
             write_text(self._file(batch), batch.model_dump_json())
             try:
-                with self._endpoint.calling():
-                    made = sdk.batches.create(input_file_id=file.id, endpoint=_ROUTE, completion_window="24h")
+                made = self._once(
+                    partial(sdk.batches.create, input_file_id=file.id, endpoint=_ROUTE, completion_window="24h")
+                )
             except RetryableError:
                 if not self._trace(batch):
                     raise
@@ -161,7 +172,7 @@ class Batches:
             else:
                 write_text(self._file(batch), batch.model_copy(update={"id": made.id}).model_dump_json())
 
-        self._call(create)
+        self._retried(create)
         log.info("Submitted a batch of %d requests.", len(part))
 
     def _trace(self, batch: Batch) -> bool:
@@ -212,7 +223,7 @@ class Batches:
         """Store the batch's replies, and only then forget it. Returns how many there were."""
         sdk, stored = self._endpoint.connect(), 0
         for output in filter(None, outputs):
-            content = self._call(partial(sdk.files.content, output)).content
+            content = self._call(partial(sdk.files.content, output), _REPLY_BYTES * len(batch.requests)).content
             for name, reply in self._replies(batch, content):
                 if self._cache.find(name) is None:
                     self._cache.put(name, reply)
@@ -220,8 +231,8 @@ class Batches:
                 self.fresh.add(name)
                 stored += 1
         self._file(batch).unlink(missing_ok=True)
-        with suppress(RetryableError, Stopped, ItemError), self._endpoint.calling():
-            sdk.files.delete(batch.input_file)  # it holds the frames
+        with suppress(RetryableError, Stopped, ItemError):
+            self._once(partial(sdk.files.delete, batch.input_file))  # it holds the frames
         return stored
 
     def _replies(self, batch: Batch, content: bytes) -> Iterator[tuple[str, Reply]]:
@@ -247,14 +258,18 @@ class Batches:
         reply = reply.model_copy(update={"text": self._endpoint.hide_secrets(reply.text)})
         return self._pricing.priced(reply, body, likely_input, batched=True)
 
-    def _call(self, call: Callable[[], Answer]) -> Answer:
-        def once() -> Answer:
-            with self._endpoint.calling():
-                return call()
+    def _call(self, call: Callable[[], Answer], size: int = 0) -> Answer:
+        return self._retried(partial(self._once, call, size))
 
+    def _once(self, call: Callable[[], Answer], size: int = 0) -> Answer:
+        """`size` is that of the file that it moves, in bytes."""
+        with self._endpoint.calling():
+            return within(self._limits.timeout + size / SLOWEST_TRANSFER, call)
+
+    def _retried(self, call: Callable[[], Answer]) -> Answer:
         own = self._limits
         try:
-            return retry(once, own.attempts, (own.backoff, own.max_wait), lambda seconds, _: time.sleep(seconds))
+            return retry(call, own.attempts, (own.backoff, own.max_wait), lambda seconds, _: time.sleep(seconds))
         except (RetryableError, ItemError, NotServed) as error:
             raise Stopped(
                 f"The Batch API of {self._endpoint.title} failed ({error}). The same command goes on from there."

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 
@@ -18,7 +19,7 @@ from t2v_eval.judges.hosted.errors import NotServed, error_of
 from t2v_eval.judges.hosted.reply import Reply, read_completion
 from t2v_eval.judges.hosted.services import SERVERS, server_at
 from t2v_eval.judges.hosted.video import gemini_completion, gemini_request
-from t2v_eval.utils.http import OutcomeUnknown, Service, TimedOut, excerpt
+from t2v_eval.utils.http import OutcomeUnknown, Service, TimedOut, excerpt, within
 
 if TYPE_CHECKING:
     import openai
@@ -113,27 +114,17 @@ class Endpoint(Service):
 
     def _post(self, body: dict[str, Any]) -> tuple[Reply, Any]:
         sdk, decides = self.connect(), "questions" in body
-        native, received = None if decides else gemini_request(body), bytearray()
-        deadline = time.monotonic() + self._timeout
+        if native := None if decides else gemini_request(body):
+            opened = self._open_gemini(body["model"], native)
+        elif decides:
+            opened = sdk.decisions.with_streaming_response.create(**body)
+        else:
+            chat = sdk.chat.completions.with_streaming_response
+            opened = chat.create(model=body["model"], messages=[], extra_body=body)
         try:
-            with self.calling():
-                # Streamed, because a timeout is for each read, and a server can trickle for ever.
-                if native:
-                    opened = self._open_gemini(body["model"], native)
-                elif decides:
-                    opened = sdk.decisions.with_streaming_response.create(**body)
-                else:
-                    chat = sdk.chat.completions.with_streaming_response
-                    opened = chat.create(model=body["model"], messages=[], extra_body=body)
-                with opened as response:
-                    self.has_answered = True
-                    for chunk in response.iter_bytes():
-                        received += chunk
-                        if time.monotonic() > deadline:
-                            raise TimedOut("too slow")
+            response, text = within(self._timeout, partial(self._receive, opened))
         except TimedOut:
             raise TimedOut(f"no reply within the timeout of {self._timeout:g} s") from None
-        text = received.decode(errors="replace")
         if response.status_code >= 300:
             raise error_of(response.status_code, text, response.headers, self)
         try:
@@ -144,6 +135,17 @@ class Endpoint(Service):
             shown = excerpt(self.hide_secrets(text), 120)
             raise OutcomeUnknown(f"the reply is not a chat completion: {shown}") from None
         return reply.model_copy(update={"text": self.hide_secrets(reply.text)}), data
+
+    def _receive(self, opened: Any) -> tuple[Any, str]:
+        """Send the request and read the reply. It hangs up when late, so that a server stops writing for nobody."""
+        deadline, received = time.monotonic() + self._timeout, bytearray()
+        with self.calling(), opened as response:
+            self.has_answered = True
+            for chunk in response.iter_bytes():
+                received += chunk
+                if time.monotonic() > deadline:
+                    raise TimedOut("too slow")
+        return response, received.decode(errors="replace")
 
     def _open_gemini(self, model: str, body: dict[str, Any]) -> Any:
         """A request to Gemini's own route, since its chat route takes no video."""
@@ -162,7 +164,7 @@ class Endpoint(Service):
         address = self.title + self._url.path.rstrip("/").removesuffix("/chat/completions")
         options: dict[str, Any] = {
             "api_key": self._key or "none",
-            "timeout": openai.Timeout(self._timeout, connect=min(self._timeout, 15)),
+            "timeout": openai.Timeout(self._timeout, connect=min(self._timeout / 2, 15)),
             "max_retries": 0,  # the SDK would also repeat a request that failed for lack of money
             "default_query": self._query,
             "default_headers": {"Authorization": f"Basic {self._basic}"} if self._basic else {},

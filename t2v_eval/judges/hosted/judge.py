@@ -9,7 +9,7 @@ from typing import Any
 from t2v_eval.core.record import digest
 from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
-from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Parsed, Transcript
+from t2v_eval.judges.base import TOKENS_PER_ANSWER, Choice, Judge, JudgeOptions, Parsed, Transcript
 from t2v_eval.judges.hosted import decisions
 from t2v_eval.judges.hosted.asker import Asker
 from t2v_eval.judges.hosted.batch import Batches
@@ -130,6 +130,7 @@ class HostedJudge(Judge):
     ) -> Parsed:
         again = transcript.follows_up or self.votes > 1
         request = replace(self._showing(frames), text=text, schema=schema, temperature=temperature, shown_again=again)
+        request = replace(request, reply_tokens=transcript.reply_tokens)
         return self._ask(request, transcript, lambda reply: parse(reply.answer))
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
@@ -177,7 +178,7 @@ class HostedJudge(Judge):
                 self._decides = False
         prompt = ChoicePrompt(choices)
         request = replace(shown, text=prompt.text, schema=prompt.schema, temperature=0, logprobs=True)
-        return self._ask(request, transcript, prompt.read)
+        return self._ask(replace(request, reply_tokens=TOKENS_PER_ANSWER * len(choices)), transcript, prompt.read)
 
     def _ask(self, request: Request, transcript: Transcript, read: Callable[[Reply], Parsed]) -> Parsed:
         if self._decides and self._folder and not (self._folder / _USES_DECISIONS).exists():

@@ -59,6 +59,7 @@ class Request:
     video: VideoInput | None = None  # sent in place of the pictures
     questions: tuple[dict[str, Any], ...] = ()  # for the Decisions route, in place of the text
     shown_again: bool = False  # another request shows the same pictures
+    reply_tokens: int = 0  # the likely length of the reply, without thinking
     cap: int = 0  # on the reply's tokens
 
     @property

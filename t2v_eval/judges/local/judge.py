@@ -16,7 +16,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
 from t2v_eval.judges import proof
-from t2v_eval.judges.base import Choice, Judge, Parsed, Transcript
+from t2v_eval.judges.base import REPLY_MARGIN, Choice, Judge, Parsed, Transcript
 from t2v_eval.judges.local import chat
 from t2v_eval.judges.local.checkpoint import Checkpoint
 from t2v_eval.judges.local.machine import GB, Machine
@@ -216,7 +216,8 @@ class LocalJudge(Judge):
         temperature: float | None = None,
     ) -> Parsed:
         self._require_proof(writing=True)
-        cap = self._options.max_tokens
+        cap, is_fixed = self._options.max_tokens, "max_tokens" in self._options.model_fields_set
+        cap = cap if is_fixed else max(cap, REPLY_MARGIN * transcript.reply_tokens)
         for attempt in range(_ATTEMPTS):
             warmth = temperature or (_RETRY_TEMPERATURE if attempt else 0.0)
             seed = transcript.vote * _ATTEMPTS + attempt
@@ -232,7 +233,7 @@ class LocalJudge(Judge):
                 parsed = parse(reply.rpartition("</think>")[2].strip())
             except ValueError as error:
                 problem = cut or str(error)
-                cap *= 2 if cut and "max_tokens" not in self._options.model_fields_set else 1
+                cap *= 2 if cut and not is_fixed else 1
             else:
                 if cut:
                     self._warn_once(f"A description by {self.name} is used although {cut}.")
