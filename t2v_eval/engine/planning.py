@@ -13,7 +13,9 @@ from t2v_eval.runs.records import Item
 
 def generation_plan(job: GenerateJob, workers: int = 1) -> Plan:
     plan = replace(job.plan(), problem=job.generator.unavailable)
-    return replace(plan, forecast=forecast.of_generating(job.generator, job.clips(), workers)) if plan.videos else plan
+    if not plan.videos:
+        return replace(plan, power="")
+    return replace(plan, forecast=forecast.of_generating(job.generator, job.clips(), workers))
 
 
 def judging_plan(

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import accelerate
 import pytest
 
 from t2v_eval import InputError
@@ -12,7 +13,9 @@ from tests.openmodels.samples import SMALL
 
 
 def test_easyanimate_runs_with_sequential_offload(create, make, monkeypatch):
-    whole, place = make(create("easyanimate-5.1")), preparing.place
+    whole, place, offload = make(create("easyanimate-5.1")), preparing.place, accelerate.cpu_offload
+    # The CPU stands in for a card. diffusers numbers it "cpu:0", which accelerate cannot move a parameter to.
+    monkeypatch.setattr(accelerate, "cpu_offload", lambda model, _, **options: offload(model, "cpu", **options))
     monkeypatch.setattr(preparing, "place", lambda pipeline, *_: place(pipeline, "cpu", Placement("sequential", False)))
     assert make(create("easyanimate-5.1")) == whole
 
