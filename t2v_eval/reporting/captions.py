@@ -69,7 +69,10 @@ def of_scores(
         if any(run.generator_settings != own[0].generator_settings for run in own)
     ]
     for holders, note in held_notes(runs, whose):
-        (remarks if holders else caption).append(f"{holders}: {note}" if holders else note)
+        if holders or "`" in note or " --" in note:  # a paper's readers have no use for a command's options
+            remarks.append(f"{holders}: {note}" if holders else note)
+        else:
+            caption.append(note)
     for holders, calibration in trust.calibrations(runs, whose):
         (remarks if holders or corrected else caption).append(words.judge_error(holders, calibration))
     return " ".join(filter(None, caption)), remarks

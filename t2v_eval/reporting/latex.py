@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby, product
+from itertools import accumulate, groupby, pairwise, product
 from math import ceil
 
 from t2v_eval.metrics.paired import Difference
@@ -17,7 +17,7 @@ SYMBOLS = {
     **{mark: "\\" + mark for mark in "#$%&_{}"},
     **{mark: "{" + mark + "}" for mark in "[]*"},  # these would be read as arguments of the row before
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "`": r"\textasciigrave{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}", "-": "-{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"},
     **{"\u2013": "--", "\u2014": "---", "\u2018": "`", "\u2019": "'", "\u201c": "``", "\u201d": "''"},
     **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}"},
 }
@@ -32,7 +32,9 @@ def render(grids: Sequence[Grid]) -> str:
 
 def escape(text: str) -> str:
     """Escape text so that TeX prints it and never runs it. A character the default fonts lack is given as U+XXXX."""
-    return "".join(map(_character, unicodedata.normalize("NFC", words.one_line(text))))
+    characters = list(map(_character, unicodedata.normalize("NFC", words.one_line(text))))
+    # Hyphens in a row would be joined into a dash.
+    return "".join(one + "{}" * (one[-1] == after[:1] == "-") for one, after in pairwise([*characters, ""]))
 
 
 def prose(text: str) -> str:
@@ -143,11 +145,13 @@ def _row(cells: Sequence[str]) -> str:
 
 def _breakable(text: str) -> str:
     """Escaped text in which a long name, such as a hub id, may break after a slash or an underscore, or anywhere."""
-    found = []
-    for word in words.one_line(text).split():
-        pieces = re.findall(r".{1,13}?(?:[/_:@-]|$)|.{1,8}", word) if len(word) > LONGEST_WORD else [word]
-        found.append("\\allowbreak{}".join(map(escape, pieces)))
-    return " ".join(found)
+    parts = re.split(rf"([^\s-]{{{LONGEST_WORD + 1},}})", words.one_line(text))
+    return "".join(
+        "\\allowbreak{}".join(map(escape, re.findall(r".{1,13}?(?:[/_:@]|$)|.{1,8}", part)))
+        if at % 2
+        else " ".join(map(escape, part.split(" ")))
+        for at, part in enumerate(parts)
+    )
 
 
 def _comment(text: str) -> str:

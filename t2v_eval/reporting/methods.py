@@ -193,8 +193,10 @@ def _error(runs: Sequence[RunResult]) -> Iterator[str]:
         rates = [
             f"{' and '.join(words.with_interval(run.errors.get(rate)) for rate in RATES)} on {name}"
             for name, run in labelled
+            if not (run.calibration and RATES.keys() <= run.calibration.figures.keys())
         ]
-        yield f"Against those labels, the judge's false-yes and false-no rates in per cent were {'; '.join(rates)}."
+        if rates:
+            yield f"Against those labels, the judge's false-yes and false-no rates in per cent were {'; '.join(rates)}."
         yield from trust.warnings(runs, titles) if len({run.suite for run in runs}) == 1 else ()
     elif not measured and runs[0].judge != "people":
         yield "The judge's error was not measured on these videos, and the intervals do not allow for it."

@@ -26,6 +26,8 @@ def blocks(page, *kinds):
 
 
 def runnable(page):
+    if page.name == "study.md":  # it needs people, whom test_study.py stands in for
+        return []
     return [block for block in blocks(page, "sh", "python") if NEEDS_WEIGHTS not in block[1]]
 
 

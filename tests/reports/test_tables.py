@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from statistics import fmean
 
@@ -16,6 +15,7 @@ from t2v_eval.core import Event, VideoFormat
 from t2v_eval.reporting.layout import Layout
 from tests.hostedjudge.fake_judge import FakeJudge
 from tests.reports import studies
+from tests.reports.latex import compiled
 
 ELEVEN = (
     *("CogVideoX-5B", "EasyAnimate-v4", "Hailuo", "Kling-1.5", "ModelScope", "Open-Sora-1.2"),
@@ -35,23 +35,6 @@ def by_story(run, key=lambda prompt: prompt["id"]):
         if video["status"] == "scored":
             scores.setdefault(key(video), []).append(video["completion"])
     return {story: fmean(own) for story, own in scores.items()}
-
-
-def compiled(tables, folder):
-    """The printed text, once the tables have been set with nothing in the margin, in one column and in two."""
-    for columns in ("onecolumn", "twocolumn"):
-        body = "\\clearpage\n".join(tables)
-        source = (
-            f"\\documentclass[{columns}]{{article}}\\usepackage{{booktabs}}\\begin{{document}}\n{body}\\end{{document}}"
-        )
-        (folder / "paper.tex").write_text(source, encoding="ascii")
-        command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout
-        assert re.findall(r"Overfull.*|Float too large.*", done.stdout) == []
-        labels = re.findall(r"\\label\{(.*?)\}", source)
-        assert len(labels) == len(set(labels))
-    return subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=folder, text=True)
 
 
 def test_models_against_suites_hold_each_runs_score_and_compares_difference(social_study):
@@ -266,7 +249,7 @@ def test_methods_give_counts_measured_error_and_sources(social_study, tmp_path, 
         "Of 96 videos, 93 were scored",
         "2 refused by the judge (poor 2)",
         "labels on 32 videos",
-        f"{100 * rate.value:.1f} ({100 * rate.low:.1f}",
+        f"false yes rate {rate.value:.2f} ({rate.low:.2f}",
         "PPI++ (Angelopoulos",
     ):
         assert expected in text

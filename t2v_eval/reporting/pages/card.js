@@ -2,6 +2,7 @@
 
 const WAYS = { direct: "from the video", verbalized: "from its description", blind: "with no video" };
 const MOST_READINGS = 12;
+const SAMPLE_FRAMES = 3;
 
 const spread = (items, most) => distinct(Array.from({ length: most }, (_, n) => items[Math.floor(((n + 0.5) * items.length) / most)]));
 
@@ -28,6 +29,7 @@ function card(take, events, { told, belief, metric, seeds }) {
   };
   const votes = take.votes.length > 0 && votesBlock(events, take, frames, seek);
   const stills = [];
+  const overview = spread(frames, SAMPLE_FRAMES);
   const player = {
     plays: Boolean(video),
     show(time) {
@@ -42,7 +44,8 @@ function card(take, events, { told, belief, metric, seeds }) {
       return h("span.still", {}, canvas, text);
     },
     nearestFrame: (time) => time === null ? null : frames.reduce((best, one) => (Math.abs(one - time) < Math.abs(best - time) ? one : best), frames[0] ?? time),
-    spreadFrames: (most) => spread(frames, most),
+    sampleFrames: spread(frames, SAMPLE_FRAMES),
+    overview: () => overview.splice(0), // once a card, since it is the same for each event
   };
   const rows = take.events.map((result) =>
     eventRow(events[result.index], result, player, { hit: take.hits.includes(result.index), withheld: take.withheld.includes(result.index) }),

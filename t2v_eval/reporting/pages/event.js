@@ -1,7 +1,6 @@
 // One event's verdict, with the pictures and words that decided it.
 
 const LEAST_NAMED = 0.1;
-const MOST_FACELESS_FRAMES = 3;
 const seconds = (time) => `${time.toFixed(1)} s`;
 const mark = (yes) => h(yes ? "span.yes" : "span.no", { title: yes ? "Yes" : "No" }, yes ? "✓" : "✗");
 /** A tick where the video is as the story has it, which for an event that must not happen is "not seen". */
@@ -30,9 +29,10 @@ function eventRow(event, result, player, { hit, withheld }) {
   );
 }
 
-/** The frames before and after, with what the judge saw in them, or else those at which it placed the event. */
+/** The frames before and after, with what the judge saw in them, or else those at which it placed the event, or some of all. */
 function actionFrames({ change, start, end }, player) {
-  const placed = start === null || !player.plays ? [] : distinct([start, end].map(player.nearestFrame));
+  if (!change && start === null) return player.plays && h("span.change", {}, player.overview().map((time) => player.still(time)));
+  const placed = player.plays ? distinct([start, end].map(player.nearestFrame)) : [];
   const stills = change?.map(({ time, seen }) => player.still(time, null, `${seconds(time)}: ${seen}`)) ?? placed.map((time) => player.still(time));
   return stills.length > 0 && h("span.change", {}, stills);
 }
@@ -63,7 +63,7 @@ function faceRow(event, face, reason, player) {
 
 /** The face before and at its peak: cropped, or in the whole frame if that was read. With none, frames of the clip. */
 function facePictures(face, player) {
-  if (face.time === null) return player.spreadFrames(MOST_FACELESS_FRAMES).map((time) => player.still(time));
+  if (face.time === null) return player.sampleFrames.map((time) => player.still(time));
   const first = face.timeline[0]?.[0];
   const before = face.baseline ?? (first < face.time && !face.box && { time: first });
   return [before && player.still(before.time, before.box, `before, ${seconds(before.time)}`), player.still(face.time, face.box, `read, ${seconds(face.time)}`)];
