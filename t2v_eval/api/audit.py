@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, get_args
+from typing import get_args
 
 from t2v_eval.api.report import judge_meant
 from t2v_eval.audits.importing import from_file, from_judge
@@ -27,6 +27,7 @@ from t2v_eval.reporting import trust
 from t2v_eval.reporting.comparison import Format
 from t2v_eval.reporting.formats import format_of
 from t2v_eval.reporting.leaderboards import names
+from t2v_eval.runs.calibration import audited, keep_audit
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import Label, read_labels, save_imported
 from t2v_eval.runs.records import instrument_key
@@ -104,8 +105,8 @@ def audit(
         if measured := against_labels(subject(judged[0][1], instruments), _results(judged), marks):
             own = [one for one in measured.by_run.values() if one.figures and judged[1:]]
             found += [measured.overall, *own, *measured.by_labeller]
-            for run, instrument in judged:
-                _store([(run, instrument)], "labels", measured.by_run[run.path], dry_run)
+            if not dry_run:
+                keep_audit(judged, "labels", {path: one.calibration() for path, one in measured.by_run.items()})
             results = _results(judged)  # under the threshold that has just been stored
             warnings += trust.warnings(results, names(results))
     if marks and not found:
@@ -137,10 +138,11 @@ def audit(
             if dry_run:
                 plans.append(probing.plan())
                 continue
-            measurement, missed = probing.measure(run.instruments.threshold(instrument))
+            measurement, missed = probing.measure(audited(run, instrument).threshold)
         found.append(replace(measurement, subject=subject(instrument, instruments)))
         failed += missed
-        _store(judged, "probes", measurement, dry_run)
+        figures = {one.path: measurement.calibration() for one, _ in judged}
+        keep_audit(judged, "probes", figures, {probe.prompt.id for probe in made})
     return Audit(tuple(found), failed, tuple(plans), tuple(warnings))
 
 
@@ -182,11 +184,6 @@ def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
 
 def _results(judged: Judged) -> list[RunResult]:
     return [result_of(run, [instrument]) for run, instrument in judged]
-
-
-def _store(judged: Judged, source: Literal["labels", "probes"], measurement: Measurement, dry_run: bool) -> None:
-    for run, instrument in () if dry_run else judged:
-        run.instruments.set_calibration(instrument, source, measurement.calibration())
 
 
 def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget) -> ScorerPool:

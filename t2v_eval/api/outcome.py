@@ -18,8 +18,10 @@ class Outcome:
 
     @property
     def total(self) -> Plan:
-        """The plans added up."""
+        """The plans added up. A video that is made and then judged counts once."""
         usage = Usage.total(plan.usage for plan in self.plans)
         forecasts = [plan.forecast for plan in self.plans if plan.forecast]
-        videos, forecast = sum(plan.videos for plan in self.plans), Forecast.total(forecasts) if forecasts else None
+        runs = {plan.folder for plan in self.plans}
+        videos = sum(max(plan.videos for plan in self.plans if plan.folder == run) for run in runs)
+        forecast = Forecast.total(forecasts) if forecasts else None
         return Plan("In all, over every stage", self.folder, videos, usage, forecast=forecast)

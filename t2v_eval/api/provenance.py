@@ -7,8 +7,8 @@ from t2v_eval.core import Mode, Suite
 from t2v_eval.errors import InputError
 from t2v_eval.runs.records import video_key
 from t2v_eval.suites.job_sheet import StampedName, read_stamped, stamp_of
+from t2v_eval.suites.listing import videos_in
 from t2v_eval.suites.load import earlier_versions, load_suite
-from t2v_eval.suites.matching import videos_in
 from t2v_eval.utils import log
 from t2v_eval.utils.files import slug
 from t2v_eval.video.kinds import without_suffix

@@ -1,22 +1,22 @@
 """Which videos made elsewhere a score command means."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
 
 from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.provenance import prompts_used
 from t2v_eval.core import Event, Mode, Prompt, Suite, digest
-from t2v_eval.errors import InputError, unknown
-from t2v_eval.runs.folder import MANIFEST
+from t2v_eval.errors import InputError
+from t2v_eval.runs.folder import MANIFEST, is_run
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest
 from t2v_eval.runs.versions import suite_to_continue
 from t2v_eval.staging.stage import in_shots
-from t2v_eval.suites.matching import MatchBy, match_videos
+from t2v_eval.suites.matching import Matching, check_way, counts_positions, match_videos
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
-from t2v_eval.utils.files import slug
+from t2v_eval.utils.files import readable, slug
 
 NAMES_SHOWN = 5
 
@@ -48,22 +48,21 @@ def find_outside_videos(
         return folder, [_one_video(path, events, folder, model, replace)]
     if not path.is_dir():
         raise InputError(f"--suite goes with a folder of videos. Give {path.parent}, or use --event for one video.")
-    way = next((way for way in get_args(MatchBy) if way == match), None)
-    if way is None:
-        raise unknown("way to match", match, get_args(MatchBy))
+    check_way(match)
     loaded = open_suite(suite, mode, selection, events_per_shot)
     if (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
         loaded = open_suite(*used, selection, events_per_shot)
     begun = next((manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")), folder)
     loaded = selection.apply(in_shots(suite_to_continue(begun, loaded)))
     # Names are read against every story, so that a choice changes no reading. Row numbers count the chosen ones.
-    among = loaded.asked() if way.startswith("index") else loaded.prompts
-    matchings = match_videos(path, among, by=way, mapping=Path(mapping) if mapping else None)
-    if model and len(matchings) > 1:
-        raise InputError(f"{path} holds a folder per model, and each is named after its folder. Leave out --model.")
+    among = loaded.asked() if counts_positions(match) else loaded.prompts
+    model = model and readable(model)
+    matchings = match_videos(path, among, by=match, mapping=Path(mapping) if mapping else None, model=model)
+    _warn_if_categories(path, matchings)
     found = []
     for matching in matchings:
-        name = model or matching.model
+        name = matching.model
+        log.info("%s: read by %s.", name, matching.reading)
         if unchosen := matching.keep({prompt.id for prompt in loaded.asked()}):
             log.info(
                 "%s: %d videos are of stories that are not chosen%s.",
@@ -88,9 +87,13 @@ def find_outside_videos(
         )
         own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
         manifest = Manifest(model=name, suite=loaded.name, suite_origin=loaded.origin, terms=loaded.terms)
-        home = folder / own if len(matchings) > 1 else folder
+        home = (
+            folder / own
+            if len(matchings) > 1 or (matching.in_subfolder and begun != folder and not is_run(folder))
+            else folder
+        )
         batch = OutsideVideos(
-            *(home, manifest, asked, matching.videos, matching.clips),
+            *(home, manifest, asked, matching.videos, matching.clips, matching.frames),
             incomplete=matching.incomplete,
             source=path,
             replace=replace,
@@ -100,16 +103,26 @@ def find_outside_videos(
     return folder, found
 
 
+def _warn_if_categories(path: Path, matchings: Sequence[Matching]) -> None:
+    stories = Counter(story for matching in matchings for story in {story for story, _ in matching.videos})
+    if matchings[1:] and 10 * sum(count > 1 for count in stories.values()) <= len(stories):
+        log.warning(
+            "The folders in %s%s share %s story, so they may be categories and not models. Each is scored as a "
+            "model. If they hold one model's videos, add --model NAME.",
+            *(path, _some([one.model for one in matchings]), "hardly a" if stories.total() > len(stories) else "no"),
+        )
+
+
 def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None, replace: bool) -> OutsideVideos:
     texts = [events.strip()] if isinstance(events, str) else [text.strip() for text in events]
     if not all(texts):
         raise InputError("An --event is empty. Say what should be seen, such as 'A woman opens a box'.")
     prompt = Prompt(
-        id=path.resolve().stem,
+        id=readable(path.resolve().stem),
         text=" ".join(text if text[-1] in ".!?" else f"{text}." for text in texts),
         events=tuple(Event(text=text) for text in texts),
     )
-    manifest = Manifest(model=model or "video", suite="events")
+    manifest = Manifest(model=readable(model or "video"), suite="events")
     suite = Suite(name=manifest.suite, prompts=(prompt,))
     return OutsideVideos(out, manifest, suite, {(prompt.id, 0): path}, add=True, source=path, replace=replace)
 

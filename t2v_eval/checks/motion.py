@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from t2v_eval.core import Finding, Prompt
-from t2v_eval.staging.lexicon import is_static
+from t2v_eval.staging.lexicon import asks_for_stillness, is_static
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
@@ -24,7 +24,12 @@ def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, spare_state
     if anything_moves(video, frames):
         return {}
     actions = {index: event for index, event in enumerate(prompt.events) if event.kind == "action"}
-    return {at: STILL for at, one in actions.items() if not (spare_states and not one.before and is_static(one.text))}
+    is_scene = asks_for_stillness(prompt.text)  # which speaks for events that were only split out of it
+    return {
+        at: STILL
+        for at, one in actions.items()
+        if not (spare_states and not one.before and ((is_scene and one.derived) or is_static(one.text)))
+    }
 
 
 def anything_moves(video: Video, frames: Sequence[Frame]) -> bool:

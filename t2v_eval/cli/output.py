@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import typer
 
 from t2v_eval.errors import InputError, Stopped
+from t2v_eval.utils.signals import Terminated, interrupted_by_sigterm
 
 if TYPE_CHECKING:
     from t2v_eval.api.outcome import Outcome
@@ -36,11 +37,14 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapped(*args: Any, **options: Any) -> None:
         try:
-            command(*args, **options)
+            with interrupted_by_sigterm():
+                command(*args, **options)
         except InputError as error:
             _leave(2, f"error: {error}")
         except Stopped as error:
             _leave(1, f"stopped: {error}")
+        except Terminated:
+            _leave(143, f"Terminated. {RESUME}")
         except KeyboardInterrupt:
             _leave(130, f"Interrupted. {RESUME}")
         except OSError as error:

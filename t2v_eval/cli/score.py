@@ -15,7 +15,11 @@ def command(
     events: Annotated[list[str] | None, Option("--event", help="For one video: an event. Repeatable.")] = None,
     model: Annotated[str | None, Option(help="What made the videos.  [default: the folder's name]")] = None,
     match: Annotated[
-        str, Option(help="auto (by id or prompt); index, index0 or index1 (by row); shots or seeds (what ID-1 means).")
+        str,
+        Option(
+            help="auto (by id or prompt); index, index0 or index1 (by row); shots, seeds or frames (what ID-1 means); "
+            "or a pattern, such as '{model}_{id}_{seed}'."
+        ),
     ] = "auto",
     mapping: Annotated[Path | None, Option("--map", help="A table of ids and files.")] = None,
     replace: Annotated[bool, Option("--replace", help="Drop the run's other videos of these stories.")] = False,

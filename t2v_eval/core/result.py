@@ -1,5 +1,6 @@
 """A run as a report sees it: votes counted, thresholds applied."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -50,13 +51,18 @@ class VideoResult:
     file: Path | None = None
     sha256: str | None = None
     events: tuple[EventResult, ...] = ()  # all if scored; otherwise those that a check did decide
-    votes: tuple[Verdict, ...] = ()
+    votes: Sequence[Verdict] = ()  # of a large run, they are read from its folder when they are looked at
     checks: dict[str, Status] = field(default_factory=dict)
     labels: tuple[EventResult, ...] = ()  # what labellers said of its events, if it was drawn for them at random
 
     @property
     def scored(self) -> bool:
         return self.status == "scored"
+
+    @property
+    def brief_votes(self) -> Sequence[Verdict]:
+        """The votes, of which only the status, answers and scores need be there. Nothing is read for them."""
+        return getattr(self.votes, "brief", self.votes)
 
 
 @dataclass(frozen=True, slots=True)

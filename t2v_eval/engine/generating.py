@@ -1,6 +1,5 @@
 """Making a run's videos, a clip at a time."""
 
-import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,7 +8,9 @@ from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
 from t2v_eval.generators.length import warn_if_too_short
+from t2v_eval.generators.receipts import receipts_in
 from t2v_eval.runs.folder import Run, held_manifest
+from t2v_eval.runs.purchases import clear_work, keep_cost, work_folder
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.stamps import Stamp, stamp
 from t2v_eval.runs.store import read_record, write_record
@@ -43,7 +44,7 @@ class GenerateStage(Stage):
         self.locks = run.path / "locks" / "generate"
         self.concurrency = generator.concurrency
         self.paid = generator.paid
-        self._run, self._generator = run, generator
+        self._run, self._generator, self.model = run, generator, generator
         self._plans: dict[str, tuple[str, ...] | Refused] = {}
 
     def is_done(self, item: Item) -> bool:
@@ -80,8 +81,17 @@ class GenerateStage(Stage):
     def estimate(self, items: Sequence[Item]) -> Usage:
         if not self.paid:
             return Usage()
-        sendable = (item.prompt for item in items if not isinstance(self._plan(item.prompt), Refused))
-        return Usage.total(map(self._generator.estimate, sendable))
+        return Usage.total(self._unpaid(item) for item in items if not isinstance(self._plan(item.prompt), Refused))
+
+    def _unpaid(self, item: Item) -> Usage:
+        """The usage of one video, less the jobs that an earlier command has bought."""
+        from t2v_eval.generators.hosted.submitter import jobs_bought
+
+        whole = self._generator.estimate(item.prompt)
+        if not (bought := min(whole.requests, sum(map(jobs_bought, self._shot_folders(item))))):
+            return whole
+        left = whole.requests - bought
+        return Usage(requests=left, cost=(whole.cost and whole.cost * left / whole.requests) if left else 0.0)
 
     def clips(self, items: Sequence[Item]) -> int:
         return sum(len(plan) for item in items if not isinstance(plan := self._plan(item.prompt), Refused))
@@ -89,6 +99,8 @@ class GenerateStage(Stage):
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
         plans = (self._plan(later.prompt) for later in (item, *upcoming))
         self._generator.expect([text for plan in plans if not isinstance(plan, Refused) for text in plan])
+        if (earlier := self._run.videos.get(item.key)) and earlier.status == "ready":
+            keep_cost(self._run, item.key, earlier)
         try:
             record = self._make(item, progress)
         except Refused as refusal:
@@ -99,7 +111,7 @@ class GenerateStage(Stage):
             self.record_failure(item, str(error))
             return False
         self._run.videos.put(item.key, record)
-        shutil.rmtree(self._workdir(item), ignore_errors=True)
+        clear_work(self._run, item.key)
         return True
 
     def record_failure(self, item: Item, reason: str) -> None:
@@ -115,7 +127,7 @@ class GenerateStage(Stage):
         return self._plans[prompt.id]
 
     def _workdir(self, item: Item) -> Path:
-        return self._run.path / "work" / item.key
+        return work_folder(self._run, item.key)
 
     def _shot_folders(self, item: Item) -> list[Path]:
         plan = self._plan(item.prompt)
@@ -157,7 +169,10 @@ class GenerateStage(Stage):
     def _make_clip(self, request: ClipRequest, file: Path) -> None:
         with replacing(file) as draft:
             clip = self._generator.make(request, draft)
-            came_out = {"output": Video(draft).info.as_dict()}  # decoding it all proves that it is whole
+            came_out: dict[str, object] = {
+                "output": Video(draft).info.as_dict()
+            }  # decoding it all proves that it is whole
+            came_out |= {"receipts": count} if (count := len(receipts_in(file.parent))) else {}
             write_record(file.with_suffix(".json"), clip.model_copy(update={"details": clip.details | came_out}))
 
 

@@ -39,6 +39,7 @@ class PairwiseStage(Stage):
     def __init__(self, pairs: Sequence[Pair], check: PreferenceCheck, locks: Path) -> None:
         self.label, self.locks = f"Comparing with {check.judge.name}", locks
         self.concurrency, self.paid = check.judge.concurrency, check.judge.profile.paid
+        self.model = check.judge
         self._check, self._name = check, instrument_key(check.instrument)
         self._pairs = {digest(self._name, number, _key(pair)): pair for number, pair in enumerate(pairs)}
 

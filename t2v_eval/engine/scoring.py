@@ -13,7 +13,8 @@ from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, CheckResult, Instrument, Prompt, Usage
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import Deferred, ItemError
-from t2v_eval.metrics.votes import settled
+from t2v_eval.metrics.votes import EVEN, settled
+from t2v_eval.runs.calibration import audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item
 from t2v_eval.runs.stamps import UNREADABLE, is_same
@@ -38,9 +39,9 @@ class ScoreStage(Stage):
         self.label = scoring_label(scorer.instrument)
         self.locks = run.path / "locks" / run.instruments.check_key(scorer.instrument, EVENTS)
         self.concurrency, self.paid = scorer.judge.concurrency, scorer.judge.profile.paid
-        self._run, self._scorer = run, scorer
+        self._run, self._scorer, self.model = run, scorer, scorer.judge
         self._store = VerdictStore(run, scorer.instrument)
-        self._threshold = run.instruments.threshold(scorer.instrument)
+        self._threshold = audited(run, scorer.instrument).threshold if scorer.config.early_stop else EVEN
         self._decoder = ThreadPoolExecutor(1)
         self._next: tuple[Path, Video] | None = None
 

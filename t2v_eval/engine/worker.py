@@ -11,16 +11,26 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from t2v_eval.engine.claims import Claim, claiming, journal_of
 from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.errors import Deferred, InputError, Stopped
 from t2v_eval.runs.records import Item
 from t2v_eval.utils import log
+from t2v_eval.utils.signals import interrupted_by_sigterm
 
 CRASH_LIMIT = 3
 LOOK_AHEAD = 32
-INTERRUPT_GRACE_SECONDS = 30
+SIGNAL_POLL_SECONDS = 0.1  # a signal that another thread receives does not wake the main one
+
+
+@runtime_checkable
+class WindsDown(Protocol):
+    """A judge or generator whose requests are paid for."""
+
+    def wind_down(self) -> None:
+        """Send no further request. Those in flight go on, and their replies are kept."""
 
 
 class Stage(ABC):
@@ -30,6 +40,7 @@ class Stage(ABC):
     locks: Path
     concurrency: int
     paid: bool
+    model: object = None  # the judge or generator
 
     @abstractmethod
     def is_done(self, item: Item) -> bool: ...
@@ -60,10 +71,10 @@ def work(stage: Stage, items: Sequence[Item], worker: WorkerOptions) -> int:
         # What killed an earlier process goes last. Paid jobs keep their place, since their links expire.
         begun = {file.name for file in stage.locks.glob("*.journal")}
         items = sorted(items, key=lambda item: bool(begun) and journal_of(stage.locks, item.key).name in begun)
-    with ProgressMeter(stage.label, len(items)) as meter:
+    with interrupted_by_sigterm(), ProgressMeter(stage.label, len(items)) as meter:
         queue = _WorkQueue(stage, items, worker, meter)
         while True:
-            if stage.concurrency == 1:
+            if stage.concurrency == 1 and not stage.paid:  # an interrupt would cut a request on this thread short
                 queue.drain()
             else:
                 queue.drain_in_threads(min(stage.concurrency, len(items)))
@@ -80,6 +91,7 @@ class _WorkQueue:
         self._deferred: list[tuple[Item, Callable[[], None]]] = []
         self._met_held: set[str] = set()
         self._lock = threading.Lock()
+        self._busy = 0  # threads that are draining
         self._stop = threading.Event()
 
     def drain(self) -> None:
@@ -111,32 +123,45 @@ class _WorkQueue:
 
     def drain_in_threads(self, count: int) -> None:
         errors: list[BaseException] = []
-        # Events rather than join(), which an interrupt leaves believing that the thread has ended.
-        ended = [threading.Event() for _ in range(count)]
+        ended = threading.Semaphore(0)  # not join(), which an interrupt leaves believing that the thread has ended
 
-        def drain(end: threading.Event) -> None:
+        def drain() -> None:
+            with self._lock:
+                self._busy += 1
             try:
                 self.drain()
             except BaseException as error:  # noqa: BLE001 - raised again on the main thread
                 errors.append(error)
                 self._stop.set()
             finally:
-                end.set()
+                with self._lock:
+                    self._busy -= 1
+                ended.release()
 
         try:
-            for end in ended:
-                threading.Thread(target=drain, args=(end,), daemon=True).start()
-            for end in ended:
-                end.wait()
+            for _ in range(count):
+                threading.Thread(target=drain, daemon=True).start()
+            for _ in range(count):
+                while not ended.acquire(timeout=SIGNAL_POLL_SECONDS):
+                    pass
         except KeyboardInterrupt:
-            self._stop.set()
-            log.warning("Waiting briefly for requests in flight. Press Ctrl-C again to leave now.")
-            deadline = time.monotonic() + INTERRUPT_GRACE_SECONDS
-            for end in ended:
-                end.wait(max(0, deadline - time.monotonic()))
+            self._wait_for_replies()
             raise
         if errors:
             raise errors[0]
+
+    def _wait_for_replies(self) -> None:
+        try:
+            self._stop.set()
+            if isinstance(self._stage.model, WindsDown):
+                self._stage.model.wind_down()
+            log.warning("Waiting for the requests in flight, and sending no more. To give them up, press Ctrl-C again.")
+            while self._busy:
+                time.sleep(0.01)
+        except KeyboardInterrupt:
+            cost = " Those may be billed, and are sent again next time." * self._stage.paid
+            log.warning("Gave up the requests in flight for %d videos.%s", self._busy, cost)
+            raise
 
     def _requeue(self, item: Item) -> None:
         if item.key in self._met_held:

@@ -10,7 +10,7 @@ from t2v_eval.metrics.sequence import readings
 def answer_credit(video: VideoResult) -> dict[tuple[str, int], float]:
     """By way of asking and question: 1 if the votes' likeliest option is the answer. A tie shares the credit."""
     given = defaultdict(list)
-    for vote in video.votes:
+    for vote in video.brief_votes:
         for answer in vote.answers:
             given[answer.way, answer.question].append(answer.probabilities)
     credit: dict[tuple[str, int], float] = {}

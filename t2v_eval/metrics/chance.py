@@ -20,7 +20,7 @@ def chance_samples(videos: Sequence[VideoResult], unscored: Unscored) -> dict[st
     for video in videos:
         for name, chance in (pair for result in video.events for pair in face_chances(result)):
             found[name].append((video.prompt, chance))
-    guessed = [_guessing(video) for video in videos if any(vote.answers for vote in video.votes)]
+    guessed = [_guessing(video) for video in videos if any(vote.answers for vote in video.brief_votes)]
     answered = cast(dict[str, list[tuple[Prompt, float]]], samples(guessed, unscored, lambda prompt: prompt))
     found.update({name: own for name, own in answered.items() if name.startswith(("belief_", "twin_pairs_"))})
     return dict(found)
@@ -41,6 +41,6 @@ def face_chances(result: EventResult) -> Iterator[tuple[str, float]]:
 
 def _guessing(video: VideoResult) -> VideoResult:
     """The video with every option of each question tied, since a tie shares the credit."""
-    asked = {(one.question, one.way): len(one.probabilities) for vote in video.votes for one in vote.answers}
+    asked = {(one.question, one.way): len(one.probabilities) for vote in video.brief_votes for one in vote.answers}
     answers = [Answer(question=at, way=way, probabilities=(1 / n,) * n) for (at, way), n in asked.items()]
     return replace(video, votes=(Verdict(answers=tuple(answers)),))

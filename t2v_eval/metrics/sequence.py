@@ -50,12 +50,32 @@ def chain(*flags: Flags) -> Chain:
 
 def in_order(events: Sequence[EventResult]) -> float:
     """The largest share of the events that are shown one after another as the story has them."""
-    flags = readings(events := required(events))
+    events = required(events)
+    if (unplaced := without_times(events)) and len(unplaced) < len(events):
+        events = [one for one in events if not any(one is other for other in unplaced)]
+    flags = readings(events)
     return sum(_longest_in_order(events, shown) for shown in flags) / len(flags) / len(events)
 
 
+def without_times(events: Sequence[EventResult]) -> list[EventResult]:
+    """The shown events whose order is unknown, since the judge gave them no time. A lone one needs none."""
+    if not (unplaced := [one for one in events if one.credit and one.start is None and _has_place(one)]):
+        return []
+    return unplaced if sum(bool(one.credit) and _has_place(one) for one in events) > 1 else []
+
+
+def order_is_known(events: Sequence[EventResult]) -> bool:
+    """False if times are lacking and fewer than two events have one: a lone event would always be in order."""
+    timed = (bool(one.credit) and one.start is not None and _has_place(one) for one in events)
+    return not without_times(events) or sum(timed) > 1
+
+
+def _has_place(one: EventResult) -> bool:
+    return not one.event.absent and one.event.during is None
+
+
 def _longest_in_order(events: Sequence[EventResult], shown: Flags) -> int:
-    """The length of the longest shown subsequence with rising (start, end). Equal or absent spans show no order."""
+    """The length of the longest shown subsequence with rising (start, end). Equal spans show no order."""
     chains: list[tuple[tuple[float, float], int]] = []
     seen = [event for event, yes in zip(events, shown, strict=True) if yes]
     beside = sum(event.event.during is not None for event in seen)  # these have no place of their own to be out of

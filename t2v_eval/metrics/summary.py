@@ -10,7 +10,7 @@ from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, 
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import face_scores
 from t2v_eval.metrics.intervals import Sample, estimate
-from t2v_eval.metrics.sequence import Chain, chain_of, in_order, required
+from t2v_eval.metrics.sequence import Chain, chain_of, in_order, order_is_known, required
 
 
 def summarise(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, Estimate]:
@@ -69,7 +69,7 @@ def video_scores(video: VideoResult, timed: bool) -> Iterator[tuple[str, float]]
     """The scores of a video as a whole. An unscored one gets 0."""
     yield "completion", completion(video)
     yield from zip(Chain._fields, chain_of(video.events) if video.scored else Chain(0, 0, 0), strict=True)
-    if timed:
+    if timed and (not video.scored or order_is_known(video.events)):
         yield "in_order", in_order(video.events) if video.scored else 0.0
     if video.scored:
         yield from implied_scores(video)
@@ -85,5 +85,5 @@ def check_scores(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, 
     yield from face_scores(video.events)
     if video.prompt.questions:
         yield from ((f"belief_{way}", credit) for (way, _), credit in answer_credit(video).items())
-    for name in {name for vote in video.votes for name in vote.scores}:
-        yield name, fmean(vote.scores[name] for vote in video.votes if name in vote.scores)
+    for name in {name for vote in video.brief_votes for name in vote.scores}:
+        yield name, fmean(vote.scores[name] for vote in video.brief_votes if name in vote.scores)

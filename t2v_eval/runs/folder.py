@@ -75,7 +75,11 @@ class Run:
 
     @cached_property
     def items(self) -> list[Item]:
-        return [item for prompt in self.prompts for item in items_of(prompt, self.manifest)]
+        return list(self.each_item())
+
+    def each_item(self) -> Iterator[Item]:
+        """The items, without keeping them."""
+        return (item for prompt in self.prompts for item in items_of(prompt, self.manifest))
 
     def locate(self, record: VideoRecord) -> Path | None:
         return None if record.file is None else self.path / path_from_text(record.file)
@@ -89,6 +93,10 @@ class Run:
         if record.sha256 and is_same(record.stamp, now):
             return record.sha256
         return content_hash(self.path / path_from_text(str(record.file)))
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.part and len(self.prompts) == len(self.manifest.asked or self.prompts)
 
     def only(self, stories: Collection[str], option: object) -> "Run":
         """A view of the run with these stories only, which `option` chose."""

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import EVENTS, EXPRESSIONS, Calibration, Instrument, digest
-from t2v_eval.metrics.votes import EVEN
+from t2v_eval.core import EVENTS, EXPRESSIONS, Calibration, Instrument, Record, digest
 from t2v_eval.runs import format1
 from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.store import read_record, write_record
@@ -21,6 +20,19 @@ class Entry(NamedTuple):
     asked: Instrument
     current: Instrument  # the same, unless its expressions have since been judged again
     config: JudgeConfig | None
+
+
+class Basis(Record):
+    """What an audit was measured on."""
+
+    runs: dict[str, str] = {}  # a hash of the labels and verdicts of each, by its path from this run
+    stories: tuple[str, ...] | None = None  # whose videos were probed
+    threshold: float | None = None  # at which the probes were graded
+    votes: int | None = None  # all that is known of an audit of format 1
+
+
+class StoredCalibration(Calibration):
+    measured_on: Basis | None = None
 
 
 class Instruments:
@@ -62,6 +74,9 @@ class Instruments:
     def add(self, instrument: Instrument, config: JudgeConfig | None = None) -> None:
         """Note that it was asked for. Votes asked for earlier, and an earlier early stop, still hold."""
         self.claim(instrument)
+        if (votes := self.holding(instrument.without_optional()).votes) < instrument.votes:
+            for source, part in self.calibrations(instrument).items():
+                self.set_calibration(instrument, source, part, part.measured_on or Basis(votes=votes))
         folder = self._run / "verdicts" / instrument_key(instrument)
         if held := next((entry for entry in self.entries() if entry.folder == folder), None):
             instrument = instrument.model_copy(update={"votes": max(instrument.votes, held.asked.votes)})
@@ -108,25 +123,18 @@ class Instruments:
     def _replies(self, judge: str, *server: str) -> Path:
         return self._run / "replies" / f"{slug(judge)}-{digest(judge, *server)[:8]}"
 
-    def calibration(self, instrument: Instrument) -> Calibration | None:
-        files = {file.name: file for entry in self.entries(instrument) for file in entry.folder.glob("audit-*.json")}
-        parts = [part for name in sorted(files) if (part := read_record(files[name], Calibration))]
-        if not parts:
-            return None
-        return Calibration(
-            threshold=next((part.threshold for part in parts if part.threshold is not None), None),
-            figures={name: figure for part in parts for name, figure in part.figures.items()},
-            basis=" and ".join(part.basis for part in parts if part.figures),
-        )
+    def calibrations(self, instrument: Instrument) -> dict[str, StoredCalibration]:
+        """What audits have stored, by their source, whether or not it still holds."""
+        files = {file.stem: file for entry in self.entries(instrument) for file in entry.folder.glob("audit-*.json")}
+        parts = {name.removeprefix("audit-"): read_record(file, StoredCalibration) for name, file in files.items()}
+        return {source: part for source, part in parts.items() if part}
 
-    def threshold(self, instrument: Instrument) -> float:
-        """The probability above which an action counts as done."""
-        calibration = self.calibration(instrument)
-        return EVEN if calibration is None or calibration.threshold is None else calibration.threshold
-
-    def set_calibration(self, instrument: Instrument, source: str, calibration: Calibration) -> None:
+    def set_calibration(
+        self, instrument: Instrument, source: str, calibration: Calibration, basis: Basis | None = None
+    ) -> None:
+        stored = StoredCalibration.model_validate(dict(calibration) | {"measured_on": basis})
         for entry in self.entries(instrument):
-            write_record(entry.folder / f"audit-{source}.json", calibration)
+            write_record(entry.folder / f"audit-{source}.json", stored)
 
     def _base(self, instrument: Instrument) -> tuple[str, ...]:
         return tuple(self.check_key(instrument, check) for check in (EVENTS, EXPRESSIONS))

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
+from t2v_eval.checks.motion import STILL
 from t2v_eval.core import (
     EVENTS,
     Instrument,
+    Prompt,
     Record,
     RunResult,
     Status,
     Unscored,
     Usage,
+    Verdict,
     VideoResult,
     VoteRule,
     collector_paused,
@@ -21,17 +25,22 @@ from t2v_eval.core import (
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.correction import as_labelled, corrected_metrics
 from t2v_eval.metrics.judge_error import error_rates
-from t2v_eval.metrics.summary import summarise
+from t2v_eval.metrics.sequence import without_times
+from t2v_eval.metrics.summary import is_timed, summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
 from t2v_eval.runs import format1
+from t2v_eval.runs.calibration import Audited, audited
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.records import Item, VideoRecord
+from t2v_eval.runs.purchases import other_costs, unreceipted
+from t2v_eval.runs.records import Item, Manifest, items_of
 from t2v_eval.runs.store import read_record
+from t2v_eval.runs.stored_votes import StoredVotes
 from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
 from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore
 from t2v_eval.runs.video_format import common_format
 
 PEOPLE = "people"
+VOTES_KEPT = 1000  # the votes of this many videos are held in memory
 
 
 class _PaidReply(Record):
@@ -52,8 +61,7 @@ def result_of(
     run: Run, judges: Sequence[Instrument], vote: VoteRule = "unanimous", unscored: Unscored = "skip"
 ) -> RunResult:
     reader = _Reader(run, judges, vote)
-    records = [run.videos.get(item.key) for item in run.items]
-    videos = tuple(reader.video(item, record) for item, record in zip(run.items, records, strict=True))
+    videos = tuple(map(reader.video, run.each_item()))
     names = {one.judge for one in judges}  # a judge that stands in for people does not correct itself
     labels = {
         index: [one for one in own if one.at_random and not (one.source == "judge" and one.labeller in names)]
@@ -62,7 +70,6 @@ def result_of(
     videos = with_labels(videos, labels)
     corrected = corrected_metrics(videos, unscored)
     counts = Counter(video.status for video in videos)
-    costs = [Usage(cost=clip.cost) for record in records if record for clip in record.clips if clip.cost != 0]
     instrument = _as_one(judges)
     cast = Counter(len(video.votes) for video in videos if video.scored)
     if instrument and cast and not reader.stopped_early:  # a few videos with further votes do not make another method
@@ -73,15 +80,15 @@ def result_of(
         model=run.manifest.model,
         suite=run.manifest.suite,
         terms=run.manifest.terms,
-        format=common_format([record for record in records if record]),
+        format=common_format(reader.formats),
         instrument=instrument,
         vote=vote,
         unscored=unscored,
         videos=videos,
         counts={status: counts[status] for status in get_args(Status)},
         metrics=summarise(videos, unscored),
-        calibration=reader.calibration,
-        generation_cost=Usage.total(costs).cost,
+        calibration=reader.audit.calibration,
+        generation_cost=(reader.cost + other_costs(run, reader.records)).cost,
         judging=Usage.total(map(_spent, {run.instruments.replies(one.judge, one.server) for one in judges})),
         notes=tuple(dict.fromkeys(filter(None, notes))),
         corrected=corrected,
@@ -124,14 +131,23 @@ class _Reader:
         self._run, self._rule = run, rule
         self._stores = [VerdictStore(run, instrument) for instrument in judges]
         self._stops = [instrument.votes if run.instruments.stops_early(instrument) else 0 for instrument in judges]
-        self.calibration = run.instruments.calibration(judges[0]) if len(judges) == 1 else None
-        self.threshold = run.instruments.threshold(judges[0]) if len(judges) == 1 else EVEN
+        self.audit = audited(run, judges[0]) if len(judges) == 1 else Audited(None, ())
+        self.threshold = self.audit.threshold
         self.stopped_early: set[tuple[str, int]] = set()
+        self.still = 0  # videos in which the rule on motion decided
+        self.records, self.cost, self.formats = 0, Usage(), Counter[tuple[int, int, float, float]]()
+        self._checks: dict[tuple[tuple[str, Status], ...], dict[str, Status]] = {}
+        self._reread = partial(_votes_of, self._stores, run.manifest)
 
-    def video(self, item: Item, record: VideoRecord | None) -> VideoResult:
-        prompt, seed = item.prompt, item.seed
+    def video(self, item: Item) -> VideoResult:
+        prompt, seed, record = item.prompt, item.seed, self._run.videos.get(item.key)
         if record is None:
             return VideoResult(prompt, seed, "missing", "not generated yet" if self._run.made_here else "no video")
+        self.records += 1
+        for cost in unreceipted(record):
+            self.cost += Usage(cost=cost)
+        if info := record.info:
+            self.formats[info.width, info.height, round(info.fps, 2), info.duration] += 1
         if record.status != "ready":
             return VideoResult(prompt, seed, record.status, record.reason)
         file, now = self._run.locate(record), self._run.stamp_of(record)
@@ -148,11 +164,14 @@ class _Reader:
             if len(seat.verdicts) < asked and settled(seat.verdicts, self.threshold):
                 self._note_early_stop(item)
         votes = tuple(verdict for seat in seats for verdict in seat.verdicts)
+        self.still += any(one.reason == STILL.reason for vote in votes for one in vote.findings)
         waits = status == "missing" and len(seats) > 1
         events = () if waits else count_votes(prompt, votes, self._rule, self.threshold)
-        checks = {name: seat.outcome(name).status for seat in seats for name in seat.results}
-        checks |= {name: "scored" for seat in seats for name in seat.results if seat.outcome(name).status == "scored"}
-        return VideoResult(prompt, seed, status, reason, file, record.sha256, events, votes, checks)
+        outcomes = [(name, seat.outcome(name).status) for seat in seats for name in seat.results]
+        if (checks := self._checks.get(tuple(outcomes))) is None:
+            checks = self._checks[tuple(outcomes)] = dict(outcomes + [one for one in outcomes if one[1] == "scored"])
+        kept = votes if self.records <= VOTES_KEPT else StoredVotes(votes, self._reread, prompt, seed, record.sha256)
+        return VideoResult(prompt, seed, status, reason, file, record.sha256, events, kept, checks)
 
     def _note_early_stop(self, item: Item) -> None:
         if self._rule != "unanimous":
@@ -161,6 +180,13 @@ class _Reader:
                 "result was settled. Run score again without --early-stop to cast the rest."
             )
         self.stopped_early.add((item.prompt.id, item.seed))
+
+
+def _votes_of(
+    stores: Sequence[VerdictStore], manifest: Manifest, prompt: Prompt, seed: int, sha256: str | None
+) -> tuple[Verdict, ...]:
+    (item,) = (one for one in items_of(prompt, manifest) if one.seed == seed)
+    return tuple(verdict for store in stores for verdict in store.read(item, sha256).verdicts)
 
 
 def _without_repeats(run: Run, instruments: Sequence[Instrument]) -> list[Instrument]:
@@ -195,15 +221,15 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from (instrument.note for instrument in judges)
     scored = [video for video in videos if video.scored]
-    if short := sum(len(successful(video.votes)) < len(video.votes) for video in scored):
+    if short := sum(len(successful(video.brief_votes)) < len(video.votes) for video in scored):
         yield f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused."
     cast = Counter(len(video.votes) for video in scored if (video.prompt.id, video.seed) not in reader.stopped_early)
     if len(cast) > 1:
         spread = ", ".join(f"{count} with {votes}" for votes, count in sorted(cast.items()))
         yield f"The videos have different numbers of votes ({spread}). To even them: score with --votes {max(cast)}."
-    if partial := sum(bool(video.events) for video in videos if not video.scored):
+    if partly := sum(bool(video.events) for video in videos if not video.scored):
         yield (
-            f"{partial} of the unscored videos have verdicts on some events. Those count in scores of single events, "
+            f"{partly} of the unscored videos have verdicts on some events. Those count in scores of single events, "
             "such as actions shown, and not in scores of whole videos."
         )
     lacking = Counter((name, status) for video in scored for name, status in video.checks.items() if status != "scored")
@@ -213,6 +239,21 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
         yield (
             "These expressions were judged by an earlier rule, under which any moment with the wanted emotion counted, "
             "so their scores and completion are too high. Score the run again; paid replies are used again."
+        )
+    if (untimed := [count for video in scored if (count := len(without_times(video.events)))]) and is_timed(scored):
+        yield (
+            f"The judge gave no usable time for {sum(untimed)} shown events in {len(untimed)} videos. They are left "
+            "out of the score for order, as is a video with fewer than two timed events left."
+        )
+    if reader.still:
+        yield (
+            f"Nothing moves in {reader.still} of the videos, so their actions count as not shown, whatever the judge "
+            "would say. If a prompt asks for a still scene, word its events as states."
+        )
+    if outdated := reader.audit.outdated:
+        yield (
+            f"The audit by {' and '.join(outdated)} is left out, with any threshold from it: the labels, videos or "
+            "votes that it was measured on have changed. Run audit again."
         )
     if reader.threshold != EVEN:
         yield f"Actions count as done above p = {reader.threshold:.3g}, a threshold fitted by audit."

@@ -70,6 +70,9 @@ class Store(Generic[Stored]):
     def count(self) -> int:
         return sum(1 for _ in self._entries())
 
+    def all_keys(self) -> Iterator[str]:
+        return (entry.name.removesuffix(".json") for entry in self._entries())
+
     def write_times(self) -> Iterator[float]:
         return (entry.stat().st_mtime for entry in self._entries())
 

@@ -5,13 +5,16 @@ from pathlib import Path
 from t2v_eval.core import Suite
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.suites.load import earlier_versions
+from t2v_eval.suites.user_suite import is_shortened
 from t2v_eval.utils import log
 
 
 def suite_to_continue(path: Path, suite: Suite) -> Suite:
     """`suite`, unless the run at `path` holds an earlier release's stories of it: then those."""
-    if not (suite.staged_here and is_run(path)):
+    if not is_run(path):
         return suite
+    if not suite.staged_here:
+        return _with_earlier_ids(path, suite)
     run = Run.open(path)
     name, origin = run.manifest.suite, run.manifest.suite_origin
     if name != suite.name.replace("@1", "") or (origin and "@" not in origin):
@@ -27,3 +30,15 @@ def suite_to_continue(path: Path, suite: Suite) -> Suite:
     return suite.model_copy(
         update={"name": name, "prompts": (whole or run).prompts, "origin": whole.origin if whole else ""}
     )
+
+
+def _with_earlier_ids(path: Path, suite: Suite) -> Suite:
+    """Ids that were made from long prompts have been shortened. A run keeps its own, since its records go by them."""
+    if not (shortened := {one.id for one in suite.prompts if is_shortened(one)}):
+        return suite
+    held = {prompt.text: prompt.id for prompt in reversed(Run.open(path).prompts)}
+    prompts = (
+        one.model_copy(update={"id": held.get(one.text, one.id)}) if one.id in shortened else one
+        for one in suite.prompts
+    )
+    return suite.model_copy(update={"prompts": tuple(prompts)})

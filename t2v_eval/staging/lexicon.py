@@ -79,6 +79,12 @@ def is_static(text: str) -> bool:
     return bool(_STILL.search(subject) or (plain and re.match(r"(?:the|an?) ", subject)))
 
 
+def asks_for_stillness(prompt: str) -> bool:
+    """Whether the prompt calls its whole picture still, and tells of no change."""
+    text = prompt.lower().replace("motionless", "")
+    return bool(_STILL.search(text)) and not re.search(r"\b(?:then|until|suddenly|comes? to life)\b", text)
+
+
 def _is_stative(clause: Clause) -> bool:
     following = clause.rest.partition(" ")[0]
     if clause.verb in _DATA["postures"].split():

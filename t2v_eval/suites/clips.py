@@ -10,7 +10,6 @@ from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.suites.job_sheet import read_stamped, split_shot
 from t2v_eval.utils import log
-from t2v_eval.video.kinds import without_suffix
 
 
 class Part(NamedTuple):
@@ -20,17 +19,16 @@ class Part(NamedTuple):
     of: int
 
 
-def part_of(path: Path, prompt: Prompt) -> Part | None:
-    name = without_suffix(path.name)
+def part_of(name: str, prompt: Prompt) -> Part | None:
     if (stamped := read_stamped(name)) and stamped.clip and stamped.clips:
         return Part(stamped.clip, stamped.clips)
     shot = split_shot(name)[1] if split_shot(prompt.id)[1] is None else None
     return None if shot is None else Part(shot, len(prompt.shots) or 1)
 
 
-def bare_number(path: Path) -> int | None:
+def bare_number(name: str) -> int | None:
     """The number that ends a name such as `story-3`, which does not say whether it is a seed or a shot."""
-    found = re.search(r"(?<!seed)(?<!sample)(?<!shot)(?:^|[-_])(\d+)$", without_suffix(path.name), re.I)
+    found = re.search(r"(?<!seed)(?<!sample)(?<!shot)(?:^|[-_])(\d+)$", name, re.I)
     return int(found[1]) if found else None
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.catalog import BENCHMARKS
+from t2v_eval.utils.files import readable
 
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
 _PACKAGED = Path(__file__).parent / "prompts"
@@ -102,6 +103,7 @@ def _suite(name: str, origin: str, entries: Iterable[Story | Prompt | Dropped], 
         elif prompts.setdefault(staged.id, staged) is not staged:
             raise InputError(f"Two stories of {name} have the id {staged.id!r}. Give each its own.")
     found, ours = tuple(prompts.values()), any(prompt.story for prompt in prompts.values())
+    name, origin = readable(name), readable(origin)
     return Suite(name=name, prompts=found, dropped=tuple(dropped), terms=terms, origin=origin, staged_here=ours)
 
 

@@ -1,23 +1,31 @@
 """Pairs a folder of videos made elsewhere with a suite's stories. It never chooses between two candidates."""
 
-import re
+import filecmp
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from shlex import quote
 
-from t2v_eval.core import Prompt
-from t2v_eval.errors import InputError
+from t2v_eval.core import Prompt, collector_paused
+from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites.clips import Part, bare_number, in_order, part_of, refuse_if_shots
+from t2v_eval.suites.job_sheet import read_stamped
+from t2v_eval.suites.listing import Entry, Lister
+from t2v_eval.suites.mentions import Mentions
 from t2v_eval.suites.names import Names, ambiguous, split_seed
+from t2v_eval.suites.numbers import Match
+from t2v_eval.suites.patterns import Pattern
+from t2v_eval.suites.positions import by_position
+from t2v_eval.suites.readings import Readings
 from t2v_eval.suites.video_map import read_map
-from t2v_eval.video.kinds import frame_files, is_video, natural_order, without_suffix
+from t2v_eval.utils.files import readable
 
-MatchBy = Literal["auto", "index", "index0", "index1", "shots", "seeds"]
-
-MAX_DEPTH = 6
+_FIRST_INDEX = {"index": None, "index0": 0, "index1": 1}
+WAYS = ("auto", *_FIRST_INDEX, "shots", "seeds", "frames")
+_USUAL = "each story's id or prompt"
 
 
 @dataclass
@@ -28,6 +36,9 @@ class Matching:
     extra: list[Path] = field(default_factory=list)
     clips: dict[tuple[str, int], tuple[Path, ...]] = field(default_factory=dict)  # where a video is several files
     incomplete: list[tuple[str, int]] = field(default_factory=list)  # videos that lack a clip
+    frames: dict[tuple[str, int], tuple[Path, ...]] = field(default_factory=dict)  # where it is loose pictures
+    reading: str = ""  # how the names were read, with an example
+    in_subfolder: bool = False
 
     def keep(self, stories: set[str]) -> int:
         """Forget the other stories, and return how many videos they had."""
@@ -39,158 +50,213 @@ class Matching:
         return len(others)
 
 
-class _Match(NamedTuple):
-    path: Path
-    story: str
-    seed: int | None
-    folders: tuple[str, ...]  # those above it that name its model and seed
-    part: Part | None = None  # None for a whole video
+def check_way(by: str) -> None:
+    if "{" in by:
+        Pattern(by)
+    elif by not in WAYS:
+        raise InputError(f"{unknown('way to match', by, WAYS)} Or give a pattern, such as 'take_{{id}}_{{seed}}'.")
 
 
+def counts_positions(by: str) -> bool:
+    return by in _FIRST_INDEX or "{index" in by
+
+
+@collector_paused()
 def match_videos(
-    folder: Path, prompts: Sequence[Prompt], *, by: MatchBy = "auto", mapping: Path | None = None
+    folder: Path, prompts: Sequence[Prompt], *, by: str = "auto", mapping: Path | None = None, model: str | None = None
 ) -> list[Matching]:
-    """One matching for each subfolder that holds a model's videos, or one for a flat folder."""
+    """One matching for each model whose videos the folder holds. With `model`, they are all that one's."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of videos.")
     if mapping and by != "auto":
-        raise InputError("Match by index or by a map, not by both.")
-    videos = list(videos_in(folder))
-    by_folder: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)
-    for video in videos:
-        by_folder[video.relative_to(folder).parts[:-1]].append(video)
+        raise InputError("Match by --match or by --map, not by both.")
+    check_way(by)
+    names, mentions, guess = Names(prompts), Mentions(prompts), None
     if mapping:
-        matches = [_Match(*entry) for entry in read_map(mapping, folder, videos, prompts)]
-    elif not by.startswith("index"):
-        names = Names(prompts)
-        matches = [match for above, members in by_folder.items() for match in _by_name(members, above, names)]
-        matches = _with_parts(matches, {prompt.id: prompt for prompt in prompts}, by)
+        lister = Lister()
+    elif counts_positions(by):
+        lister = Lister(has_story=lambda name: any(map(str.isdecimal, name)), numbers_are="frames")
     else:
-        matches = [match for above, members in by_folder.items() for match in _by_index(members, above, prompts, by)]
+        lister = Lister(names.is_story, lambda name: names.is_story(name) or bool(mentions.find(name)), by)
+    listed = lister.entries(folder)
+    entries = [entry for entry in listed if not entry.spare]
+    if mapping:
+        matches = _by_map(mapping, folder, entries, prompts)
+    elif "{" in by:
+        matches = list(Pattern(by).matches(entries, prompts, mentions))
+    elif by in _FIRST_INDEX:
+        matches = list(by_position(entries, prompts, _FIRST_INDEX[by], mentions))
+    else:
+        readings = Readings([entry for entry in entries if not read_stamped(entry.name)], prompts, mentions)
+        matches, guess = _by_names(entries, names, readings), readings.guess()
+        _refuse_if_positions(matches, entries, prompts, mentions)
+        held = {(match.folders, match.story) for match in matches}
+        spare = (match for entry in listed if entry.spare for match in _usual([entry], names))
+        matches = _with_parts([*matches, *(one for one in spare if (one.folders, one.story) not in held)], prompts, by)
     if not matches:
-        raise _no_match(folder, videos, prompts)
-    return _gathered(matches, videos, folder, prompts)
+        raise _no_match(folder, entries, prompts, by, guess)
+    return _gathered(matches, entries, folder, prompts, model)
 
 
-def videos_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Video files, and folders of frames. Hidden files are passed over, and with them macOS's `._` twins."""
-    real = folder.resolve()
-    if real in above or len(above) > MAX_DEPTH:
-        return
-    try:
-        entries = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
-    except OSError as error:
-        raise InputError(f"Cannot list {folder}: {error.strerror}.") from None
-    videos = [
-        video
-        for path in sorted(entries, key=natural_order)
-        for video in (videos_in(path, (*above, real)) if path.is_dir() else filter(is_video, [path]))
-    ]
-    # Beside videos, images are thumbnails. Alone, they are one video's frames or, at the top, a still for each story.
-    images = [] if videos else frame_files(folder)
-    yield from [folder] if images and above else videos or images
-
-
-def _by_name(videos: list[Path], folders: tuple[str, ...], names: Names) -> Iterator[_Match]:
-    """Match one folder's videos to stories by their own names or, if the folder is named after a story, by its name."""
-    own = {video: names.of_file(video) for video in videos}
-    shared = names.find(folders[-1], videos[0].parent) if folders else []
-    others = {video: found[0][0] for video, found in own.items() if shared and found and found[0][0] != shared[0][0]}
-    for video, story in others.items():
-        if without_suffix(video.name).isdecimal():
-            raise ambiguous(video, [story, shared[0][0]])
-    for video, found in own.items():
-        if not shared or others:
-            yield from (_Match(video, story, seed, folders) for story, seed in found)
-            continue
-        name = without_suffix(video.name)
-        inner = int(name) if name.isdecimal() else found[0][1] if found else split_seed(name)[1]
-        yield from (_Match(video, story, inner if seed is None else seed, folders[:-1]) for story, seed in shared)
-
-
-def _with_parts(matches: list[_Match], prompts: dict[str, Prompt], by: MatchBy) -> list[_Match]:
-    """Mark the files that are one clip of a video."""
-    numbered = {one: one.seed for one in matches if one.seed is not None and one.seed == bare_number(one.path)}
-    if by == "auto":
-        refuse_if_shots([(one.path, prompts[one.story], number) for one, number in numbered.items()])
+def _by_map(mapping: Path, folder: Path, entries: Sequence[Entry], prompts: Sequence[Prompt]) -> list[Match]:
+    known = {entry.path: entry for entry in entries}
     return [
-        one._replace(seed=None, part=Part(numbered[one], len(prompts[one.story].shots) or 1))
+        Match(known.get(path) or known.setdefault(path, Entry(path, (), path.stem)), story, seed, folders, mapping.name)
+        for path, story, seed, folders in read_map(mapping, folder, list(known), prompts)
+    ]
+
+
+def _by_names(entries: Sequence[Entry], names: Names, readings: Readings) -> list[Match]:
+    """Names of the usual forms are read one by one, unless a pattern of the whole folder explains them better."""
+    by_folder = defaultdict(list)
+    for entry in entries:
+        by_folder[entry.folders].append(entry)
+    usual: list[Match] = []
+    doubts: dict[Entry, InputError] = {}
+    for members in by_folder.values():
+        usual += _usual(members, names, doubts)
+    if readings.overrules({match.entry: match.story for match in usual}, doubts):
+        usual = []
+    elif doubts:
+        raise next(iter(doubts.values()))
+    return usual + readings.matches(usual)
+
+
+def _usual(entries: Sequence[Entry], names: Names, doubts: dict[Entry, InputError] | None = None) -> Iterator[Match]:
+    """Match one folder's videos to stories by their own names or, if the folder is named after a story, by its name."""
+    folders, doubts = entries[0].folders, {} if doubts is None else doubts
+    shared = names.find(folders[-1], entries[0].path.parent) if folders else []
+    own = {}
+    for entry in entries:
+        try:
+            if by_path := names.of_path(entry.path, entry.name):
+                yield Match(entry, by_path[0], by_path[1], folders[: max(0, len(folders) - by_path[2])], _USUAL)
+            else:
+                own[entry] = names.of_file(entry.path, entry.name)
+        except InputError as error:
+            doubts[entry] = error
+    others = {entry: found[0][0] for entry, found in own.items() if shared and found and found[0][0] != shared[0][0]}
+    if numbered := [entry for entry in others if entry.name.isdecimal()]:
+        doubts |= dict.fromkeys(own, ambiguous(numbered[0].path, [others[numbered[0]], shared[0][0]]))
+    elif not shared or others:
+        yield from (Match(entry, *one, folders, _USUAL) for entry, found in own.items() for one in found)
+    else:
+        seeds = {
+            entry: int(entry.name) if entry.name.isdecimal() else found[0][1] if found else split_seed(entry.name)[1]
+            for entry, found in own.items()
+        }
+        if list(seeds.values()).count(None) < 2 or shared[0][1] is not None:  # else a pattern must tell them apart
+            for entry, inner in seeds.items():
+                yield from (Match(entry, one, inner if n is None else n, folders[:-1], _USUAL) for one, n in shared)
+
+
+def _refuse_if_positions(
+    matches: Sequence[Match], entries: Sequence[Entry], prompts: Sequence[Prompt], mentions: Mentions
+) -> None:
+    """Where ids are numbers from 1 and files are numbered from 0, or the reverse, each story would get the next's."""
+    by_id = {match.entry: match.story for match in matches}
+    if not (0 < len(by_id) < len(entries) and all(story.isdecimal() for story in by_id.values())):
+        return
+    by_index: dict[Entry, str] = {}
+    with suppress(InputError):
+        by_index = {match.entry: match.story for match in by_position(entries, prompts, None, mentions)}
+    if len(by_index) == len(entries) and (other := next((one for one in by_id if by_id[one] != by_index[one]), None)):
+        pattern = next(match.reading for match in matches if match.entry is other)
+        raise InputError(
+            f"{other.path} could belong to {by_id[other]!r} by its id or to {by_index[other]!r} by its position. Say "
+            f"which with --match {quote('{id}' if pattern == _USUAL else pattern)} or --match index."
+        )
+
+
+def _with_parts(matches: Sequence[Match], prompts: Sequence[Prompt], by: str) -> list[Match]:
+    """Mark the files that are one clip of a video."""
+    stories = {prompt.id: prompt for prompt in prompts}
+    numbered = {
+        one: one.seed
+        for one in matches
+        if one.seed is not None and (one.bare or (one.reading == _USUAL and one.seed == bare_number(one.entry.name)))
+    }
+    if by == "auto":
+        refuse_if_shots([(one.entry.path, stories[one.story], number) for one, number in numbered.items()])
+    return [
+        one._replace(seed=None, part=Part(numbered[one], len(stories[one.story].shots) or 1))
         if by == "shots" and one in numbered
-        else one._replace(part=part_of(one.path, prompts[one.story]))
+        else one._replace(part=one.part or part_of(one.entry.name, stories[one.story]))
         for one in matches
     ]
 
 
-def _by_index(videos: list[Path], folders: tuple[str, ...], prompts: Sequence[Prompt], by: MatchBy) -> Iterator[_Match]:
-    numbers = _numbers(videos)
-    present = set(numbers.values())
-    if by == "index" and present and 0 not in present and max(present) != len(prompts):
-        raise InputError(
-            f"The videos in {videos[0].parent} are numbered {min(present)} to {max(present)} for {len(prompts)} "
-            "stories, so the first story may be 0 or 1. Say which with --match index0 or --match index1."
-        )
-    first = 0 if by == "index0" or (by == "index" and 0 in present) else 1
-    for video, number in numbers.items():
-        if 0 <= number - first < len(prompts):
-            yield _Match(video, prompts[number - first].id, split_seed(without_suffix(video.name))[1], folders)
-
-
-def _numbers(videos: list[Path]) -> dict[Path, int]:
-    """Each video's number: of several in its name, the one that differs between videos."""
-    found = {video: re.findall(r"\d+", split_seed(without_suffix(video.name))[0]) for video in videos}
-    found = {video: numbers for video, numbers in found.items() if numbers}
-    columns = list(zip(*found.values(), strict=False))
-    varying = [place for place, column in enumerate(columns) if len(set(column)) > 1]
-    if found and max(map(len, found.values())) > 1 and len(varying) != 1:
-        name = max(found, key=lambda video: len(found[video]))
-        raise InputError(f"{name} has several numbers, and any could be its index. Rename the videos, or use --map.")
-    return {video: int(numbers[varying[0] if varying else 0]) for video, numbers in found.items()}
-
-
-def _model_and_seed(folders: Sequence[str], root: Path) -> tuple[str, int | None]:
+def _model_and_seed(folders: Sequence[str]) -> tuple[str, int | None]:
     parts = [split_seed(name) for name in folders]
     seeds = [seed for _, seed in parts if seed is not None]
-    return "/".join(name for name, _ in parts if name) or root.resolve().name, seeds[-1] if seeds else None
+    return "/".join(name for name, _ in parts if name), seeds[-1] if seeds else None
 
 
-def _gathered(matches: list[_Match], videos: list[Path], folder: Path, prompts: Sequence[Prompt]) -> list[Matching]:
+def _gathered(
+    matches: Sequence[Match], entries: Sequence[Entry], folder: Path, prompts: Sequence[Prompt], one_model: str | None
+) -> list[Matching]:
     position = {prompt.id: place for place, prompt in enumerate(prompts)}
+    top = readable(folder.resolve().name)
     found: dict[str, Matching] = {}
-    files: defaultdict[tuple[str, str, int], dict[Part, Path]] = defaultdict(dict)
+    files: defaultdict[tuple[str, str, int], dict[Part, Match]] = defaultdict(dict)
     for match in sorted(matches, key=lambda match: (position[match.story], match.seed or 0)):
-        model, folder_seed = _model_and_seed(match.folders, folder)
-        seed = (match.seed or 0) if folder_seed is None else folder_seed
-        found.setdefault(model, Matching(model))
-        rival = files[model, match.story, seed].setdefault(match.part or Part(1, 1), match.path)
-        if rival != match.path:
-            raise InputError(
-                f"Both {rival} and {match.path} are videos of {match.story!r} with seed {seed}. "
-                "Remove one, give one a seed as in NAME_seed1, or use --map."
-            )
+        subfolder, folder_seed = _model_and_seed(match.folders)
+        model, seed = one_model or subfolder or top, (match.seed or 0) if folder_seed is None else folder_seed
+        if model not in found:
+            example = f"{'/'.join((*match.entry.folders, readable(match.entry.path.name)))!r}"
+            example += f" and the next {len(match.entry.frames) - 1} frames are" if match.entry.frames else " is"
+            reading = f"{match.reading}, so {example} {match.story!r}, seed {seed}"
+            found[model] = Matching(model, reading=reading, in_subfolder=bool(subfolder))
+        rival = files[model, match.story, seed].setdefault(match.part or Part(1, 1), match)
+        if rival.entry is not match.entry:
+            _refuse_unless_copy(rival, match, seed)
     for (model, story, seed), parts in files.items():
-        if clips := in_order(story, parts):
+        if clips := in_order(story, {part: match.entry.path for part, match in parts.items()}):
+            frames = [match.entry.frames for match in parts.values() if match.entry.frames]
+            if frames and clips[1:]:
+                raise InputError(f"The shots of {story!r}, such as {clips[0]}, are loose frames. Give each a folder.")
             found[model].videos[story, seed] = clips[0]
             found[model].clips |= {(story, seed): clips} if clips[1:] else {}
+            found[model].frames |= {(story, seed): frames[0]} if frames else {}
         else:
             found[model].incomplete.append((story, seed))
     matchings = sorted(found.values(), key=lambda matching: matching.model)
     for matching in matchings:
         present = {story for story, _ in matching.videos}
         matching.missing = [prompt.id for prompt in prompts if prompt.id not in present]
-    used = {match.path for match in matches}
-    for video in videos:
-        if video not in used:
-            model, _ = _model_and_seed(video.relative_to(folder).parts[:-1], folder)
-            found.get(model, matchings[0]).extra.append(video)
+    used = {match.entry for match in matches}
+    for entry in entries:
+        if entry not in used:
+            found.get(_model_and_seed(entry.folders)[0] or top, matchings[0]).extra.append(entry.path)
     return matchings
 
 
-def _no_match(folder: Path, videos: list[Path], prompts: Sequence[Prompt]) -> InputError:
-    expected = dict.fromkeys(f"{name}.mp4" for prompt in prompts[:1] for name in (prompt.id, file_stem(prompt.text)))
-    holds = f"{folder} holds no videos"
-    if videos:
-        holds = f"None of the {len(videos)} videos in {folder} matches a story; one is {videos[0].name!r}"
+def _refuse_unless_copy(first: Match, second: Match, seed: int) -> None:
+    """A story that is in two categories may have the same video in the folder of each."""
+    both = f"Both {first.entry.path} and {second.entry.path} are videos of {first.story!r} with seed {seed}."
+    if _model_and_seed(first.folders)[0] == _model_and_seed(second.folders)[0]:
+        raise InputError(f"{both} Remove one, give one a seed as in NAME_seed1, or use a pattern with --match.")
+    if first.entry.frames or not filecmp.cmp(first.entry.path, second.entry.path, shallow=False):
+        raise InputError(f"{both} If each folder is a model, it is named after its folder. Leave out --model.")
+
+
+def _no_match(
+    folder: Path, entries: Sequence[Entry], prompts: Sequence[Prompt], by: str, guess: str | None
+) -> InputError:
+    if not entries:
+        return InputError(f"{folder} holds no videos.")
+    example = "/".join((*entries[0].folders, readable(entries[0].path.name)))
+    problem = f"None of the {len(entries)} videos in {folder} matches a story; one is {example!r}."
+    if "{" in by:
+        return InputError(f"{problem} Hold it against --match {quote(by)}; the first story is {prompts[0].id!r}.")
+    if by in _FIRST_INDEX:
+        return InputError(
+            f"{problem} Expected a number up to {len(prompts)} in each name. Leave out --match to go by ids and "
+            "prompts, or use --map."
+        )
+    expected = dict.fromkeys(f"{name}.mp4" for name in (prompts[0].id, file_stem(prompts[0].text)))
+    mend = f"They may be named by --match {quote(guess)}. " if guess else ""
     return InputError(
-        f"{holds}. Expected a name such as {' or '.join(map(repr, expected))}. "
-        "For numbered files use --match index, and for any others --map."
+        f"{problem} Expected a name such as {' or '.join(map(repr, expected))}. "
+        f"{mend}For numbered files use --match index, and for any others --map."
     )

@@ -12,12 +12,14 @@ from typing import Any
 
 from t2v_eval.errors import InputError
 from t2v_eval.suites.columns import Columns
+from t2v_eval.utils import log
 from t2v_eval.utils.text import MAX_BYTES
 
 Grid = list[tuple[int, list[Any]]]
 
 _HEADER_WITHIN = 50  # rows
 _DELIMITERS = ",;\t|"
+_GOES_ON = re.compile(r" +(?:then|and|but|or|so|while|which|who|before|after|until)\b")
 _GUARDED = re.compile(r"'*[=+\-@]")
 
 
@@ -50,7 +52,39 @@ def delimited(text: str, path: Path, columns: Columns) -> Grid | None:
     grid = list(_records(text, path, mark, position))
     if len(grid[0][1]) == 1:  # in a lone column, an unquoted comma is part of the text
         return list(_records(text, path, "\x1f", position))
+    if mark == "," and columns.main == "prompt":
+        _check_commas(text.split("\n"), grid, path, columns)
     return grid
+
+
+def _check_commas(lines: list[str], grid: Grid, path: Path, columns: Columns) -> None:
+    """A comma typed within a cell moves the rest of its row into other columns. It shows by the space after it."""
+    names = [cell.strip() for cell in grid[0][1]]
+    prompt = next((at for at, name in enumerate(names) if columns.recognises([name])), None)
+    doubtful = []
+    for number, _ in grid[1:]:
+        bare = re.sub(r'"(?:[^"]|"")*"', '"', line := lines[number - 1]).rstrip(", ").split(",")
+        if line.count('"') % 2 or len(bare) > len(names):
+            continue
+        spaced = [cell.startswith(" ") for cell in bare]
+        for at in (
+            at for at in range(1, len(bare)) if re.fullmatch(r" +[a-z].*", bare[at]) and '"' not in bare[at - 1]
+        ):
+            unfinished = at - 1 == prompt and not bare[at - 1].endswith((".", "!", "?"))
+            if unfinished and (_GOES_ON.match(bare[at]) or not all(spaced[at:])):
+                raise InputError(
+                    f"{path}, line {number}: is {bare[at].strip()[:40]!r} part of the prompt, or under "
+                    f"{names[at]!r}? Put quotes round a prompt that holds a comma; if it is a cell of its own, put "
+                    "them round that."
+                )
+            if prompt is not None and at > prompt and not all(spaced[1:]):
+                doubtful.append((number, bare[at].strip()[:40], names[at]))
+    if doubtful:
+        log.warning(
+            "%s, line %d: %r follows a comma, so it is read under %r. If it belongs to the cell before, put quotes "
+            "round that.",
+            *(path, *doubtful[0]),
+        )
 
 
 def _records(text: str, path: Path, mark: str, skip: int) -> Iterator[tuple[int, list[str]]]:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from t2v_eval.core import Prompt, collector_paused
+from t2v_eval.core import Prompt, collector_paused, digest
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
@@ -13,10 +13,12 @@ from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.events import ABOUT_EVENT, Fields, absent_events, add_story_emotion, derived_events, row_events
 from t2v_eval.suites.table import Row, Table, read_table
 from t2v_eval.utils import log
+from t2v_eval.utils.files import readable
 from t2v_eval.video.kinds import without_suffix
 
 MAX_EVENTS = 500
 MAX_ID = 1000
+MAX_NAME_BYTES = 240  # a file's name holds 255, with its seed and extension
 
 ID_HEADINGS = ("story_id", "prompt_id", "video_id", "clip_id", "uid")
 FILE_HEADINGS = ("file_name", "video_file", "video_path", "video_name", "video", "clip", "path")
@@ -61,7 +63,7 @@ def read_suite(path: Path) -> list[Prompt]:
     split: list[Prompt] = []
     for number, entry in enumerate(_entries(table)):
         with table.at(entry.row.place):
-            prompt = _prompt(entry, {"name": path.stem, "id": entry.id or str(number)})
+            prompt = _prompt(entry, {"name": readable(path.stem), "id": entry.id or str(number)})
             if prompt.id in places and entry.id:
                 raise ValueError(f"the id {prompt.id!r} is used at {places[prompt.id]} too; give each story its own")
         if prompt.id in places:
@@ -129,7 +131,7 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
     if len(events) > MAX_EVENTS:
         raise ValueError(f"it has {len(events):,} events; the limit is {MAX_EVENTS}")
     values = {
-        "id": entry.id or file_stem(text) or f"prompt_{source['id']}",
+        "id": entry.id or _id_from(text) or f"prompt_{source['id']}",
         "prompt": text,
         "events": events,
         "source": _source(fields.get("source")) or source,
@@ -146,6 +148,17 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
     prompt = Prompt.model_validate(values)
     _check_references(prompt)
     return prompt
+
+
+def _id_from(text: str) -> str:
+    """StoryEval's name for the prompt or, if that cannot name a file, its start and a hash."""
+    stem = file_stem(text)
+    return stem if len(stem.encode()) <= MAX_NAME_BYTES else f"{stem[:16]}_{digest(text)[:8]}"
+
+
+def is_shortened(prompt: Prompt) -> bool:
+    """Whether the first release gave this story a longer id."""
+    return not prompt.text.isascii() and file_stem(prompt.text) != prompt.id == _id_from(prompt.text)
 
 
 def _source(value: Any) -> dict[str, str] | None:

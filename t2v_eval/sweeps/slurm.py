@@ -78,9 +78,17 @@ def _parameters(resources: Resources, total: int) -> dict[str, Any]:
         "mem": f"{resources.memory_gb}G" if resources.memory_gb else None,
         "array_parallelism": total,
         "signal_delay_s": min(90, resources.minutes * 10),
-        "additional_parameters": {"requeue": True} | resources.sbatch,
+        "additional_parameters": _sbatch_options(resources.sbatch),
     }
     return {name: value for name, value in parameters.items() if value is not None}
+
+
+def _sbatch_options(given: dict[str, Any]) -> dict[str, Any]:
+    """A flag takes no value: true gives it, and false leaves it out or, for requeue, gives its opposite."""
+    options = {name.lstrip("-").replace("_", "-"): value for name, value in given.items()}
+    requeue = options.pop("requeue", True) is not False and not options.pop("no-requeue", False)
+    options = {"requeue" if requeue else "no-requeue": True} | options
+    return {name: True if value is None else value for name, value in options.items() if value is not False}
 
 
 def _is_queued(array: str) -> bool:

@@ -1,6 +1,9 @@
 """What passes between a sweep and its workers, as files in the sweep's folder."""
 
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import PlainSerializer, PlainValidator
 
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Record
@@ -8,14 +11,18 @@ from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.suites.selection import Selection
 from t2v_eval.sweeps.spec import Model
+from t2v_eval.utils.files import path_as_text, path_from_text
 
 INDEX = "sweep.json"
+
+# Also one that is not UTF-8.
+AnyPath = Annotated[Path, PlainValidator(lambda path: Path(path_from_text(str(path)))), PlainSerializer(path_as_text)]
 
 
 class WorkerTask(Record):
     """One model or judge, loaded once, and the runs that it serves."""
 
-    runs: tuple[Path, ...]
+    runs: tuple[AnyPath, ...]
     model: Model | None = None
     config: JudgeConfig | None = None
 
@@ -23,8 +30,8 @@ class WorkerTask(Record):
 class StageTasks(Record):
     """One stage of one sweep command."""
 
-    out: Path
-    cwd: Path
+    out: AnyPath
+    cwd: AnyPath
     attempt: str
     tasks: tuple[WorkerTask, ...]
     seeds: tuple[int, ...]

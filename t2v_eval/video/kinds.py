@@ -1,5 +1,6 @@
 """Which files are videos, and which are frames of one."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -19,12 +20,26 @@ def without_suffix(name: str) -> str:
 
 
 def is_video(file: Path) -> bool:
-    """Whether the file is a video, by its extension. A WebP must be animated; otherwise it may be one frame of many."""
+    """Whether the file is a video, by its extension. A WebP or PNG must be animated, or it may be a frame of one."""
+    if file.suffix.lower() == ".png" and file.is_file():
+        with suppress(OSError):
+            return _png_frames(file) > 1
     if file.suffix.lower() == ".webp" and file.is_file():
         with suppress(OSError), file.open("rb") as webp:
             head = webp.read(21)
             return len(head) < 21 or (head[12:16] == b"VP8X" and bool(head[20] & _ANIMATION_FLAG))
     return file.suffix.lower() in VIDEO_SUFFIXES
+
+
+def _png_frames(file: Path) -> int:
+    """The count in the animation's control chunk, which comes before the pixels."""
+    with file.open("rb") as png:
+        png.seek(8)
+        while len(head := png.read(8)) == 8 and head[4:].isalpha() and head[4:] != b"IDAT":
+            if head[4:] == b"acTL":
+                return int.from_bytes(png.read(4))
+            png.seek(int.from_bytes(head[:4]) + 4, os.SEEK_CUR)
+    return 1
 
 
 def frame_files(folder: Path) -> list[Path]:

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from t2v_eval.errors import Unreadable
+from t2v_eval.video import hdr
 from t2v_eval.video.picture import MAX_SIDE, Picture, RawPixels, Size, check_length, check_size, opaque
 
 # Playlists are left out: they would have FFmpeg open other files and addresses.
@@ -82,7 +84,7 @@ def pictures(path: Path) -> Iterator[Picture]:
                 None if stamp is None else float(stamp * tick),
                 float(frame.duration * tick) if frame.duration > 0 else usual,
                 _turned(size, turn),
-                partial(_render, scaler, frame, turn),
+                partial(_render_hdr if frame.color_trc in (hdr.PQ, hdr.HLG) else _render, scaler, frame, turn),
             )
 
 
@@ -106,6 +108,12 @@ def _frames(container: Any, stream: Any) -> Iterator[Any]:
         yield from codec.decode(None)
     except av.FFmpegError as error:
         raise Unreadable(f"it is cut or damaged after {count} frames ({error.strerror})") from None
+
+
+def _render_hdr(scaler: VideoReformatter, frame: Any, turn: Image.Transpose | None, size: Size) -> RawPixels:
+    pixels = scaler.reformat(frame, *_turned(size, turn), "rgb48le", interpolation="BICUBIC", threads=1).to_ndarray()
+    image = Image.fromarray(hdr.tone_mapped(np.asarray(pixels, np.uint16), frame.color_trc, frame.color_primaries))
+    return RawPixels.of(image if turn is None else image.transpose(turn))
 
 
 def _turn(frame: Any) -> Image.Transpose | None:

@@ -39,7 +39,8 @@ def test_the_mean_rule_averages_what_each_vote_gives():
         ([(2, 3), (0, 1), (1, 2)], 2),
         ([(0, 1), (0, 2), (0, 3)], 3),
         ([(0, 3), (0, 3), (0, 3)], 1),
-        ([(0, 1), (None, None), (2, 3)], 2),
+        ([(0, 1), (None, None), (2, 3)], 3),
+        ([(2, 3), (None, None), (0, 1)], 1.5),
     ],
 )
 def test_in_order(spans, expected):

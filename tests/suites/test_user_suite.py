@@ -213,3 +213,19 @@ def test_a_cell_may_be_longer_than_pythons_default_limit(tmp_path):
     with (tmp_path / "a.csv").open("w", newline="") as file:
         csv.writer(file).writerows([["prompt", "event", "notes"], ["a", "b", "c" * 200_000]])
     assert len(load_suite(str(tmp_path / "a.csv")).prompts) == 1
+
+
+@pytest.mark.parametrize(
+    "row",
+    ["s1,A man sits, then runs,sits,runs", "s1, A man sits, then runs, sits, runs", "s1,A tall, old man sits,sits"],
+)
+def test_a_comma_typed_in_a_prompt_does_not_make_an_event(tmp_path, row):
+    (file := tmp_path / "s.csv").write_text(f"id,prompt,event1,event2,event3\n{row}\n")
+    with pytest.raises(InputError, match=r"line 2: is '.*' part of the prompt"):
+        load_suite(str(file))
+
+
+def test_a_comma_typed_in_an_event_is_pointed_out(tmp_path, caplog):
+    (file := tmp_path / "s.csv").write_text('id,prompt,event1,event2,event3\ns1,"A man, tired",sits, slowly,runs\n')
+    load_suite(str(file))
+    assert "line 2: 'slowly' follows a comma" in caplog.text

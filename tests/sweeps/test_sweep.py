@@ -8,6 +8,7 @@ from t2v_eval import InputError
 from t2v_eval.core.verdict import Calibration
 from t2v_eval.runs.folder import Run, find_runs
 from t2v_eval.runs.store import Store
+from t2v_eval.sweeps import slurm
 from t2v_eval.sweeps.coordinator import Coordinator
 from t2v_eval.sweeps.reading import read_sweep
 from tests.runs.bench import COMMAND, OFFLINE, TOY, wait_until
@@ -150,3 +151,24 @@ def test_a_faulty_file_names_the_line_and_the_mend(tmp_path, text, message):
     (file := tmp_path / "sweep.yaml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_sweep(file)
+
+
+def test_yaml_is_read_as_it_is_meant(tmp_path):
+    file = tmp_path / "sweep.yaml"
+    sbatch = "{time: 12:00:00, requeue: false, exclusive: no, overcommit: true}"
+    file.write_text(f"models: {{name: a, set: {{steps: 010, eta: 1e-3}}}}\ngenerate: {{sbatch: {sbatch}}}\n")
+    sweep = read_sweep(file)
+    assert sweep.models[0].set == {"steps": 10, "eta": 0.001}
+    assert slurm._parameters(sweep.generate, 1)["additional_parameters"] == {
+        "time": "12:00:00",
+        "no-requeue": True,
+        "overcommit": True,
+    }
+    for line in ("seeds: 1:3", "score: {minutes: 1:30}"):
+        file.write_text(f"models: a\n{line}\n")
+        with pytest.raises(InputError, match=r"line 2: .*'1:3"):
+            read_sweep(file)
+
+
+def test_the_total_counts_each_video_once(bench, write_sweep):
+    assert t2v_eval.sweep(write_sweep(seeds="0-1"), dry_run=True).total.videos == 6

@@ -227,3 +227,16 @@ def test_decord_gives_the_same_frames(tmp_path, name, codec, pix_fmt):
 def test_decord_agrees_on_a_real_video(shared_data):
     path = min((shared_data / "storyeval/videos/hailuo").iterdir())
     assert len(assert_decoders_agree(path, Sampling(32, by="index", squeeze=(512, 320)))) == 32
+
+
+@pytest.mark.parametrize(("transfer", "grey", "white"), [(16, 0.38, 0.58), (18, 0.38, 0.75)], ids=["PQ", "HLG"])
+def test_hdr_is_tone_mapped(tmp_path, transfer, grey, white):
+    """BT.2408's signal levels for a grey card (26 cd/m², or 100 in sRGB) and for white."""
+
+    def as_hdr(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = transfer, 9
+
+    levels = [Image.new("RGB", (64, 64), (round(255 * level),) * 3) for level in (0, grey, white, 1)]
+    path = encode(tmp_path / "hdr.mp4", levels, "libx265", "yuv420p10le", prepare=as_hdr)
+    shades = [frame.image.getpixel((9, 9))[1] for frame in Video(path).frames()]
+    assert shades == pytest.approx([0, 100, 240, 254], abs=5)

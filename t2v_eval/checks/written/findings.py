@@ -10,7 +10,8 @@ from t2v_eval.judges.hosted.reply import storable
 from t2v_eval.utils.text import without_repeats
 
 VERDICTS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-OVERSHOOT = 0.5  # seconds past the last frame shown that still mean "to the end"
+OVERSHOOT = 0.5  # seconds past the last frame shown that still mean "at the end"
+_TIME = re.compile(r"(?:(\d{1,3}):)?(\d{1,6}(?:[.,]\d+)?|\.\d+) ?(?:s|secs?|seconds?)?", re.ASCII)
 
 
 def keys(events: int) -> list[str]:
@@ -45,16 +46,21 @@ def _finding(key: str, entry: Any, last_time: float) -> Finding:
     if p is None:
         raise ValueError(f'"shown" of {key} is neither true nor false')
     reason = storable(str(entry.get("reason") or ""))
-    start, end = entry.get("start"), entry.get("end")
-    timed = type(start) in (int, float) and type(end) in (int, float) and 0 <= start <= end <= last_time + OVERSHOOT
-    if not timed:
-        return Finding(p=p, reason=reason)  # an impossible span is left out; the verdict stands
-    start, end, seen = min(start, last_time), min(end, last_time), [entry.get("before"), entry.get("after")]
-    before, after = (
-        Observation(time=time, seen=storable(str(one))) for time, one in zip((start, end), seen, strict=True)
-    )
-    change = (before, after) if all(seen) else None
+    start, end = _seconds(entry.get("start")), _seconds(entry.get("end"))
+    if start is None or start > last_time + OVERSHOOT or (end is not None and end < start):
+        return Finding(p=p, reason=reason)  # the verdict stands without a time
+    start, end, change = min(start, last_time), None if end is None else min(end, last_time), None
+    if end is not None and (before := entry.get("before")) and (after := entry.get("after")):
+        change = Observation(time=start, seen=storable(str(before))), Observation(time=end, seen=storable(str(after)))
     return Finding(p=p, reason=reason, change=change, start=start if p else None, end=end if p else None)
+
+
+def _seconds(value: Any) -> float | None:
+    """A time given as a number, or as text such as "0.2", "0.2 s" or "0:02"."""
+    if type(value) in (int, float):
+        return float(value) if 0 <= value < 1e9 else None
+    found = _TIME.fullmatch(value.strip()) if isinstance(value, str) else None
+    return 60 * int(found[1] or 0) + float(found[2].replace(",", ".")) if found else None
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:

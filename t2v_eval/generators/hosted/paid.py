@@ -69,6 +69,9 @@ class PaidGenerator(Generator, Generic[Api]):
     def purchases(self, prompt: Prompt) -> int:
         return len(self.plan(prompt))
 
+    def wind_down(self) -> None:
+        self.submitter.closing.set()
+
     def close(self) -> None:
         self.submitter.closing.set()
         self.provider.connection.close()

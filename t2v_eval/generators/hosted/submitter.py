@@ -11,11 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from t2v_eval.core import Record
+from t2v_eval.core import Record, digest
 from t2v_eval.errors import InputError, ItemError, Refused, Stopped
 from t2v_eval.generators.hosted.errors import JobFailed, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider
 from t2v_eval.generators.hosted.settings import ClientSettings
+from t2v_eval.generators.receipts import receipt_file, write_receipt
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
 from t2v_eval.utils.http import NotAccepted, OutcomeUnknown, RetryableError, retry
@@ -48,8 +49,7 @@ class JobSubmitter:
         job, is_old = self._held(folder), True
         for _ in range(self._settings.attempts):
             if job and (handle := job.ticket or self._trace(folder, job)):
-                _write(folder, Job(token=job.token, ticket=handle))
-                return handle
+                return self._accept(folder, job, handle)
             if job and not (self._provider.can_look_up or (is_old and self.resend)):
                 break
             # The token is kept, so that a provider that holds tokens unique stops a request that was only slow.
@@ -67,6 +67,10 @@ class JobSubmitter:
         """Drop the job in `folder`, so that the next one is new."""
         for name in (JOB, FOUND_ID):
             (folder / name).unlink(missing_ok=True)
+
+    def void(self, folder: Path, handle: JobHandle) -> None:
+        """Drop the receipt of a job that the provider has failed or refused, and so does not bill."""
+        receipt_file(folder, digest(handle.id)).unlink(missing_ok=True)
 
     def with_retries(self, call: Callable[[], Answer], on: type[RetryableError] = RetryableError) -> Answer:
         """Repeat `call` after errors of this kind. If they last, the video fails."""
@@ -87,6 +91,7 @@ class JobSubmitter:
                 f"Check {self._provider.model.vendor.title}'s status page, and run the same command later."
             )
         with self._budget.hold(self.price or 0) as book:
+            self.pause(0)
             _write(folder, job)
             try:
                 handle = _expecting_shape(lambda: send(job.token))
@@ -102,7 +107,11 @@ class JobSubmitter:
                 raise
             self._unknown_in_a_row = 0
             book(self.price or 0)
+        return self._accept(folder, job, handle)
+
+    def _accept(self, folder: Path, job: Job, handle: JobHandle) -> JobHandle:
         _write(folder, Job(token=job.token, ticket=handle))
+        write_receipt(folder, digest(handle.id), self.price)
         return handle
 
     def _held(self, folder: Path) -> Job | None:
@@ -128,6 +137,11 @@ class JobSubmitter:
             f"{vendor} may have accepted and billed this request, but {why}, so it is not sent again. "
             f"{adopt if isinstance(self._provider, VideoProvider) else ''}To risk paying twice, add --resend."
         )
+
+
+def jobs_bought(folder: Path) -> int:
+    """How many of the jobs in a video's work folder have been accepted, and so are not paid for again."""
+    return sum(b'"ticket"' in file.read_bytes() for file in folder.rglob(JOB))
 
 
 def _expecting_shape(call: Callable[[], Answer]) -> Answer:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import ItemError, Unreadable
+from t2v_eval.errors import ItemError, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.errors import JobFailed, NotFound
@@ -39,7 +39,11 @@ class HostedVideos(PaidGenerator[VideoProvider]):
         handle = self.submitter.buy(request.workdir, send)
         try:
             self._collect(handle, path)
+        except Refused:
+            self.submitter.void(request.workdir, handle)
+            raise
         except JobFailed as failure:
+            self.submitter.void(request.workdir, handle)
             self.submitter.forget(request.workdir)
             raise ItemError(f"Job {handle.id} failed at {self.model.vendor.title}: {failure}") from None
         except NotFound as gone:

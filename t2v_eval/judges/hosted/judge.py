@@ -154,6 +154,9 @@ class HostedJudge(Judge):
             "fields_rejected": sorted(rejected),
         }
 
+    def wind_down(self) -> None:
+        self._client.stop("Interrupted.")
+
     def close(self) -> None:
         self._client.close()
         if self._batches:
