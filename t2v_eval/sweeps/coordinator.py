@@ -75,8 +75,10 @@ class Coordinator:
         """Every stage's plan, with its forecast."""
         making, judging = (self._workers(resources) for resources in (self._sweep.generate, self._sweep.score))
         plans = [generation_plan(job, making) for job in self._making]
+        on_cluster = self._sweep.executor != "local" and self._sweep.score.gpus != 0
         for scorers in map(self._scorers, self._configs):
-            plans += [judging_plan(scorers, job.run, job.pending, workers=judging) for job in self._making]
+            plan = partial(judging_plan, scorers, workers=judging, on_cluster=on_cluster)
+            plans += [plan(job.run, job.pending) for job in self._making]
         return plans
 
     def empty_plans(self) -> list[Plan]:

@@ -8,6 +8,7 @@ import t2v_eval
 from t2v_eval.api.selftest.model import LEAST_LIKENESS, likeness
 from t2v_eval.video.frame import Sampling
 from t2v_eval.video.reader import Video
+from tests.hostedgen.fakes import KEY, Runway, Storage
 from tests.hostedjudge.fake_judge import completion, images_of, is_proof
 from tests.hostedjudge.test_servers import Server
 from tests.localjudge.conftest import tiny_folder  # noqa: F401
@@ -94,6 +95,16 @@ def test_no_money_is_spent_unasked(cli):
         paid = ("selftest", "--judge", "openai:gpt-6.1-terra", "--base-url", server.url)
         assert ("--max-cost" in cli(*paid, status=2).stdout, server.requests) == (True, [])
         assert "spent so far" in cli(*paid, "--max-cost", 1).stdout
+
+
+def test_a_paid_clip_of_unknown_fate_is_not_bought_again(cli, monkeypatch):
+    with Storage(b"") as storage, Runway(storage) as api:
+        for name, value in zip(api.variables, (api.url, KEY), strict=True):
+            monkeypatch.setenv(name, value)
+        api.script = ["drop"]
+        assert "costs about $0.60" in cli("selftest", "--model", api.model, status=2).stdout
+        said = [cli("selftest", "--model", api.model, "--yes", status=1).stdout for _ in range(2)]
+    assert (len(api.jobs), ".work instead" in said[1]) == (1, True)
 
 
 def test_a_judge_of_random_weights_fails(tiny_folder):  # noqa: F811

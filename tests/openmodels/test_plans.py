@@ -52,7 +52,29 @@ def test_a_model_that_cannot_run_here_hides_no_other_plan(tmp_path):
     assert [(plan.videos, bool(plan.problem)) for plan in outcome.plans[:4]] == [(2, True)] * 2 + [(2, False)] * 2
     assert [plan.usage.requests > 0 for plan in outcome.plans[4:]] == [False] * 4 + [True] * 4
     wan = outcome.plans[0].forecast
-    assert wan.gpu_hours / 2 <= wan.wall_hours < wan.gpu_hours == outcome.total.forecast.gpu_hours
+    assert wan.gpu_hours / 2 <= wan.wall_hours < wan.gpu_hours < outcome.total.forecast.gpu_hours
+
+
+@pytest.mark.parametrize(
+    ("judge", "billions"),
+    [("hf:Qwen/Qwen3.5-9B", 9), ("hf:Qwen/Qwen3-VL-30B-A3B-Instruct", 30), ("auto", 27), ("hf:a/model-4bit", None)],
+)
+def test_a_judge_without_files_is_sized_by_its_name(judge, billions):
+    expected = t2v_eval.run("animatic", judge=judge, **MINI).plans[1].forecast
+    assert (bool(expected.gpu_hours), expected.disk_bytes) == (bool(billions), 2e9 * (billions or 0))
+
+
+def test_a_small_judge_is_planned_for_the_cpu_but_auto_on_a_cluster_for_its_gpu(tmp_path):
+    from t2v_eval.judges.local.machine import SMALL_MODEL
+    from tests.localjudge import tiny
+
+    (tmp_path / SMALL_MODEL).mkdir(parents=True)
+    tiny.save("smolvlm", tmp_path / SMALL_MODEL)
+    (tmp_path / "sweep.yaml").write_text(
+        "models: animatic\nsuites: social-mini\nlimit: 2\njudges: {name: auto, set: {device: cpu}}\n"
+    )
+    here, there = (t2v_eval.sweep("sweep.yaml", executor=one, dry_run=True).plans[1] for one in ("local", "slurm"))
+    assert (here.forecast.gpu_hours, "CPU" in here.forecast.basis, "27B" in there.forecast.basis) == (0, True, True)
 
 
 def test_a_begun_run_is_planned_where_its_weights_are_absent(checkpoint):

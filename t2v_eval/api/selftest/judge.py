@@ -79,7 +79,9 @@ def try_judge(config: JudgeConfig, folder: Path, budget: Budget, may_pay: bool) 
         yield Step("money", "ok", f"${budget.spent:.4f} spent so far, at list prices")
     each_request = sum(seconds) / max(usage.requests, 1)
     timing = Timing(seconds=each_request if paid else typical, device=device, on_gpu=not paid and device != "cpu")
-    cache.keep(timing, *judge_key(judge))
+    cache.keep(timing, *judge_key(judge.name, judge.server))
+    if config.judge == "auto" and timing.on_gpu:  # for a plan on a login node, where it names another model
+        cache.keep(timing, *judge_key("auto"))
 
 
 def _draw(folder: Path, first: str, last: str) -> Path:

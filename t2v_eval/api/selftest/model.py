@@ -31,6 +31,7 @@ PROMPT = Prompt(
     text="A woman in a red sweater opens a box on a kitchen table, in daylight.",
     events=(Event(text="A woman opens a box"),),
 )
+_WORK = ".work"
 LEAST_CONTRAST = 2  # the standard deviation of grey levels, out of 255
 LEAST_LIKENESS = 0.3  # the correlation of pixels a 32nd of the picture apart
 DUMMY = 10**7  # parameters. A model this small has random weights, and can only make noise.
@@ -53,7 +54,8 @@ def try_model(model: Model, folder: Path, full: bool, budget: Budget, may_pay: b
         try:
             loading, making = _make(generator, prompt, file)
         except ItemError as error:
-            yield Step("clip", "failed", str(error))
+            advice = f" This command has no --resend: delete {file.with_suffix(_WORK)} instead."
+            yield Step("clip", "failed", str(error) + advice * ("--resend" in str(error)))
             return
         used, card = str(memory), gpu_name()
     video, load = Video(file), generator.workload()
@@ -68,7 +70,7 @@ def try_model(model: Model, folder: Path, full: bool, budget: Budget, may_pay: b
 
 def _make(generator: Generator, prompt: Prompt, file: Path) -> tuple[float, float]:
     """The seconds before the model's first report of progress, which go into loading, and those after."""
-    work, times = file.with_suffix(".work"), [time.monotonic()]  # a paid job outlives a kill there
+    work, times = file.with_suffix(_WORK), [time.monotonic()]  # a paid job outlives a kill there
     request = ClipRequest(prompt, generator.plan(prompt)[0], 0, work, lambda _: times.append(time.monotonic()))
     with replacing(file) as draft:
         generator.make(request, draft)

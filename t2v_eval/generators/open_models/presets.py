@@ -25,6 +25,8 @@ class Preset:
     frame_step: int = 4  # the frame count is a multiple of it, plus one
     size_step: int = 16
     pixels_per_token: int = 1024  # of the video, over all frames
+    passes: int = 2  # of the denoiser in a step, with guidance
+    attends_by_frame: bool = False  # and along time apart, which costs far less than attention over the whole clip
     float32: tuple[str, ...] = ()  # parts that keep this type whatever the `dtype` setting
     float16: tuple[str, ...] = ()  # parts that take this type in place of bfloat16
     tokenizer: str = "tokenizer"  # the one whose encoder must see the whole prompt
