@@ -12,4 +12,7 @@ if cmp -s pyproject.toml "$done_mark"; then exit; fi
 [ -x .venv/bin/pip ] || "$python" -m venv .venv
 echo "Installing t2v-eval[$1] into .venv. PyTorch makes this a download of a few GB." >&2
 .venv/bin/pip install --quiet --disable-pip-version-check --editable ".[$1]" >&2
+if [ "$1" = dev ]; then  # the tests read its copies of published chat templates, and never import it
+    .venv/bin/pip install --quiet --disable-pip-version-check --no-deps 'trl>=1.20' >&2
+fi
 cp pyproject.toml "$done_mark"

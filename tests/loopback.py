@@ -46,6 +46,8 @@ HANG = object()  # say nothing until the server stops
 class Loopback:
     """`url` is its address, `requests` what it has received, and `peak` the most that it has handled at once."""
 
+    has_dripped = False  # a slow header to its end
+
     def respond(self, request):
         """A `Response`, `DROP` or `HANG`. Runs on the connection's thread; `self.lock` is there for shared state."""
         raise NotImplementedError
@@ -132,6 +134,7 @@ class _Handler(BaseHTTPRequestHandler):
                 if self.server.fake.stopping.wait(response.drip):
                     return
                 self.wfile.write(bytes([byte]))
+            self.server.fake.has_dripped = True
         self.end_headers()
         if response.cut_at is not None:
             self.close_connection, body = True, body[: response.cut_at]

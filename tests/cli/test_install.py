@@ -3,10 +3,12 @@
 import json
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.hostedjudge.fake_judge import FakeJudge
 
@@ -15,6 +17,13 @@ ROOT = Path(__file__).parents[2]
 
 def pip(*arguments):
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], check=True)
+
+
+@pytest.mark.parametrize(("machine", "wanted"), [("arm64", False), ("aarch64", False), ("x86_64", True)])
+def test_decord_is_asked_for_only_where_it_has_a_wheel(machine, wanted):
+    (line,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]["decord"]
+    marker = Requirement(line).marker
+    assert (marker is None or marker.evaluate({"platform_machine": machine})) == wanted
 
 
 @pytest.fixture(scope="module")

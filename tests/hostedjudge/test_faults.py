@@ -46,7 +46,7 @@ def ask(judge, vote=0):
 def test_a_passing_fault_is_retried(judge_at, fault):
     with FakeJudge(fault, answer=lambda _: GOOD) as fake:
         assert ask(judge_at(fake.url, timeout=0.5)) == 7
-    assert len(fake.requests) >= 2
+    assert (len(fake.requests) >= 2, fake.has_dripped) == (True, False)
 
 
 @pytest.mark.parametrize(

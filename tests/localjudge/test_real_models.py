@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from importlib.metadata import distribution
+from importlib.metadata import PackageNotFoundError, distribution
 
 import pytest
 
@@ -22,7 +22,10 @@ BEAR = [Choice("Is it a bear?")]
 
 
 def published(name):
-    return distribution("trl").locate_file(f"trl/chat_templates/{name}.jinja").read_text(encoding="utf-8")
+    try:
+        return distribution("trl").locate_file(f"trl/chat_templates/{name}.jinja").read_text(encoding="utf-8")
+    except PackageNotFoundError:
+        pytest.skip("the published chat templates are absent: pip install --no-deps trl")
 
 
 def thinking_only():
