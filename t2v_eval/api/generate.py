@@ -6,14 +6,14 @@ from typing import Any, Unpack
 
 from t2v_eval.api.consent import ask_if_large
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.prompts import open_suite
+from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.core import Mode, Suite
 from t2v_eval.engine.jobs import GenerateJob
 from t2v_eval.engine.planning import generation_plan
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.generators.base import GeneratorOptions
-from t2v_eval.generators.catalog import create_generator
+from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
@@ -22,9 +22,9 @@ from t2v_eval.utils.files import slug
 
 
 def generate(
-    model: str,
+    model: Model,
     *,
-    suite: str | Path = "social",
+    suite: SuiteSpec = "social",
     mode: Mode = "told",
     checkpoint: str | Path | None = None,
     seeds: Sequence[int] = (0,),
@@ -60,7 +60,7 @@ def start_shard(text: str | None) -> Shard:
 
 
 def plan_generation(
-    model: str,
+    model: Model,
     options: GeneratorOptions,
     suite: Suite,
     selection: Selection,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack, get_args
 
@@ -16,10 +17,13 @@ from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.staging.stage import in_shots
 from t2v_eval.staging.timing import seconds_needed
 from t2v_eval.suites.expressions import warn_of_unmarked
+from t2v_eval.suites.given import stories_of
 from t2v_eval.suites.job_sheet import Job, jobs_of
-from t2v_eval.suites.load import load_suite
+from t2v_eval.suites.load import load_suite, suite_of
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
+
+SuiteSpec = str | Path | Sequence[Prompt]
 
 
 def prompts(
@@ -83,21 +87,23 @@ def job_sheet(
 
 
 def open_suite(
-    spec: str | Path, mode: Mode, selection: Selection | None = None, events_per_shot: int | None = None
+    spec: SuiteSpec, mode: Mode, selection: Selection | None = None, events_per_shot: int | None = None
 ) -> Suite:
     """Load a suite, check the selection against it, and say on what terms it comes and what is left out of it."""
     if events_per_shot is not None and events_per_shot < 1:
         raise InputError(f"--events-per-shot must be 1 or more, not {events_per_shot}.")
     if mode not in get_args(Mode):
         raise unknown("mode", mode, get_args(Mode))
-    suite = load_suite(str(spec), mode)
+    suite = (
+        load_suite(str(spec), mode) if isinstance(spec, str | PathLike) else suite_of(stories_of(spec, "suite"), mode)
+    )
     warn_of_unmarked(suite.prompts, suite.name)
     if suite.terms:
         log.info("%s: %s", suite.name, suite.terms)
     for reason, count in Counter(dropped.reason for dropped in suite.dropped).most_common():
         log.warning("%s: dropped %d of %d: %s", suite.name, count, len(suite.prompts) + len(suite.dropped), reason)
     if not suite.prompts:
-        raise InputError(f"{spec} has no story that can be filmed in {mode} mode.")
+        raise InputError(f"{suite.origin or suite.name} has no story that can be filmed in {mode} mode.")
     if selection:
         selection.check(suite.prompts)
     reasons = Counter(filter(None, (prompt.left_out for prompt in suite.prompts)))

@@ -7,35 +7,36 @@ from typing import Any, Unpack
 
 from t2v_eval.api.generate import do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.prompts import open_suite
+from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
-from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScorerPool
 from t2v_eval.engine.planning import generation_plan, judging_plan
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.generators.catalog import Model
 from t2v_eval.runs.folder import chosen_parts
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils.budget import Budget
 
 
 def run(
-    model: str,
+    model: Model,
     *,
-    suite: str | Path = "social",
+    suite: SuiteSpec = "social",
     mode: Mode = "told",
     checkpoint: str | Path | None = None,
     seeds: Sequence[int] = (0,),
     limit: int | None = None,
     settings: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
-    judge: str = "auto",
+    judge: JudgeSpec = "auto",
     protocol: str = "default",
     base_url: str | None = None,
     votes: int | None = None,
-    checks: Sequence[str] = (),
+    checks: Sequence[CheckSpec] = (),
     judge_settings: Mapping[str, Any] | None = None,
     decoder: str = "pyav",
     early_stop: bool = False,

@@ -5,30 +5,43 @@ from collections.abc import Mapping
 from typing import Any
 
 from t2v_eval.core import CheckResult, Prompt, Record, Usage
-from t2v_eval.judges.base import Judge, Transcript
+from t2v_eval.judges.base import Judge, Request, Transcript
+from t2v_eval.utils.identity import Pluggable
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 
 
-class Check(ABC):
+class Check(Pluggable, ABC):
     """One thing asked of each video. It has its own key and records, and fails alone."""
 
+    name = ""  # of a plug-in's records and metric; by default its entry point's or its class's
     Settings: type[Record] = Record  # the keys of --judge-set that it takes
     version = 1  # raise it with any change that can move a result; tests/goldens fails until you do
     repeats = False  # whether its replies are sampled, so that each vote asks again
 
-    def __init__(self, judge: Judge, given: Mapping[str, Any], events: "ProtocolCheck | None" = None) -> None:
+    def __init__(
+        self, judge: Judge | None = None, given: Mapping[str, Any] = {}, events: "ProtocolCheck | None" = None
+    ) -> None:
+        if judge:
+            self.attach(judge, given, events)
+
+    def attach(self, judge: Judge, given: Mapping[str, Any], events: "ProtocolCheck | None") -> None:
+        """Take a judge and the settings. A plug-in is built without them, and gets them here."""
         self.judge, self.events = judge, events
         self.options: Any = read_settings(self.Settings, given, "--judge-set", others=True)
         self.settings = {"version": self.version, **self.options.model_dump(mode="json")}  # its part of the key
         self.setup()
 
-    def setup(self) -> None:  # noqa: B027
+    def setup(self) -> None:
         """Check the options against the judge, and put all else that changes a result into `settings`."""
 
-    def prefetch(self, video: Video, prompt: Prompt) -> None:  # noqa: B027
+    def prefetch(self, video: Video, prompt: Prompt) -> None:
         """Decode what `run` will need. Runs on another thread while the previous video is judged."""
+
+    def sure_requests(self, video: Video, prompt: Prompt) -> list[Request]:
+        """What `run` is sure to ask about single frames, so that a judge can take several videos' at once."""
+        return []
 
     @abstractmethod
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult: ...

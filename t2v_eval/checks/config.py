@@ -1,12 +1,23 @@
 """The options that say how videos are judged."""
 
-from typing import Any, get_args
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
-from t2v_eval.checks.registry import OPTIONAL_CHECKS, PROTOCOLS
+from pydantic import PrivateAttr
+
+from t2v_eval.checks.registry import PROTOCOLS
 from t2v_eval.core import Record
 from t2v_eval.errors import InputError, require_extra, unknown
+from t2v_eval.utils.identity import target_of
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Decoder
+
+if TYPE_CHECKING:
+    from t2v_eval.checks.base import Check
+    from t2v_eval.judges.base import Judge
+
+JudgeSpec: TypeAlias = "str | Judge | type[Judge]"
+CheckSpec: TypeAlias = "str | Check | type[Check]"
 
 
 class JudgeConfig(Record):
@@ -18,15 +29,41 @@ class JudgeConfig(Record):
     settings: dict[str, Any] = {}
     decoder: str = "pyav"
     early_stop: bool = False
+    _objects: dict[str, Any] = PrivateAttr({})  # plug-ins that were given as objects, by the names above
 
     @classmethod
     def of(cls, **given: Any) -> "JudgeConfig":
         """From the arguments of a public function, in which None means the default."""
-        return read_settings(cls, {name: value for name, value in given.items() if value is not None}, "The option")
+        given, objects = {name: value for name, value in given.items() if value is not None}, dict[str, Any]()
+
+        def named(plugin: Any, option: str) -> str:
+            if isinstance(plugin, str):
+                return plugin
+            if type(plugin).__module__ in ("builtins", "pathlib") and not callable(plugin):
+                raise InputError(f"The option {option} takes a name or a plug-in, not {repr(plugin)[:60]}.")
+            name = target_of(plugin)
+            while objects.setdefault(name, plugin) is not plugin:
+                name += "_"
+            return name
+
+        checks, settings = given.get("checks", ()), given.get("settings", {})
+        if not isinstance(settings, Mapping):
+            raise InputError("The option judge_settings must be a dict, such as {'frames': 8}.")
+        several = isinstance(checks, Iterable) and not isinstance(checks, str)
+        given["checks"] = [named(one, "checks") for one in (checks if several else [checks])]
+        given["judge"] = named(given.get("judge", "auto"), "judge")
+        if (reader := settings.get("face_reader")) is not None:
+            given["settings"] = {**settings, "face_reader": named(reader, "face_reader")}
+        config = read_settings(cls, given, "The option")
+        config._objects = objects
+        return config
+
+    def object_named(self, name: object) -> Any:
+        return self._objects.get(name) if isinstance(name, str) else None
 
     def check(self) -> None:
         choices = [("protocol", self.protocol, ("default", *PROTOCOLS)), ("decoder", self.decoder, get_args(Decoder))]
-        for what, name, known in choices + [("check", name, tuple(OPTIONAL_CHECKS)) for name in self.checks]:
+        for what, name, known in choices:
             if name not in known:
                 raise unknown(what, name, known)
         if self.votes is not None and self.votes < 1:

@@ -18,7 +18,7 @@ from t2v_eval.checks.stills import Evidence, Stills, option_lists
 from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges import motion
-from t2v_eval.judges.base import Choice, Transcript
+from t2v_eval.judges.base import Choice, Request, Transcript
 from t2v_eval.staging.lexicon import States, is_static
 from t2v_eval.staging.states import states_of
 from t2v_eval.video.frame import Frame, Sampling
@@ -68,8 +68,7 @@ class EventCheck(ProtocolCheck):
         asked, states, questions = self._plan(prompt, findings)
         plain = [index for index in asked if index not in states]
         # One pass over each frame answers both kinds of question.
-        is_listed = plain and self._fallback == "stills" and not profile.captions
-        lists = option_lists(list(asked.values())) if is_listed else ()
+        lists = self._lists(asked, states)
         replies = self._ask_each(frames, [*questions, *lists], transcript)
         answers = [{choice: reply[0] for choice, reply in zip(questions, row, strict=False)} for row in replies]
         for index, pair in states.items():
@@ -79,7 +78,7 @@ class EventCheck(ProtocolCheck):
         for index, p in read_handling(self._reader, video, prompt, states).items() if self._reader else ():
             findings[index] = findings[index].model_copy(update={"p": p, "reason": "The motion reader decided."})
         texts = [asked[index] for index in plain]
-        if is_listed:
+        if lists:
             evidence = self._stills.against_a_blank([row[len(questions) :] for row in replies], list(asked.values()))
             columns = dict(zip(asked, evidence.T, strict=True))
             findings |= {index: self._confirmed(asked[index], columns[index], frames, transcript) for index in plain}
@@ -87,6 +86,12 @@ class EventCheck(ProtocolCheck):
             find = self._in_video if self._fallback == "video" else self._as_captions
             findings.update(zip(plain, find(frames, texts, transcript), strict=True))
         return CheckResult(findings=findings, frames=tuple(frame.time or 0.0 for frame in frames))
+
+    def sure_requests(self, video: Video, prompt: Prompt) -> list[Request]:
+        frames = self.frames(video, prompt)
+        asked, states, questions = self._plan(prompt, ruled_out(video, frames, prompt, self._by_change))
+        choices = (*questions, *self._lists(asked, states))
+        return [(frame, choices) for frame in frames if choices]
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
         frames, (asked, states, questions) = self.frames(video, prompt), self._plan(prompt, {})
@@ -105,6 +110,11 @@ class EventCheck(ProtocolCheck):
         states = {at: pair for at, pair in states_of(prompt).items() if at in asked} if self._by_change else {}
         questions = (choice for pair in states.values() for choice, _ in state_questions(pair, self.judge.profile))
         return asked, states, list(dict.fromkeys(questions))
+
+    def _lists(self, asked: dict[int, str], states: dict[int, States]) -> tuple[Choice, ...]:
+        """The events as options, if some have no states and are to be looked for in single frames."""
+        is_listed = asked.keys() - states.keys() and self._fallback == "stills" and not self.judge.profile.captions
+        return option_lists(list(asked.values())) if is_listed else ()
 
     def _ask_each(
         self, frames: Sequence[Frame], choices: list[Choice], transcript: Transcript

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ from t2v_eval.core import EMOTIONS, CheckResult, Emotion, Face, Finding, Prompt,
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
 from t2v_eval.judges.face_reader.network import FaceNetwork
+from t2v_eval.judges.face_reader.plugin import BUILT_IN, PluggedReader
 from t2v_eval.video.faces.tracking import Segment, Track, whole_frames
 from t2v_eval.video.reader import Video
 
@@ -31,7 +32,7 @@ class Settings(TrackerSettings):
     face_blur_test: bool = True
     face_method: Method | None = None
     face_moments: int | None = Field(None, ge=1, le=96)  # crops of each face; by default, more for more expressions
-    face_reader: Literal["trained", "judge"] | None = None
+    face_reader: Any = None  # "trained", "judge" or a plug-in
     face_rule: Literal["change", "level"] = "change"
 
 
@@ -44,14 +45,15 @@ class ExpressionCheck(Check):
         if own.face_method == "contrast" and (profile.captions or not profile.exact):
             raise InputError("--judge-set face_method=contrast reads a model's logits. Use it with an hf: judge.")
         tuned = [name for name in _FOR_THE_JUDGE if getattr(own, name)]
-        if tuned and own.face_reader == "trained":
-            raise InputError(f"--judge-set {tuned[0]} is for face_reader=judge. Leave it out with face_reader=trained.")
+        if tuned and own.face_reader not in (None, "judge"):
+            raise InputError(f"--judge-set {tuned[0]} is for face_reader=judge. Leave it out with another reader.")
         reader = own.face_reader or ("judge" if tuned else profile.face_reader)
-        self._network = FaceNetwork() if reader == "trained" else None
+        plugged = None if reader in BUILT_IN else PluggedReader(reader)
+        self._network: FaceNetwork | PluggedReader | None = FaceNetwork() if reader == "trained" else plugged
         self._method: Method = own.face_method or profile.face_method
         self._tracker, self._judges = FaceTracker(own), [self.judge]
         # Beside the trained reader, a judge that may not see faces is never asked what one shows.
-        self._judge_reads = not (self._network and profile.may_blur_faces)
+        self._judge_reads = not (plugged or (self._network and profile.may_blur_faces))
         may_blur = profile.may_blur_faces and self._judge_reads
         self._blur_test = BlurTest(self.judge) if may_blur and own.face_blur_test else None
         self.settings = {"version": self.version, "method": self._method, "moments": own.face_moments}
@@ -118,7 +120,7 @@ class _Scene:
         cropped: bool,
         most_moments: int,
         by_change: bool,
-        network: FaceNetwork | None = None,
+        network: FaceNetwork | PluggedReader | None = None,
     ) -> None:
         cast = characters(prompt)
         actors = dict.fromkeys(prompt.events[index].actor for index in prompt.expressions)
@@ -129,6 +131,7 @@ class _Scene:
         self._matchers = {actor: ActorMatcher(actor, cast, figures, reader.batcher) for actor in actors}
         self._cropped, self._by_change, self._tracks = cropped, by_change, tracks
         self._read_track = cache(partial(read_track, network)) if network else None
+        self._is_trained = isinstance(network, FaceNetwork)
         self.asks = not network or any(matcher.asks for matcher in self._matchers.values())
         self._crops: dict[Track, dict[str | None, list[_Crop]]] = {}
         for track in [] if network else tracks:
@@ -185,7 +188,7 @@ class _Scene:
             if others and others[number].is_expression and (theirs := others[number].emotion) in wanted:
                 face = face.model_copy(update={"right_person": False})
                 notes.append(_looks("Someone else", theirs))
-        if readings and self._read_track and tracks[0].is_drawn:
+        if readings and self._is_trained and tracks[0].is_drawn:
             notes.append("This is a drawing, which the trained reader often misreads.")
         if readings and not self._cropped:
             notes.append("The detector found no face, so whole frames were read.")

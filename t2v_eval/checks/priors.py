@@ -10,11 +10,14 @@ from t2v_eval.video.frame import Frame
 Answers = list[tuple[float, ...]]
 
 _BLANK = Frame(Image.new("RGB", (512, 288), "grey"))
+_MOST_KEPT = 256  # a training loop meets new stories without end
 _KEPT: WeakKeyDictionary[Judge, dict[tuple[Choice, ...], Answers]] = WeakKeyDictionary()
 
 
 def on_a_blank(judge: Judge, choices: tuple[Choice, ...]) -> Answers:
     kept = _KEPT.setdefault(judge, {})
-    if choices not in kept:
-        kept[choices] = judge.choose([_BLANK], choices, Transcript())
-    return kept[choices]
+    if (answers := kept.get(choices)) is None:
+        if len(kept) >= _MOST_KEPT:
+            kept.clear()
+        kept[choices] = answers = judge.choose([_BLANK], choices, Transcript())
+    return answers

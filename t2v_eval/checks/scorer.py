@@ -8,14 +8,16 @@ from typing import Any, cast
 from t2v_eval.checks.base import Check, ProtocolCheck
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.faces.settings import face_settings
+from t2v_eval.checks.plugin import PluggedCheck
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
 from t2v_eval.errors import InputError, ItemError
 from t2v_eval.judges.base import Judge, JudgeOptions, Transcript
-from t2v_eval.judges.catalog import create_judge, profile_of
+from t2v_eval.judges.catalog import create_judge, is_built_in, profile_of
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.environment import versions
+from t2v_eval.utils.identity import plain_arguments
 from t2v_eval.video.frame import Decoder
 from t2v_eval.video.reader import Video
 
@@ -31,15 +33,23 @@ class VideoScorer:
         judge: Judge | None = None,
     ) -> None:
         config.check()
-        first = _load(PROTOCOLS.get(config.protocol) or PROTOCOLS[profile_of(config.judge).protocol])
+        own_judge = config.object_named(config.judge)
+        first = _load(PROTOCOLS.get(config.protocol) or PROTOCOLS[profile_of(config.judge, own_judge).protocol])
         others = {} if first.reads_faces else {EXPRESSIONS: _load(EXPRESSION_CHECK)}
-        others |= {name: _load(OPTIONAL_CHECKS[name]) for name in sorted(config.checks)}
-        given = config.settings
+        for spec in sorted(set(config.checks)):
+            if spec in OPTIONAL_CHECKS:
+                others[spec] = _load(OPTIONAL_CHECKS[spec])
+            else:
+                plugged = PluggedCheck(spec, config.object_named(spec), others)
+                others[plugged.name] = plugged
+        given = dict(config.settings)
+        if (reader := config.object_named(given.get("face_reader"))) is not None:
+            given["face_reader"] = reader
         taken = {key for kind in (first, *others.values()) for key in kind.Settings.model_fields}
         for_judge = {key: value for key, value in given.items() if key not in taken}
         try:
             self.judge = judge = judge or create_judge(
-                config.judge, JudgeOptions(config.base_url, for_judge, budget, replies)
+                config.judge, JudgeOptions(config.base_url, for_judge, budget, replies), own_judge
             )
         except InputError as error:
             if any(repr(key) in str(error) for key in for_judge):
@@ -53,7 +63,11 @@ class VideoScorer:
             log.warning("Probabilities are read, not sampled, so further votes would repeat the first. Casting one.")
         votes = config.votes or events.default_votes if events.repeats else 1
         self.votes = {name: votes if check.repeats else 1 for name, check in self.checks.items()}
-        self.config = config.model_copy(update={"judge": judge.name, "base_url": None})  # a URL can hold a secret
+        # What builds it again. `auto` has been settled, and a URL can hold a secret.
+        spec = judge.name if is_built_in(config.judge) else config.judge
+        built_with = plain_arguments(own_judge) if isinstance(own_judge, Judge) else {}
+        stored = config.settings | {key: value for key, value in built_with.items() if key not in taken}
+        self.config = config.model_copy(update={"judge": spec, "base_url": None, "settings": stored})
         settings = {name: check.settings for name, check in self.checks.items()}
         instrument = Instrument(
             **judge.identity(),
@@ -98,6 +112,8 @@ class VideoScorer:
             result = self.checks[name].run(video, prompt, transcript)
         except ItemError as error:
             result = CheckResult(status=status_of(error), reason=str(error))
+        if not isinstance(result, CheckResult):
+            raise InputError(f"The check {name} must return a t2v_eval.CheckResult, not {type(result).__name__}.")
         told = {"exchanges": tuple(transcript.exchanges), "usage": transcript.usage}
         return result.model_copy(update=told | {"environment": versions() | self.judge.environment()})
 

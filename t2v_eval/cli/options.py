@@ -50,12 +50,14 @@ class Shared:
         list[str] | None, Option("--set", help="A setting of the model. Repeatable.", metavar="KEY=VALUE")
     ] = None
     out: Annotated[Path | None, Option(help="The run folder.  [default: runs/MODEL]", metavar="RUN")] = None
-    judge: Annotated[str, Option(help="auto, hf:ID_OR_DIR, openai:MODEL, azure:DEPLOYMENT or clip:ARCH/TAG.")] = "auto"
+    judge: Annotated[
+        str, Option(help="auto, hf:ID_OR_DIR, openai:MODEL, azure:DEPLOYMENT, clip:ARCH/TAG or a plug-in.")
+    ] = "auto"
     protocol: Annotated[str, Option(help="default, storyeval, written or choices.")] = "default"
     base_url: Annotated[str | None, Option(help="The address of an OpenAI-compatible server.", metavar="URL")] = None
     votes: Annotated[int | None, Option(help="Votes per video.  [default: the protocol's]", metavar="N")] = None
     checks: Annotated[
-        list[str] | None, Option("--check", help=f"Also check {', '.join(OPTIONAL_CHECKS)}. Repeatable.")
+        list[str] | None, Option("--check", help=f"Also check {', '.join(OPTIONAL_CHECKS)} or a plug-in. Repeatable.")
     ] = None
     judge_settings: Annotated[
         list[str] | None,

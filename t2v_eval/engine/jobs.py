@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.registry import OPTIONAL_CHECKS
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, Suite, Usage, collector_paused
 from t2v_eval.engine.forecast import Forecast
@@ -16,6 +17,7 @@ from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
+from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.power import detectable_difference
 from t2v_eval.runs import format1
 from t2v_eval.runs.folder import MANIFEST, Run, editing, is_run
@@ -136,6 +138,8 @@ class ScorerPool:
             local = next((one.judge for one in self._made.values() if not one.judge.profile.paid), None)
             held = Instruments(run)
             scorer = VideoScorer(self.config, self._budget, partial(held.replies, self.config.judge), local)
+            for name in (scorer.instrument.optional.keys() - OPTIONAL_CHECKS.keys()) & METRICS.keys():
+                raise InputError(f"A check is called {name!r}, as one of our metrics is. Give it another `name`.")
             scorer.judge.votes = scorer.instrument.votes
             keep_key_across_caps(scorer, held)
             used = {held.check_key(entry.asked, EVENTS) for entry in held.entries()}

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from t2v_eval.core import Prompt, Record, Usage
 from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.identity import Pluggable
 
 
 class GeneratorInfo(Record):
@@ -62,7 +63,7 @@ class Clip(Record):
     cost: float | None = 0.0
 
 
-class Generator(ABC):
+class Generator(Pluggable, ABC):
     """Makes video clips from prompts. The constructor checks the settings, but loads no weights and sends nothing."""
 
     info: GeneratorInfo
@@ -70,11 +71,11 @@ class Generator(ABC):
     paid = False
     unavailable = ""  # why it can plan here but not generate
 
-    @abstractmethod
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
         """The text of each clip. Raises `Refused` if the prompt cannot be sent whole."""
+        return tuple(shot.text for shot in prompt.shots) or (prompt.text,)
 
-    def check(self) -> None:  # noqa: B027
+    def check(self) -> None:
         """Raise `InputError` if this machine or account cannot do the job. Called only where clips are made."""
 
     def estimate(self, prompt: Prompt) -> Usage:
@@ -88,15 +89,15 @@ class Generator(ABC):
         """The settings that make a clip short, for a quick test."""
         return {}
 
-    def continue_from(self, held: GeneratorInfo | None) -> None:  # noqa: B027
+    def continue_from(self, held: GeneratorInfo | None) -> None:
         """Meet a run, which is None if it is new. The first one may bring back defaults that it was begun under."""
 
-    def expect(self, texts: Sequence[str]) -> None:  # noqa: B027
+    def expect(self, texts: Sequence[str]) -> None:
         """Take a hint of the texts that may be asked for next, in order."""
 
     @abstractmethod
     def make(self, request: ClipRequest, path: Path) -> Clip:
         """Write one MP4 to `path`. Raises `Refused`, `ItemError` or `Stopped`."""
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Free the weights."""

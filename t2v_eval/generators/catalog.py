@@ -1,8 +1,14 @@
-"""Lists the models, and creates a generator from a model's name."""
+"""Lists the models, and creates a generator from a model's name or from the user's object."""
+
+from collections.abc import Callable
+from os import PathLike, fspath
+from typing import Any
 
 from t2v_eval.errors import unknown
-from t2v_eval.generators import animatic, hosted, open_models
+from t2v_eval.generators import animatic, hosted, open_models, plugin
 from t2v_eval.generators.base import Generator, GeneratorOptions, ModelListing
+
+Model = str | Generator | Callable[..., Any]  # a diffusers pipeline is callable
 
 _FAMILIES = (animatic, hosted, open_models)
 
@@ -11,7 +17,10 @@ def list_models() -> list[ModelListing]:
     return [listing for family in _FAMILIES for listing in family.listings()]
 
 
-def create_generator(name: str, options: GeneratorOptions) -> Generator:
+def create_generator(model: Model, options: GeneratorOptions) -> Generator:
+    if not isinstance(model, str | PathLike):
+        return plugin.create(model, options)
+    name = fspath(model)
     for family in _FAMILIES:
         if family.accepts(name):
             generator: Generator = family.create(name, options)

@@ -9,7 +9,7 @@ from typing import Any
 from t2v_eval.core import Prompt
 from t2v_eval.errors import Refused, Unavailable
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions, Workload
-from t2v_eval.generators.catalog import create_generator
+from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.open_models.presets import load_presets
 from t2v_eval.generators.open_models.settings import Settings, check_shape, with_own_names
@@ -20,8 +20,10 @@ from t2v_eval.utils.settings import read_settings
 _TOKENS_PER_WORD = 1.25  # or mark. A little over what T5's tokenizer gives, so that what fits here fits there.
 
 
-def generator_to_plan_with(name: str, options: GeneratorOptions, any_model: bool = False) -> Generator:
+def generator_to_plan_with(name: Model, options: GeneratorOptions, any_model: bool = False) -> Generator:
     """The generator, or a stand-in if it is unavailable here and is a preset, or `any_model` is set."""
+    if not isinstance(name, str):
+        return create_generator(name, options)
     presets = load_presets()
     known = next((key for key, preset in presets.items() if name in (key, preset.model)), None)
     try:

@@ -12,6 +12,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.judges.profiles import JudgeProfile
 from t2v_eval.judges.proof import Proof
 from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.identity import Pluggable
 from t2v_eval.video.frame import Frame
 
 Parsed = TypeVar("Parsed")
@@ -36,6 +37,9 @@ class Choice:
     options: tuple[str, ...] = YES_NO
 
 
+Request = tuple[Frame, tuple[Choice, ...]]
+
+
 @dataclass
 class Transcript:
     """Collects what one vote sent, received and cost, also when it fails."""
@@ -48,17 +52,17 @@ class Transcript:
     reply_tokens: int = 0  # the likely length of the longest written reply
 
 
-class Judge(ABC):
+class Judge(Pluggable, ABC):
     """Answers questions about frames. Building one checks its settings, but loads no weights and sends nothing.
 
     Asking raises `Refused` for a content refusal, `ItemError` if no usable answer came, and `Stopped` to end the run.
     """
 
-    name: str  # as given to --judge
-    revision: str
+    name = ""  # as given to --judge
+    revision = ""  # of its weights
     server = ""  # set where the name does not say which weights answer
-    profile: JudgeProfile
-    settings: dict[str, Any]  # what changes its answers
+    profile = JudgeProfile()
+    settings: dict[str, Any] = {}  # what changes its answers
     reply_cap = ""  # the key of `settings` that limits a reply's length, and so changes none that was finished
     writing: dict[str, Any] = {}  # what changes its written replies alone
     votes = 1  # how often each video will be shown
@@ -75,8 +79,14 @@ class Judge(ABC):
         """Whether asking it surely costs no money."""
         return not self.profile.paid
 
-    def check(self) -> None:  # noqa: B027
+    def check(self) -> None:
         """Raise `InputError` if this machine or account cannot run the judge."""
+
+    def load(self) -> None:
+        """Load the weights now, and not at first use."""
+
+    def expect(self, requests: Sequence[Request]) -> None:
+        """Take a hint of what `choose` is about to be asked, in place of any earlier hint."""
 
     def prove(self, frames: int) -> Proof | None:
         """Show the judge a made-up clip of at most so many frames. It does this by itself before its first use."""
@@ -125,5 +135,5 @@ class Judge(ABC):
         """The device and library versions, for the record."""
         return {}
 
-    def close(self) -> None:  # noqa: B027
+    def close(self) -> None:
         """Free the weights or connections."""

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 from t2v_eval.errors import InputError
+from t2v_eval.judges import plugin
 from t2v_eval.judges.base import Judge, JudgeOptions
 from t2v_eval.judges.profiles import PROFILES, JudgeProfile
+from t2v_eval.utils import plugins
 
 
 @dataclass(frozen=True)
@@ -24,27 +27,45 @@ _JUDGES = {
     JudgeListing("azure:DEPLOYMENT", "Azure OpenAI.", "AZURE_OPENAI_ENDPOINT, AZURE_OPENAI_API_KEY"): "hosted",
     JudgeListing("clip:ARCH/TAG", "Text-frame similarity from open_clip: cheap and coarse.", "the clip extra"): "clip",
 }
+_MODULES = {listing.name.partition(":")[0]: module for listing, module in _JUDGES.items()}
 
 
 def list_judges() -> list[JudgeListing]:
-    return list(_JUDGES)
+    installed = plugins.installed("judges").items()
+    return [*_JUDGES, *(JudgeListing(name, f"Plug-in {target}", "see its package") for name, target in installed)]
 
 
-def profile_of(spec: str) -> JudgeProfile:
+def is_built_in(spec: str) -> bool:
+    return spec.partition(":")[0] in _MODULES
+
+
+def profile_of(spec: str, given: object | None = None) -> JudgeProfile:
     """The profile of this kind of judge. A model that has been measured may refine it."""
-    return PROFILES[_module(spec)]
+    if given is None and is_built_in(spec):
+        return PROFILES[_module(spec)]
+    profile = getattr(_plugin(spec, given), "profile", Judge.profile)
+    if not isinstance(profile, JudgeProfile):
+        raise InputError(f"The profile of the judge {spec} must be a t2v_eval.JudgeProfile.")
+    return profile
 
 
-def create_judge(spec: str, options: JudgeOptions) -> Judge:
-    if options.base_url and not profile_of(spec).paid:
+def create_judge(spec: str, options: JudgeOptions, given: object | None = None) -> Judge:
+    """`given` is the user's object that `spec` names, if there is one."""
+    is_ours = given is None and is_built_in(spec)
+    if options.base_url and not (profile_of(spec, given).paid and is_ours):
         raise InputError(f"--base-url is for openai: and azure: judges, not {spec!r}. Add --judge openai:MODEL.")
+    if not is_ours:
+        return plugin.create(_plugin(spec, given), plugins.without_folder(spec), options)
     judge: Judge = import_module(f"t2v_eval.judges.{_module(spec)}").create(spec, options)
     return judge
 
 
+def _plugin(spec: str, given: object | None) -> Any:
+    return plugins.find(spec, "judges", "judge", (one.name for one in _JUDGES)) if given is None else given
+
+
 def _module(spec: str) -> str:
     kind, _, model = spec.partition(":")
-    modules = {listing.name.partition(":")[0]: module for listing, module in _JUDGES.items()}
-    if kind not in modules or (kind == "auto") == bool(model):
+    if (kind == "auto") == bool(model):
         raise InputError(f"Unknown judge {spec!r}. Use one of: {', '.join(listing.name for listing in _JUDGES)}.")
-    return modules[kind]
+    return _MODULES[kind]

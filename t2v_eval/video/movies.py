@@ -133,6 +133,10 @@ def _render(scaler: VideoReformatter, frame: Any, turn: Image.Transpose | None, 
     transparent = frame.format.has_palette or any(part.is_alpha for part in frame.format.components)
     mode, layout = ("RGBA", "rgba") if transparent else ("RGB", "rgb24")
     width, height = _turned(size, turn)
+    if frame.format.is_rgb and (width, height) != (frame.width, frame.height):
+        # Lossless RGB is shrunk as images and arrays are. FFmpeg would take it through YUV.
+        whole = _render(scaler, frame, turn, _turned((frame.width, frame.height), turn)).image()
+        return RawPixels.of(whole.resize(size, Image.Resampling.BICUBIC))
     plane = scaler.reformat(frame, width, height, layout, interpolation="BICUBIC", threads=1).planes[0]
     if turn is None and not transparent:
         return RawPixels(size, plane.line_size, bytes(plane))

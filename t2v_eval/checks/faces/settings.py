@@ -9,5 +9,5 @@ def face_settings(instrument: Instrument) -> dict[str, str]:
     detector = next((own["detector"] for own in checks if "detector" in own), None)
     found = {"face_detector": detector.partition("@")[0]} if detector else {}
     if own := instrument.settings.get(EXPRESSIONS):
-        found |= {"face_reader": "trained" if "reader" in own else "judge", "face_rule": own.get("rule", "level")}
+        found |= {"face_reader": own.get("reader", "judge").rsplit("@", 1)[0], "face_rule": own.get("rule", "level")}
     return found

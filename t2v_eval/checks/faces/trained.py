@@ -6,12 +6,13 @@ from scipy.ndimage import median_filter
 from t2v_eval.checks.faces.reading import Emotions
 from t2v_eval.core import EMOTIONS
 from t2v_eval.judges.face_reader.network import FaceNetwork
+from t2v_eval.judges.face_reader.plugin import PluggedReader
 from t2v_eval.video.faces.tracking import Segment, Track
 
 _CROP = 1.03  # face sizes: the framing that the reader was trained on
 
 
-def read_track(network: FaceNetwork, track: Track) -> list[tuple[Segment, Emotions]]:
+def read_track(network: FaceNetwork | PluggedReader, track: Track) -> list[tuple[Segment, Emotions]]:
     """Each reading is the median of three sightings, so that a blink or a spoken vowel is no expression."""
     raw = np.array([network.read(one.square(_CROP)) for one in track.detections])
     smooth = median_filter(raw, (3, 1), mode="nearest")

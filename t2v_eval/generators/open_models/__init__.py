@@ -1,21 +1,20 @@
 """Models that run on this machine: presets, any diffusers pipeline by hub id or folder, and Python plug-ins."""
 
-from importlib.metadata import entry_points
 from pathlib import Path
 
 from t2v_eval.errors import require_extra
+from t2v_eval.generators import plugin
 from t2v_eval.generators.base import Generator, GeneratorOptions, ModelListing
 from t2v_eval.generators.open_models.presets import load_presets
-
-PLUGIN_GROUP = "t2v_eval.generators"
+from t2v_eval.utils import plugins
 
 
 def listings() -> list[ModelListing]:
-    plugins = [
-        ModelListing(point.name, f"Plug-in {point.value}", "see its package", "unknown")
-        for point in entry_points(group=PLUGIN_GROUP)
+    installed = [
+        ModelListing(name, f"Plug-in {target}", "see its package", "unknown")
+        for name, target in plugins.installed("generators").items()
     ]
-    return [preset.listing(name) for name, preset in load_presets().items()] + plugins
+    return [preset.listing(name) for name, preset in load_presets().items()] + installed
 
 
 def accepts(name: str) -> bool:
@@ -24,9 +23,7 @@ def accepts(name: str) -> bool:
 
 def create(name: str, options: GeneratorOptions) -> Generator:
     if target := _plugin_target(name):
-        from t2v_eval.generators.open_models.plugins import PluginGenerator
-
-        return PluginGenerator(name, target, options)
+        return plugin.create(plugins.load(target, "model", "See `t2v-eval list models`."), options, name)
 
     require_extra("generate", name, "torch", "diffusers", "transformers", "accelerate")
     from t2v_eval.generators.open_models.factory import pipeline_generator
@@ -42,6 +39,6 @@ def _plugin_target(name: str) -> str | None:
     """The `module:function` that `name` stands for."""
     if name in load_presets():
         return None
-    if ":" in name and name.rpartition(":")[2].replace(".", "_").isidentifier() and not _is_folder(name):
+    if plugins.is_target(name) and not _is_folder(name):
         return name
-    return next((point.value for point in entry_points(group=PLUGIN_GROUP, name=name)), None)
+    return plugins.installed("generators").get(name)

@@ -1,11 +1,8 @@
 """A model outside diffusers, as a Python function: `generate(prompt, seed, ...)` returns frames or a video's path."""
 
 import functools
-import importlib
 import inspect
-import json
 import random
-import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable
@@ -15,21 +12,20 @@ from typing import Any
 import numpy as np
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import InputError, ItemError, Unavailable, require_extra, unknown
+from t2v_eval.errors import InputError, ItemError, require_extra, unknown
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.settings import ClipSettings, fitted
 from t2v_eval.generators.open_models.tokens import TokenLimit, load_tokenizer, plan_clips
-from t2v_eval.utils import hub
+from t2v_eval.utils import hub, identity, plugins
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
 _PER_CLIP = ("prompt", "seed", "workdir", "progress")
 _SUPPLIED = (*_PER_CLIP, "checkpoint")
-# What belongs to one machine, and credentials, which a run never holds.
-_UNRECORDED = re.compile(r"device|tokenizer|(.*_)?(api_?key|key|token|secret|password)", re.IGNORECASE)
+_UNRECORDED = ("device", "tokenizer")  # they belong to one machine
 
 
 class PluginSettings(ClipSettings):
@@ -37,26 +33,35 @@ class PluginSettings(ClipSettings):
 
 
 class PluginGenerator(Generator):
-    def __init__(self, name: str, target: str, options: GeneratorOptions) -> None:
-        self._function = _imported(target)
-        self._parameters = inspect.signature(self._function).parameters
+    def __init__(self, function: Callable[..., Any], name: str | None, options: GeneratorOptions) -> None:
+        """`name` is what it was found under, if it was not given as an object."""
+        self._function, target = function, name or identity.target_of(function)
+        self._parameters = inspect.signature(getattr(function, "forward", function)).parameters
         if not self._parameters.keys() >= {"prompt", "seed"}:
             raise InputError(f"{target} must have parameters named prompt and seed.")
         self._arguments = self._checked_arguments(target, options)
         defaults = {
-            key: it.default for key, it in self._parameters.items() if key not in _SUPPLIED and _is_json(it.default)
+            key: it.default
+            for key, it in self._parameters.items()
+            if key not in _SUPPLIED and identity.is_json(it.default)
         }
         values = defaults | options.settings | {key: it for key, it in self._arguments.items() if key not in _SUPPLIED}
         self._settings = read_settings(PluginSettings, values, "--set", others=True)
         if bool(self._settings.tokenizer) != bool(self._settings.max_tokens):
             raise InputError(f"To count the tokens of {target}, set both tokenizer and max_tokens.")
         recorded = values | self._settings.model_dump(exclude_none=True)
-        recorded = {key: value for key, value in recorded.items() if not _UNRECORDED.fullmatch(key)}
+        recorded = {
+            key: value
+            for key, value in recorded.items()
+            if key not in _UNRECORDED and not identity.SECRET.fullmatch(key)
+        }
         if options.checkpoint:
             recorded["weights"] = hub.revision(options.checkpoint)
-        module, _, function = target.rpartition(":")
+        is_importable = inspect.isfunction(function) and "<" not in target and not target.startswith("__main__:")
+        if name is None and not is_importable:  # two lambdas share a name, and a model's weights change as it trains
+            recorded["code"] = identity.fingerprint(function)
         self.info = GeneratorInfo(
-            name=f"{Path(module).stem}:{function}" if name == target and module.endswith(".py") else name,
+            name=plugins.without_folder(target),
             settings=recorded,
             note="" if self._settings.max_tokens else "The plug-in states no token limit, so a cut prompt goes unseen.",
         )
@@ -132,41 +137,3 @@ class PluginGenerator(Generator):
             write_video(path, as_pixels(made), self._settings.fps)
         else:
             raise InputError(f"{self.info.name} returned {type(made).__name__}. Return frames, or a video's path.")
-
-
-def _imported(target: str) -> Callable[..., Any]:
-    """Import `package.module:function`, also from the current folder, or `path/to/file.py:function`."""
-    place, _, attribute = target.rpartition(":")
-    file = Path(place).expanduser()
-    folder, name = (file.parent, file.stem) if place.endswith(".py") else (Path(), place)
-    if place.endswith(".py") and not file.is_file():
-        raise InputError(f"The plug-in's file {file} does not exist.")
-    if (entry := str(folder.absolute())) not in sys.path:
-        sys.path.append(entry)
-    absent = f"There is no model {target}: no provider or Python module is named {name!r}. See `t2v-eval list models`."
-    if not name or name.startswith("."):
-        raise InputError(absent)
-    try:
-        module = importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        is_own = f"{name}.".startswith(f"{error.name}.")
-        lacking = Unavailable(f"{target} needs the module {error.name}. Install it.")
-        raise (InputError(absent) if is_own else lacking) from error
-    if place.endswith(".py") and not file.samefile(module.__file__ or "."):
-        raise InputError(f"{file} has the name of an installed module. Rename it.")
-    try:
-        function = functools.reduce(getattr, attribute.split("."), module)
-    except AttributeError:
-        functions = [key for key, it in vars(module).items() if inspect.isfunction(it) and not key.startswith("_")]
-        raise unknown(f"function of {name}", attribute, functions) from None
-    if not callable(function):
-        raise InputError(f"{target} is not a function.")
-    return function
-
-
-def _is_json(value: object) -> bool:
-    try:
-        json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError):
-        return False
-    return True

@@ -1,0 +1,69 @@
+"""What a `Scorer` returns."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from t2v_eval.core import EVENTS, EXPRESSIONS, Emotion, EventResult, Status, Usage, VideoResult, VoteRule
+from t2v_eval.metrics.reward import reward
+from t2v_eval.metrics.summary import check_scores, is_timed, video_scores
+from t2v_eval.metrics.votes import count_votes
+from t2v_eval.runs.verdicts import VideoChecks
+
+
+@dataclass(frozen=True)
+class EventScore:
+    """One event, as in the JSON report."""
+
+    text: str
+    kind: str
+    absent: bool
+    done: bool
+    p: float
+    start: float | None
+    end: float | None
+    observed: Emotion | None
+
+    @classmethod
+    def of(cls, one: EventResult) -> "EventScore":
+        return cls(one.event.text, one.event.kind, one.event.absent, one.done, one.p, one.start, one.end, one.observed)
+
+
+@dataclass(frozen=True)
+class Score:
+    """One video against one story. Unless `status` is "scored", the numbers are NaN and `reason` says why."""
+
+    status: Status
+    reason: str = ""
+    completion: float = math.nan
+    reward: float = math.nan
+    events: tuple[EventScore, ...] = ()
+    metrics: dict[str, float] = field(default_factory=dict)  # those of a report that apply, and each check's score
+    usage: Usage = field(default_factory=Usage)
+
+    @classmethod
+    def of(cls, checks: VideoChecks, rule: VoteRule) -> "Score":
+        status, reason = checks.status
+        usage = Usage.total(one.usage for votes in checks.results.values() for one in votes.values())
+        if status != "scored":
+            return cls(status, reason, usage=usage)
+        events = count_votes(checks.prompt, checks.verdicts, rule)
+        video = VideoResult(checks.prompt, 0, status, events=events, votes=checks.verdicts)
+        scores = [*video_scores(video, is_timed([video])), *check_scores(video, "skip")]
+        each = {name: [value for other, value in scores if other == name] for name, _ in scores}
+        metrics = {name: sum(values) / len(values) for name, values in each.items()}
+        optional = {name: checks.outcome(name) for name in checks.results if name not in (EVENTS, EXPRESSIONS)}
+        failed = {name: one.reason for name, one in optional.items() if one.status != "scored"}
+        reason = " ".join(f"The check {name} failed: {why}" for name, why in failed.items())
+        metrics |= dict.fromkeys(failed, math.nan)
+        shown = tuple(map(EventScore.of, events))
+        return cls(status, reason, metrics["completion"], reward(events), shown, metrics, usage)
+
+
+class Rewards(list[float]):
+    """A reward for each video, or NaN. `reasons` has the cause of each NaN, by the video's place in the list."""
+
+    def __init__(self, scores: Iterable[Score] = ()) -> None:
+        listed = list(scores)
+        super().__init__(score.reward for score in listed)
+        self.reasons = {number: score.reason for number, score in enumerate(listed) if score.status != "scored"}

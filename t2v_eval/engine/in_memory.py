@@ -1,0 +1,70 @@
+"""Judges videos with no run folder, by the checks, votes and verdicts that a run has."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from t2v_eval.checks.scorer import VideoScorer
+from t2v_eval.core import EXPRESSIONS, Prompt
+from t2v_eval.errors import ItemError
+from t2v_eval.metrics.votes import settled
+from t2v_eval.runs.verdicts import VideoChecks
+from t2v_eval.utils import cache
+from t2v_eval.utils.global_state import left_as_found, torch_settings
+from t2v_eval.video.reader import Video
+
+Pair = tuple[Video, Prompt]
+
+_TOGETHER = 16  # videos whose frames a local judge is told of at once
+
+
+class InMemoryJudging:
+    def __init__(self, scorer: VideoScorer) -> None:
+        self._scorer, self._judge = scorer, scorer.judge
+        self._held: cache.Held = {}
+        self._settings = torch_settings()
+        self._turns = threading.Semaphore(self._judge.concurrency)  # a trainer may call from several threads
+        with left_as_found(), self._settings(), cache.in_memory(self._held):
+            self._judge.check()
+            self._judge.load()
+
+    def judge(self, pairs: Sequence[Pair], keep: Callable[[int, VideoChecks], None]) -> None:
+        """Hand each pair's number and results to `keep`, so that what is finished outlives an error."""
+
+        def do(numbers: Sequence[int]) -> None:
+            with self._turns, self._settings(), cache.in_memory(self._held):
+                if len(numbers) > 1:
+                    self._announce([pairs[number] for number in numbers])
+                for number in numbers:
+                    keep(number, self._votes(*pairs[number]))
+
+        numbers = range(len(pairs))
+        with left_as_found():
+            if self._judge.concurrency == 1 or len(pairs) < 2:
+                for start in numbers[::_TOGETHER]:
+                    do(numbers[start : start + _TOGETHER])
+            else:
+                with ThreadPoolExecutor(self._judge.concurrency) as pool:
+                    list(pool.map(do, ([number] for number in numbers)))
+
+    def _announce(self, pairs: Sequence[Pair]) -> None:
+        requests = []
+        for video, prompt in pairs:
+            with suppress(ItemError):  # its check meets the error again
+                requests += [
+                    one for check in self._scorer.checks.values() for one in check.sure_requests(video, prompt)
+                ]
+        with suppress(ItemError):
+            self._judge.expect(requests)
+
+    def _votes(self, video: Video, prompt: Prompt) -> VideoChecks:
+        scorer = self._scorer
+        found = VideoChecks(prompt, {name: {} for name in scorer.checks if name != EXPRESSIONS or prompt.expressions})
+        for vote, check in found.owed(scorer.votes):
+            if vote and scorer.config.early_stop and settled(found.verdicts):
+                break
+            found.add(check, vote, result := scorer.run(check, video, prompt, vote))
+            if result.status == "unreadable":
+                break
+        return found

@@ -1,0 +1,52 @@
+"""A user's own model: a function, a loaded diffusers pipeline, or a `Generator`."""
+
+import inspect
+import sys
+from pathlib import Path
+from typing import Any, cast
+
+from t2v_eval.errors import InputError
+from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
+from t2v_eval.utils import identity, plugins
+
+
+def create(found: Any, options: GeneratorOptions, name: str | None = None) -> Generator:
+    """`name` is what it was found under, if it was not given as an object."""
+    diffusers = sys.modules.get("diffusers")
+    if diffusers and isinstance(found, diffusers.DiffusionPipeline):
+        from t2v_eval.generators.open_models.loaded import LoadedPipeline
+
+        return LoadedPipeline(found, options)
+    if isinstance(found, Generator) or (inspect.isclass(found) and issubclass(found, Generator)):
+        settings = options.settings | ({"checkpoint": options.checkpoint} if options.checkpoint else {})
+        generator = plugins.build(found, Generator, "generator", settings, "--set")
+        if generator.paid and options.budget.cap is not None:
+            raise InputError(f"--max-cost cannot cap what the plug-in {identity.target_of(found)} spends.")
+        return cast(Generator, _Plugged(generator, name or identity.target_of(found), is_ours=generator is not found))
+    if not callable(found):
+        raise InputError(
+            f"The model {name or repr(found)[:60]} is not a name, a function, a diffusers pipeline or a Generator."
+        )
+    from t2v_eval.generators.open_models.plugins import PluginGenerator
+
+    return PluginGenerator(found, name, options)
+
+
+class _Plugged:
+    """Adds the generator's identity to its `info`, and passes all else on to it."""
+
+    def __init__(self, generator: Generator, name: str, is_ours: bool) -> None:
+        self._generator, self._is_ours = generator, is_ours
+        info = getattr(generator, "info", None) or GeneratorInfo(name=plugins.without_folder(name))
+        settings = identity.plain_arguments(generator) | info.settings | {"code": identity.fingerprint(generator)}
+        self.info = info.model_copy(update={"settings": settings})
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._generator, name)
+
+    def make(self, request: ClipRequest, path: Path) -> Clip:
+        return self._generator.make(request, path) or Clip(sent=request.text)
+
+    def close(self) -> None:
+        if self._is_ours:
+            self._generator.close()

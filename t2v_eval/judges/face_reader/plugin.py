@@ -1,0 +1,57 @@
+"""A user's own reader of faces."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from t2v_eval.core.emotions import EMOTIONS
+from t2v_eval.core.record import digest
+from t2v_eval.errors import InputError
+from t2v_eval.judges.plugin import check_probabilities
+from t2v_eval.utils import identity, plugins
+
+BUILT_IN = ("trained", "judge")
+
+
+class ExpressionReader(identity.Pluggable, ABC):
+    """Says what one face shows. Its code, its constructor's plain arguments and `revision` identify it."""
+
+    name = ""
+    revision = ""  # of its weights
+
+    @abstractmethod
+    def read(self, face: Image.Image) -> Mapping[str, float]:
+        """The probability of each emotion, for an RGB square from brow to chin. One that is left out has none."""
+
+
+class PluggedReader:
+    """Takes the place of the trained reader."""
+
+    def __init__(self, given: Any) -> None:
+        found = plugins.find(given, "face_readers", "face reader", BUILT_IN) if isinstance(given, str) else given
+        self._reader = reader = plugins.build(found, ExpressionReader, "face reader")
+        self._title = reader.name or identity.target_of(reader)
+        if self._title in BUILT_IN:
+            raise InputError(f"The face reader {identity.target_of(reader)} needs another name than {self._title!r}.")
+        own = digest(str(reader.revision), identity.fingerprint(reader), identity.plain_arguments(reader))
+        self.name = f"{self._title}@{own[:12]}"
+        self._lock = threading.Lock()
+
+    def read(self, face: Image.Image) -> np.ndarray:
+        with self._lock:
+            given = self._reader.read(face)
+        try:
+            shares = [float(given.get(emotion, 0)) for emotion in EMOTIONS] if given.keys() <= EMOTIONS.keys() else []
+        except (AttributeError, TypeError, ValueError):
+            shares = []
+        if not shares:
+            raise InputError(
+                f"The face reader {self._title} must return a dict of probabilities, with keys among "
+                f"{', '.join(EMOTIONS)}. It returned {repr(given)[:80]}."
+            )
+        check_probabilities(shares, f"The face reader {self._title}")
+        return np.array(shares) + 1e-6  # or smoothing over time could leave no emotion any share
