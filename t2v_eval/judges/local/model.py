@@ -65,6 +65,20 @@ class Model:
         return torch.stack([self._alone(frames, turn) for turn in turns])
 
     @torch.inference_mode()
+    def stacked(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
+        """`next_token` for each of some frames of one size, shown alone, from passes that they all share."""
+        one = self.chat.inputs(frames[:1], turns[0])
+        rows = self.chat.rows(frames[:1], turns, one["input_ids"][0].tolist())
+        inputs = self.vision.replace_pixels(one, [frame.image for frame in frames], each_alone=True)
+        inputs |= {name: torch.cat([value] * len(frames)) for name, value in inputs.items() if torch.is_tensor(value)}
+        return self._together(inputs, rows).float().log_softmax(-1).unflatten(0, (len(frames), -1))
+
+    @property
+    def stacks(self) -> int:
+        """How many frames `stacked` may take. A CPU gains nothing from more than one."""
+        return self.vision.batch if self.shares and self.network.config.model_type in PROVEN else 1
+
+    @torch.inference_mode()
     def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> str:
         inputs = self.chat.inputs(frames, turn)
         if self.shares and self._trusted:
@@ -97,23 +111,29 @@ class Model:
 
     def _shared(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
         inputs = self.vision.replace_pixels(self.chat.inputs(frames, turns[0]), [frame.image for frame in frames])
-        if len(turns) == 1:
+        first = inputs["input_ids"][0].tolist()
+        return self._together(inputs, self.chat.rows(frames, turns, first) if len(turns) > 1 else [first])
+
+    def _together(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
+        """The logits after each row. `inputs` are those of the first row, once or with each of several pictures."""
+        if len(rows) == 1:
             return self._start(inputs, use_cache=False).logits[:, -1]
-        rows = self.chat.rows(frames, turns, inputs["input_ids"][0].tolist())
         length = sum(map(len, rows)) - (len(rows) - 1) * common_length(rows)
         return self._packed(inputs, rows) if length <= self.packs_up_to else self._branched(inputs, rows)
 
     def _packed(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
         """One pass over all the rows at once, under a mask that keeps each from seeing the others."""
-        packed = pack(rows)
-        positions = packed.positions[None]
+        packed, count = pack(rows), len(inputs["input_ids"])
+        positions = packed.positions.expand(count, -1)
         if "image_grid_thw" in inputs:  # Qwen-VL numbers a picture's tokens by row and column, and goes on from there
             first, shift = self.network.base_model.get_rope_index(**inputs)
-            positions = torch.cat([first, (positions[:, len(rows[0]) :] + shift).expand(3, 1, -1)], dim=-1)
+            positions = torch.cat([first, (positions[:, len(rows[0]) :] + shift).expand(3, count, -1)], dim=-1)
         mask = torch.zeros(packed.sees.shape).masked_fill(~packed.sees, -torch.inf)
         rest = {name: value for name, value in inputs.items() if name not in _PER_TOKEN}
-        rest |= {"input_ids": packed.tokens[None], "position_ids": positions, "attention_mask": mask[None, None]}
-        return self.network(**to_model(rest, self.network), use_cache=False, logits_to_keep=packed.ends).logits[0]
+        rest |= {"input_ids": packed.tokens.expand(count, -1), "position_ids": positions}
+        rest |= {"attention_mask": mask.expand(count, 1, -1, -1)}
+        logits = self.network(**to_model(rest, self.network), use_cache=False, logits_to_keep=packed.ends).logits
+        return logits.flatten(0, 1)
 
     def _branched(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
         """Read what the rows have in common once, then their endings side by side from copies of its cache."""
@@ -121,23 +141,27 @@ class Model:
         head = {name: value[:, :common] if name in _PER_TOKEN else value for name, value in inputs.items()}
         cache = self._start(head, use_cache=True).cache
         endings = [row[common:] for row in rows]
-        batches = (endings[start : start + self._batch] for start in range(0, len(endings), self._batch))
-        return torch.cat([self._continue(cache, batch) for batch in batches])
+        count = len(inputs["input_ids"])
+        size = max(1, self._batch // count)
+        batches = (endings[start : start + size] for start in range(0, len(endings), size))
+        return torch.cat([self._continue(cache, count, batch) for batch in batches], dim=1).flatten(0, 1)
 
     def _start(self, inputs: dict[str, Any], use_cache: bool) -> Any:
         self._reset_positions()
         return self.network(**to_model(inputs, self.network), use_cache=use_cache, logits_to_keep=1)
 
-    def _continue(self, cache: Any, endings: list[list[int]]) -> torch.Tensor:
+    def _continue(self, cache: Any, count: int, endings: list[list[int]]) -> torch.Tensor:
         device = self.network.device
         copies = copy.deepcopy(cache)
-        copies.reorder_cache(torch.zeros(len(endings), dtype=torch.long, device=device))
+        copies.reorder_cache(torch.arange(count, device=device).repeat_interleave(len(endings)))
         # Padding goes last, where causal attention keeps it from the tokens that are read, so no mask is needed.
         width = max(map(len, endings))
         tokens = torch.tensor([ending + ending[-1:] * (width - len(ending)) for ending in endings], device=device)
         places, which = torch.tensor([len(ending) - 1 for ending in endings]).unique(return_inverse=True)
-        logits = self.network(input_ids=tokens, cache=copies, use_cache=True, logits_to_keep=places).logits
-        return logits[torch.arange(len(endings)), which]
+        logits = self.network(
+            input_ids=tokens.repeat(count, 1), cache=copies, use_cache=True, logits_to_keep=places
+        ).logits
+        return logits.unflatten(0, (count, -1))[:, torch.arange(len(endings)), which]
 
     def _reset_positions(self) -> None:
         """Reset Qwen-VL's position shift, which it keeps from the last pictures even for a prompt that has none."""

@@ -11,7 +11,7 @@ from PIL.Image import Image
 
 from t2v_eval.judges.local.chat import Chat
 
-_KEPT_BYTES = 256 * 2**20
+_KEPT_BYTES, _KEPT_PICTURES = 256 * 2**20, 256
 
 
 class Features(NamedTuple):
@@ -38,12 +38,14 @@ class Vision:
         self._output_class: Any = None
         self.encoded = 0
 
-    def replace_pixels(self, inputs: dict[str, Any], images: Sequence[Image]) -> dict[str, Any]:
+    def replace_pixels(
+        self, inputs: dict[str, Any], images: Sequence[Image], each_alone: bool = False
+    ) -> dict[str, Any]:
         """The same inputs with the pictures' features in place of their pixels."""
         if not images:
             return inputs
         # LLaVA-OneVision tiles a picture that comes alone, and takes one of several whole.
-        grouped = "batch_num_images" in inputs and len(images) > 1
+        grouped = "batch_num_images" in inputs and len(images) > 1 and not each_alone
         keys = [picture_key(image) + "+" * grouped for image in images]
         missing = list({key: image for key, image in zip(keys, images, strict=True) if key not in self._kept}.items())
         for start in range(0, len(missing), self.batch):
@@ -52,7 +54,7 @@ class Vision:
         features = [self._kept[key] for key in keys]
         for key in keys:
             self._kept.move_to_end(key)
-        while sum(kept.tokens.nbytes * (1 + len(kept.deep)) for kept in self._kept.values()) > _KEPT_BYTES:
+        while len(self._kept) > _KEPT_PICTURES or self._kept_bytes() > _KEPT_BYTES:
             self._kept.popitem(last=False)
 
         tokens = [each.tokens for each in features]
@@ -64,6 +66,9 @@ class Vision:
         )
         rest = {name: value for name, value in inputs.items() if not name.startswith("pixel_")}
         return {**rest, "mm_encoder_outputs": {"image": output}}
+
+    def _kept_bytes(self) -> int:
+        return sum(kept.tokens.nbytes * (1 + len(kept.deep)) for kept in self._kept.values())
 
     def encode(self, images: Sequence[Image], grouped: bool = False) -> list[Features]:
         if grouped:  # a spare picture keeps the group from being a lone one; it is dropped before the encoder
