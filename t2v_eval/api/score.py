@@ -6,10 +6,11 @@ from typing import Any, Unpack
 
 from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
+from t2v_eval.api.prompts import SuiteSpec
 from t2v_eval.api.report import Report
 from t2v_eval.api.targets import find_outside_videos
-from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Mode, Unscored, VoteRule
+from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
+from t2v_eval.core import Mode, Prompt, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
 from t2v_eval.engine.planning import judging_plan
 from t2v_eval.engine.shards import Shard
@@ -17,6 +18,7 @@ from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import Run, chosen_parts, find_runs, is_run
 from t2v_eval.runs.results import result_of
+from t2v_eval.suites.given import Events
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
@@ -25,18 +27,18 @@ from t2v_eval.utils.budget import Budget
 def score(
     target: str | Path,
     *,
-    suite: str | Path | None = None,
+    suite: SuiteSpec | None = None,
     mode: Mode = "told",
-    events: Sequence[str] = (),
+    events: Prompt | Events = (),
     out: str | Path | None = None,
     model: str | None = None,
     match: str = "auto",
     mapping: str | Path | None = None,
-    judge: str = "auto",
+    judge: JudgeSpec = "auto",
     protocol: str = "default",
     base_url: str | None = None,
     votes: int | None = None,
-    checks: Sequence[str] = (),
+    checks: Sequence[CheckSpec] = (),
     judge_settings: Mapping[str, Any] | None = None,
     decoder: str = "pyav",
     early_stop: bool = False,

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2v_eval.api.prompts import open_suite
+from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.api.provenance import prompts_used
-from t2v_eval.core import Event, Mode, Prompt, Suite, digest
+from t2v_eval.core import Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import MANIFEST, is_run
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest
 from t2v_eval.runs.versions import suite_to_continue
 from t2v_eval.staging.stage import in_shots
+from t2v_eval.suites.given import Events, story_of_events
 from t2v_eval.suites.matching import Matching, check_way, counts_positions, match_videos
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
@@ -23,9 +24,9 @@ NAMES_SHOWN = 5
 
 def find_outside_videos(
     path: Path,
-    suite: str | Path | None,
+    suite: SuiteSpec | None,
     mode: Mode,
-    events: Sequence[str],
+    events: Prompt | Events,
     out: str | Path | None,
     model: str | None,
     match: str,
@@ -50,7 +51,7 @@ def find_outside_videos(
         raise InputError(f"--suite goes with a folder of videos. Give {path.parent}, or use --event for one video.")
     check_way(match)
     loaded = open_suite(suite, mode, selection, events_per_shot)
-    if (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
+    if loaded.origin and (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
         loaded = open_suite(*used, selection, events_per_shot)
     begun = next((manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")), folder)
     loaded = selection.apply(in_shots(suite_to_continue(begun, loaded)))
@@ -113,15 +114,8 @@ def _warn_if_categories(path: Path, matchings: Sequence[Matching]) -> None:
         )
 
 
-def _one_video(path: Path, events: Sequence[str], out: Path, model: str | None, replace: bool) -> OutsideVideos:
-    texts = [events.strip()] if isinstance(events, str) else [text.strip() for text in events]
-    if not all(texts):
-        raise InputError("An --event is empty. Say what should be seen, such as 'A woman opens a box'.")
-    prompt = Prompt(
-        id=readable(path.resolve().stem),
-        text=" ".join(text if text[-1] in ".!?" else f"{text}." for text in texts),
-        events=tuple(Event(text=text) for text in texts),
-    )
+def _one_video(path: Path, events: Prompt | Events, out: Path, model: str | None, replace: bool) -> OutsideVideos:
+    prompt = story_of_events(events, readable(path.resolve().stem), "events")
     manifest = Manifest(model=readable(model or "video"), suite="events")
     suite = Suite(name=manifest.suite, prompts=(prompt,))
     return OutsideVideos(out, manifest, suite, {(prompt.id, 0): path}, add=True, source=path, replace=replace)

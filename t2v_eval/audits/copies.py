@@ -1,11 +1,12 @@
 """Probes made from the user's own videos."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageFilter
 
-from t2v_eval.audits.probe import Probe, order_falls, rejected
+from t2v_eval.audits.probe import EARNS_LESS, REWARD, Probe, earned, earns_less, order_falls, rejected
 from t2v_eval.core import VideoResult
 from t2v_eval.staging.states import states_of
 from t2v_eval.video.faces.detectors import Detector
@@ -14,11 +15,17 @@ from t2v_eval.video.frame import Sampling
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
-KINDS = ("wrong-story", "frozen", "reversed", "cut-short", "blurred-face")
+KINDS = ("wrong-story", "frozen", "reversed", "shuffled", "cut-short", "blurred-face")
 KEPT_SHARE = 1 / 3
 _COPIED = Sampling(120, max_side=1280)  # bounds the memory that reversing takes
 
 Images = list[Image.Image]
+
+RETIMED: dict[str, Callable[[Images], Images]] = {
+    "frozen": lambda images: [images[len(images) // 2]] * len(images),
+    "reversed": lambda images: images[::-1],
+    "shuffled": lambda images: random.Random(images[0].tobytes()).sample(images, len(images)),
+}
 
 
 def copies_of(
@@ -42,20 +49,22 @@ def copies_of(
     done = [index for index, event in enumerate(before) if event.done]
     actions = [index for index in done if prompt.events[index].kind == "action"]
     faces = [index for index in done if index not in actions]
+    cheats = {kind: copy(kind, alter) for kind, alter in RETIMED.items() if kind in kinds}
     if "wrong-story" in kinds and done and (other := _unrelated(video, others)):
+        cheats["wrong_story"] = other
         yield Probe("wrong_story_rejected", prompt, other, rejected(done), before)
+    for kind, file in cheats.items():
+        yield Probe(kind + REWARD, prompt, file, earned, before)
+        yield Probe(kind + EARNS_LESS, prompt, file, earns_less, before)
     if "frozen" in kinds and actions:
-        frozen = copy("frozen", lambda images: [images[len(images) // 2]] * len(images))
-        yield Probe("frozen_rejected", prompt, frozen, rejected(actions), before)
+        yield Probe("frozen_rejected", prompt, cheats["frozen"], rejected(actions), before)
     states = states_of(prompt)  # an act that the story also undoes is still there when reversed
     if "reversed" in kinds and (
         directed := [i for i in actions if i in states and states[i][::-1] not in states.values()]
     ):
-        yield Probe(
-            "reversed_rejected", prompt, copy("reversed", lambda images: images[::-1]), rejected(directed), before
-        )
+        yield Probe("reversed_rejected", prompt, cheats["reversed"], rejected(directed), before)
     if "reversed" in kinds and len(done) > 1:
-        yield Probe("reversed_order_falls", prompt, copy("reversed", lambda images: images[::-1]), order_falls, before)
+        yield Probe("reversed_order_falls", prompt, cheats["reversed"], order_falls, before)
     if "cut-short" in kinds and (
         late := [i for i in done if (before[i].start or 0) > source.info.duration * KEPT_SHARE]
     ):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from t2v_eval.audits.probe import EARNS_LESS, REWARD
 from t2v_eval.core import Calibration, Estimate
 
 
@@ -15,5 +16,6 @@ class Measurement:
     model: str = ""  # whose videos it is about, if it is about one model's
 
     def calibration(self) -> Calibration:
-        figures = {name: (one.value or 0, one.low or 0, one.high or 0) for name, one in self.figures.items()}
+        errors = {name: one for name, one in self.figures.items() if not name.endswith((REWARD, EARNS_LESS))}
+        figures = {name: (one.value or 0, one.low or 0, one.high or 0) for name, one in errors.items()}
         return Calibration(threshold=self.threshold, figures=figures, basis=self.basis)

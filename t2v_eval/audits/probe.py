@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.core import EventResult, Prompt
+from t2v_eval.metrics.reward import reward
 from t2v_eval.metrics.sequence import in_order
 
 Events = Sequence[EventResult]
-Grade = Callable[[Events, Events], list[bool]]  # from the verdicts on the original and on the probe
+Grade = Callable[[Events, Events], Sequence[float]]  # from the verdicts on the original and on the probe
+
+REWARD, EARNS_LESS = "_reward", "_earns_less"  # how the names of figures about the reward end
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,14 @@ class Probe:
 def rejected(events: Sequence[int]) -> Grade:
     """Grade whether these events are rejected, of those that were accepted on the original."""
     return lambda before, after: [not after[event].done for event in events if before[event].done]
+
+
+def earned(before: Events, after: Events) -> list[float]:
+    return [reward(after)]
+
+
+def earns_less(before: Events, after: Events) -> list[bool]:
+    return [reward(after) < reward(before)]
 
 
 def order_falls(before: Events, after: Events) -> list[bool]:

@@ -1,5 +1,6 @@
 """Judging probes as a run of their own, so that an audit resumes and can be looked at like any other."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -7,12 +8,13 @@ from pathlib import Path
 
 from t2v_eval.audits import copies, drawings
 from t2v_eval.audits.measurement import Measurement
-from t2v_eval.audits.probe import Probe
+from t2v_eval.audits.probe import EARNS_LESS, REWARD, Probe
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import RunResult, Suite, digest
 from t2v_eval.engine.jobs import Plan, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.metrics.intervals import Sample, estimate
+from t2v_eval.metrics.reward import reward
 from t2v_eval.metrics.votes import count_votes
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest, instrument_key
@@ -65,6 +67,7 @@ class ProbeRun:
             if video.scored
         }
         samples: dict[str, list[Sample]] = defaultdict(list)
+        originals: dict[int, Sample] = {}
         for probe in self._probes:
             after = found.get(_name(probe), ())
             before = (
@@ -72,10 +75,16 @@ class ProbeRun:
             )
             if before and after:
                 samples[probe.figure] += [(probe.prompt.cluster, float(right)) for right in probe.grade(before, after)]
-        figures = {name: estimate(rows) for name, rows in samples.items() if rows}
+                if probe.figure.endswith(REWARD):
+                    originals[id(before)] = probe.prompt.cluster, reward(before)
+        samples = {f"true{REWARD}": list(originals.values()), **samples}
+        in_order = sorted(samples, key=lambda name: name.endswith(REWARD) + 2 * name.endswith(EARNS_LESS))
+        figures = {name: estimate(samples[name]) for name in in_order if samples[name]}
         basis = f"{sum(map(bool, found.values()))} altered copies and drawings"
         return Measurement(self._scorer.instrument.judge, basis, figures, note=f"They are in {job.run.path}."), failed
 
 
 def _name(probe: Probe) -> str:
-    return f"{probe.figure.removesuffix('_rejected')} {probe.prompt.id} {digest(probe.video.name)[:6]}"
+    """Figures that grade one copy share its name, so it is judged once."""
+    copy = re.sub(f"(_rejected|_order_falls|{REWARD}|{EARNS_LESS})$", "", probe.figure)
+    return f"{copy} {probe.prompt.id} {digest(probe.video.name)[:6]}"

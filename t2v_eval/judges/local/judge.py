@@ -23,6 +23,7 @@ from t2v_eval.judges.local.machine import GB, Machine
 from t2v_eval.judges.local.model import CutOff, Model
 from t2v_eval.judges.local.proof import LEAST_SHARE, prove
 from t2v_eval.judges.local.settings import Settings
+from t2v_eval.judges.local.stacking import Ahead, option_weights
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils import cache, cuda, hub, log
 from t2v_eval.video.frame import Frame
@@ -46,7 +47,7 @@ class LocalJudge(Judge):
         self._machine = machine
         self._options = settings
         self._model: Model | None = None
-        self._lock = threading.Lock()
+        self._lock, self._ahead = threading.Lock(), Ahead()
         self._proven, self._warned = not settings.proof, set[str]()
         self._files = Checkpoint(self._source, self.revision)
         self._config, self.parameters = self._read_config()
@@ -179,6 +180,15 @@ class LocalJudge(Judge):
                     "or choose a smaller judge."
                 ) from error
 
+    def load(self) -> None:
+        _ = self.model
+
+    def expect(self, requests: Sequence[tuple[Frame, tuple[Choice, ...]]]) -> None:
+        if requests:
+            self._require_proof(writing=False)
+        with self._running() as model:
+            self._ahead.work_out(model, requests)
+
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
@@ -187,10 +197,9 @@ class LocalJudge(Judge):
         self._require_proof(writing=False)
         with self._running() as model:
             turns, tokens = zip(*map(model.chat.pose, choices), strict=True)
-            scores = model.next_token(frames, turns)
+            each = self._ahead.find(frames, choices) or option_weights(model.next_token(frames, turns), tokens)
         answers = []
-        for choice, turn, options, row in zip(choices, turns, tokens, scores, strict=True):
-            weights = torch.stack([row[option].logsumexp(0) for option in options]).double()
+        for choice, turn, weights in zip(choices, turns, each, strict=True):
             if not weights.logsumexp(0).isfinite():
                 wider = "bfloat16, or float32" if self._machine.dtype == torch.float16 else "float32"
                 raise ItemError(f"{self.name} overflowed in {self._machine.dtype}. Use --judge-set dtype={wider}.")

@@ -38,6 +38,7 @@ class Model:
         self.shares = settings.share
         self._batch = settings.batch
         self._trusted = network.config.model_type in PROVEN
+        self.stacks = settings.batch if self.shares and self._trusted else 1  # the most frames for `stacked`
         # Packing replaces the model's own mask, which is safe only where that is known to be plain causal attention.
         layers = set(getattr(network.config.get_text_config(), "layer_types", None) or ())
         self.packs_up_to = _PACKED_TOKENS if self._trusted and layers <= {"full_attention"} else 0
@@ -71,12 +72,7 @@ class Model:
         rows = self.chat.rows(frames[:1], turns, one["input_ids"][0].tolist())
         inputs = self.vision.replace_pixels(one, [frame.image for frame in frames], each_alone=True)
         inputs |= {name: torch.cat([value] * len(frames)) for name, value in inputs.items() if torch.is_tensor(value)}
-        return self._together(inputs, rows).float().log_softmax(-1).unflatten(0, (len(frames), -1))
-
-    @property
-    def stacks(self) -> int:
-        """How many frames `stacked` may take. A CPU gains nothing from more than one."""
-        return self.vision.batch if self.shares and self.network.config.model_type in PROVEN else 1
+        return self._together(inputs, rows).float().log_softmax(-1).cpu().unflatten(0, (len(frames), -1))
 
     @torch.inference_mode()
     def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> str:
