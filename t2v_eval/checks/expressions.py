@@ -32,7 +32,7 @@ class Settings(TrackerSettings):
     face_blur_test: bool = True
     face_method: Method | None = None
     face_moments: int | None = Field(None, ge=1, le=96)  # crops of each face; by default, more for more expressions
-    face_reader: Any = None  # "trained", "judge" or a plug-in
+    face_reader: Any = Field(None, exclude=True)  # "trained", "judge" or a plug-in
     face_rule: Literal["change", "level"] = "change"
 
 

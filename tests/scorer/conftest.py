@@ -1,7 +1,7 @@
 import pytest
 
 import t2v_eval
-from tests.localjudge.conftest import tiny_folder  # noqa: F401
+from tests.localjudge.conftest import tiny_folder, tiny_judge  # noqa: F401
 from tests.scorer.samples import TINY
 
 

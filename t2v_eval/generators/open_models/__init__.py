@@ -6,15 +6,15 @@ from t2v_eval.errors import require_extra
 from t2v_eval.generators import plugin
 from t2v_eval.generators.base import Generator, GeneratorOptions, ModelListing
 from t2v_eval.generators.open_models.presets import load_presets
-from t2v_eval.utils import plugins
+from t2v_eval.utils.plugins import installed, is_target, load
 
 
 def listings() -> list[ModelListing]:
-    installed = [
+    theirs = [
         ModelListing(name, f"Plug-in {target}", "see its package", "unknown")
-        for name, target in plugins.installed("generators").items()
+        for name, target in installed("generators").items()
     ]
-    return [preset.listing(name) for name, preset in load_presets().items()] + installed
+    return [preset.listing(name) for name, preset in load_presets().items()] + theirs
 
 
 def accepts(name: str) -> bool:
@@ -23,7 +23,7 @@ def accepts(name: str) -> bool:
 
 def create(name: str, options: GeneratorOptions) -> Generator:
     if target := _plugin_target(name):
-        return plugin.create(plugins.load(target, "model", "See `t2v-eval list models`."), options, name)
+        return plugin.create(load(target, "model", "See `t2v-eval list models`."), options, name)
 
     require_extra("generate", name, "torch", "diffusers", "transformers", "accelerate")
     from t2v_eval.generators.open_models.factory import pipeline_generator
@@ -39,6 +39,6 @@ def _plugin_target(name: str) -> str | None:
     """The `module:function` that `name` stands for."""
     if name in load_presets():
         return None
-    if plugins.is_target(name) and not _is_folder(name):
+    if is_target(name) and not _is_folder(name):
         return name
-    return plugins.installed("generators").get(name)
+    return installed("generators").get(name)

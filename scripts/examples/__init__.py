@@ -1,0 +1,1 @@
+"""Short examples of `Scorer`, to copy from."""

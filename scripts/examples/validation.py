@@ -1,0 +1,50 @@
+"""A validation callback under accelerate: each process makes and scores its share of the stories.
+
+accelerate launch scripts/examples/validation.py Wan-AI/Wan2.1-T2V-1.3B-Diffusers
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from diffusers import DiffusionPipeline
+
+import t2v_eval
+
+
+class StoryValidation:
+    """Build it once, and call it on every process, every so many steps."""
+
+    def __init__(self, accelerator: Accelerator, judge: str = "auto", count: int = 8) -> None:
+        self.accelerator = accelerator
+        stories = t2v_eval.prompts("social-short", sample=count)
+        self.stories = stories[accelerator.process_index :: accelerator.num_processes]
+        self.scorer = t2v_eval.Scorer(judge, judge_settings={"device": str(accelerator.device)})
+
+    def __call__(self, pipeline: Any, step: int, **settings: Any) -> dict[str, float]:
+        own = []
+        for story in self.stories:
+            same_noise = torch.Generator().manual_seed(0)
+            video = pipeline(story.text, generator=same_noise, output_type="pt", **settings).frames[0]
+            own.append(self.scorer(video, story, fps=16))
+        scores = gather_object(own)
+        logs = {name: float(np.nanmean([getattr(one, name) for one in scores])) for name in ("completion", "reward")}
+        logs["scored"] = sum(one.status == "scored" for one in scores)
+        self.accelerator.log({f"story/{name}": value for name, value in logs.items()}, step=step)
+        return logs
+
+
+def main(model: str, judge: str = "auto", count: int = 8, **settings: Any) -> None:
+    accelerator = Accelerator()
+    validate = StoryValidation(accelerator, judge, count)
+    dtype = torch.float32 if accelerator.device.type == "cpu" else torch.bfloat16
+    pipeline = DiffusionPipeline.from_pretrained(model, dtype=dtype).to(accelerator.device)
+    accelerator.print(validate(pipeline, step=0, **settings))  # in training, this goes inside the loop
+    accelerator.end_training()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:3])
