@@ -53,7 +53,10 @@ def test_probes_tell_a_judge_that_looks_from_one_that_says_yes(bench, sees):
     (measured,) = t2v_eval.audit(bench.out, yes=True, **options).measurements
     figures = {name: figure.value for name, figure in measured.figures.items()}
     assert figures.pop("frozen_rejected") == 1  # the pixels decide that, whatever the judge says
+    earned = {name: figures.pop(name) for name in list(figures) if name.endswith(("_reward", "_earns_less"))}
     assert list(figures.values()) == [float(sees)] * 3
+    assert (earned["true_reward"], earned["frozen_reward"]) == (1, 0)
+    assert (earned["wrong_story_reward"], earned["wrong_story_earns_less"]) == (not sees, sees)
     asked = len(bench.judge.requests)
     assert t2v_eval.audit(bench.out, yes=True, **options).measurements == (measured,)
     assert len(bench.judge.requests) == asked
