@@ -37,7 +37,7 @@ class StoryValidation:
         return logs
 
 
-def main(model: str, judge: str = "auto", count: int = 8, **settings: Any) -> None:
+def main(model: str, judge: str = "auto", *, count: int = 8, **settings: Any) -> None:
     accelerator = Accelerator()
     validate = StoryValidation(accelerator, judge, count)
     dtype = torch.float32 if accelerator.device.type == "cpu" else torch.bfloat16
@@ -47,4 +47,4 @@ def main(model: str, judge: str = "auto", count: int = 8, **settings: Any) -> No
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:3])
+    main(*sys.argv[1:])

@@ -20,6 +20,7 @@ from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.global_state import left_as_found
 from t2v_eval.utils.settings import read_settings
+from t2v_eval.video.images import FOLDER_FPS
 from t2v_eval.video.memory import FrameFormat, Layout, frames_of, in_memory, is_array
 from t2v_eval.video.reader import Video
 
@@ -60,7 +61,7 @@ class Scorer:
         max_cost: float | None = None,
         **others: Any,
     ) -> None:
-        asking = {"protocol": protocol, "base_url": base_url, "votes": votes, "checks": checks}
+        asking: dict[str, Any] = {"protocol": protocol, "base_url": base_url, "votes": votes, "checks": checks}
         asking |= {"judge": judge, "decoder": decoder, "early_stop": early_stop}
         for name in others:
             if name in FrameFormat.model_fields:
@@ -133,7 +134,7 @@ class Scorer:
             if not _exists(video):
                 return Score("missing", f"{video} does not exist.")
             file = self._scorer.open(Path(video).expanduser())
-            if file.path.is_dir() and form.fps != FrameFormat().fps:
+            if file.path.is_dir() and form.fps != FOLDER_FPS:
                 return in_memory([frame.image for frame in file.frames()], form, argument)
         except Unreadable as error:
             return Score("unreadable", str(error))

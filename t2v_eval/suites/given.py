@@ -21,6 +21,7 @@ _MOST_WARNINGS = 20  # a training loop meets new stories without end
 
 def story_of_events(events: Prompt | Events, name: str, argument: str) -> Prompt:
     """The story called `name`. Text that only says how one person looks becomes an expression."""
+    listed: list[object]
     if isinstance(events, Prompt):
         listed, story = list(events.events), events.model_copy(update={"id": name})
     elif isinstance(events, str | Event | Mapping):

@@ -195,7 +195,7 @@ def test_best_of_n_keeps_the_best():
 def test_the_example_of_validation(weights, tiny, capsys):
     from scripts.examples import validation
 
-    validation.main(weights, tiny["judge"], 2, **SMALL)
+    validation.main(weights, tiny["judge"], count=2, **SMALL)
     logs = ast.literal_eval(capsys.readouterr().out)
     assert logs["scored"] == 2 and 0 <= logs["reward"] <= 1
 
@@ -204,7 +204,9 @@ def test_the_example_of_validation(weights, tiny, capsys):
 def test_validation_on_two_processes_gives_what_one_gives(weights, tiny, tmp_path, capsys):
     from scripts.examples import validation
 
-    call = f"from scripts.examples.validation import main; main({str(weights)!r}, {tiny['judge']!r}, 3, **{SMALL})"
+    call = (
+        f"from scripts.examples.validation import main; main({str(weights)!r}, {tiny['judge']!r}, count=3, **{SMALL})"
+    )
     (tmp_path / "train.py").write_text(call)
     launch = [
         sys.executable,
@@ -216,5 +218,5 @@ def test_validation_on_two_processes_gives_what_one_gives(weights, tiny, tmp_pat
     ]
     environment = os.environ | {"ACCELERATE_USE_CPU": "true", "PYTHONPATH": str(ROOT), "GLOO_SOCKET_IFNAME": "lo"}
     printed = subprocess.check_output([*launch, tmp_path / "train.py"], env=environment, text=True)
-    validation.main(weights, tiny["judge"], 3, **SMALL)
+    validation.main(weights, tiny["judge"], count=3, **SMALL)
     assert ast.literal_eval(printed.splitlines()[-1]) == pytest.approx(ast.literal_eval(capsys.readouterr().out))

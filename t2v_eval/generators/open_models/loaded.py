@@ -44,7 +44,9 @@ class LoadedPipeline(Generator):
             raise InputError(f"{name} does not apply to a loaded {kind}. Set it up on the pipeline itself.")
         alike = [one for one in load_presets().values() if one.pipeline == kind]
         preset = alike[0] if alike else Preset(kind, frame_step=1, size_step=1)
-        defaults = {key: preset.defaults[key] for key in ("fps", "max_tokens") if key in preset.defaults}
+        defaults: dict[str, Any] = {
+            key: preset.defaults[key] for key in ("fps", "max_tokens") if key in preset.defaults
+        }
         defaults |= call_defaults(self._parameters)
         self._extras = extra_arguments(given, self._parameters)
         self._settings = settings = read_settings(Settings, defaults | given, "--set", others=True)

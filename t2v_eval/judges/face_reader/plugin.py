@@ -54,4 +54,4 @@ class PluggedReader:
                 f"{', '.join(EMOTIONS)}. It returned {repr(given)[:80]}."
             )
         check_probabilities(shares, f"The face reader {self._title}")
-        return np.array(shares) + 1e-6  # or smoothing over time could leave no emotion any share
+        return np.array([share + 1e-6 for share in shares])  # or smoothing over time could leave no emotion any share
