@@ -1,6 +1,7 @@
 """Judge a run, a folder of videos made elsewhere, or one video."""
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -56,6 +57,8 @@ def score(
     folder `out`, and `model` names what made them. Batches add up there; with `replace`, these videos take the place
     of those that it holds of their stories.
     """
+    if not isinstance(target, str | PathLike):
+        raise InputError(f"target must be a path, not {type(target).__name__}. For frames, use t2v_eval.Scorer.")
     path, selection = Path(target), Selection.of(choice)
     check_limit(limit)
     config = JudgeConfig.of(

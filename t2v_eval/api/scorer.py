@@ -27,8 +27,7 @@ from t2v_eval.video.reader import Video
 Story = Prompt | str | Events
 
 
-class FrameOptions(TypedDict, total=False):
-    fps: float  # of frames in memory or in a folder, 8 by default. A file has its own.
+class ArrayOptions(TypedDict, total=False):
     layout: Layout | None  # the order of an array's axes, where its shape does not tell
     value_range: tuple[float, float] | None  # black and white, unless they are 0 and 1, or 0 and 255 in uint8
 
@@ -78,21 +77,28 @@ class Scorer:
         self.instrument = self._scorer.instrument
         self._judging = InMemoryJudging(self._scorer)
 
-    def __call__(self, video: Any, story: Story, **frames: Unpack[FrameOptions]) -> Score:
-        """`video` is a path, PIL images, or an array or tensor. `story` is a prompt, its text, or a list of events."""
+    def __call__(self, video: Any, story: Story, fps: float = FOLDER_FPS, **frames: Unpack[ArrayOptions]) -> Score:
+        """`video` is a path, PIL images, or an array or tensor. `story` is a prompt, its text, or a list of events.
+
+        `fps` is the rate of frames in memory or in a folder. A file has its own.
+        """
         if isinstance(video, str | PathLike) and not _exists(video):
             raise InputError(f"The video {video} does not exist.")
-        return self._scores({"video": video}, [self._story(story, "story")], frames)[0]
+        return self._scores({"video": video}, [self._story(story, "story")], {"fps": fps, **frames})[0]
 
-    def batch(self, videos: Any, stories: Story | Sequence[Story], **frames: Unpack[FrameOptions]) -> list[Score]:
+    def batch(
+        self, videos: Any, stories: Story | Sequence[Story], fps: float = FOLDER_FPS, **frames: Unpack[ArrayOptions]
+    ) -> list[Score]:
         """A score for each video. `stories` has one for each, or is one for all."""
         listed = _each_video(videos)
         named = {f"videos[{number}]": video for number, video in enumerate(listed)}
-        return self._scores(named, self._stories(stories, len(listed)), frames)
+        return self._scores(named, self._stories(stories, len(listed)), {"fps": fps, **frames})
 
-    def reward(self, videos: Any, stories: Story | Sequence[Story], **frames: Unpack[FrameOptions]) -> Rewards:
+    def reward(
+        self, videos: Any, stories: Story | Sequence[Story], fps: float = FOLDER_FPS, **frames: Unpack[ArrayOptions]
+    ) -> Rewards:
         """A smooth score from 0 to 1 for each video, or NaN where it could not be judged."""
-        return Rewards(self.batch(videos, stories, **frames))
+        return Rewards(self.batch(videos, stories, fps, **frames))
 
     def close(self) -> None:
         """Free the weights or connections."""
@@ -104,7 +110,7 @@ class Scorer:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _scores(self, videos: dict[str, Any], stories: list[Prompt], frames: FrameOptions) -> list[Score]:
+    def _scores(self, videos: dict[str, Any], stories: list[Prompt], frames: Mapping[str, Any]) -> list[Score]:
         form = read_settings(FrameFormat, {key: one for key, one in frames.items() if one is not None}, "The argument")
         opened: dict[int, Video | Score] = {}  # a video that is given twice is converted once
         for argument, video in videos.items():
@@ -144,7 +150,7 @@ class Scorer:
         if isinstance(stories, str | Prompt | Event | Mapping) or not isinstance(stories, Iterable):
             return [self._story(stories, "stories")] * count
         listed = list(stories)
-        if any(isinstance(one, Event | Mapping) for one in listed):
+        if any(isinstance(one, Event) or (isinstance(one, Mapping) and "events" not in one) for one in listed):
             return [self._story(listed, "stories")] * count
         if len(listed) != count:
             raise InputError(

@@ -39,14 +39,14 @@ class Score:
     reward: float = math.nan
     events: tuple[EventScore, ...] = ()
     metrics: dict[str, float] = field(default_factory=dict)  # those of a report that apply, and each check's score
-    usage: Usage = field(default_factory=Usage)
+    cost: float | None = 0.0  # in US dollars; None if the price is unknown
 
     @classmethod
     def of(cls, checks: VideoChecks, rule: VoteRule) -> "Score":
         status, reason = checks.status
-        usage = Usage.total(one.usage for votes in checks.results.values() for one in votes.values())
+        cost = Usage.total(one.usage for votes in checks.results.values() for one in votes.values()).cost
         if status != "scored":
-            return cls(status, reason, usage=usage)
+            return cls(status, reason, cost=cost)
         events = count_votes(checks.prompt, checks.verdicts, rule)
         video = VideoResult(checks.prompt, 0, status, events=events, votes=checks.verdicts)
         scores = [*video_scores(video, is_timed([video])), *check_scores(video, "skip")]
@@ -57,7 +57,7 @@ class Score:
         reason = " ".join(f"The check {name} failed: {why}" for name, why in failed.items())
         metrics |= dict.fromkeys(failed, math.nan)
         shown = tuple(map(EventScore.of, events))
-        return cls(status, reason, metrics["completion"], reward(events), shown, metrics, usage)
+        return cls(status, reason, metrics["completion"], reward(events), shown, metrics, cost)
 
 
 class Rewards(list[float]):

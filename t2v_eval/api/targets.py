@@ -51,7 +51,7 @@ def find_outside_videos(
         raise InputError(f"--suite goes with a folder of videos. Give {path.parent}, or use --event for one video.")
     check_way(match)
     loaded = open_suite(suite, mode, selection, events_per_shot)
-    if loaded.origin and (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
+    if isinstance(suite, str | Path) and (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
         loaded = open_suite(*used, selection, events_per_shot)
     begun = next((manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")), folder)
     loaded = selection.apply(in_shots(suite_to_continue(begun, loaded)))

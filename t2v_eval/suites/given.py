@@ -21,6 +21,8 @@ _MOST_WARNINGS = 20  # a training loop meets new stories without end
 
 def story_of_events(events: Prompt | Events, name: str, argument: str) -> Prompt:
     """The story called `name`. Text that only says how one person looks becomes an expression."""
+    if isinstance(events, Mapping) and "events" in events:  # a row of a suite, as a data loader gives it
+        return story_of_events(_row(events, argument), name, argument)
     listed: list[object]
     if isinstance(events, Prompt):
         listed, story = list(events.events), events.model_copy(update={"id": name})
@@ -69,6 +71,14 @@ def warn_once(message: str) -> None:
     if message not in _WARNED and len(_WARNED) < _MOST_WARNINGS:
         _WARNED.add(message)
         log.warning("%s", message)
+
+
+def _row(row: Mapping[str, Any], argument: str) -> Prompt:
+    story = story_of_events(row["events"], "story", f"{argument}['events']")
+    try:
+        return Prompt.model_validate({"prompt": story.text, **row, "id": story.id, "events": story.events})
+    except ValidationError as error:
+        raise InputError(f"{argument}, {error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
 
 
 def _event(entry: object, earlier: Sequence[Event], count: int, place: str) -> Event:

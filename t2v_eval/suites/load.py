@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from t2v_eval.core import LEFT_OUT, Dropped, Mode, Prompt, Story, Suite
+from t2v_eval.core import LEFT_OUT, Dropped, Mode, Prompt, Story, Suite, digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.catalog import BENCHMARKS
 from t2v_eval.utils.files import readable
@@ -61,11 +61,12 @@ def load_suite(spec: str, mode: Mode = "told") -> Suite:
 
 def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
     """The stories of a list. All are asked for, also those that their benchmark leaves out by default."""
-    kept = (
+    kept = [
         one.model_copy(update={"tags": tuple(tag for tag in one.tags if not tag.startswith(LEFT_OUT))})
         for one in prompts
-    )
-    return _suite("prompts", "", kept, mode).model_copy(update={"staged_here": False})
+    ]
+    # Another list is no edit of this one, so a run refuses it unless it holds all of the run's stories.
+    return _suite("prompts", f"the list {digest(kept)[:6]}", kept, mode).model_copy(update={"staged_here": False})
 
 
 def _built_in() -> dict[str, Path]:

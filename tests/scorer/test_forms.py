@@ -97,6 +97,7 @@ def test_every_form_of_a_story_is_judged_alike(scorer, tiny, tmp_path):
         assert numbers(scorer(clip(), story).events) == pytest.approx(numbers(stored.events), abs=1e-6)
     knowing = t2v_eval.Scorer(suite=[prompt], **tiny)
     assert knowing(clip(), prompt.text) == knowing(clip(), prompt.id) == scorer(clip(), prompt)
+    assert scorer.batch([clip()], [prompt.as_dict()]) == [scorer(clip(), prompt)]
     with pytest.raises(InputError, match="story, 'A cat', is the text of no story of the suite"):
         knowing(clip(), "A cat")
 

@@ -74,7 +74,7 @@ def test_votes_are_cast_and_counted_as_in_a_run(tmp_path):
         scorer = t2v_eval.Scorer(**options)
         result = scorer(clip(), events_of(1))
     assert [one.json for one in server.requests[3:]] == [one.json for one in server.requests[:3]]
-    assert scorer.instrument == run.instrument and result.usage.requests == 3
+    assert scorer.instrument == run.instrument and len(server.requests) == 6
     assert {name: result.metrics[name] for name in run.metrics} == {
         name: one.value for name, one in run.metrics.items()
     }
@@ -86,6 +86,7 @@ def test_the_cost_cap_stops_a_batch_and_keeps_what_was_paid_for():
         scorer = t2v_eval.Scorer("openai:m", base_url=server.url, max_cost=0.25, judge_settings=prices)
         scorer.batch([clip(seed) for seed in range(4)], [STORY] * 4)
     assert [one.status for one in stop.value.scores] == ["scored", "scored", "failed", "failed"]
+    assert [one.cost for one in stop.value.scores] == pytest.approx([0.1, 0.1, 0, 0])
 
 
 def test_the_reward_is_smooth_and_pays_nothing_for_an_empty_video():

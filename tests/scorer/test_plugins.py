@@ -209,7 +209,8 @@ def test_generate_takes_a_function_and_a_list_of_prompts():
     assert made(t2v_eval.generate(paint, suite=stories, out="b")) == made(by_name)
     assert t2v_eval.run(paint, suite=stories, out="b", judge=LightMeter).report.runs[0].counts["scored"] == 2
     assert t2v_eval.score("videos", suite=stories, out="c", judge=LightMeter).report.runs[0].counts["scored"] == 2
-    for wrong, message in (({"model": 3}, "The model 3 is not"), ({"suite": ["A cat"]}, "suite must be")):
+    shorter = {"suite": stories[:1], "out": "b"}, "lacks or changes 1 of its 2"
+    for wrong, message in (({"model": 3}, "The model 3 is not"), ({"suite": ["A cat"]}, "suite must be"), shorter):
         with pytest.raises(InputError, match=message):
             t2v_eval.generate(**{"model": paint, "suite": stories} | wrong)
 
