@@ -73,7 +73,7 @@ class LightMeter(Judge):
 
 @pytest.fixture
 def search(tmp_path, monkeypatch):
-    monkeypatch.setattr("t2v_eval.checks.scorer.create_judge", lambda spec, options: LightMeter())
+    monkeypatch.setattr("t2v_eval.checks.scorer.create_judge", lambda *_: LightMeter())
     FILMED.clear()
     common = {"below": 0.5, "seed": 1, "judge_settings": {"method": "video"}}
     return lambda budget, out="run": t2v_eval.search(MODEL, budget=budget, out=tmp_path / out, **common)
