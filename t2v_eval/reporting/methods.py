@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from statistics import median
+from typing import NamedTuple
 
-from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, Verdict, digest
+from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, digest
 from t2v_eval.metrics.judge_error import RATES
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import held_notes, method, mode_of, names, suite_of, unshared
@@ -28,6 +29,14 @@ PPI = "PPI++ (Angelopoulos, Duchi and Zrnic, 2023, arXiv 2311.01453), for the co
 FERPLUS = "FER+ (Barsoum, Zhang, Canton Ferrer and Zhang, 2016), on which the face reader was trained"
 
 
+class _Recorded(NamedTuple):
+    """What the votes say of how they were cast."""
+
+    releases: set[str]
+    served: set[str]
+    frames: list[int]
+
+
 def paragraphs(runs: Sequence[RunResult]) -> list[str]:
     """A paragraph for each way of judging, then the sources to cite, then the runs' caveats."""
     groups = defaultdict(list)
@@ -42,9 +51,10 @@ def paragraphs(runs: Sequence[RunResult]) -> list[str]:
 
 def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
     models = _models(runs)
-    used = sorted({str(one) for vote in _votes(runs) if (one := vote.environment.get("t2v-eval"))})
+    recorded = _recorded(runs)
+    releases = sorted(recorded.releases) or [version("t2v-eval")]
     suites = [_suite([run for run in runs if suite_of(run) == name]) for name in dict.fromkeys(map(suite_of, runs))]
-    yield f"We evaluated {words.series(models)} with t2v-eval {words.series(used or [version('t2v-eval')])}."
+    yield f"We evaluated {words.series(models)} with t2v-eval {words.series(releases)}."
     yield from suites
     made = defaultdict(list)
     for name, own in models.items():
@@ -54,7 +64,7 @@ def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
     if not runs[0].instrument:
         yield "They have not been judged."
         return
-    yield from _judging(runs)
+    yield from _judging(runs, recorded)
     yield _counts(models)
     yield (
         "Completion is the share of a story's required events that a video shows, averaged over videos. Intervals are "
@@ -133,15 +143,13 @@ def _generation(runs: Sequence[RunResult]) -> str:
     return f"{how}, and last {length} at {' or '.join(shapes)}"
 
 
-def _judging(runs: Sequence[RunResult]) -> Iterator[str]:
-    tool, votes = runs[0].instrument, list(_votes(runs))
+def _judging(runs: Sequence[RunResult], recorded: _Recorded) -> Iterator[str]:
+    tool, served, frames = runs[0].instrument, sorted(recorded.served), recorded.frames
     assert tool
     if tool.protocol == "labels":
         yield "The scores rest on labels alone: an event counted as shown if most of its labellers said so."
         return
-    served = sorted({str(name) for vote in votes for name in vote.environment.get("served_as", ())})
     about = [f"revision {tool.revision}"] * bool(tool.revision) + [f"served as {words.series(served)}"] * bool(served)
-    frames = [len(vote.frames) for vote in votes if vote.frames]
     saw = f", seeing a median of {median(frames):g} frames of a video" if frames else ""
     protocol = f"the protocol {tool.protocol}"
     if tool.protocol.endswith("@imported"):
@@ -209,8 +217,13 @@ def _sources(runs: Sequence[RunResult]) -> Iterable[str]:
     return dict.fromkeys(found + [FERPLUS] * any(_has_faces([run]) and _trained_reader([run]) != "" for run in runs))
 
 
-def _votes(runs: Sequence[RunResult]) -> Iterator[Verdict]:
-    return (vote for run in runs for video in run.videos for vote in video.votes if vote.status == "scored")
+def _recorded(runs: Sequence[RunResult]) -> _Recorded:
+    found = _Recorded(set(), set(), [])
+    for vote in (vote for run in runs for video in run.videos for vote in video.votes if vote.status == "scored"):
+        found.releases.update(filter(None, [vote.environment.get("t2v-eval")]))
+        found.served.update(vote.environment.get("served_as", ()))
+        found.frames.extend([len(vote.frames)] * bool(vote.frames))
+    return found
 
 
 def _has_faces(runs: Sequence[RunResult]) -> bool:
