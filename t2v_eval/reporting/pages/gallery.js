@@ -68,7 +68,7 @@ function followAddress() {
 function changeView({ target }) {
   const view = currentView();
   const step = target.name === "search" && view.search ? "replaceState" : "pushState";
-  history[step](null, "", addressOf({ ...view, [target.name]: target.value, page: "" }));
+  history[step](null, "", addressOf({ ...view, [target.name]: target.value, page: "", ...(target.name === "run" && { versus: "" }) }));
   showView();
   if (byId("found").getBoundingClientRect().top < filters.getBoundingClientRect().bottom - 1) byId("gallery").scrollIntoView();
 }
