@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -93,6 +94,7 @@ class ScoreStage(Stage):
                 return True
         if deferred:
             raise deferred
+        self._record_format(item, video)
         return not self._owed(found.checks)
 
     def record_failure(self, item: Item, reason: str) -> None:
@@ -100,6 +102,12 @@ class ScoreStage(Stage):
         if found := self._find(item):
             for vote, check in self._owed(found.checks):
                 self._store.add(item, found.sha256, check, vote, CheckResult(status="failed", reason=reason))
+
+    def _record_format(self, item: Item, video: Video) -> None:
+        """The length, size and rate of a video made elsewhere are first known when it is judged."""
+        if (record := self._run.videos.get(item.key)) and not record.info:
+            with suppress(ItemError):
+                self._run.videos.put(item.key, record.model_copy(update={"info": video.info}))
 
     def _owed(self, checks: VideoChecks) -> list[tuple[int, str]]:
         stops = self._scorer.config.early_stop and settled(checks.verdicts, self._threshold)
@@ -126,5 +134,6 @@ class ScoreStage(Stage):
         if content != record.sha256 or not is_same(record.stamp, now):
             altered = record.altered or (self._run.made_here and content != record.sha256)
             seen = {"sha256": content, "stamp": None if content == UNREADABLE else now, "altered": altered}
+            seen |= {"info": None} if content != record.sha256 else {}
             self._run.videos.put(item.key, record.model_copy(update=seen))
         return _Found(file, content, self._store.read(item, content))

@@ -1,6 +1,7 @@
 """What the gallery shows of a story's videos. It is read a page at a time, so it may be large."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from t2v_eval.core import Answer, EventResult, Face, Prompt, Verdict, VideoResult
 from t2v_eval.metrics.catalog import describe
@@ -25,7 +26,7 @@ def evidence(told: StoryVideos, show: Callable[[VideoResult], Shown]) -> Json:
                 "events": [_event(event, video) for event in video.events],
                 "votes": [_vote(video.prompt, vote) for vote in video.votes],
             }
-            for _, video in told
+            for video in (replace(one, votes=tuple(one.votes)) for _, one in told)  # a large run's are on disk
         ],
     }
 

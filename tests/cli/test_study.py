@@ -44,6 +44,7 @@ def test_the_study_runs_from_stories_to_tables(cli, tmp_path, monkeypatch):
     files = [Path(f"{name}.tex").read_text(encoding="ascii") for name in ("main", "belief", "mode", "methods")]
     for text, part in zip(files, ("{tab:main-corrected}", "Gap", "Implied", "labels on 12 videos"), strict=True):
         assert part in text
+    assert "made outside t2v-eval, and last 5 s at 64x36 and 2 fps" in files[-1]
     assert sum(name.endswith(".mp4") for name in zipfile.ZipFile("report.zip").namelist()) >= 16
     if shutil.which("pdflatex") and shutil.which("pdftotext"):
         assert "Rival" in compiled(files, tmp_path)
