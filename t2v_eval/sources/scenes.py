@@ -1,4 +1,4 @@
-"""Social scenes in our own format (docs/scenes.md): roles, and turn by turn what each says, feels and shows."""
+"""Social scenes in our own format (docs/sources.md): roles, and turn by turn what each says, feels and shows."""
 
 import json
 import re
@@ -101,7 +101,7 @@ def _scenes(file: Path) -> list[_Scene]:
         document = json.loads(text, object_pairs_hook=without_repeats) if is_json else yaml.load(text, _Loader)
         return _File.model_validate({"scenes": document} if isinstance(document, list) else document).scenes
     except ValidationError as error:
-        raise shape_error(file, error, "See docs/scenes.md for the format.") from None
+        raise shape_error(file, error, "See Social scenes in docs/sources.md for the format.") from None
     except (ValueError, RecursionError, yaml.YAMLError) as error:
         raise InputError(
             f"{file} cannot be parsed: {' '.join(str(error).split())}. Check its quotes and indents."
