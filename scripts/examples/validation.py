@@ -22,7 +22,7 @@ class StoryValidation:
         self.accelerator = accelerator
         stories = t2v_eval.prompts("social-short", sample=count)
         self.stories = stories[accelerator.process_index :: accelerator.num_processes]
-        self.scorer = t2v_eval.Scorer(judge, judge_settings={"device": str(accelerator.device)})
+        self.scorer = t2v_eval.Scorer(judge, judge_settings={"device": accelerator.device})
 
     def __call__(self, pipeline: Any, step: int, **settings: Any) -> dict[str, float]:
         own = []

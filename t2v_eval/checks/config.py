@@ -52,8 +52,11 @@ class JudgeConfig(Record):
         several = isinstance(checks, Iterable) and not isinstance(checks, str)
         given["checks"] = [named(one, "checks") for one in (checks if several else [checks])]
         given["judge"] = named(given.get("judge", "auto"), "judge")
+        given["settings"] = settings = dict(settings)
         if (reader := settings.get("face_reader")) is not None:
-            given["settings"] = {**settings, "face_reader": named(reader, "face_reader")}
+            settings["face_reader"] = named(reader, "face_reader")
+        if type(device := settings.get("device")).__module__ == "torch":  # accelerate numbers even a CPU
+            settings["device"] = str(device).replace("cpu:0", "cpu").replace("mps:0", "mps")
         config = read_settings(cls, given, "The option")
         config._objects = objects
         return config
