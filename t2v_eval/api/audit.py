@@ -21,7 +21,7 @@ from t2v_eval.checks.faces.settings import face_settings
 from t2v_eval.core import EVENTS, Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.judges.catalog import profile_of
+from t2v_eval.judges.catalog import is_built_in, profile_of
 from t2v_eval.reporting import audit as tables
 from t2v_eval.reporting import trust
 from t2v_eval.reporting.comparison import Format
@@ -36,6 +36,7 @@ from t2v_eval.runs.takes import open_runs
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
+from t2v_eval.utils.plugins import runs_new_code
 
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
 
@@ -123,7 +124,7 @@ def audit(
         if between and probes is None and not (dry_run or yes or max_cost is not None) and _is_paid(judged):
             log.info("%s is not probed, since that is paid for. To do so give --max-cost or --yes.", instrument.judge)
             continue
-        with closing(_scorers(run, instrument, base_url, budget)) as scorers, TemporaryDirectory() as scratch:
+        with closing(_scorers(run, instrument, base_url, budget, yes)) as scorers, TemporaryDirectory() as scratch:
             scorer = scorers.of(run.path)
             if scorer.judge.profile.paid and not (dry_run or yes or max_cost is not None):
                 raise InputError(
@@ -168,7 +169,8 @@ def _import(
 
 def _is_paid(judged: Judged) -> bool:
     run, instrument = judged[0]
-    return any(not entry.config or profile_of(entry.config.judge).paid for entry in run.instruments.entries(instrument))
+    specs = [entry.config.judge if entry.config else "" for entry in run.instruments.entries(instrument)]
+    return any(not is_built_in(spec) or profile_of(spec).paid for spec in specs)  # a plug-in may be
 
 
 def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
@@ -186,7 +188,7 @@ def _results(judged: Judged) -> list[RunResult]:
     return [result_of(run, [instrument]) for run, instrument in judged]
 
 
-def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget) -> ScorerPool:
+def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget, trusted: bool) -> ScorerPool:
     """The judge exactly as it scored the run."""
     entries = run.instruments.entries(instrument)
     configs = [entry.config for entry in entries if entry.config and entry.asked == entry.current]
@@ -197,6 +199,9 @@ def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Bud
     settings = face_settings(asked) | config.settings  # the defaults may have changed since
     if instrument.protocol in ("default@1", "choices@1"):  # no longer the default, and perhaps not the run's only one
         settings |= {"method": instrument.settings[EVENTS].get("method", "video")}
+    named = [*config.checks, str(settings.get("face_reader")), *([] if is_built_in(config.judge) else [config.judge])]
+    for name in () if trusted else filter(runs_new_code, named):  # the run may be someone else's
+        raise InputError(f"{run.path} was scored with {name!r}, and probing would run that code. To allow it: --yes")
     changed = {
         "base_url": base_url if profile_of(config.judge).paid else None,
         "early_stop": False,

@@ -1,6 +1,7 @@
 """Score videos in memory, as a library and as a reward."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
@@ -12,7 +13,7 @@ from t2v_eval.api.scores import Rewards, Score
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Event, Mode, Prompt, Record, VoteRule
-from t2v_eval.engine.in_memory import InMemoryJudging, Pair
+from t2v_eval.engine.in_memory import InMemoryJudging, Opener, Pair
 from t2v_eval.errors import InputError, Stopped, Unreadable, unknown
 from t2v_eval.runs.verdicts import VideoChecks
 from t2v_eval.suites.given import Events, story_of_events, story_of_text, warn_once
@@ -22,7 +23,6 @@ from t2v_eval.utils.global_state import left_as_found
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.images import FOLDER_FPS
 from t2v_eval.video.memory import FrameFormat, Layout, frames_of, in_memory, is_array
-from t2v_eval.video.reader import Video
 
 Story = Prompt | str | Events
 
@@ -112,12 +112,12 @@ class Scorer:
 
     def _scores(self, videos: dict[str, Any], stories: list[Prompt], frames: Mapping[str, Any]) -> list[Score]:
         form = read_settings(FrameFormat, {key: one for key, one in frames.items() if one is not None}, "The argument")
-        opened: dict[int, Video | Score] = {}  # a video that is given twice is converted once
+        opened: dict[int, Opener | Score] = {}  # a video that is given twice is converted once
         for argument, video in videos.items():
             opened[id(video)] = opened.get(id(video)) or self._open(video, form, argument)
         found = [opened[id(video)] for video in videos.values()]
         scores = [one if isinstance(one, Score) else Score("failed", "Judging stopped before it.") for one in found]
-        pairs: dict[int, Pair] = {at: (one, stories[at]) for at, one in enumerate(found) if isinstance(one, Video)}
+        pairs: dict[int, Pair] = {at: (one, stories[at]) for at, one in enumerate(found) if callable(one)}
         places = list(pairs)
 
         def keep(number: int, checks: VideoChecks) -> None:
@@ -133,18 +133,18 @@ class Scorer:
                 log.warning("%s: %s: %s", argument, score.status, score.reason)
         return scores
 
-    def _open(self, video: Any, form: FrameFormat, argument: str) -> Video | Score:
+    def _open(self, video: Any, form: FrameFormat, argument: str) -> Opener | Score:
         try:
             if not isinstance(video, str | PathLike):
-                return in_memory(video, form, argument)
+                return in_memory(video, form, argument).fresh
             if not _exists(video):
                 return Score("missing", f"{video} does not exist.")
             file = self._scorer.open(Path(video).expanduser())
             if file.path.is_dir() and form.fps != FOLDER_FPS:
-                return in_memory([frame.image for frame in file.frames()], form, argument)
+                return in_memory([frame.image for frame in file.frames()], form, argument).fresh
         except Unreadable as error:
             return Score("unreadable", str(error))
-        return file
+        return partial(self._scorer.open, file.path)
 
     def _stories(self, stories: Any, count: int) -> list[Prompt]:
         if isinstance(stories, str | Prompt | Event | Mapping) or not isinstance(stories, Iterable):

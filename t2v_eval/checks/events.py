@@ -52,7 +52,7 @@ class EventCheck(ProtocolCheck):
         if (reads := self.settings.pop("motion_reader")) and not self._by_change:
             raise InputError("--judge-set motion_reader=true needs states. Give it with --judge-set method=change.")
         reads = profile.motion_reader and self._by_change if reads is None else reads
-        self._reader = motion.MotionReader() if reads else None
+        self._reader = motion.MotionReader(self.judge.chosen_device) if reads else None
         self.settings |= {"motion_reader": motion.REVISION} if reads else {}
         self.settings |= {"without_states": self._fallback} if self._by_change else {}
 

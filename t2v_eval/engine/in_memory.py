@@ -14,7 +14,8 @@ from t2v_eval.utils import cache
 from t2v_eval.utils.global_state import left_as_found, torch_settings
 from t2v_eval.video.reader import Video
 
-Pair = tuple[Video, Prompt]
+Opener = Callable[[], Video]  # a video keeps its frames, so it is opened only for its turn
+Pair = tuple[Opener, Prompt]
 
 _TOGETHER = 16  # videos whose frames a local judge is told of at once
 
@@ -34,10 +35,12 @@ class InMemoryJudging:
 
         def do(numbers: Sequence[int]) -> None:
             with self._turns, self._settings(), cache.in_memory(self._held):
+                videos = {opener: opener() for opener, _ in map(pairs.__getitem__, numbers)}
+                opened = [(videos[opener], prompt) for opener, prompt in map(pairs.__getitem__, numbers)]
                 if len(numbers) > 1:
-                    self._announce([pairs[number] for number in numbers])
-                for number in numbers:
-                    keep(number, self._votes(*pairs[number]))
+                    self._announce(opened)
+                for number, (video, prompt) in zip(numbers, opened, strict=True):
+                    keep(number, self._votes(video, prompt))
 
         numbers = range(len(pairs))
         with left_as_found():
@@ -48,7 +51,7 @@ class InMemoryJudging:
                 with ThreadPoolExecutor(self._judge.concurrency) as pool:
                     list(pool.map(do, ([number] for number in numbers)))
 
-    def _announce(self, pairs: Sequence[Pair]) -> None:
+    def _announce(self, pairs: Sequence[tuple[Video, Prompt]]) -> None:
         requests = []
         for video, prompt in pairs:
             with suppress(ItemError):  # its check meets the error again

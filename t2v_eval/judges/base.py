@@ -67,6 +67,7 @@ class Judge(Pluggable, ABC):
     writing: dict[str, Any] = {}  # what changes its written replies alone
     votes = 1  # how often each video will be shown
     parameters = 0  # of a model that runs here, if they are known
+    chosen_device: str | None = None  # if the user named one, which the motion reader then takes too
     batched = False  # its answers come from a batch, within a day
     note = ""
     concurrency = 1

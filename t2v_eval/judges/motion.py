@@ -18,9 +18,9 @@ _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class MotionReader:
-    def __init__(self) -> None:
+    def __init__(self, device: str | None = None) -> None:
         require_extra("local", "The motion reader", "torch", "transformers")
-        self._lock = threading.Lock()
+        self._device, self._lock = device, threading.Lock()
 
     @cached_property
     def _model(self) -> Any:
@@ -28,7 +28,7 @@ class MotionReader:
 
         from t2v_eval.judges.local.machine import Machine
 
-        machine = Machine.find()
+        machine = Machine.find(self._device)
         log.info("Loading %s (1.5 GB) to read handling. To go without: --judge-set motion_reader=false", MODEL)
         with hub.fetching(MODEL):
             model = AutoModelForVideoClassification.from_pretrained(MODEL, revision=REVISION, dtype=machine.dtype)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.errors import InputError, Unavailable, unknown
-from t2v_eval.utils.identity import SECRET, signature_of, target_of
+from t2v_eval.utils.identity import SECRET, Pluggable, signature_of, target_of
 
 
 def installed(group: str) -> dict[str, str]:
@@ -22,6 +22,13 @@ def is_target(name: str) -> bool:
     """Whether it has the form MODULE:NAME or FILE.py:NAME."""
     place, _, attribute = name.rpartition(":")
     return bool(place) and attribute.replace(".", "_").isidentifier()
+
+
+def runs_new_code(name: str) -> bool:
+    """Whether it is a MODULE:NAME, and not that of a plug-in's class or object which this process has imported."""
+    place, _, attribute = name.rpartition(":")
+    found = getattr(sys.modules.get(place), "__dict__", {}).get(attribute)
+    return is_target(name) and not issubclass(found if inspect.isclass(found) else type(found), Pluggable)
 
 
 def without_folder(name: str) -> str:

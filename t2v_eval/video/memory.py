@@ -40,6 +40,10 @@ class MemoryVideo(Video):
         super().__init__(Path("video in memory"))
         self._times, self._image, self._fps = [index / fps for index in range(count)], image, fps
 
+    def fresh(self) -> "MemoryVideo":
+        """The same video, without the frames that have been converted."""
+        return MemoryVideo(len(self._times), self._image, self._fps)
+
     @property
     def info(self) -> VideoInfo:
         (first,), count = self.frames_at([0]), len(self._times)

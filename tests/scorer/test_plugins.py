@@ -199,6 +199,16 @@ def test_audit_builds_a_plug_in_again_and_gives_what_cheats_earn():
     assert not any("reward" in name for name in t2v_eval.report("run").runs[0].calibration.figures)
 
 
+def test_audit_imports_what_a_run_names_only_when_told_to(tmp_path):
+    (tmp_path / "my_lab.py").write_text("from tests.scorer.samples import LightMeter")
+    score("my_lab:LightMeter")
+    del sys.modules["my_lab"]
+    with pytest.raises(InputError, match="would run that code"):
+        t2v_eval.audit("run", probes=["frozen"])
+    assert "my_lab" not in sys.modules
+    assert t2v_eval.audit("run", probes=["frozen"], yes=True).measurements[0].figures["frozen_reward"].value == 0
+
+
 def made(outcome):
     return [video.sha256 for video in t2v_eval.report(outcome.folder).runs[0].videos]
 

@@ -44,7 +44,7 @@ class LocalJudge(Judge):
         self.name = f"hf:{model}"
         self.revision = hub.revision(model)
         self._source = str(folder) if folder.exists() else model
-        self._machine = machine
+        self._machine, self.chosen_device = machine, settings.device
         self._options = settings
         self._model: Model | None = None
         self._lock, self._ahead = threading.Lock(), Ahead()
