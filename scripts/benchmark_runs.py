@@ -23,6 +23,8 @@ from t2v_eval.suites.matching import match_videos
 from t2v_eval.utils.files import sha256
 
 WORDS = ["red", "old", "tall", "quiet", "small", "young", "happy", "tired", "brave", "calm"]
+INFO = {"frames": 81, "width": 832, "height": 480, "duration": 5.0625, "fps": 16}
+USED = {"t2v-eval": "0.1.0", "av": "18.1.1", "torch": "2.8.0", "transformers": "5.27.0"}
 NAMINGS = {
     "id and seed": ("auto", "s{n}_seed{n}.mp4"),
     "prompt inside a name": ("auto", "t2v-14B_1280x720_1_{start}_20260101_12{clock}.mp4"),
@@ -66,10 +68,12 @@ def write_run(folder: Path, videos: int) -> None:
             file.write_text(prompt.id)
             content, stamp = sha256(file), [file.stat().st_size, file.stat().st_mtime_ns]
             record = {"id": prompt.id, "seed": 0, "file": f"videos/{file.name}", "sha256": content, "stamp": stamp}
+            record |= {"info": INFO, "clips": [{"sent": prompt.text, "details": {"output": INFO}}], "environment": USED}
             write(folder / "records" / item.key[:2] / f"{item.key}.json", record)
             vote = {
                 "findings": [{"p": chance.random(), "start": at + 0.5, "end": at + 1.0} for at in range(3)],
                 "frames": list(range(8)),
+                "environment": USED,
                 "exchanges": [{"sent": f"Does it show this? {one.text}", "received": "Yes"} for one in prompt.events],
             }
             key = verdict_key(item, content)

@@ -1,6 +1,6 @@
 """Scores from judged runs, in any format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, get_args
@@ -49,10 +49,8 @@ class Report:
                 return terminal.render_grids(self._grids) if self._layout.is_custom else terminal.render(self._boards)
             case "csv" if self._layout.is_custom:
                 return data.as_csv(grid.FIELDS, self._cells())
-            case "json":
-                return data.as_json(self.to_dict())
-            case "csv":
-                return data.as_csv(data.COLUMNS, data.event_rows(self.runs))
+            case "json" | "csv":
+                return "".join(self._pieces(format))
             case "latex":
                 return latex.render(self._grids)
             case "methods":
@@ -68,6 +66,19 @@ class Report:
 
                 return storyeval.render(self.runs)
         raise unknown("format", format, get_args(ReportFormat))
+
+    def _pieces(self, format: ReportFormat) -> Iterable[str]:
+        """The same text. Where it has a row for each video or event, it is never all in memory."""
+        self._layout.check_format(format)
+        if format == "json":
+            return data.json_pieces(self._as_dict(with_videos=False), self.runs)
+        if format == "csv" and not self._layout.is_custom:
+            return data.csv_pieces(data.COLUMNS, data.event_rows(self.runs))
+        return [self.render(format)]
+
+    def _as_dict(self, with_videos: bool) -> dict[str, Any]:
+        cells = {"cells": self._cells()} if self._layout.is_custom else {}
+        return data.as_dict(self.runs, self._boards, with_videos) | cells
 
     def save(self, path: str | Path, format: ReportFormat | None = None) -> Path:
         """Write the format that is given, or that the name's ending stands for.
@@ -90,14 +101,14 @@ class Report:
         elif format == "methods" and path.suffix.lower() == ".tex":
             write_text(path, latex.prose(self.render(format)))
         else:
-            write_text(path, self.render(format))
+            write_text(path, self._pieces(format))
         if beside:
             log.info("Written beside it: %s", ", ".join(other.name for other in beside))
         return path
 
     def to_dict(self) -> dict[str, Any]:
         """What the JSON format holds."""
-        return data.as_dict(self.runs, self._boards) | ({"cells": self._cells()} if self._layout.is_custom else {})
+        return self._as_dict(with_videos=True)
 
     def to_dataframe(self) -> "DataFrame":
         """The rows of the CSV format: one per event or, with `metrics` or `by`, one per cell of the tables."""

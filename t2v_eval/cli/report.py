@@ -1,4 +1,5 @@
 import re
+import sys
 from typing import Annotated, Any
 
 from typer import Option
@@ -29,7 +30,10 @@ def command(
     check_output(output, format)
     shared |= {"metrics": metrics or (), "by": by, "shared": only_shared, "label": label}
     report = t2v_eval.report(*runs, judge=judge, names=dict(map(_renaming, names or ())), **shared)
-    print(report.save(output, format) if output else report.render(format or "table").rstrip("\r\n"))
+    if not output and format in ("json", "csv"):
+        sys.stdout.writelines(report._pieces(format))
+    else:
+        print(report.save(output, format) if output else report.render(format or "table").rstrip("\r\n"))
 
 
 def _renaming(pair: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import EMOTIONS, Estimate, Unscored, VideoResult
-from t2v_eval.metrics.intervals import Sample, estimate
+from t2v_eval.metrics.intervals import Samples, estimate
 from t2v_eval.metrics.looks import TRAITS, traits
 from t2v_eval.metrics.summary import completion, counted, credits
 
@@ -14,11 +14,11 @@ Breakdowns = dict[str, dict[str, Estimate]]
 
 def breakdowns(videos: Sequence[VideoResult], unscored: Unscored) -> Breakdowns:
     """By aspect and then by part. Positions count from 1, and a video counts under each of its tags."""
-    found: dict[str, dict[str, list[Sample]]] = {aspect: defaultdict(list) for aspect in ASPECTS}
+    found: dict[str, dict[str, Samples]] = {aspect: defaultdict(Samples) for aspect in ASPECTS}
     for video in videos:
         cluster = video.prompt.cluster
         for aspect, part, score in _parts(video, unscored):
-            found[aspect][part].append((cluster, score))
+            found[aspect][part].add(cluster, score)
     return {
         aspect: {part: estimate(parts[part]) for part in ordered(aspect, list(parts))}
         for aspect, parts in found.items()

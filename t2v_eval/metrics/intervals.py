@@ -1,6 +1,7 @@
 """Means of scores from 0 to 1, with 95% intervals that respect clusters."""
 
-from collections.abc import Hashable, Iterable
+from array import array
+from collections.abc import Hashable, Iterable, Iterator
 from math import sqrt
 from typing import NamedTuple
 
@@ -13,6 +14,21 @@ Z = 1.959963984540054
 Sample = tuple[Hashable, float]  # a cluster, and one score from it
 
 
+class Samples:
+    """A list of samples in a fifth of the memory."""
+
+    def __init__(self) -> None:
+        self.clusters: list[Hashable] = []
+        self.scores = array("d")
+
+    def add(self, cluster: Hashable, score: float) -> None:
+        self.clusters.append(cluster)
+        self.scores.append(score)
+
+    def __iter__(self) -> Iterator[Sample]:
+        return zip(self.clusters, self.scores, strict=True)
+
+
 class Spread(NamedTuple):
     mean: float
     variance: float  # of the mean
@@ -23,16 +39,21 @@ class Spread(NamedTuple):
 def spread(samples: Iterable[Sample]) -> Spread | None:
     """The mean and its cluster-robust variance, corrected for each cluster's leverage (CR2)."""
     numbers: dict[Hashable, int] = {}
-    rows = list(samples)
-    if not rows:
+    names, values = (samples.clusters, samples.scores) if isinstance(samples, Samples) else _columns(samples)
+    if not values:
         return None
-    cluster = np.array([numbers.setdefault(name, len(numbers)) for name, _ in rows])
-    scores = np.array([score for _, score in rows], dtype=float)
+    cluster = np.array([numbers.setdefault(name, len(numbers)) for name in names])
+    scores = np.array(values, dtype=float)
     mean = float(scores.mean())
-    weights = np.bincount(cluster) / len(rows)
-    residuals = np.bincount(cluster, scores - mean) / len(rows)
+    weights = np.bincount(cluster) / len(values)
+    residuals = np.bincount(cluster, scores - mean) / len(values)
     variance = float((residuals**2 / (1 - weights)).sum()) if len(numbers) > 1 else 0.0
-    return Spread(mean, variance, 1 / float((weights**2).sum()), len(rows))
+    return Spread(mean, variance, 1 / float((weights**2).sum()), len(values))
+
+
+def _columns(samples: Iterable[Sample]) -> tuple[list[Hashable], list[float]]:
+    rows = list(samples)
+    return [name for name, _ in rows], [score for _, score in rows]
 
 
 def estimate(samples: Iterable[Sample]) -> Estimate:

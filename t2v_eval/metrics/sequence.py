@@ -22,8 +22,8 @@ def required(events: Sequence[EventResult]) -> list[EventResult]:
 
 def readings(events: Sequence[EventResult]) -> list[Flags]:
     """Which events were seen: one reading, or one per vote where the mean rule has split the credit."""
-    if all(event.credit == event.done for event in events):
-        return [tuple([event.done for event in events])]
+    if (done := [event.done for event in events]) == [event.credit for event in events]:
+        return [tuple(done)]
     return list(zip(*(event.ballots for event in events), strict=True))
 
 
@@ -66,8 +66,9 @@ def without_times(events: Sequence[EventResult]) -> list[EventResult]:
 
 def order_is_known(events: Sequence[EventResult]) -> bool:
     """False if times are lacking and fewer than two events have one: a lone event would always be in order."""
-    timed = (bool(one.credit) and one.start is not None and _has_place(one) for one in events)
-    return not without_times(events) or sum(timed) > 1
+    if not without_times(events):
+        return True
+    return sum(bool(one.credit) and one.start is not None and _has_place(one) for one in events) > 1
 
 
 def _has_place(one: EventResult) -> bool:

@@ -9,13 +9,15 @@ from t2v_eval.core import Estimate, Event, Prompt, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import face_scores
-from t2v_eval.metrics.intervals import Sample, estimate
+from t2v_eval.metrics.intervals import Sample, Samples, estimate
 from t2v_eval.metrics.sequence import Chain, chain_of, in_order, order_is_known, required
 
 
 def summarise(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, Estimate]:
     """Completion, and every other metric that applies to these videos and to what their judge was asked."""
-    found = samples(videos, unscored)
+    found: defaultdict[str, Samples] = defaultdict(Samples)
+    for name, prompt, score in _scores(videos, unscored):
+        found[name].add(prompt.cluster, score)
     return {name: estimate(found[name]) for name in in_report_order({"completion", *found})}
 
 
@@ -41,21 +43,24 @@ def samples(
 ) -> defaultdict[str, list[Sample]]:
     """The single scores behind each metric, each with its prompt's key."""
     found: defaultdict[str, list[Sample]] = defaultdict(list)
+    for name, prompt, score in _scores(videos, unscored):
+        found[name].append((key(prompt), score))
+    return found
+
+
+def _scores(videos: Sequence[VideoResult], unscored: Unscored) -> Iterator[tuple[str, Prompt, float]]:
+    has_faces = any(event.kind == "expression" for video in videos for event in video.prompt.events)
     for video in videos:
         for name, score in check_scores(video, unscored):
-            found[name].append((key(video.prompt), score))
-    if not any(event.kind == "expression" for video in videos for event in video.prompt.events):
-        found.pop("action", None)  # completion says it all
-    videos, pairs = counted(videos, unscored), twin_pairs(videos, unscored)
-    timed = is_timed(videos)
-    for video in videos:
-        cluster = key(video.prompt)
+            if has_faces or name != "action":  # without faces, completion says it all
+                yield name, video.prompt, score
+    timed = is_timed(own := counted(videos, unscored))
+    for video in own:
         for name, score in video_scores(video, timed):
-            found[name].append((cluster, score))
-    for first, second in pairs:
+            yield name, video.prompt, score
+    for first, second in twin_pairs(videos, unscored):
         for name, score in twin_scores(first, second):
-            found[name].append((key(first.prompt), score))
-    return found
+            yield name, first.prompt, score
 
 
 def is_timed(videos: Sequence[VideoResult]) -> bool:
@@ -77,13 +82,13 @@ def video_scores(video: VideoResult, timed: bool) -> Iterator[tuple[str, float]]
 
 def check_scores(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, float]]:
     """The scores that rest on one check each, and so stand where another check failed."""
-    yield from ((event.kind, credit) for _, event, credit in credits(video, unscored))
-    seen = {one.index: one.credit for one in video.events if one.event.absent}
+    earned = {one.index: one.credit for one in video.events}
     for index, event in enumerate(video.prompt.events):
-        if event.absent and (index in seen or unscored == "zero"):
-            yield "avoided", 1 - seen.get(index, 1.0)
+        if index in earned or unscored == "zero":
+            yield ("avoided", 1 - earned.get(index, 1.0)) if event.absent else (event.kind, earned.get(index, 0.0))
     yield from face_scores(video.events)
     if video.prompt.questions:
         yield from ((f"belief_{way}", credit) for (way, _), credit in answer_credit(video).items())
-    for name in {name for vote in video.brief_votes for name in vote.scores}:
-        yield name, fmean(vote.scores[name] for vote in video.brief_votes if name in vote.scores)
+    votes = video.brief_votes
+    for name in {name for vote in votes for name in vote.scores}:
+        yield name, fmean(vote.scores[name] for vote in votes if name in vote.scores)

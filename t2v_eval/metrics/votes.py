@@ -17,6 +17,9 @@ def count_votes(
     prompt: Prompt, votes: Sequence[Verdict], rule: VoteRule, threshold: float = EVEN
 ) -> tuple[EventResult, ...]:
     """One result per event; if no vote succeeded whole, per event that was decided. A tied majority is a no."""
+    if len(votes) == 1 and votes[0].status == "scored":  # the usual case, in a third of the time
+        pairs = enumerate(zip(prompt.events, votes[0].findings, strict=False))
+        return tuple([_lone(index, event, one, threshold) for index, (event, one) in pairs])
     findings = [dict(enumerate(vote.findings)) for vote in successful(votes)] or [vote.partial for vote in votes]
     return tuple(
         _count(index, event, found, rule, threshold if event.kind == "action" else EVEN)
@@ -30,6 +33,13 @@ def settled(votes: Sequence[Verdict], threshold: float = EVEN) -> bool:
     findings = [vote.findings for vote in successful(votes)]
     limit = min(threshold, EVEN)  # a no for an action and for an expression alike
     return bool(findings) and all(any(one.p <= limit for one in found) for found in zip(*findings, strict=True))
+
+
+def _lone(index: int, event: Event, one: Finding, threshold: float) -> EventResult:
+    face = one.face if event.kind == "expression" else None
+    if one.p > (threshold if event.kind == "action" else EVEN):
+        return EventResult(event, True, 1.0, one.p, one.start, one.end, face, (True,), index, one.change)
+    return EventResult(event, False, 0.0, one.p, None, None, face, (False,), index, one.change)
 
 
 def _count(index: int, event: Event, found: Sequence[Finding], rule: VoteRule, threshold: float) -> EventResult:

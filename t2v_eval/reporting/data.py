@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain, islice
 from typing import Any
 
 from t2v_eval.core import EventResult, Face, RunResult, VideoResult
@@ -15,6 +16,7 @@ from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 from t2v_eval.suites.sheets import guard
 
 Row = dict[str, Any]
+_ONE_LINE = json.JSONEncoder(allow_nan=False, check_circular=False)
 COLUMNS = (
     *("model", "run", "suite", "judge", "protocol", "id", "seed", "cluster", "source", "tags", "mode", "twin"),
     *("file", "status", "reason", "position", "text", "kind", "actor", "emotion", "derived", "withheld"),
@@ -23,13 +25,25 @@ COLUMNS = (
 )
 
 
-def as_dict(runs: Sequence[RunResult], boards: Sequence[Leaderboard]) -> Row:
+def as_dict(runs: Sequence[RunResult], boards: Sequence[Leaderboard], with_videos: bool = True) -> Row:
     entries = {id(entry.run): entry for board in boards for entry in board.entries}
-    return {"runs": [_run(entries[id(run)]) for run in runs], "leaderboards": [_board(board) for board in boards]}
+    rows = [_run(entries[id(run)]) | {"videos": list(map(_video, run.videos)) if with_videos else []} for run in runs]
+    return {"runs": rows, "leaderboards": [_board(board) for board in boards]}
 
 
 def as_json(data: Row) -> str:
     return json.dumps(data, indent=2, allow_nan=False) + "\n"
+
+
+def json_pieces(without_videos: Row, runs: Sequence[RunResult]) -> Iterator[str]:
+    """The JSON a video at a time, each on one line."""
+    first, *rest = as_json(without_videos).split('\n      "videos": []')  # a text's own line ends are escaped
+    yield first
+    for run, after in zip(runs, rest, strict=True):
+        yield '\n      "videos": ['
+        for number, video in enumerate(run.videos):
+            yield f"{',' * bool(number)}\n        {_ONE_LINE.encode(_video(video))}"
+        yield f"\n      ]{after}"
 
 
 def difference_row(one: Difference, names: Sequence[str]) -> Row:
@@ -53,10 +67,14 @@ def event_rows(runs: Sequence[RunResult]) -> Iterator[Row]:
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(columns)
-    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
-    return text.getvalue()
+    return "".join(csv_pieces(columns, rows))
+
+
+def csv_pieces(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    lines = chain([columns], ([_cell(row[column]) for column in columns] for row in rows))
+    while some := list(islice(lines, 1000)):
+        csv.writer(text := io.StringIO()).writerows(some)
+        yield text.getvalue()
 
 
 def _cell(value: object) -> object:
@@ -109,7 +127,6 @@ def _run(entry: Entry) -> Row:
         "calibration": run.calibration and run.calibration.model_dump(mode="json"),
         "spent": {"generation": run.generation_cost, "judging": run.judging.model_dump(mode="json")},
         "notes": list(run.notes),
-        "videos": [_video(video) for video in run.videos],
     }
 
 

@@ -1,7 +1,6 @@
 """The run folder: one model, one suite, any number of seeds and judges."""
 
 import json
-import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -14,6 +13,7 @@ from pydantic import ValidationError
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Instrument, Prompt, Suite, collector_paused
 from t2v_eval.errors import InputError
+from t2v_eval.runs.compact import Compactor
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import FORMAT, Item, Manifest, VideoRecord, items_of
 from t2v_eval.runs.stamps import Stamp, content_hash, is_same, stamp
@@ -86,7 +86,10 @@ class Run:
 
     def stamp_of(self, record: VideoRecord) -> Stamp | None:
         """The stamp of the record's file as it is now. Building a Path would take longer than asking the disk."""
-        return stamp(os.path.join(self.path, path_from_text(record.file))) if record.file else None  # noqa: PTH118
+        if not record.file:
+            return None
+        file = path_from_text(record.file)
+        return stamp(file if file[0] == "/" else f"{self.path}/{file}")
 
     def hash_of(self, record: VideoRecord, now: Stamp) -> str:
         """The hash of the record's file, whose stamp is `now`. The file is read only if it may have changed."""
@@ -241,7 +244,7 @@ def _read_prompts(file: Path) -> list[Prompt]:
     prompts: list[Prompt] = []
     try:
         with file.open("rb") as lines:
-            prompts.extend(Prompt.model_validate_json(line) for line in lines)
+            prompts.extend(map(Compactor().prompt, map(Prompt.model_validate_json, lines)))
     except (FileNotFoundError, ValidationError) as error:
         raise InputError(
             f"{file} is missing, or damaged at line {len(prompts) + 1}. Restore it from a copy."

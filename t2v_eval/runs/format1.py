@@ -1,8 +1,6 @@
 """Reads what format 1 stored: one record a vote, for all checks together. Its files are never changed."""
 
-from typing import Any
-
-from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Finding, Instrument
+from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Finding, Instrument, Usage
 
 BLIND_VERSION = 3  # before this version, the expression check looked for the wanted emotion
 
@@ -13,17 +11,19 @@ class StoredVote(CheckResult):
 
     def result_of(self, check: str, instrument: Instrument) -> CheckResult:
         """That check's part. All that was sent and spent goes with the events."""
-        own: dict[str, Any] = {"findings": dict(enumerate(self.findings))} if check in (EVENTS, EXPRESSIONS) else {}
-        if check == EVENTS:
-            own |= {name: getattr(self, name) for name in ("frames", "exchanges", "usage", "environment")}
+        is_events = check == EVENTS
         return CheckResult(
             status=self.status,
             reason=self.reason,
+            findings=dict(enumerate(self.findings)) if is_events or check == EXPRESSIONS else {},
             answers=self.answers if check == ("beliefs" if "beliefs" in instrument.settings else EVENTS) else (),
             score=self.identity if check == "identity" else None,
+            frames=self.frames if is_events else (),
+            exchanges=self.exchanges if is_events else (),
+            usage=self.usage if is_events else Usage(),
+            environment=self.environment if is_events else {},
             # A later check's refusal erased the events' findings. A paid judge's replies still hold them.
             recoverable=self.status == "judge_refused" and bool(self.frames),
-            **own,
         )
 
 

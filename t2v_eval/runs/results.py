@@ -36,7 +36,7 @@ from t2v_eval.runs.records import Item, Manifest, items_of
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.stored_votes import StoredVotes
 from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
-from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore
+from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore, VideoChecks
 from t2v_eval.runs.video_format import common_format
 
 PEOPLE = "people"
@@ -129,7 +129,7 @@ def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
 class _Reader:
     def __init__(self, run: Run, judges: Sequence[Instrument], rule: VoteRule) -> None:
         self._run, self._rule = run, rule
-        self._stores = [VerdictStore(run, instrument) for instrument in judges]
+        self._stores = [VerdictStore(run, instrument, once=True) for instrument in judges]
         self._stops = [instrument.votes if run.instruments.stops_early(instrument) else 0 for instrument in judges]
         self.audit = audited(run, judges[0]) if len(judges) == 1 else Audited(None, ())
         self.threshold = self.audit.threshold
@@ -154,17 +154,14 @@ class _Reader:
         if now and record.stamp and (now[0] != record.stamp[0] or self._run.hash_of(record, now) != record.sha256):
             return VideoResult(prompt, seed, "missing", "the file has changed: score the run again", file)
         seats = [store.read(item, record.sha256) for store in self._stores]
-        # A panel waits for each of its judges. After that, one success is enough.
-        ranks = {"missing": 0, "scored": 1, "judge_refused": 3}
-        unjudged = NOT_JUDGED.status, NOT_JUDGED.reason
-        status, reason = min((seat.status for seat in seats), key=lambda one: ranks.get(one[0], 2), default=unjudged)
+        status, reason = seats[0].status if len(seats) == 1 else _panel_status(seats)
         if status == "missing" and file and not now:
             reason = "the file is gone"
         for seat, asked in zip(seats, self._stops, strict=True):
             if len(seat.verdicts) < asked and settled(seat.verdicts, self.threshold):
                 self._note_early_stop(item)
-        votes = tuple(verdict for seat in seats for verdict in seat.verdicts)
-        self.still += any(one.reason == STILL.reason for vote in votes for one in vote.findings)
+        votes = seats[0].verdicts if len(seats) == 1 else tuple(one for seat in seats for one in seat.verdicts)
+        self.still += STILL.reason in [one.reason for vote in votes for one in vote.findings]
         waits = status == "missing" and len(seats) > 1
         events = () if waits else count_votes(prompt, votes, self._rule, self.threshold)
         outcomes = [(name, seat.outcome(name).status) for seat in seats for name in seat.results]
@@ -180,6 +177,12 @@ class _Reader:
                 "result was settled. Run score again without --early-stop to cast the rest."
             )
         self.stopped_early.add((item.prompt.id, item.seed))
+
+
+def _panel_status(seats: Sequence[VideoChecks]) -> tuple[Status, str]:
+    """A panel waits for each of its judges. After that, one success is enough."""
+    ranks, unjudged = {"missing": 0, "scored": 1, "judge_refused": 3}, (NOT_JUDGED.status, NOT_JUDGED.reason)
+    return min((seat.status for seat in seats), key=lambda one: ranks.get(one[0], 2), default=unjudged)
 
 
 def _votes_of(

@@ -11,6 +11,7 @@ from t2v_eval.core import Record
 from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 Stored = TypeVar("Stored", bound=Record)
 
 
@@ -27,7 +28,7 @@ def read_record(path: str | Path, kind: type[Stored]) -> Stored | None:
 
 def _read_bytes(path: str | Path) -> bytes:
     """Read a file, in half the time that `open` takes, which matters over 100,000 records."""
-    file, content = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), b""
+    file, content = os.open(path, _READ), b""
     try:
         while block := os.read(file, 1 << 16):
             content += block
@@ -43,7 +44,7 @@ def write_record(path: Path, record: Record) -> None:
 class Store(Generic[Stored]):
     def __init__(self, folder: Path, kind: type[Stored]) -> None:
         self.folder = folder
-        self._kind = kind
+        self._kind, self._root = kind, str(folder)
         self._unsaved: dict[str, Stored | None] | None = None
 
     def dry_run(self) -> None:
@@ -51,7 +52,7 @@ class Store(Generic[Stored]):
         self._unsaved = self._unsaved or {}
 
     def _file(self, key: str) -> str:
-        return f"{self.folder}/{key[:2]}/{key}.json"
+        return f"{self._root}/{key[:2]}/{key}.json"
 
     def get(self, key: str) -> Stored | None:
         if self._unsaved and key in self._unsaved:

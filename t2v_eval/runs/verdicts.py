@@ -1,9 +1,8 @@
 """Stores each check's results, and assembles them into verdicts. The one place that says whether a video is judged."""
 
-from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from collections.abc import Collection, Mapping, Sequence
 
-from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, Status, Usage, Verdict
+from t2v_eval.core import EVENTS, EXPRESSIONS, Answer, CheckResult, Exchange, Instrument, Prompt, Status, Usage, Verdict
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.format1 import StoredVote
 from t2v_eval.runs.records import Item, verdict_key
@@ -17,6 +16,7 @@ class VideoChecks:
 
     def __init__(self, prompt: Prompt, results: dict[str, dict[int, CheckResult]]) -> None:
         self.prompt, self.results = prompt, results
+        self._verdicts: tuple[Verdict, ...] | None = None
 
     def outcome(self, check: str) -> CheckResult:
         """A vote that succeeded, or else the failure to show."""
@@ -25,7 +25,7 @@ class VideoChecks:
     @property
     def status(self) -> tuple[Status, str]:
         """Scored once each check that decides events has one successful vote, however many were asked for."""
-        result = _first_failure(self.outcome(check) for check in (EVENTS, EXPRESSIONS) if check in self.results)
+        result = _first_failure([self.outcome(check) for check in (EVENTS, EXPRESSIONS) if check in self.results])
         return result.status, result.reason
 
     def owed(self, votes: Mapping[str, int]) -> list[tuple[int, str]]:
@@ -42,11 +42,13 @@ class VideoChecks:
 
     def add(self, check: str, vote: int, result: CheckResult) -> None:
         self.results[check][vote] = result
-        self.__dict__.pop("verdicts", None)
+        self._verdicts = None
 
-    @cached_property
+    @property
     def verdicts(self) -> tuple[Verdict, ...]:
-        return tuple(map(self._verdict, sorted(self.results[EVENTS])))
+        if self._verdicts is None:
+            self._verdicts = tuple(map(self._verdict, sorted(self.results[EVENTS])))
+        return self._verdicts
 
     def _verdict(self, vote: int) -> Verdict:
         own = {check: results[vote] for check, results in self.results.items() if vote in results}
@@ -58,16 +60,23 @@ class VideoChecks:
             found |= {at: one for at, one in faces.findings.items() if at in wanted}
         result = _first_failure(deciding)
         whole = result.status == "scored"
-        return Verdict.model_construct(
+        answers: tuple[Answer, ...] = ()
+        exchanges: tuple[Exchange, ...] = ()
+        scores = {}
+        for check, one in own.items():
+            answers, exchanges = answers + one.answers, exchanges + one.exchanges
+            if one.score is not None:
+                scores[check] = one.score
+        return Verdict(
             status=result.status,
             reason=result.reason,
             vote=vote,
-            findings=tuple(found[at] for at in sorted(found)) if whole else (),
+            findings=tuple([found[at] for at in sorted(found)]) if whole else (),
             partial={} if whole else found,
-            answers=tuple(answer for one in own.values() for answer in one.answers),
-            scores={check: one.score for check, one in own.items() if one.score is not None},
+            answers=answers,
+            scores=scores,
             frames=events.frames,
-            exchanges=tuple(exchange for one in own.values() for exchange in one.exchanges),
+            exchanges=exchanges,
             usage=Usage.total(one.usage for one in own.values()) if len(own) > 1 else events.usage,
             environment=events.environment,
         )
@@ -76,10 +85,12 @@ class VideoChecks:
 class VerdictStore:
     """The records of an instrument's checks. A check's folder is shared by every instrument that asks it alike."""
 
-    def __init__(self, run: Run, instrument: Instrument) -> None:
+    def __init__(self, run: Run, instrument: Instrument, once: bool = False) -> None:
+        """With `once` it serves one reading, so a check that has no folder by now is not looked for."""
         self._votes, key_of = instrument.votes, run.instruments.check_key
         keys = {check: key_of(instrument, check) for check in instrument.checks}
         self.stores = {check: Store(run.path / "checks" / key, CheckResult) for check, key in keys.items()}
+        self._absent = {check for check, store in self.stores.items() if once and not store.folder.exists()}
         self._format1 = [
             (Store(folder, StoredVote), old, {check for check in old.checks if key_of(old, check) == keys.get(check)})
             for folder, old, *_ in run.instruments.entries()
@@ -89,14 +100,17 @@ class VerdictStore:
     def read(self, item: Item, sha256: str | None) -> VideoChecks:
         checks = [check for check in self.stores if check != EXPRESSIONS or item.prompt.expressions]
         found = VideoChecks(item.prompt, {check: {} for check in checks})
-        for vote in range(self._votes) if sha256 else ():
-            key = f"{verdict_key(item, sha256)}.{vote}"
-            stored = cache(lambda store, key=key: store.get(key)) if self._format1 else None
+        video = sha256 and verdict_key(item, sha256)
+        for vote in range(self._votes) if video else ():
+            key = f"{video}.{vote}"
+            released: list[tuple[StoredVote | None, Instrument, set[str]]] | None = None
             for check in checks:
-                result = self.stores[check].get(key)
-                if stored and not result:
-                    olds = [(stored(store), old) for store, old, served in self._format1 if check in served]
-                    result = _best(one.result_of(check, old) for one, old in olds if one)
+                result = None if check in self._absent else self.stores[check].get(key)
+                if self._format1 and not result:
+                    released = released or [(store.get(key), old, served) for store, old, served in self._format1]
+                    result = _best(
+                        [one.result_of(check, old) for one, old, served in released if one and check in served]
+                    )
                 if result and result is not NOT_JUDGED:
                     found.results[check][vote] = result
         return found
@@ -105,11 +119,16 @@ class VerdictStore:
         self.stores[check].put(f"{verdict_key(item, sha256)}.{vote}", result)
 
 
-def _best(results: Iterable[CheckResult]) -> CheckResult:
+def _best(results: Collection[CheckResult]) -> CheckResult:
     """A success; else a failure that may yet be mended; else a refusal."""
+    if len(results) == 1:
+        return next(iter(results))
     ranks = {"scored": 0, "judge_refused": 2}
     return min(results, key=lambda one: 3 if one is NOT_JUDGED else ranks.get(one.status, 1), default=NOT_JUDGED)
 
 
-def _first_failure(results: Iterable[CheckResult]) -> CheckResult:
-    return min(results, key=lambda one: one.status == "scored")
+def _first_failure(results: Sequence[CheckResult]) -> CheckResult:
+    for result in results:
+        if result.status != "scored":
+            return result
+    return results[0]

@@ -24,9 +24,9 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+def write_text(path: Path, text: str | Iterable[str]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        file.writelines([text] if isinstance(text, str) else text)
 
 
 def sha256(path: Path) -> str:
