@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
-from t2v_eval.core import Instrument, Prompt, Record, digest
+from pydantic import TypeAdapter
+
+from t2v_eval.core import Event, Instrument, Prompt, Record, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.runs.stamps import Stamp
 from t2v_eval.video.frame import VideoInfo
@@ -60,8 +63,19 @@ class Item:
 def items_of(prompt: Prompt, manifest: Manifest) -> list[Item]:
     made_from = _made_from(prompt, manifest.generator.kind if manifest.generator else None)
     cast = [character.label for character in prompt.story.cast] if prompt.story else []
-    truth = digest(prompt.text, prompt.events, prompt.questions, cast)
+    truth = digest(
+        prompt.text,
+        _events_adapter().dump_python(prompt.events, mode="json", exclude_defaults=True),
+        prompt.questions,
+        cast,
+    )
     return [Item(prompt, seed, digest(made_from, seed), truth) for seed in manifest.seeds_of(prompt.id)]
+
+
+@cache
+def _events_adapter() -> TypeAdapter[tuple[Event, ...]]:
+    """Dumps a story's events in one call, as `digest` would in one each."""
+    return TypeAdapter(tuple[Event, ...])
 
 
 def video_key(prompt: Prompt, seed: int, kind: str | None) -> str:

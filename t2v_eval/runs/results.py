@@ -129,7 +129,8 @@ def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
 class _Reader:
     def __init__(self, run: Run, judges: Sequence[Instrument], rule: VoteRule) -> None:
         self._run, self._rule = run, rule
-        self._stores = [VerdictStore(run, instrument, once=True) for instrument in judges]
+        self._stores = [VerdictStore(run, instrument) for instrument in judges]
+        self._brief_stores = [VerdictStore(run, instrument, brief=True) for instrument in judges]
         self._stops = [instrument.votes if run.instruments.stops_early(instrument) else 0 for instrument in judges]
         self.audit = audited(run, judges[0]) if len(judges) == 1 else Audited(None, ())
         self.threshold = self.audit.threshold
@@ -153,7 +154,8 @@ class _Reader:
         file, now = self._run.locate(record), self._run.stamp_of(record)
         if now and record.stamp and (now[0] != record.stamp[0] or self._run.hash_of(record, now) != record.sha256):
             return VideoResult(prompt, seed, "missing", "the file has changed: score the run again", file)
-        seats = [store.read(item, record.sha256) for store in self._stores]
+        keeps = self.records <= VOTES_KEPT
+        seats = [store.read(item, record.sha256) for store in (self._stores if keeps else self._brief_stores)]
         status, reason = seats[0].status if len(seats) == 1 else _panel_status(seats)
         if status == "missing" and file and not now:
             reason = "the file is gone"
@@ -167,7 +169,7 @@ class _Reader:
         outcomes = [(name, seat.outcome(name).status) for seat in seats for name in seat.results]
         if (checks := self._checks.get(tuple(outcomes))) is None:
             checks = self._checks[tuple(outcomes)] = dict(outcomes + [one for one in outcomes if one[1] == "scored"])
-        kept = votes if self.records <= VOTES_KEPT else StoredVotes(votes, self._reread, prompt, seed, record.sha256)
+        kept = votes if keeps else StoredVotes(votes, self._reread, prompt, seed, record.sha256)
         return VideoResult(prompt, seed, status, reason, file, record.sha256, events, kept, checks)
 
     def _note_early_stop(self, item: Item) -> None:

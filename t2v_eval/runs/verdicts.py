@@ -1,14 +1,42 @@
 """Stores each check's results, and assembles them into verdicts. The one place that says whether a video is judged."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from t2v_eval.core import EVENTS, EXPRESSIONS, Answer, CheckResult, Exchange, Instrument, Prompt, Status, Usage, Verdict
+from pydantic import Field
+
+from t2v_eval.core import (
+    EVENTS,
+    EXPRESSIONS,
+    Answer,
+    CheckResult,
+    Exchange,
+    Finding,
+    Instrument,
+    Prompt,
+    Status,
+    Usage,
+    Verdict,
+)
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.format1 import StoredVote
 from t2v_eval.runs.records import Item, verdict_key
 from t2v_eval.runs.store import Store
 
 NOT_JUDGED = CheckResult(status="missing", reason="not judged yet")
+
+
+class _BriefResult(CheckResult):
+    """No record has a key "-", so these are not read."""
+
+    frames: tuple[float, ...] = Field((), validation_alias="-")
+    exchanges: tuple[Exchange, ...] = Field((), validation_alias="-")
+    usage: Usage = Field(Usage(), validation_alias="-")
+    environment: dict[str, Any] = Field(default_factory=dict, validation_alias="-")
+
+
+class _BriefVote(_BriefResult, StoredVote):
+    findings: tuple[Finding, ...] = ()  # type: ignore[assignment]
 
 
 class VideoChecks:
@@ -85,14 +113,15 @@ class VideoChecks:
 class VerdictStore:
     """The records of an instrument's checks. A check's folder is shared by every instrument that asks it alike."""
 
-    def __init__(self, run: Run, instrument: Instrument, once: bool = False) -> None:
-        """With `once` it serves one reading, so a check that has no folder by now is not looked for."""
+    def __init__(self, run: Run, instrument: Instrument, brief: bool = False) -> None:
+        """With `brief` it serves one quick reading of what exists by now, without what was sent and received."""
+        current, released = (_BriefResult, _BriefVote) if brief else (CheckResult, StoredVote)
         self._votes, key_of = instrument.votes, run.instruments.check_key
         keys = {check: key_of(instrument, check) for check in instrument.checks}
-        self.stores = {check: Store(run.path / "checks" / key, CheckResult) for check, key in keys.items()}
-        self._absent = {check for check, store in self.stores.items() if once and not store.folder.exists()}
+        self.stores = {check: Store(run.path / "checks" / key, current) for check, key in keys.items()}
+        self._absent = {check for check, store in self.stores.items() if brief and not store.folder.exists()}
         self._format1 = [
-            (Store(folder, StoredVote), old, {check for check in old.checks if key_of(old, check) == keys.get(check)})
+            (Store(folder, released), old, {check for check in old.checks if key_of(old, check) == keys.get(check)})
             for folder, old, *_ in run.instruments.entries()
             if any(folder.glob("??"))
         ]
