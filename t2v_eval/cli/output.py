@@ -60,8 +60,8 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
 def finish(outcome: "Outcome", format: Any = None, file: Path | None = None) -> None:
     for plan in (*outcome.plans, outcome.total) if len(outcome.plans) > 1 else outcome.plans:
         print(printable(f"{plan}. {plan.forecast}" if plan.forecast else str(plan)))
-        if plan.problem:
-            print(printable(f"  It cannot run here: {plan.problem}"))
+    for problem in dict.fromkeys(plan.problem for plan in outcome.plans if plan.problem):
+        print(printable(f"Cannot run here: {problem}"))
     for power in dict.fromkeys(plan.power for plan in outcome.plans if plan.power):
         print(power)
     if outcome.report and file:
