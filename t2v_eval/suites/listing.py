@@ -91,9 +91,11 @@ class Lister:
     def _frame_of(self, image: Entry) -> tuple[str, re.Match[str] | None]:
         """The name of the video that a picture is a frame of; or its own, if it is no frame."""
         if self.numbers_are != "seeds" and not self.is_story(image.name):
-            for found in filter(None, (form.fullmatch(image.name) for form in (_FRAME_LAST, _FRAME_FIRST))):
-                if not _SEED_WORD.search(found["stem"]) and self.has_story(found["stem"]):
-                    return found["stem"], found
+            last, first = _FRAME_LAST.fullmatch(image.name), _FRAME_FIRST.fullmatch(image.name)
+            if last and not _SEED_WORD.search(last["stem"]) and self.has_story(last["stem"]):
+                return last["stem"], last
+            if first and not first["stem"].isdecimal() and self.is_story(split_seed(first["stem"])[0]):
+                return first["stem"], first
         return image.name, None
 
     def _pictures(self, images: Sequence[Entry], spare: bool = False) -> Iterator[Entry]:

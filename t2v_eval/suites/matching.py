@@ -18,7 +18,7 @@ from t2v_eval.suites.mentions import Mentions
 from t2v_eval.suites.names import Names, ambiguous, split_seed
 from t2v_eval.suites.numbers import Match
 from t2v_eval.suites.patterns import Pattern
-from t2v_eval.suites.positions import by_position
+from t2v_eval.suites.positions import by_position, may_hold_index
 from t2v_eval.suites.readings import Readings
 from t2v_eval.suites.video_map import read_map
 from t2v_eval.utils.files import readable
@@ -75,7 +75,7 @@ def match_videos(
     if mapping:
         lister = Lister()
     elif counts_positions(by):
-        lister = Lister(has_story=lambda name: any(map(str.isdecimal, name)), numbers_are="frames")
+        lister = Lister(has_story=may_hold_index, numbers_are="frames")
     else:
         lister = Lister(names.is_story, lambda name: names.is_story(name) or bool(mentions.find(name)), by)
     listed = lister.entries(folder)

@@ -9,11 +9,15 @@ from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.suites.listing import Entry
 from t2v_eval.suites.mentions import Mention, Mentions
-from t2v_eval.suites.numbers import STORY_WORDS, Columns, Match, Number, Place, Row
+from t2v_eval.suites.numbers import STORY_WORDS, Columns, Match, Number, Place, Row, numbers_in
 
 # The name of a folder that may stand for a story, and not for a model.
 _NUMBERED = re.compile(rf"(?:(?:{'|'.join(STORY_WORDS)}|sample(?=[-_ ]?0\d))[-_ ]?)?\d+(?:[-_ ].*)?", re.I)
 _BEFORE_INDEX = STORY_WORDS | {"", "sample"}
+
+
+def may_hold_index(name: str) -> bool:
+    return any(not one.glued and one.word in _BEFORE_INDEX for one in numbers_in([name]).values())
 
 
 def by_position(

@@ -128,7 +128,7 @@ class Readings:
             return all(entry in hits and story in hits[entry].mention.stories for entry, story in usual.items())
 
         if doubtful or not usual or agrees(best):
-            return bool(doubtful)
+            return bool(doubtful) and (best.kind != "number" or best.below > 0)
         told = len(set(usual.values()))
         alike = any(map(agrees, self._of_entry[next(iter(usual))]))
         return best.stories > told or (best.stories == told and not alike)
