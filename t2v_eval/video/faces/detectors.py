@@ -31,13 +31,15 @@ class Detector(ABC):
 
 
 class YuFace(Detector):
-    """YuNet as its makers compile it, weights included, in the `yuface` wheel. It finds turned and tilted faces.
+    """YuNet as its makers compile it, weights included, in the `yuface` wheel: a quick sweep, then a close look.
 
     It misses some drawn faces, so those are found by their colours.
     """
 
     _SIDE, _CLOSE_SIDE = 640, 160  # it places a face best at 20 to 200 pixels, so a close-up needs the smaller pass
-    _LEAST_SCORE = 75
+    _DOUBTFUL, _LEAST_SCORE, _SURE = 0.2, 0.75, 0.88
+    _MOST_DOUBTFUL = 6
+    _PATCH, _FACE_IN_PATCH = 256, 140
     _lock = threading.Lock()  # the library has one buffer for its results
 
     def __init__(self) -> None:
@@ -46,8 +48,23 @@ class YuFace(Detector):
     def find(self, image: Image.Image) -> list[FaceBox]:
         longest = max(image.size)
         shrinks = {max(1.0, longest / self._SIDE), longest / self._CLOSE_SIDE}
-        found = [one for shrink in shrinks for one in self._search(image, shrink)]
-        return _distinct(found + _drawn(image, max(1.0, longest / self._SIDE)))
+        swept = sorted((one for shrink in shrinks for one in self._search(image, shrink)), reverse=True)
+        found = _drawn(image, max(1.0, longest / self._SIDE)) + [one for one in swept if one[0] > self._SURE]
+        looked = [face_box for _, face_box in found]
+        most = len(looked) + self._MOST_DOUBTFUL
+        for score, near in swept:  # a face that screams, hides behind its hands or is tiny scores low in the sweep
+            if len(looked) < most and near.size > SMALLEST_FACE * 0.7 and not any(map(near.covers, looked)):
+                looked.append(near)
+                found += self._confirm(image, near)
+            found.append((score, near))
+        return _distinct([one for one in found if one[0] > self._LEAST_SCORE])
+
+    def _confirm(self, image: Image.Image, near: FaceBox) -> list[tuple[float, FaceBox]]:
+        reach = round(near.size * self._PATCH / self._FACE_IN_PATCH / 2)
+        left, top = round(near.x) - reach, round(near.y) - reach
+        found = self._search(image.crop((left, top, left + 2 * reach, top + 2 * reach)), 2 * reach / self._PATCH)
+        placed = [(score, FaceBox(left + x, top + y, size)) for score, (x, y, size) in found]
+        return [one for one in placed if one[1].covers(near)]
 
     def _search(self, image: Image.Image, shrink: float) -> list[tuple[float, FaceBox]]:
         import yuface
@@ -56,10 +73,8 @@ class YuFace(Detector):
         if min(small.size) < SMALLEST_FACE:
             return []
         with self._lock:
-            scores, boxes, _ = yuface.detect(
-                np.ascontiguousarray(np.asarray(small)[..., ::-1]), self._LEAST_SCORE / 100
-            )
-        return [(score, _square(*box)) for score, box in zip(scores.tolist(), (boxes * shrink).tolist(), strict=True)]
+            scores, boxes, _ = yuface.detect(np.ascontiguousarray(np.asarray(small)[..., ::-1]), self._DOUBTFUL)
+        return list(zip((scores / 100).tolist(), (_square(*box) for box in (boxes * shrink).tolist()), strict=True))
 
 
 class YuNet(Detector):
@@ -84,7 +99,8 @@ class YuNet(Detector):
 
     def find(self, image: Image.Image) -> list[FaceBox]:
         sides = {min(side, max(image.size)) for side in self._SIDES}
-        return _distinct([found for side in sorted(sides) for found in self._search(image, side)])
+        found = [one for side in sorted(sides) for one in self._search(image, side)]
+        return _distinct(found + _drawn(image, max(1.0, max(image.size) / 640)))
 
     def _search(self, image: Image.Image, side: int) -> list[tuple[float, FaceBox]]:
         shrink = max(image.size) / side
