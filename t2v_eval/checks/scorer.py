@@ -93,7 +93,8 @@ class VideoScorer:
         own, given = face_settings(self.instrument), self.config.settings
         ways = [way for one in held if one.judge == self.instrument.judge and (way := face_settings(one))]
         earlier = [way for way in ways if way.get("face_rule") != "change" and way.get("face_detector") != "yuface"]
-        if not earlier or given.get("face_reader") == "trained" or any(own.items() <= way.items() for way in ways):
+        new_reader = given.get("face_reader", "judge") != "judge"
+        if not earlier or new_reader or any(own.items() <= way.items() for way in ways):
             return self
         kept = {key: value for key, value in earlier[0].items() if own.get(key, value) != value and key not in given}
         if not kept:

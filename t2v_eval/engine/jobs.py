@@ -153,6 +153,8 @@ class ScorerPool:
                     run,
                     scorer.events.method,
                 )
+            scorer = scorer.continuing([entry.asked for entry in held.entries()])
+            keep_key_across_caps(scorer, held)
             self._made[run] = scorer
         return self._made[run]
 

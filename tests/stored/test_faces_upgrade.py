@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import t2v_eval
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.faces.settings import face_settings
 from t2v_eval.checks.scorer import VideoScorer
@@ -35,3 +36,13 @@ def test_a_judge_goes_on_reading_faces_as_it_began_unless_told_otherwise(run, ju
         scorer = VideoScorer(JudgeConfig(judge=f"openai:{judge}", base_url=server.url, settings=given), Budget())
         scorer = scorer.continuing([entry.asked for entry in Instruments(run).entries()])
     assert " ".join(face_settings(scorer.instrument).values()) == expected
+
+
+def test_scoring_again_under_new_defaults_pays_for_nothing_and_keeps_one_row(run):
+    with FakeJudge() as server:
+        moved = Instruments(run).entries()[0].asked.server
+        options = {"face_blur_test": False} | ({"same_server": moved} if moved else {})
+        t2v_eval.score(run, judge="openai:imitation", base_url=server.url, judge_settings=options)
+    assert server.requests == []
+    (result,) = t2v_eval.report(run).runs
+    assert " ".join(face_settings(result.instrument).values()) == "cascade judge level"
