@@ -16,13 +16,19 @@ from PIL import Image, ImageEnhance, ImageFilter
 from scipy.stats import binomtest
 
 from scripts.ferplus import Faces, read_ferplus
+from t2v_eval.checks.faces.timeline import Reading
 from t2v_eval.core import EMOTIONS
 from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.video.faces.detectors import create_detector
+from t2v_eval.video.faces.tracking import whole_frames
+from t2v_eval.video.frame import Frame
 
 Change = Callable[[Image.Image], Image.Image]
 BACKGROUND = (150, 160, 170)
 LONDON_FACE = 0.39  # of a portrait's width
+# Model-labelled: those of the first 384 held-out faces that are in half or full profile.
+TURNED = [6, 15, 24, 36, 37, 66, 67, 94, 101, 102, 104, 109, 118, 155, 169, 201, 204, 208, 219, 230, 232, 262, 270, 294]
+TURNED += [298, 310, 312, 323, 336, 339, 358, 362]
 
 
 def share(right: int, count: int) -> str:
@@ -47,9 +53,17 @@ def measure_reader(faces: Faces) -> None:
     odds = np.array([network.read(Image.fromarray(image)) for image in faces.images])
     wanted, seen = names[faces.votes.argmax(axis=1)], names[odds.argmax(axis=1)]
     clear, sure = faces.votes.max(axis=1) > 0.5, odds.max(axis=1) >= 0.5
-    for title, kept in (("A clear majority", clear), ("Any top vote among the seven", faces.votes.sum(axis=1) > 0.5)):
+    sighting = whole_frames([Frame(Image.fromarray(faces.images[0]))]).segments(1)[0]
+    alone = [
+        Reading(sighting, dict(zip(EMOTIONS, one, strict=True)), slight_smile=network.slight_smile) for one in odds
+    ]
+    for title, kept, read in (
+        ("A clear majority", clear, seen),
+        ("The same, counting slight smiles as on a photograph", clear, np.array([one.seen for one in alone])),
+        ("Any top vote among the seven", faces.votes.sum(axis=1) > 0.5, seen),
+    ):
         print(f"\n{title}")
-        print_confusion(wanted[kept].tolist(), seen[kept].tolist())
+        print_confusion(wanted[kept].tolist(), read[kept].tolist())
     for title, kept in (("sure", clear & sure), ("unsure", clear & ~sure)):
         print(f"clear majority, reader {title}: {share(int((wanted == seen)[kept].sum()), int(kept.sum()))}")
     print(f"one voter agrees with the majority that they are part of: {faces.votes.max(axis=1)[clear].mean():.3f}")
@@ -60,15 +74,15 @@ def measure_reader(faces: Faces) -> None:
         "tilted by 20 degrees": lambda face: face.rotate(20, Image.Resampling.BILINEAR, fillcolor=128),
     }
     for title, change in changes.items():
-        read = [names[network.read(change(Image.fromarray(image))).argmax()] for image in faces.images[clear][::3]]
-        print(f"every third, {title}: {share(int((wanted[clear][::3] == read).sum()), len(read))}", flush=True)
+        again = [names[network.read(change(Image.fromarray(image))).argmax()] for image in faces.images[clear][::3]]
+        print(f"every third, {title}: {share(int((wanted[clear][::3] == again).sum()), len(again))}", flush=True)
 
 
 def measure_detectors(folder: Path, faces: Faces) -> None:
     """Each picture goes in the middle of a 720p frame."""
     rows = map(json.loads, (folder / "labels.jsonl").read_text().splitlines())
     sitters = [Image.open(folder / row["file"]) for row in rows if row["subset"] == "london"]
-    wild = [Image.fromarray(image).resize((160, 160), Image.Resampling.BICUBIC) for image in faces.images[:100]]
+    wild = [Image.fromarray(image).resize((160, 160), Image.Resampling.BICUBIC) for image in faces.images]
 
     def sized(pixels: int) -> list[Image.Image]:
         return [one.resize((round(pixels / LONDON_FACE),) * 2, Image.Resampling.LANCZOS) for one in sitters]
@@ -76,7 +90,8 @@ def measure_detectors(folder: Path, faces: Faces) -> None:
     sets = {f"London, {pixels} px": sized(pixels) for pixels in (28, 40, 120, 500)} | {
         "tilted by 30 degrees": [one.rotate(30, Image.Resampling.BILINEAR, fillcolor=BACKGROUND) for one in sitters],
         "a tenth of the light": [ImageEnhance.Brightness(one).enhance(0.1) for one in sitters],
-        "FER+, 160 px: all poses, often turned or covered": wild,
+        "FER+, 160 px, as they come": wild[:100],
+        "FER+, 160 px, in half or full profile": [wild[number] for number in TURNED],
     }
     for detector in map(create_detector, ("auto", "cascade")):
         start = time.process_time()
@@ -94,14 +109,13 @@ def measure_detectors(folder: Path, faces: Faces) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--half", choices=["choosing", "held-out"], default="held-out")
+    parser.add_argument("--half", choices=["choosing", "held-out"], default="held-out", help="for the reader")
     parser.add_argument("--part", nargs="+", choices=["reader", "detectors"], default=["reader", "detectors"])
     options = parser.parse_args()
-    faces = read_ferplus(options.data / "ferplus", options.half)
     if "reader" in options.part:
-        measure_reader(faces)
+        measure_reader(read_ferplus(options.data / "ferplus", options.half))
     if "detectors" in options.part:
-        measure_detectors(options.data / "clips/faces", faces)
+        measure_detectors(options.data / "clips/faces", read_ferplus(options.data / "ferplus", "held-out"))
 
 
 if __name__ == "__main__":

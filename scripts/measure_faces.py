@@ -10,7 +10,7 @@ import argparse
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +40,8 @@ PORTRAIT = 384  # pixels, at which a London face is about 128 wide: a tenth of t
 FER_FACE, MOST_OF_A_CLASS = 160, 40
 # Model-labelled from the pictures. The other sitters are women.
 MEN = {f"london-{n:03}" for n in (24, 29, 44, 69, 119, 125, 128, 130, 140, 143, 173)}
+
+_opened = lru_cache(maxsize=1)(Video)  # a clip that is asked about twice is searched for faces once
 
 
 def write_scene(path: Path, *people: Sequence[Image.Image], side: int = PORTRAIT, sways: bool = False) -> Path:
@@ -185,7 +187,7 @@ class Bench:
         return self._verdict(self.expressions, clip, prompt).findings[0]
 
     def _verdict(self, check: ExpressionCheck | IdentityCheck, clip: Path, prompt: Prompt) -> CheckResult:
-        return check.run(Video(clip), prompt, Transcript())
+        return check.run(_opened(clip), prompt, Transcript())
 
 
 def _observed(finding: Finding) -> Emotion | None:

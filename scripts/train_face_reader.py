@@ -2,7 +2,7 @@
 
     python -m scripts.train_face_reader FERPLUS_DIR --out DIR [--minutes N]
 
-It takes about 25 minutes on one core with bfloat16, and writes DIR/reader.onnx. After `--minutes` it stops with exit
+It takes about 20 minutes on one core with bfloat16, and writes DIR/reader.onnx. After `--minutes` it stops with exit
 status 1, and the same command goes on from there. Every step has its own seed, so stopping does not change the result.
 """
 
@@ -19,12 +19,13 @@ import torch
 from torch.nn import functional
 
 from scripts.ferplus import COLUMNS, Faces, read_ferplus
+from t2v_eval.judges.face_reader.network import SIDE
 from t2v_eval.utils.files import replacing
 
 BACKBONE = "resnet18.a1_in1k"
-SEED, BATCH, STEPS, DECAY = 0, 64, 4000, 0.05
-RATES = {-1: 0, 99: 2e-3, 100: 2e-3, 1980: 1.2e-3, STEPS: 0}  # by step, with straight lines between
-SMALL_SIDE, SIDE, SMALL_STEPS = 64, 80, 3400  # most steps see smaller pictures, which cost less
+SEED, BATCH, STEPS, DECAY = 0, 64, 5200, 0.05
+RATES = {-1: 0, 100: 2e-3, STEPS: 0}  # by step, with straight lines between
+SMALL_SIDE, SMALL_STEPS = 64, 4400  # most steps see smaller pictures, which cost less
 BALANCE = 0.5  # a class is drawn in proportion to its size to this power
 
 
@@ -37,12 +38,14 @@ def create_network() -> Any:
 
 
 def augment(images: torch.Tensor, side: int) -> torch.Tensor:
-    """Faces as a video shows them: loosely framed, tilted, turned, blurred, unevenly lit, noisy and partly hidden."""
+    """Faces as in video: small, off centre, tilted, turned, blurred, unevenly lit, noisy and partly hidden."""
     count = len(images)
 
     def between(low: float, high: float, chance: float = 1) -> torch.Tensor:
         return torch.empty(count, 1, 1, 1).uniform_(low, high) * (torch.rand(count, 1, 1, 1) < chance)
 
+    halved = functional.interpolate(functional.avg_pool2d(images, 2), scale_factor=2, mode="bicubic")
+    images = images.lerp(halved, between(1, 1, 0.12))
     blurred = functional.avg_pool2d(images, 3, 1, 1, count_include_pad=False)
     images = images.lerp(blurred, between(-0.7, 1, 0.5)) + between(0, 0.03, 0.3) * torch.randn_like(images)
     images = images.clamp(1e-3, 1) ** between(-0.5, 0.5).exp()
@@ -50,7 +53,7 @@ def augment(images: torch.Tensor, side: int) -> torch.Tensor:
     y, x = torch.meshgrid(*[torch.linspace(-1, 1, side)] * 2, indexing="ij")
     turned = x * (1 + between(-0.1, 0.1)) + between(-0.15, 0.15, 0.5) * (1 - x * x)  # the nose moves, the ears stay
     turned = turned * between(-1, 1).sign()
-    angle, zoom = between(-0.25, 0.25), between(0.8, 1.08)
+    angle, zoom = between(-0.25, 0.25), between(0.8, 1.1)
     across = zoom * (turned * angle.cos() - y * angle.sin()) + between(-0.1, 0.1)
     down = zoom * (turned * angle.sin() + y * angle.cos()) + between(-0.1, 0.1)
     images = functional.grid_sample(images, torch.stack([across, down], -1)[:, 0], "bilinear", "border", False)

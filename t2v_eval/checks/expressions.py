@@ -199,8 +199,9 @@ class _Scene:
         self, matches: dict[Track, float], actor: str | None, times: list[float]
     ) -> tuple[list[Episode], list[Reading]]:
         """An episode for each of the times, and the readings that they come from. Both are empty without a face."""
+        reading = partial(Reading, slight_smile=FaceNetwork.slight_smile if self._is_trained else 1)
         tracks = {
-            track: [Reading(segment, emotions, confidence) for segment, emotions in self._read(track, actor)]
+            track: [reading(segment, emotions, confidence) for segment, emotions in self._read(track, actor)]
             for track, confidence in matches.items()
         }
         if not tracks:

@@ -52,6 +52,17 @@ def test_the_default_detector_comes_with_the_install_and_finds_hard_faces(pictur
     assert (detector.name, len(detector.find(picture))) == ("yuface@2023.5.1", 1)
 
 
+@needs_yuface
+def test_a_face_too_small_for_the_sweep_is_found_by_a_closer_look_and_kept_when_the_sweep_loses_it(monkeypatch):
+    detector, frames = create_detector("auto"), [Image.new("RGB", (1280, 720), (150, 160, 170)) for _ in range(3)]
+    for frame, left in zip(frames[:2], (500, 506), strict=True):
+        frame.paste(portrait().resize((75, 99)), (left, 300))
+    (found,) = detector.find(frames[0])
+    monkeypatch.setattr(detector, "find", lambda image: [found] if image is frames[0] else [])
+    (track,) = track_faces(film(*frames), detector)
+    assert [one.face_box.x - found.x for one in track.detections] == pytest.approx([0, 6], abs=3)
+
+
 def test_drawn_people_are_followed_into_a_close_up(detector, woman_smiles):
     _, video, (_, (smile_start, _)) = woman_smiles
     woman, man = track_faces(video.sample(Sampling(10)), detector)

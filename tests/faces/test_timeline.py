@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -111,6 +112,20 @@ def changed(*faces, time=3):
 )
 def test_an_expression_is_a_change_from_the_same_face(readings, expected):
     assert changed(readings) == expected
+
+
+@pytest.mark.parametrize(
+    ("emotion", "share", "start", "expected"),
+    [
+        ("happy", 0.3, 2, "happy"),
+        ("happy", 0.1, 2, "neutral"),
+        ("sad", 0.3, 2, "neutral"),
+        ("happy", 0.3, 0, "neutral"),
+    ],
+)
+def test_a_slight_smile_counts_by_level_only_where_nothing_came_before(emotion, share, start, expected):
+    readings = [replace(one, slight_smile=0.25) for one in face(emotion, share, share, start=start)]
+    assert changed(readings)[0] == expected
 
 
 def test_one_person_is_no_baseline_for_another_beside_them():

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,11 +13,15 @@ import t2v_eval
 from scripts.ferplus import COLUMNS, read_ferplus
 from scripts.measure_faces import SECONDS_A_POSE, asking_for, write_scene
 from t2v_eval.checks.expressions import ExpressionCheck
+from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
 from t2v_eval.judges.face_reader.network import WEIGHTS, FaceNetwork
 from t2v_eval.judges.profiles import PROFILES
+from t2v_eval.video.faces.detection import Detection, FaceBox
+from t2v_eval.video.faces.tracking import Track
+from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 from tests.faces.fake_viewer import Viewer, asked
 from tests.faces.footage import WOMAN, coffee, needs_yuface, portrait, wanting
@@ -52,6 +57,16 @@ def find(hosted, server):
 def test_the_weights_are_small_and_their_classes_are_in_the_order_of_the_emotions():
     assert WEIGHTS.stat().st_size < 10_000_000
     assert list(COLUMNS) == list(EMOTIONS)
+
+
+@pytest.mark.parametrize(
+    ("raw", "expected"), [("100001", "000000"), ("001000", "000000"), ("000011", "000011"), ("01", "01")]
+)
+def test_one_odd_sighting_is_no_expression_even_at_either_end(raw, expected):
+    answers = iter(np.eye(7)[[int(one) for one in raw]])
+    track = Track([Detection(Frame(portrait(), at, at), FaceBox(125, 120, 95)) for at in range(len(raw))])
+    readings = read_track(SimpleNamespace(read=lambda face: next(answers)), track)
+    assert "".join(str(round(shares["sad"])) for _, shares in readings) == expected
 
 
 def test_it_reads_without_torch():
@@ -137,7 +152,7 @@ def test_audit_compares_the_two_readers(server, enters_smiling, tmp_path):
     for settings in ({"face_blur_test": False}, TRAINED):
         t2v_eval.score(enters_smiling.parent, out=tmp_path / "run", judge_settings=settings, **options)
     found = t2v_eval.audit(tmp_path / "run", labels=labels).measurements
-    assert {one.subject: one.figures["same_emotion"].value for one in found} == {
+    assert {one.subject: one.figures["same_emotion"].value for one in found if "same_emotion" in one.figures} == {
         "openai:viewer (faces read by the trained reader)": 1,
         "openai:viewer (faces read by the judge)": 0,
         "The trained face reader against openai:viewer": 0,

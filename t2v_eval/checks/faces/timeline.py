@@ -20,6 +20,7 @@ class Reading:
     emotions: Emotions
     confidence: float = 1.0  # that this is the character
     baseline: "Reading | None" = None  # the same face when it showed least of `marked`; None to go by level alone
+    slight_smile: float = 1.0  # by level alone, happy wins with this share of neutral's probability
 
     @cached_property
     def marked(self) -> Emotion:
@@ -34,7 +35,8 @@ class Reading:
     def odds(self) -> Emotions:
         """The probabilities, weighed so that a slight smile on a blank face wins, and a stern resting face does not."""
         if self.rise is None:
-            return self.emotions
+            weight = self.slight_smile if self.marked == "happy" else 1
+            return self.emotions | {"neutral": self.emotions["neutral"] * weight}
         top, neutral = self.emotions[self.marked], self.emotions["neutral"]
         if self.rise > LEAST_RISE:
             return self.emotions | {"neutral": min(neutral, top - self.rise + LEAST_RISE)}

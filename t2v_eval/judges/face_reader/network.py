@@ -12,12 +12,16 @@ from scipy.special import softmax
 from t2v_eval.utils.files import sha256
 
 WEIGHTS = Path(__file__).with_name("reader.onnx")
-SIDE = 64
+SIDE = 80
 _TRAINED_SIDE = 48  # it has never seen finer detail than this
-_OFFSETS = np.zeros(7)  # added to the logits
+# Added to the logits. They make the seven classes equally likely beforehand, and happy a little likelier.
+_OFFSETS = np.array([0.7, 0.4, 0.67, 1.1, 1.5, 0.49, 0])
 
 
 class FaceNetwork:
+    # FER+'s voters call most closed-lipped smiles neutral. A smile with this share of neutral's probability is one.
+    slight_smile = 0.25
+
     def __init__(self) -> None:
         self.name = f"trained@{sha256(WEIGHTS)[:12]}"
         self._lock = threading.Lock()

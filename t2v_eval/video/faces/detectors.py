@@ -29,6 +29,10 @@ class Detector(ABC):
     def find(self, image: Image.Image) -> list[FaceBox]:
         """The faces, in the image's own pixels. Thread-safe."""
 
+    def find_again(self, image: Image.Image, lost: FaceBox) -> list[FaceBox]:
+        """The face that was at this place a moment ago, if it is still there though `find` has missed it."""
+        return []
+
 
 class YuFace(Detector):
     """YuNet as its makers compile it, weights included, in the `yuface` wheel: a quick sweep, then a close look.
@@ -37,7 +41,7 @@ class YuFace(Detector):
     """
 
     _SIDE, _CLOSE_SIDE = 640, 160  # it places a face best at 20 to 200 pixels, so a close-up needs the smaller pass
-    _DOUBTFUL, _LEAST_SCORE, _SURE = 0.2, 0.75, 0.88
+    _DOUBTFUL, _LEAST_AGAIN, _LEAST_SCORE, _SURE = 0.2, 0.6, 0.75, 0.88
     _MOST_DOUBTFUL = 6
     _PATCH, _FACE_IN_PATCH = 256, 140
     _lock = threading.Lock()  # the library has one buffer for its results
@@ -58,6 +62,9 @@ class YuFace(Detector):
                 found += self._confirm(image, near)
             found.append((score, near))
         return _distinct([one for one in found if one[0] > self._LEAST_SCORE])
+
+    def find_again(self, image: Image.Image, lost: FaceBox) -> list[FaceBox]:
+        return _distinct([one for one in self._confirm(image, lost) if one[0] > self._LEAST_AGAIN])
 
     def _confirm(self, image: Image.Image, near: FaceBox) -> list[tuple[float, FaceBox]]:
         reach = round(near.size * self._PATCH / self._FACE_IN_PATCH / 2)

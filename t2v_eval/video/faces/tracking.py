@@ -116,11 +116,14 @@ def _steadied(new: Detection, previous: list[Detection]) -> Detection:
 
 def _face_boxes(frames: Sequence[Frame], detector: Detector) -> Iterator[list[FaceBox]]:
     """The face boxes of each frame. A frame that is like the last one searched reuses its boxes."""
-    searched, face_boxes = np.empty(0), []
+    searched, face_boxes = np.empty(0), list[FaceBox]()
     for frame in frames:
         coarse = np.asarray(frame.image.convert("L").reduce(8), float)
         if coarse.shape != searched.shape or np.abs(coarse - searched).max() > 2 * _UNCHANGED:
-            searched, face_boxes = coarse, detector.find(frame.image)
+            searched, earlier, face_boxes = coarse, face_boxes, detector.find(frame.image)
+            for lost in (one for one in earlier if not any(map(one.covers, face_boxes))):
+                again = detector.find_again(frame.image, lost)
+                face_boxes += [one for one in again if not any(map(one.covers, face_boxes))]
         yield face_boxes
 
 
