@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
 from pathlib import Path
+from shlex import quote
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -101,6 +102,13 @@ class Run:
     def is_whole(self) -> bool:
         return not self.part and len(self.prompts) == len(self.manifest.asked or self.prompts)
 
+    def stories_lost(self, records: int) -> int:
+        """Format 1 did not list its stories, so only records beyond its items' `records` show that some are gone."""
+        if self.manifest.asked is not None or self.part or self.videos.count() <= records:
+            return 0
+        ids = {record.id for key in self.videos.all_keys() if (record := self.videos.get(key))}
+        return len(ids - {prompt.id for prompt in self.prompts})
+
     def only(self, stories: Collection[str], option: object) -> "Run":
         """A view of the run with these stories only, which `option` chose."""
         part, held = copy(self), len(self.prompts)
@@ -143,7 +151,11 @@ def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
     if is_run(path):
         held = _read_manifest(path / MANIFEST)
         if difference := _difference(held, wanted):
-            raise InputError(f"{path} holds {difference}. One score must not mix them: choose another --out.")
+            is_batch = held.suite == wanted.suite and not (held.generator or wanted.generator)
+            raise InputError(
+                f"{path} holds {difference}. One score must not mix them: choose another --out."
+                + f" If these are more videos of that model, add --model {quote(held.model)}." * is_batch
+            )
         return held
     if not _is_vacant(path):
         raise InputError(f"{path} exists and is not a run folder. Choose a new or empty folder for --out.")

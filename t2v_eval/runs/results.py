@@ -223,6 +223,11 @@ def _spent(replies: Path) -> Usage:
 
 def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _Reader) -> Iterator[str]:
     yield run.part
+    if lost := run.stories_lost(reader.records):
+        yield (
+            f"The run has videos of {lost} stories that its suite.jsonl lacks, and they do not count. Unless they were "
+            "taken out of the suite on purpose, that file is damaged: restore it from a copy."
+        )
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from (instrument.note for instrument in judges)
     scored = [video for video in videos if video.scored]

@@ -185,6 +185,13 @@ def test_a_cut_suite_is_damage(six, cli, lines):
         assert f"damaged: it holds {lines} of the run's 6" in cli(*command, six.out, status=2).stderr
 
 
+def test_a_released_runs_cut_suite_is_pointed_out(tmp_path):
+    run = shutil.copytree(Path(__file__).parents[1] / "stored/format-1/narrow", tmp_path / "run")
+    assert "damaged" not in t2v_eval.report(run).render()
+    (run / "suite.jsonl").write_text((run / "suite.jsonl").read_text().splitlines(keepends=True)[0])
+    assert "that file is damaged" in " ".join(t2v_eval.report(run).runs[0].notes)
+
+
 @pytest.mark.parametrize("times", [(0.2, None), (0.2, 99), ("0.2", "0.3 s"), (None, None)])
 def test_a_time_that_is_partly_usable_is_kept_and_none_is_not_disorder(six, times):
     six.suite.write_text(json.dumps({"id": "s0", "prompt": "x", "events": ["A", "B", "C"]}))
