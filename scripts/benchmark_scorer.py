@@ -1,7 +1,7 @@
 """What `Scorer` adds to a local judge's own passes, what a batch saves, and whether memory grows.
 
     python -m scripts.benchmark_scorer cost [--judge J] [--calls 3]
-    python -m scripts.benchmark_scorer memory [--judge J] [--calls 1000]
+    python -m scripts.benchmark_scorer memory [--judge J] [--calls 1000] [--frames 17]
 
 Every call gets a new float tensor and a new story. Times are CPU times, so run it on a CPU. `memory` takes a tiny judge
 with random weights unless it is given one.
@@ -65,10 +65,10 @@ def cost(judge: str, calls: int) -> None:
     print(f"A batch of {calls} with one story takes {(time.process_time() - started) / whole:.2f} of that time.")
 
 
-def memory(judge: str, calls: int) -> None:
+def memory(judge: str, calls: int, frames: int) -> None:
     scorer, process = t2v_eval.Scorer(judge, judge_settings={"motion_reader": False}), psutil.Process()
     for number in range(1, calls + 1):
-        scorer(video(number, 17, 144, 256), story(number))
+        scorer(video(number, frames, 144, 256), story(number))
         if number % max(1, calls // 10) == 0:
             held = f"{process.memory_info().rss / 2**20:.1f} MiB, {process.num_threads()} threads"
             print(f"After {number:5} calls: {held}, {process.num_fds()} open files", flush=True)
@@ -79,13 +79,14 @@ def main() -> None:
     parser.add_argument("part", choices=("cost", "memory"))
     parser.add_argument("--judge")
     parser.add_argument("--calls", type=int)
+    parser.add_argument("--frames", type=int, default=17)
     given = parser.parse_args()
     if given.part == "cost":
         cost(given.judge or "auto", given.calls or 3)
         return
     with TemporaryDirectory() as folder:
         judge = given.judge or f"hf:{resolve_name('tests.localjudge.tiny:save')('smolvlm', Path(folder))}"
-        memory(judge, given.calls or 1000)
+        memory(judge, given.calls or 1000, given.frames)
 
 
 if __name__ == "__main__":
