@@ -7,10 +7,8 @@ from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.grid import Column
 from t2v_eval.reporting.layout import Layout
 from t2v_eval.reporting.leaderboards import changed_stories, format_differences, held_notes, unshared
-from t2v_eval.reporting.splits import Part
 
 Rows = Mapping[str, Sequence[RunResult]]
-Cells = Mapping[str, Mapping[str, Part]]
 
 STAR = "A star marks Holm-corrected p < 0.05."
 SPLITS = {
@@ -22,24 +20,22 @@ SPLITS = {
 }
 
 
-def warnings(rows: Rows, cells: Cells) -> list[str]:
-    found = unshared_warnings(cells)
-    kinds = dict.fromkeys(run.suite for own in rows.values() for run in own)
-    for kind in kinds:
-        runs = {row: run for row, own in rows.items() for run in own if run.suite == kind}
-        where = f"On {kind}: " * (len(kinds) > 1)
+def warnings(rows: Rows) -> list[str]:
+    found, suites = unshared_warnings(rows), _by_suite(rows)
+    for suite, runs in suites.items():
+        where = f"On {suite}: " * (len(suites) > 1)
         found += [where + warning for warning in trust.warnings(list(runs.values()), list(runs))]
     return found
 
 
-def unshared_warnings(cells: Cells) -> list[str]:
-    """A warning for the whole of the runs or else for the first part, if the rows stand on different stories."""
-    parts = dict.fromkeys(part for own in cells.values() for part in own)
-    for part in [""] if "" in parts else parts:
-        held = [own[part] for own in cells.values() if part in own]
-        if found := unshared([one.videos for one in held], held[0].run.unscored, part):
-            return found
-    return []
+def unshared_warnings(rows: Rows) -> list[str]:
+    suites = _by_suite(rows)
+    return [
+        warning
+        for suite, runs in suites.items()
+        for own in [list(runs.values())]
+        for warning in unshared([run.videos for run in own], own[0].unscored, suite * (len(suites) > 1))
+    ]
 
 
 def of_scores(
@@ -86,6 +82,12 @@ def of_differences(title: str, first: str, columns: Sequence[Column], layout: La
             *[words.CORRECTED] * corrected,
         ]
     )
+
+
+def _by_suite(rows: Rows) -> dict[str, dict[str, RunResult]]:
+    """Each row's run of each suite, where an implied suite is another one."""
+    suites = dict.fromkeys(run.suite for own in rows.values() for run in own)
+    return {name: {row: run for row, own in rows.items() for run in own if run.suite == name} for name in suites}
 
 
 def _subject(columns: Sequence[Column], layout: Layout) -> str:

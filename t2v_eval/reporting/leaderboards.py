@@ -121,7 +121,7 @@ def held_notes(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[st
     return [(", ".join(who) * (len(who) < len(runs)), note) for note, who in holders.items()]
 
 
-def unshared(runs: Sequence[Sequence[VideoResult]], unscored: Unscored, part: str = "") -> list[str]:
+def unshared(runs: Sequence[Sequence[VideoResult]], unscored: Unscored, suite: str = "") -> list[str]:
     """A warning, if the runs hold different stories, or if the scores of some lack many."""
     runs = [videos for videos in runs if any(video.scored for video in videos)] if runs[1:] else ()
     asked = {frozenset(video.prompt.story_key for video in videos) for videos in runs}
@@ -132,7 +132,7 @@ def unshared(runs: Sequence[Sequence[VideoResult]], unscored: Unscored, part: st
     if common == every or (len(asked) == 1 and all(len(own) >= NEARLY_ALL * every for own in held)):
         return []
     return [
-        f"These runs' scores{f' for {part}' * bool(part)} rest on different stories, so they do not compare: only "
+        f"These runs' scores{f' on {suite}' * bool(suite)} rest on different stories, so they do not compare: only "
         f"{common:,} of the {every:,} are in all of them.{words.ADD_SHARED * bool(common)}"
     ]
 

@@ -55,9 +55,9 @@ class _Table:
         pairs = pairs or [(self._metrics[0], self.parts[0])]
         rows = sorted(self._runs, key=lambda row: self._standing(row, pairs, corrected), reverse=True)
         tests = {pair: self._tests(rows, *pair, corrected) for pair in pairs}
-        warnings = captions.warnings(self._runs, self._cells)
+        warnings = captions.warnings(self._runs)
         # The judge's ranking is marked only where nothing speaks against it.
-        marked = not captions.unshared_warnings(self._cells) and (corrected or not warnings)
+        marked = not captions.unshared_warnings(self._runs) and (corrected or not warnings)
         columns = list(self._columns(rows, tests, corrected, marked))
         caption, remarks = captions.of_scores(self._title, self._runs, columns, self._layout, corrected, self._left_out)
         yield Grid(self._title, "corrected" if corrected else "scores", caption, rows, columns, warnings, remarks)

@@ -10,6 +10,7 @@ from tests.reports.studies import JUDGE, stories
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=20_000)
 
+EMPTY = "#gallery?story=none"  # a view without cards, which are slow to draw
 EVERY_LINK = """links => links.map(link => {
   history.replaceState(null, "", link.hash);
   return [link.hash, Number(link.dataset.n), parseInt(summary(select(currentView()), currentView()).replace(",", ""))];
@@ -77,6 +78,7 @@ def test_filters_meet_on_one_event(page, faces_page):
         expect(ids(page)).to_have_text(found)
 
 
+@pytest.mark.slow
 def test_search_reads_tags_and_needs_no_accents(page, faces_page):
     page.goto(faces_page)
     for typed, found in {"zoe": "sad-happy", "CAFE": "sad-angry", "zoë frown": "sad-happy"}.items():
@@ -84,29 +86,29 @@ def test_search_reads_tags_and_needs_no_accents(page, faces_page):
         expect(ids(page)).to_have_text([found])
 
 
-@pytest.mark.parametrize("unscored", ["skip", "zero"])
+@pytest.mark.parametrize("unscored", ["skip", pytest.param("zero", marks=pytest.mark.slow)])
 def test_every_number_leads_to_as_many_as_it_counts(page, study_page, social_study, tmp_path, unscored):
     if unscored == "zero":
         report = t2v_eval.report(social_study / "poor-social-mini-told", unscored="zero")
         study_page = report.save(tmp_path / "zero.html").as_uri()
-    page.goto(study_page)
+    page.goto(study_page + EMPTY)
     links = page.locator("a[data-n]").evaluate_all(EVERY_LINK)
     kinds = ("metric=twin_pairs_direct", "seen=none", "skin=", "position=", "reason=", "forbidden")
     assert all(any(kind in address for address, *_ in links) for kind in kinds)
     assert [link for link in links if link[1] != link[2]] == []
 
 
+@pytest.mark.slow
 def test_the_judges_error_rate_leads_to_its_mistakes(page, study_page, social_study):
     rate = t2v_eval.report(social_study / "good-social-mini-told").runs[0].errors["false_yes_rate"]
-    page.goto(study_page)
+    page.goto(study_page + EMPTY)
     page.locator(".corrected tr", has_text="good").locator("a[href*=false-yes]").click()
     expect(page.locator("#found")).to_contain_text(f"{round(rate.value * rate.n)} events in")
     expect(page.locator(".event.hit").first).to_contain_text("Labelled as not seen, so the judge is wrong")
 
 
 def test_the_view_is_in_the_address(page, study_page):
-    page.goto(study_page)
-    page.select_option("[name=run]", index=1)
+    page.goto(study_page + "#gallery?run=good")
     page.fill("[name=search]", "woman")
     page.select_option("[name=order]", "lowest")
     page.click("#next")
@@ -131,8 +133,7 @@ def test_the_view_is_in_the_address(page, study_page):
 
 
 def test_unscored_videos_are_counted_by_reason_and_each_seed_is_shown(page, study_page):
-    page.goto(study_page)
-    page.select_option("[name=outcome]", label="Not scored")
+    page.goto(study_page + "#gallery?outcome=unscored")
     expect(page.locator("#found")).to_have_text("3 videos, 2 of 24 stories")
     page.select_option("[name=status]", "judge_refused")
     expect(page.locator(".card .seed")).to_have_text(["seed 0", "seed 1"])
@@ -150,7 +151,7 @@ def test_twins_stand_side_by_side_with_their_differences_marked_and_one_seed(pag
     expect(cards.locator(".seed")).to_have_text(["seed 1"] * 4)
     expect(page.get_by_label("Seed")).to_be_focused()
     expect(cards.locator("header")).to_contain_text(["goodtrue", "goodfalse", "poortrue", "poorfalse"])
-    boxes = [card.bounding_box() for card in cards.all()]
+    boxes = cards.evaluate_all("all => all.map(card => card.getBoundingClientRect().toJSON())")
     assert boxes[0]["y"] == boxes[1]["y"] < boxes[2]["y"] == boxes[3]["y"]
     assert boxes[0]["x"] == boxes[2]["x"] < boxes[1]["x"]
     true, false = twins.locator(".story > p").all()
@@ -160,9 +161,10 @@ def test_twins_stand_side_by_side_with_their_differences_marked_and_one_seed(pag
     assert true.evaluate(unmarked) == false.evaluate(unmarked)
 
 
+@pytest.mark.slow
 def test_nothing_is_cut_on_a_phone(page, study_page):
     page.set_viewport_size({"width": 390, "height": 700})
-    page.goto(study_page)
+    page.goto(study_page + "#gallery?tag=false-belief&run=good")
     expect(page.locator(".card").first).to_be_visible()
     cut = "all => all.filter(one => one.scrollWidth > one.clientWidth + 1).map(one => one.textContent.slice(0, 60))"
     assert page.locator("html, .scroll, .card, .card > header, .event, .confusion th").evaluate_all(cut) == []

@@ -156,6 +156,13 @@ def test_runs_on_different_stories_are_warned_of_and_shared_mends_it(cli, tmp_pa
     assert abs(first["value"] - second["value"]) == pytest.approx(board["differences"][0]["value"])
 
 
+@pytest.mark.parametrize("by", ["mode", "belief", "suite", "tag"])
+def test_one_missing_video_is_counted_and_not_warned_of(sweep, by):
+    text = " ".join(t2v_eval.report(sweep, by=by).render().split())
+    assert "different stories" not in text
+    assert re.search(r"weak .* 23 ", text)
+
+
 def test_shared_is_taken_within_each_suite_and_refuses_to_leave_nothing(cli, social_study, tmp_path, clips):
     runs = t2v_eval.report(*sorted(social_study.glob("*-told")), shared=True).runs
     assert [len({video.prompt.id for video in run.videos}) for run in runs] == [23, 24, 23, 24]
@@ -205,6 +212,7 @@ def test_the_tables_of_eleven_models_in_a_social_study_fit_the_page(social_study
     assert all(part in printed for part in ("Vchitect-2.0", "Gap", "Chance", "Corrected by labels", "False"))
 
 
+@pytest.mark.slow
 @needs_latex
 def test_the_tables_of_eleven_models_on_storyeval_fit_the_page(shared_data, tmp_path):
     """Three of the published files are at hand under this judge, so they stand under eleven names."""
