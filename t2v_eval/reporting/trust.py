@@ -47,7 +47,9 @@ def calibrations(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[
 
 def _changed_order(runs: Sequence[RunResult], names: Sequence[str], metric: str) -> Iterator[str]:
     known = [at for at, run in enumerate(runs) if metric in run.corrected]
-    judges = sorted(known, key=lambda at: -(runs[at].metrics[metric].value or 0))
+    # Each sort keeps the other's order among equals, so a tie is no change.
+    ours = sorted(known, key=lambda at: -(runs[at].corrected[metric].value or 0))
+    judges = sorted(ours, key=lambda at: -(runs[at].metrics[metric].value or 0))
     ours = sorted(judges, key=lambda at: -(runs[at].corrected[metric].value or 0))
     if ours != judges:
         now, before = (", ".join(names[at] for at in order) for order in (ours, judges))

@@ -110,6 +110,12 @@ def test_a_judge_that_errs_alike_gets_no_warning(tmp_path):
     assert t2v_eval.audit(*runs).warnings == ()
 
 
+def test_breaking_the_judges_tie_is_no_change_of_order(tmp_path):
+    runs = write_study(tmp_path, lambda model, story: [1, 1, 0])
+    label_sample(runs)
+    assert "the order is" not in t2v_eval.report(*runs[::-1]).render()
+
+
 def test_people_alone_make_a_leaderboard(labelled):
     rows = rows_of(labelled, judge="people")
     assert order(rows, "metrics") == TRUE_ORDER
