@@ -14,6 +14,8 @@ import random
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -101,7 +103,8 @@ def main() -> None:
     options = parser.parse_args()
     if options.part == "matching":
         for name, (by, naming) in NAMINGS.items():
-            few, many = (min(matching_seconds(files, by, naming) for _ in range(2)) for files in (5_000, 50_000))
+            before, many, after = (matching_seconds(files, by, naming) for files in (5_000, 50_000, 5_000))
+            few = (before + after) / 2
             print(f"{name}: 5,000 files {few:.2f} s, 50,000 files {many:.2f} s of CPU: {many / few:.1f} times")
         return
     if not (options.folder and options.baseline):
@@ -109,7 +112,9 @@ def main() -> None:
     if not (run := options.folder.resolve()).exists():
         write_run(run, options.videos)
     for format in options.format or ["table", "json", "csv"]:
-        then, now = (report_cost(one, run, format) for one in (options.baseline.resolve(), Path(__file__).parents[1]))
+        checkouts = options.baseline.resolve(), Path(__file__).parents[1]
+        with ThreadPoolExecutor() as pool:  # at once, so that both meet the same load
+            then, now = pool.map(partial(report_cost, run=run, format=format), checkouts)
         print(
             f"{format}: {now[0]:.1f} s of CPU against {then[0]:.1f} ({now[0] / then[0]:.2f}); "
             f"{now[1]:,.0f} MB against {then[1]:,.0f} ({now[1] / then[1]:.2f})"

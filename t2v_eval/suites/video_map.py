@@ -37,7 +37,7 @@ def read_map(
         parts = _parts(readable(video.relative_to(folder)))
         for start in range(len(parts)):
             by_ending[parts[start:]].append(video)
-    table, rows = read_table(path, _COLUMNS), []
+    table, rows, spellings = read_table(path, _COLUMNS), [], dict[str, str]()
     for place, fields in table.rows:
         with table.at(place):
             story = cells.text(fields.get("id", fields.get("key", "")), "the id")
@@ -47,7 +47,8 @@ def read_map(
             if story not in stories:
                 raise ValueError(f"the suite has no story {story!r}; its ids look like {prompts[0].id!r}")
             seed = None if cells.is_blank(fields.get("seed")) else cells.whole_number(fields["seed"], "the seed")
-            rows.append((place, stories[story], file, seed, cells.text(fields.get("model", ""), "the model")))
+            model = cells.text(fields.get("model", ""), "the model")
+            rows.append((place, stories[story], file, seed, spellings.setdefault(model.casefold(), model)))
     models, owners = {model for *_, model in rows if model}, dict[Path, str]()
     model_of = cache(lambda above: _model_named(above, models))
     for place, story, file, seed, model in rows:
