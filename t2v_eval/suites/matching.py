@@ -11,6 +11,7 @@ from shlex import quote
 from t2v_eval.core import Prompt, collector_paused
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.storyeval import file_stem
+from t2v_eval.suites.best_reading import Readings
 from t2v_eval.suites.clips import Part, bare_number, in_order, part_of, refuse_if_shots
 from t2v_eval.suites.job_sheet import read_stamped
 from t2v_eval.suites.listing import Entry, Lister
@@ -19,7 +20,6 @@ from t2v_eval.suites.names import Names, ambiguous, split_seed
 from t2v_eval.suites.numbers import Match
 from t2v_eval.suites.patterns import Pattern
 from t2v_eval.suites.positions import by_position, may_hold_index
-from t2v_eval.suites.readings import Readings
 from t2v_eval.suites.video_map import read_map
 from t2v_eval.utils.files import readable
 

@@ -10,7 +10,7 @@ from t2v_eval.suites.mentions import Mentions
 from t2v_eval.suites.names import ambiguous, composed
 from t2v_eval.suites.numbers import TOKEN, Match, token_value
 from t2v_eval.suites.positions import first_number
-from t2v_eval.suites.readings import hits_of
+from t2v_eval.suites.reading import hits_of
 from t2v_eval.utils.files import readable
 from t2v_eval.video.kinds import without_suffix
 
