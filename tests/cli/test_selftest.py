@@ -49,6 +49,7 @@ def seeing(request):
     return completion(json.dumps({"event_1": event}), usage=(5000, 50))
 
 
+@pytest.mark.slow
 @pytest.mark.weights
 def test_it_passes_with_tiny_weights_and_the_small_judge(cli, wan):
     said = cli("selftest", "--model", "wan-2.1-1.3b", "--checkpoint", wan, *SETTINGS, "--judge", "auto").stdout
