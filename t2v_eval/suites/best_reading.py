@@ -66,7 +66,7 @@ class Readings:
         if not (best and all(entry in best.hits for entry in (*usual, *doubtful))):
             return False
 
-        if best.kind == "number" and best.below:  # numbered folders, one within another
+        if best.kind == "number" and (best.below or doubtful):  # numbered folders, one within another
             self._refuse_rivals(best, list(best.hits.values()), ())
 
         def agrees(reading: Reading) -> bool:
