@@ -43,4 +43,5 @@ def _with_shared_keys(fields: dict[str, Any]) -> dict[str, Any]:
         instance = holder()
         for name in fields:
             setattr(instance, name, None)
-    return vars(instance)
+    shared: dict[str, Any] = vars(instance)
+    return shared

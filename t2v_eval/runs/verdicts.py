@@ -36,7 +36,7 @@ class _BriefResult(CheckResult):
 
 
 class _BriefVote(_BriefResult, StoredVote):
-    findings: tuple[Finding, ...] = ()  # type: ignore[assignment]
+    findings: tuple[Finding, ...] = ()
 
 
 class VideoChecks:
