@@ -14,9 +14,11 @@ import random
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from itertools import repeat
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from t2v_eval.core import Event, Instrument, Prompt, Source
@@ -103,8 +105,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.part == "matching":
         for name, (by, naming) in NAMINGS.items():
-            before, many, after = (matching_seconds(files, by, naming) for files in (5_000, 50_000, 5_000))
-            few = (before + after) / 2
+            with ProcessPoolExecutor(2) as pool:  # side by side, so that both sizes meet the same load
+                large = pool.submit(matching_seconds, 50_000, by, naming)
+                few, many = fmean(pool.map(matching_seconds, [5_000] * 10, repeat(by), repeat(naming))), large.result()
             print(f"{name}: 5,000 files {few:.2f} s, 50,000 files {many:.2f} s of CPU: {many / few:.1f} times")
         return
     if not (options.folder and options.baseline):

@@ -3,7 +3,7 @@
 import gc
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,11 +21,16 @@ class Record(BaseModel):
 
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=Record.as_dict, check_circular=False)
+_PLAIN: dict[type, Callable[[Any], str]] = {str: json.encoder.encode_basestring_ascii, int: repr}
 
 
 def digest(*parts: object) -> str:
     """A stable 128-bit hash of JSON values and records."""
-    return hashlib.sha256(_CANONICAL.encode(parts).encode()).hexdigest()[:32]
+    try:  # the same text in a third of the time, for the keys of which each video has several
+        text = f"[{','.join([_PLAIN[type(part)](part) for part in parts])}]"
+    except KeyError:
+        text = _CANONICAL.encode(parts)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 @contextmanager

@@ -18,9 +18,13 @@ def chances(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, floa
 def chance_samples(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, list[tuple[Prompt, float]]]:
     found = defaultdict(list)
     for video in videos:
-        for name, chance in (pair for result in video.events for pair in face_chances(result)):
+        for name, chance in (pair for result in video.events if result.face for pair in face_chances(result)):
             found[name].append((video.prompt, chance))
-    guessed = [_guessing(video) for video in videos if any(vote.answers for vote in video.brief_votes)]
+    guessed = [
+        _guessing(video)
+        for video in videos
+        if video.prompt.questions and any(vote.answers for vote in video.brief_votes)
+    ]
     answered = cast(dict[str, list[tuple[Prompt, float]]], samples(guessed, unscored, lambda prompt: prompt))
     found.update({name: own for name, own in answered.items() if name.startswith(("belief_", "twin_pairs_"))})
     return dict(found)

@@ -50,11 +50,23 @@ def chain(*flags: Flags) -> Chain:
 
 def in_order(events: Sequence[EventResult]) -> float:
     """The largest share of the events that are shown one after another as the story has them."""
+    order = known_order(events)
+    return _share_in_order(required(events)) if order is None else order
+
+
+def known_order(events: Sequence[EventResult]) -> float | None:
+    """`in_order` of the events whose order is known. None if that leaves a lone one, which is always in order."""
     events = required(events)
-    if (unplaced := without_times(events)) and len(unplaced) < len(events):
+    if unplaced := without_times(events):
         events = [one for one in events if not any(one is other for other in unplaced)]
+        if sum(bool(one.credit) and _has_place(one) for one in events) < 2:
+            return None
+    return _share_in_order(events)
+
+
+def _share_in_order(events: Sequence[EventResult]) -> float:
     flags = readings(events)
-    return sum(_longest_in_order(events, shown) for shown in flags) / len(flags) / len(events)
+    return sum([_longest_in_order(events, shown) for shown in flags]) / len(flags) / len(events)
 
 
 def without_times(events: Sequence[EventResult]) -> list[EventResult]:
@@ -64,13 +76,6 @@ def without_times(events: Sequence[EventResult]) -> list[EventResult]:
     return unplaced if sum(bool(one.credit) and _has_place(one) for one in events) > 1 else []
 
 
-def order_is_known(events: Sequence[EventResult]) -> bool:
-    """False if times are lacking and fewer than two events have one: a lone event would always be in order."""
-    if not without_times(events):
-        return True
-    return sum(bool(one.credit) and one.start is not None and _has_place(one) for one in events) > 1
-
-
 def _has_place(one: EventResult) -> bool:
     return not one.event.absent and one.event.during is None
 
@@ -78,10 +83,15 @@ def _has_place(one: EventResult) -> bool:
 def _longest_in_order(events: Sequence[EventResult], shown: Flags) -> int:
     """The length of the longest shown subsequence with rising (start, end). Equal spans show no order."""
     chains: list[tuple[tuple[float, float], int]] = []
-    seen = [event for event, yes in zip(events, shown, strict=True) if yes]
-    beside = sum(event.event.during is not None for event in seen)  # these have no place of their own to be out of
-    for event in seen:
-        if event.event.during is None and event.start is not None:
+    beside = longest = 0
+    for event, yes in zip(events, shown, strict=True):
+        if yes and event.event.during is not None:  # it has no place of its own to be out of
+            beside += 1
+        elif yes and event.start is None:
+            longest = max(longest, 1)
+        elif yes and event.start is not None:
             span = (event.start, event.start if event.end is None else event.end)
-            chains.append((span, 1 + max([length for last, length in chains if last < span], default=0)))
-    return beside + max([length for _, length in chains], default=int(len(seen) > beside))
+            length = 1 + max([length for last, length in chains if last < span], default=0) if chains else 1
+            chains.append((span, length))
+            longest = max(longest, length)
+    return beside + longest

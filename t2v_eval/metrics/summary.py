@@ -10,7 +10,7 @@ from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, 
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import face_scores
 from t2v_eval.metrics.intervals import Sample, Samples, estimate
-from t2v_eval.metrics.sequence import Chain, chain_of, in_order, order_is_known, required
+from t2v_eval.metrics.sequence import Chain, chain_of, known_order, required
 
 
 def summarise(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, Estimate]:
@@ -35,7 +35,7 @@ def credits(video: VideoResult, unscored: Unscored) -> Iterator[tuple[int, Event
 def completion(video: VideoResult) -> float:
     """The share of the events that must happen which are shown."""
     wanted = required(video.events)
-    return sum(event.credit for event in wanted) / len(wanted) if video.scored else 0.0
+    return sum([event.credit for event in wanted]) / len(wanted) if video.scored else 0.0
 
 
 def samples(
@@ -49,8 +49,11 @@ def samples(
 
 
 def _scores(videos: Sequence[VideoResult], unscored: Unscored) -> Iterator[tuple[str, Prompt, float]]:
-    has_faces = any(event.kind == "expression" for video in videos for event in video.prompt.events)
+    kinds = {(event.kind, event.absent) for video in videos for event in video.prompt.events}
+    has_faces, only_actions = any(kind == "expression" for kind, _ in kinds), kinds == {("action", False)}
     for video in videos:
+        if only_actions and not (video.prompt.questions or [vote for vote in video.brief_votes if vote.scores]):
+            continue
         for name, score in check_scores(video, unscored):
             if has_faces or name != "action":  # without faces, completion says it all
                 yield name, video.prompt, score
@@ -74,8 +77,8 @@ def video_scores(video: VideoResult, timed: bool) -> Iterator[tuple[str, float]]
     """The scores of a video as a whole. An unscored one gets 0."""
     yield "completion", completion(video)
     yield from zip(Chain._fields, chain_of(video.events) if video.scored else Chain(0, 0, 0), strict=True)
-    if timed and (not video.scored or order_is_known(video.events)):
-        yield "in_order", in_order(video.events) if video.scored else 0.0
+    if timed and (order := known_order(video.events) if video.scored else 0.0) is not None:
+        yield "in_order", order
     if video.scored:
         yield from implied_scores(video)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from statistics import median
 
 from t2v_eval.core import Event, EventResult, Face, Finding, Prompt, Verdict, VoteRule
@@ -38,8 +39,16 @@ def settled(votes: Sequence[Verdict], threshold: float = EVEN) -> bool:
 def _lone(index: int, event: Event, one: Finding, threshold: float) -> EventResult:
     face = one.face if event.kind == "expression" else None
     if one.p > (threshold if event.kind == "action" else EVEN):
-        return EventResult(event, True, 1.0, one.p, one.start, one.end, face, (True,), index, one.change)
+        return EventResult(
+            event, True, 1.0, one.p, _shared(one.start), _shared(one.end), face, (True,), index, one.change
+        )
     return EventResult(event, False, 0.0, one.p, None, None, face, (False,), index, one.change)
+
+
+@lru_cache(maxsize=4096)
+def _shared(time: float | None) -> float | None:
+    """Times are those of a few frames, so each is kept in memory once."""
+    return time
 
 
 def _count(index: int, event: Event, found: Sequence[Finding], rule: VoteRule, threshold: float) -> EventResult:

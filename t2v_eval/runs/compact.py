@@ -16,12 +16,12 @@ class Compactor:
     def prompt(self, prompt: Prompt) -> Prompt:
         prompt.__dict__["events"] = tuple(map(self._event, prompt.events))
         for part in (prompt, prompt.source, prompt.twin, *prompt.shots, *prompt.questions):
-            if part:
+            if part is not None:
                 self._shrink(part)
         return prompt
 
     def _event(self, event: Event) -> Event:
-        if (known := self._events.get(event.text)) and known.__dict__ == event.__dict__:
+        if (known := self._events.get(event.text)) is not None and known.__dict__ == event.__dict__:
             return known
         self._events[event.text] = event
         self._shrink(event)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, field_validator
 
 from t2v_eval.core import Event, Instrument, Prompt, Record, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
@@ -25,6 +25,13 @@ class Manifest(Record):
     events_per_shot: int | None = None
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
     asked: dict[str, tuple[int, ...]] | None = None  # each story's seeds; in format 1, every story had them all
+
+    @field_validator("asked")
+    @classmethod
+    def _sharing_seeds(cls, asked: dict[str, tuple[int, ...]] | None) -> dict[str, tuple[int, ...]] | None:
+        """Most stories have the same, which are then in memory once."""
+        shared: dict[tuple[int, ...], tuple[int, ...]] = {}
+        return asked and {story: shared.setdefault(seeds, seeds) for story, seeds in asked.items()}
 
     def seeds_of(self, story: str) -> tuple[int, ...]:
         return self.seeds if self.asked is None else self.asked[story]

@@ -40,7 +40,7 @@ from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore, VideoChecks
 from t2v_eval.runs.video_format import common_format
 
 PEOPLE = "people"
-VOTES_KEPT = 1000  # the votes of this many videos are held in memory
+VOTES_KEPT = 500  # the votes of this many videos are held in memory
 
 
 class _PaidReply(Record):
@@ -71,8 +71,9 @@ def result_of(
     corrected = corrected_metrics(videos, unscored)
     counts = Counter(video.status for video in videos)
     instrument = _as_one(judges)
-    cast = Counter(len(video.votes) for video in videos if video.scored)
-    if instrument and cast and not reader.stopped_early:  # a few videos with further votes do not make another method
+    if (
+        instrument and (cast := reader.cast) and not reader.stopped_early
+    ):  # a few videos with further votes do not make another method
         instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
     notes = [*_notes(run, judges, videos, reader), *(provenance(run.path, videos, labels) if corrected else ())]
     return RunResult(
@@ -135,6 +136,9 @@ class _Reader:
         self.audit = audited(run, judges[0]) if len(judges) == 1 else Audited(None, ())
         self.threshold = self.audit.threshold
         self.stopped_early: set[tuple[str, int]] = set()
+        self.cast = Counter[int]()  # scored videos by their number of votes, unless those stopped early
+        self.short = 0  # scored videos of which some vote failed
+        self.lacking = Counter[tuple[str, Status]]()  # scored videos by each check that has no result
         self.still = 0  # videos in which the rule on motion decided
         self.records, self.cost, self.formats = 0, Usage(), Counter[tuple[int, int, float, float]]()
         self._checks: dict[tuple[tuple[str, Status], ...], dict[str, Status]] = {}
@@ -159,7 +163,7 @@ class _Reader:
         status, reason = seats[0].status if len(seats) == 1 else _panel_status(seats)
         if status == "missing" and file and not now:
             reason = "the file is gone"
-        for seat, asked in zip(seats, self._stops, strict=True):
+        for seat, asked in zip(seats, self._stops, strict=True) if any(self._stops) else ():
             if len(seat.verdicts) < asked and settled(seat.verdicts, self.threshold):
                 self._note_early_stop(item)
         votes = seats[0].verdicts if len(seats) == 1 else tuple(one for seat in seats for one in seat.verdicts)
@@ -169,6 +173,12 @@ class _Reader:
         outcomes = [(name, seat.outcome(name).status) for seat in seats for name in seat.results]
         if (checks := self._checks.get(tuple(outcomes))) is None:
             checks = self._checks[tuple(outcomes)] = dict(outcomes + [one for one in outcomes if one[1] == "scored"])
+        if status == "scored":
+            self.short += len(votes) > 1 and len(successful(votes)) < len(votes)
+            if (prompt.id, seed) not in self.stopped_early:
+                self.cast[len(votes)] += 1
+            if len(checks) > 1:
+                self.lacking.update(pair for pair in checks.items() if pair[1] != "scored")
         kept = votes if keeps else StoredVotes(votes, self._reread, prompt, seed, record.sha256)
         return VideoResult(prompt, seed, status, reason, file, record.sha256, events, kept, checks)
 
@@ -231,10 +241,9 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from (instrument.note for instrument in judges)
     scored = [video for video in videos if video.scored]
-    if short := sum(len(successful(video.brief_votes)) < len(video.votes) for video in scored):
+    if short := reader.short:
         yield f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused."
-    cast = Counter(len(video.votes) for video in scored if (video.prompt.id, video.seed) not in reader.stopped_early)
-    if len(cast) > 1:
+    if len(cast := reader.cast) > 1:
         spread = ", ".join(f"{count} with {votes}" for votes, count in sorted(cast.items()))
         yield f"The videos have different numbers of votes ({spread}). To even them: score with --votes {max(cast)}."
     if partly := sum(bool(video.events) for video in videos if not video.scored):
@@ -242,8 +251,7 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
             f"{partly} of the unscored videos have verdicts on some events. Those count in scores of single events, "
             "such as actions shown, and not in scores of whole videos."
         )
-    lacking = Counter((name, status) for video in scored for name, status in video.checks.items() if status != "scored")
-    for (name, status), count in sorted(lacking.items()):
+    for (name, status), count in sorted(reader.lacking.items()):
         yield f"The {name} check has no result for {count} of the scored videos ({status})."
     if any(map(format1.peeks, judges)) and any(one.done and one.face for video in scored for one in video.events):
         yield (

@@ -53,7 +53,9 @@ class VideoChecks:
     @property
     def status(self) -> tuple[Status, str]:
         """Scored once each check that decides events has one successful vote, however many were asked for."""
-        result = _first_failure([self.outcome(check) for check in (EVENTS, EXPRESSIONS) if check in self.results])
+        result = self.outcome(EVENTS)
+        if result.status == "scored" and EXPRESSIONS in self.results:
+            result = _first_failure([result, self.outcome(EXPRESSIONS)])
         return result.status, result.reason
 
     def owed(self, votes: Mapping[str, int]) -> list[tuple[int, str]]:

@@ -87,8 +87,7 @@ def match_videos(
     elif by in _FIRST_INDEX:
         matches = list(by_position(entries, prompts, _FIRST_INDEX[by], mentions))
     else:
-        readings = Readings([entry for entry in entries if not read_stamped(entry.name)], prompts, mentions)
-        matches, guess = _by_names(entries, names, readings), readings.guess()
+        matches, guess = _by_names(entries, prompts, names, mentions)
         _refuse_if_positions(matches, entries, prompts, mentions)
         held = {(match.folders, match.story) for match in matches}
         spare = (match for entry in listed if entry.spare for match in _usual([entry], names))
@@ -106,8 +105,13 @@ def _by_map(mapping: Path, folder: Path, entries: Sequence[Entry], prompts: Sequ
     ]
 
 
-def _by_names(entries: Sequence[Entry], names: Names, readings: Readings) -> list[Match]:
-    """Names of the usual forms are read one by one, unless a pattern of the whole folder explains them better."""
+def _by_names(
+    entries: Sequence[Entry], prompts: Sequence[Prompt], names: Names, mentions: Mentions
+) -> tuple[list[Match], str | None]:
+    """Names of the usual forms are read one by one, unless a pattern of the whole folder explains them better.
+
+    Where nothing matches, there may be a doubtful pattern to suggest.
+    """
     by_folder = defaultdict(list)
     for entry in entries:
         by_folder[entry.folders].append(entry)
@@ -115,11 +119,15 @@ def _by_names(entries: Sequence[Entry], names: Names, readings: Readings) -> lis
     doubts: dict[Entry, InputError] = {}
     for members in by_folder.values():
         usual += _usual(members, names, doubts)
+    if not doubts and len({match.entry for match in usual}) == len(entries) and not names.may_be_misread:
+        return usual, None
+    readings = Readings([entry for entry in entries if not read_stamped(entry.name)], prompts, mentions)
     if readings.overrules({match.entry: match.story for match in usual}, doubts):
         usual = []
     elif doubts:
         raise next(iter(doubts.values()))
-    return usual + readings.matches(usual)
+    matches = usual + readings.matches(usual)
+    return matches, None if matches else readings.guess()
 
 
 def _usual(entries: Sequence[Entry], names: Names, doubts: dict[Entry, InputError] | None = None) -> Iterator[Match]:

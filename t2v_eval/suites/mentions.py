@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import accumulate
 from os.path import commonprefix
 from typing import Literal, NamedTuple
@@ -30,15 +30,33 @@ class Mention(NamedTuple):
 
 class Mentions:
     def __init__(self, prompts: Sequence[Prompt]) -> None:
-        self._ids: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
-        texts = sorted(((_letters(prompt.text), prompt) for prompt in prompts), key=lambda pair: pair[0])
-        for text, prompt in texts:
-            if _letters(prompt.id) != text:
-                self._ids[tuple(map(_unpadded, _words(prompt.id)))].append(prompt.id)
-        self._id_starts = {words[:count] for words in self._ids for count in range(1, len(words) + 1)}
-        self._keys, self._prompts = [text for text, _ in texts], [prompt for _, prompt in texts]
-        self._text_of = {prompt.id: text for text, prompt in texts}
+        self._unsorted = prompts
         self.find = cache(self._find)
+
+    @cached_property
+    def _text_of(self) -> dict[str, str]:
+        return {prompt.id: _letters(prompt.text) for prompt in self._unsorted}
+
+    @cached_property
+    def _prompts(self) -> list[Prompt]:
+        return sorted(self._unsorted, key=lambda prompt: self._text_of[prompt.id])
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [self._text_of[prompt.id] for prompt in self._prompts]
+
+    @cached_property
+    def _ids(self) -> dict[tuple[str, ...], list[str]]:
+        """By their words. An id that only spells its prompt is found as that."""
+        ids = defaultdict(list)
+        for story, text in self._text_of.items():
+            if "".join(words := _words(story)) != text:
+                ids[tuple(map(_unpadded, words))].append(story)
+        return ids
+
+    @cached_property
+    def _id_starts(self) -> set[tuple[str, ...]]:
+        return {words[:count] for words in self._ids for count in range(1, len(words) + 1)}
 
     def fits(self, story: str, name: str, mention: Mention) -> bool:
         """Whether the story's prompt starts as the one in the name does."""

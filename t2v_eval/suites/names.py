@@ -70,6 +70,14 @@ class Names:
     def _stamps(self) -> dict[str, Prompt]:
         return {stamp_of(prompt): prompt for prompt in self._exact.values()}
 
+    @property
+    def may_be_misread(self) -> bool:
+        """Whether some id or prompt is a number, or another's with a number added, and so could pass for a seed."""
+        keys = self._ids.keys() | self._texts.keys()
+        return any(
+            last.isdecimal() and (not stem or stem in keys) for stem, _, last in (key.rpartition(" ") for key in keys)
+        )
+
     def is_story(self, name: str) -> bool:
         key = _loose(name)
         return name in self._exact or (name,) in self._paths or bool(key and (key in self._ids or key in self._texts))
