@@ -54,16 +54,19 @@ def difference_row(one: Difference, names: Sequence[str]) -> Row:
 def event_rows(runs: Sequence[RunResult]) -> Iterator[Row]:
     """A row per event. One that has no verdict has a row too, with its video's status."""
     for run in runs:
+        of_run = dict.fromkeys(COLUMNS) | _about_run(run)
         for video in run.videos:
             prompt = video.prompt
-            shared = dict.fromkeys(COLUMNS) | _about_run(run) | _about_video(video)
+            shared = of_run | _about_video(video)
             shared |= {"source": prompt.source and prompt.source.name, "tags": ";".join(prompt.tags)}
             shared |= {"cluster": prompt.cluster, "mode": prompt.mode, "twin": prompt.twin and prompt.twin.belief}
             found = {one.index: _event(one) for one in video.events}
             for index, event in enumerate(prompt.events):
                 row = shared | {"position": index + 1, "text": event.text, "kind": event.kind, "actor": event.actor}
                 row |= {"emotion": event.emotion, "derived": event.derived, "withheld": event.withheld}
-                yield row | found.get(index, {}) | {"absent": event.absent, "also": ";".join(event.also)}
+                row |= found.get(index, ())
+                row["absent"], row["also"] = event.absent, ";".join(event.also)
+                yield row
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
@@ -71,14 +74,14 @@ def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
 
 
 def csv_pieces(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
-    lines = chain([columns], ([_cell(row[column]) for column in columns] for row in rows))
+    lines = chain([columns], (_cells([row[column] for column in columns]) for row in rows))
     while some := list(islice(lines, 1000)):
         csv.writer(text := io.StringIO()).writerows(some)
         yield text.getvalue()
 
 
-def _cell(value: object) -> object:
-    return guard(value) if isinstance(value, str) else value
+def _cells(values: list[Any]) -> list[Any]:
+    return [guard(one) if isinstance(one, str) and one[:1] in "'=+-@" else one for one in values]
 
 
 def _board(board: Leaderboard) -> Row:
@@ -141,13 +144,11 @@ def _event(result: EventResult) -> Row:
     row = {"position": result.index + 1, "text": event.text, "kind": event.kind, "absent": event.absent}
     row |= {"done": result.done, "credit": result.credit, "p": result.p}
     row |= {"start": result.start, "end": result.end, "votes": len(result.ballots), "yes_votes": sum(result.ballots)}
-    face: Row = {"emotion": event.emotion, "also": list(event.also), "observed": result.observed}
-    face |= {"face_checked": result.face is not None}
-    change = result.change and {
-        name: one.as_dict() for name, one in zip(("before", "after"), result.change, strict=True)
-    }
-    face |= _face(result.face or Face())
-    return row | (face if event.kind == "expression" else {"change": change})
+    if event.kind == "expression":
+        row |= {"emotion": event.emotion, "also": list(event.also), "observed": result.observed}
+        return row | {"face_checked": result.face is not None} | _face(result.face or Face())
+    row["change"] = result.change and {"before": result.change[0].as_dict(), "after": result.change[1].as_dict()}
+    return row
 
 
 def _face(face: Face) -> Row:

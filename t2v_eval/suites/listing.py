@@ -21,7 +21,7 @@ _FRAME_FIRST = re.compile(r"(?P<word>frame|img|image|f)?[-_. ]*(?P<number>\d+)[-
 _SEED_WORD = re.compile(r"(?:seed|sample|[-_. ]s)=?$", re.I)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Entry:
     """One video as it lies in the folder."""
 

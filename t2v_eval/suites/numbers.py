@@ -99,12 +99,13 @@ def _is_version(text: str) -> bool:
 class Columns:
     """The numbers of videos that are named alike."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows, self.numbers = rows, [numbers_in(row.pieces) for row in rows]
+    def __init__(self, rows: Sequence[Row], numbers: Sequence[dict[Place, Number]] = ()) -> None:
+        """`numbers` are those of each row, if they have been found already."""
+        self.rows, self.numbers = rows, numbers or [numbers_in(row.pieces) for row in rows]
         self.examples: dict[Place, Number] = {}
         self._values: defaultdict[Place, set[str]] = defaultdict(set)
-        for numbers in self.numbers:
-            for place, number in numbers.items():
+        for own in self.numbers:
+            for place, number in own.items():
                 self.examples.setdefault(place, number)
                 self._values[place].add(number.text)
 

@@ -58,15 +58,16 @@ class _Numbering:
             return
         place, first = self._by_prompts(places, first) or (self._best(places), first)
         first = self._first(place) if first is None else first
-        rows, stories = [], []
+        rows, stories, found = [], [], []
         for at, number in self._columns[place].items():
             if 0 <= number.value - first < len(self._prompts):
                 entry, pieces = self._entries[at], self._table.rows[at].pieces
                 stories.append((self._prompts[number.value - first].id, entry.folders[: self._depth + place[0]]))
-                rows.append(Row(entry, stories[-1], [""] * place[0] + list(pieces[place[0] :])))
+                rows.append(Row(entry, stories[-1], [""] * place[0] + list(pieces[place[0] :]) if place[0] else pieces))
+                found += [] if place[0] else [self._table.numbers[at]]
         if not rows:
             return
-        table = Columns(rows)
+        table = Columns(rows, found)
         seed = table.seed_place() or next((at for at in [table.named("sample")] if at != place), None)
         pattern = _pattern(table, place, first, seed)
         for row, numbers, (story, folders) in zip(rows, table.numbers, stories, strict=True):
