@@ -1,6 +1,7 @@
 """A run holds the videos that were asked for, and reports no number that it does not hold."""
 
 import json
+import logging
 import os
 import pickle
 import shutil
@@ -222,7 +223,8 @@ def test_a_file_over_the_limit_is_refused_unread(six, monkeypatch):
     assert "the limit is 32 GiB" in score(six, "v").report.runs[0].videos[0].reason
 
 
-def test_a_latin_1_name(six, cli):
+def test_a_latin_1_name(six, cli, monkeypatch):
+    monkeypatch.setattr(logging.getLogger("t2v_eval"), "propagate", False)  # xdist cannot pass on such a log line
     six.suite.write_text(json.dumps({"id": "café", "prompt": "x", "events": ["A waves"]}))
     folder = film("v", ["x"]).rename(os.fsdecode("vidéos".encode("latin-1")))
     (folder / "x.mp4").rename(folder / os.fsdecode("café.mp4".encode("latin-1")))
