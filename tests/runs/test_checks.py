@@ -90,7 +90,7 @@ def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, moments):
             return all_shown(request)
         rng = random.Random(request.body)
         letters = ["A" if "visible" in block else rng.choice("ABCDEFG") for block in blocks]
-        return completion(json.dumps({f"q{n}": letter for n, letter in enumerate(letters, 1)}))
+        return completion(json.dumps({f"q{n}": letter for n, letter in enumerate(letters, 1)}), usage=(20_000, 100))
 
     rng, rows = np.random.default_rng(0), []
     for clip in range(2):
@@ -231,7 +231,7 @@ def test_two_servers_with_one_model_name_are_two_judges(study, caplog):
     assert len(other.requests) == 4
     rows = study.rows()
     assert len({row["metrics"]["completion"]["value"] for row in rows}) == 2
-    assert [row["spent"]["judging"]["requests"] for row in rows] == [4, 4]
+    assert [row["spent"]["judging"]["requests"] for row in rows] == [5, 5]  # with its proof
     assert len(t2v_eval.report(study.out).to_dict()["leaderboards"]) == 2
     advice = re.search(r"--judge-set same_server=(\S+)", caplog.text)[1]
     with FakeJudge() as moved:
