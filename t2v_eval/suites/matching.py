@@ -252,7 +252,7 @@ def _no_match(
     folder: Path, entries: Sequence[Entry], prompts: Sequence[Prompt], by: str, guess: str | None
 ) -> InputError:
     if not entries:
-        return InputError(f"{folder} holds no videos.")
+        return InputError(f"{folder} holds no videos. Give a folder with files such as {prompts[0].id + '.mp4'!r}.")
     example = "/".join((*entries[0].folders, readable(entries[0].path.name)))
     problem = f"None of the {len(entries)} videos in {folder} matches a story; one is {example!r}."
     if "{" in by:

@@ -30,7 +30,7 @@ def test_a_tie_is_called_and_other_methods_are_warned_of(cli, sweep, tmp_path, c
     ("arguments", "message"),
     [
         ([], "needs two runs"),
-        (["--pairwise"], "two runs, a run and --reference"),
+        (["--pairwise"], "two runs, or a run and --reference"),
         (["--metric", "in-order"], "Did you mean 'in_order'"),
         (["--max-cost", "0"], "need --pairwise"),
     ],
