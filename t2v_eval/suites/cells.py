@@ -73,8 +73,9 @@ def _flag_word(value: Any) -> str:
 
 
 def seconds(value: Any) -> float:
-    """A length such as `5`, `4,5` or `5 s`."""
-    found = re.fullmatch(r"(\d{1,5}(?:[.,]\d{1,2}|\.\d+)?) ?(?:s|secs?|seconds?)?", _keyword(value))
+    """A length such as `5`, `4,5`, `4.5E+00` or `5 s`."""
+    plain, scientific = r"\d{1,5}(?:[.,]\d{1,2}|\.\d+)?", r"\d(?:[.,]\d+)?e[-+]?0?[0-4]"
+    found = re.fullmatch(rf"({plain}|{scientific}) ?(?:s|secs?|seconds?)?", _keyword(value))
     if not found or not (length := float(found[1].replace(",", "."))):
         raise ValueError(f"seconds must be a number above 0, such as 5 or 7.5, not {_shown(value)}")
     return length

@@ -40,7 +40,9 @@ def test_ways_to_give_several_emotions(tmp_path, emotion):
     assert (event.kind, event.emotions) == ("expression", ("fear", "surprise"))
 
 
-@pytest.mark.parametrize(("given", "seconds"), [(8, 8), ("7,5", 7.5), ("6 s", 6), ("", 3)])
+@pytest.mark.parametrize(
+    ("given", "seconds"), [(8, 8), ("7,5", 7.5), ("6 s", 6), ("4.5E+00", 4.5), ("1,25E+01", 12.5), ("", 3)]
+)
 def test_a_story_states_its_seconds_or_gets_an_estimate(tmp_path, given, seconds):
     assert read(tmp_path, "a.jsonl", {"events": ["She waves", "He nods"], "seconds": given}).seconds == seconds
 
