@@ -124,6 +124,8 @@ def _from_array(array: Any, form: FrameFormat, argument: str, layouts: Sequence[
     kind = str(array.dtype).removeprefix("torch.")
     if not kind.startswith(("uint", "int", "float", "bfloat")) or getattr(array, "is_meta", False):
         raise InputError(f"{argument} holds {kind} and no pixels. Give uint8, or floats from 0 to 1.")
+    if "sparse" in str(getattr(array, "layout", "")):
+        raise InputError(f"{argument} is a sparse tensor. Give `.to_dense()` of it.")
     layout = _layout(tuple(array.shape), form.layout, layouts, argument)
     order = [layout.index(axis) for axis in "THWC"]
     low, high = _range(array, kind, form.value_range, argument)

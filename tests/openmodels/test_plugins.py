@@ -95,6 +95,7 @@ def test_out_of_memory_fails_one_video(generate):
         ("my_model:noise", {"max_tokens": 9}, "both tokenizer and max_tokens"),
         ("my_model:gif", {}, "needs --checkpoint"),
         ("my_model:seedless", {}, "named prompt and seed"),
+        ("builtins:dict", {}, "named prompt and seed"),
         ("my_model:channels_first", {}, "shape (3, 16, 16)"),
         ("my_model:signed", {}, "not 0 to 1"),
         ("my_model:forgetful", {}, "returned NoneType"),

@@ -142,6 +142,7 @@ FRAMES, IMAGE = fade(), Image.new("RGB", (32, 32))
         ({"video": FRAMES[0]}, "video has the shape .* 4 axes"),
         ({"video": torch.zeros(1, 16, 5, 8, 8)}, "latents"),
         ({"video": FRAMES > 9}, "video holds bool"),
+        ({"video": torch.zeros(4, 16, 16, 3).to_sparse()}, "video is a sparse tensor"),
         ({"video": FRAMES / 127.5 - 1}, r"value_range=\(-1, 1\)"),
         ({"video": FRAMES * 1.0}, r"value_range=\(0, 255\)"),
         ({"video": FRAMES.astype(int)}, r"value_range=\(0, 255\)"),

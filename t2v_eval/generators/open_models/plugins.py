@@ -36,7 +36,10 @@ class PluginGenerator(Generator):
     def __init__(self, function: Callable[..., Any], name: str | None, options: GeneratorOptions) -> None:
         """`name` is what it was found under, if it was not given as an object."""
         self._function, target = function, name or identity.target_of(function)
-        self._parameters = inspect.signature(getattr(function, "forward", function)).parameters
+        try:
+            self._parameters = dict(inspect.signature(getattr(function, "forward", function)).parameters)
+        except ValueError:  # compiled code may not state its parameters
+            self._parameters = {}
         if not self._parameters.keys() >= {"prompt", "seed"}:
             raise InputError(f"{target} must have parameters named prompt and seed.")
         self._arguments = self._checked_arguments(target, options)
