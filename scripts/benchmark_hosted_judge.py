@@ -114,7 +114,9 @@ def main() -> None:
             ),
             ("storyeval protocol", EVENTS, "storyeval"),
         ]:
-            print(f"Requests per video, {name}: {judge(server, clips[0], 1, events, protocol=protocol)[1]:g}")
+            # The proof is made once for a judge, not for each video.
+            _, requests = judge(server, clips[0], 1, events, protocol=protocol, judge_settings={"proof": False})
+            print(f"Requests per video, {name}: {requests:g}")
         server.latency.value = args.latency
         for clip in clips:
             before, load = cpu_seconds(), psutil.getloadavg()[0]
