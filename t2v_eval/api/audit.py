@@ -34,6 +34,7 @@ from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.results import result_of
 from t2v_eval.runs.takes import open_runs
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
 from t2v_eval.utils.plugins import runs_new_code
@@ -48,6 +49,7 @@ class Audit:
     plans: tuple[Plan, ...] = ()  # from a dry run
     warnings: tuple[str, ...] = ()
 
+    @checks_arguments
     def render(self, format: Format = "table") -> str:
         match format:
             case "table":
@@ -61,18 +63,20 @@ class Audit:
                 return tables.as_latex(self.measurements, self.warnings)
         raise unknown("format", format, get_args(Format))
 
+    @checks_arguments
     def save(self, path: str | Path, format: Format | None = None) -> Path:
         write_text(path := Path(path), self.render(format_of(path, format, get_args(Format))))
         return path
 
 
+@checks_arguments
 def audit(
     *runs: str | Path,
     labels: str | Path | None = None,
     probes: Sequence[str] | None = None,
     judge: str | None = None,
     base_url: str | None = None,
-    limit: int = 8,
+    limit: int | None = 8,
     dry_run: bool = False,
     max_cost: float | None = None,
     yes: bool = False,

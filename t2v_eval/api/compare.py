@@ -17,8 +17,10 @@ from t2v_eval.runs.folder import chosen_parts
 from t2v_eval.runs.takes import open_runs
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 
 
+@checks_arguments
 def compare(
     *runs: str | Path,
     metric: str = "completion",

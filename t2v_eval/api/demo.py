@@ -16,6 +16,7 @@ from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.staging.stage import stage
 from t2v_eval.staging.states import with_states
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 
 _FRAMES = 3
@@ -26,6 +27,7 @@ _LOOKS = {
 }
 
 
+@checks_arguments
 def demo(out: str | Path = "runs/demo") -> Outcome:
     """Draw one scene, and have the local judge hold it to the right story and to the opposite one."""
     if is_run(Path(out)) and Run.open(Path(out)).manifest.suite == "social-mini":  # as an earlier release began it

@@ -17,10 +17,12 @@ from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug
 
 
+@checks_arguments
 def generate(
     model: Model,
     *,

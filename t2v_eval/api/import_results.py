@@ -7,9 +7,11 @@ from t2v_eval.api.report import report
 from t2v_eval.errors import InputError
 from t2v_eval.runs.storyeval_import import read_results
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.files import slug
 
 
+@checks_arguments
 def import_results(
     *files: str | Path, out: str | Path | None = None, model: str | None = None, judge: str | None = None
 ) -> Outcome:

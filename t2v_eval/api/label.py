@@ -13,10 +13,12 @@ from t2v_eval.runs.labels import add_to_sample
 from t2v_eval.runs.sampling import draw
 from t2v_eval.runs.takes import Take, open_runs, takes_of
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 
 USUAL_PORT = 8642  # fixed, so that an open page goes on working after a restart
 
 
+@checks_arguments
 def label(
     *runs: str | Path, name: str = "", pairwise: bool = False, port: int = USUAL_PORT, budget: int | None = None
 ) -> LabelServer:

@@ -11,6 +11,7 @@ from t2v_eval.engine.jobs import check_limit
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.errors import InputError, Refused, unknown
 from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.generators.catalog import Model
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.generators.stand_in import generator_to_plan_with
@@ -22,16 +23,18 @@ from t2v_eval.suites.job_sheet import Job, jobs_of
 from t2v_eval.suites.load import load_suite, suite_of
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 
 SuiteSpec = str | Path | Sequence[Prompt]
 
 
+@checks_arguments
 def prompts(
-    suite: str | Path = "social",
+    suite: SuiteSpec = "social",
     *,
     mode: Mode = "told",
     limit: int | None = None,
-    model: str | None = None,
+    model: Model | None = None,
     checkpoint: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     llm: str | None = None,
@@ -66,13 +69,14 @@ def prompts(
     return found
 
 
+@checks_arguments
 def job_sheet(
-    suite: str | Path = "social",
+    suite: SuiteSpec = "social",
     *,
     mode: Mode = "told",
     seeds: Sequence[int] = (0,),
     limit: int | None = None,
-    model: str | None = None,
+    model: Model | None = None,
     checkpoint: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     events_per_shot: int | None = None,
@@ -124,16 +128,14 @@ def open_suite(
     return suite.model_copy(update={"name": name, "events_per_shot": events_per_shot})
 
 
-def _chosen(
-    spec: str | Path, mode: Mode, limit: int | None, events_per_shot: int | None, selection: Selection
-) -> Suite:
+def _chosen(spec: SuiteSpec, mode: Mode, limit: int | None, events_per_shot: int | None, selection: Selection) -> Suite:
     check_limit(limit)
     suite = selection.apply(open_suite(spec, mode, selection, events_per_shot))
     return in_shots(suite.model_copy(update={"prompts": tuple(suite.asked(limit))}))
 
 
 def _plans(
-    found: Sequence[Prompt], model: str, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
+    found: Sequence[Prompt], model: Model, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
 ) -> dict[str, tuple[str, ...]]:
     """The texts that the model would be sent, for each story that it would take."""
     generator = generator_to_plan_with(

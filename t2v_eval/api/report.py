@@ -17,6 +17,7 @@ from t2v_eval.runs.results import PEOPLE, people_result, results_of
 from t2v_eval.runs.takes import open_runs
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.files import write_text
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ class Report:
     def _grids(self) -> list[grid.Grid]:
         return tables.grids(self.runs, self._layout)
 
+    @checks_arguments
     def render(self, format: ReportFormat = "table") -> str:
         """The report as text. HTML comes as one file, which holds the first 48 MB of videos."""
         check_output(None, format)
@@ -80,6 +82,7 @@ class Report:
         cells = {"cells": self._cells()} if self._layout.is_custom else {}
         return data.as_dict(self.runs, self._boards, with_videos) | cells
 
+    @checks_arguments
     def save(self, path: str | Path, format: ReportFormat | None = None) -> Path:
         """Write the format that is given, or that the name's ending stands for.
 
@@ -126,6 +129,7 @@ class Report:
         return [record for one in self._grids for record in one.records()]
 
 
+@checks_arguments
 def report(
     *runs: str | Path,
     vote: VoteRule = "unanimous",

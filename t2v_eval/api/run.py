@@ -19,9 +19,11 @@ from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import Model
 from t2v_eval.runs.folder import chosen_parts
 from t2v_eval.suites.selection import Selection, SelectionOptions
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 
 
+@checks_arguments
 def run(
     model: Model,
     *,

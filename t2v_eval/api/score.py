@@ -22,11 +22,13 @@ from t2v_eval.runs.results import result_of
 from t2v_eval.suites.given import Events
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 
 
+@checks_arguments
 def score(
-    target: str | Path,
+    target: str | PathLike[str],
     *,
     suite: SuiteSpec | None = None,
     mode: Mode = "told",

@@ -7,19 +7,20 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.api.consent import ask_if_large
-from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite, Usage
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator, GeneratorOptions
-from t2v_eval.generators.catalog import create_generator
+from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.results import result_of
 from t2v_eval.staging.stage import stage
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug, write_text
 from t2v_eval.world.plots import Shape
@@ -35,8 +36,9 @@ class Findings:
     failed: int  # videos that the same call will try again
 
 
+@checks_arguments
 def search(
-    model: str,
+    model: Model,
     *,
     budget: int = 50,
     below: float = 1.0,
@@ -49,7 +51,7 @@ def search(
     checkpoint: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     out: str | Path | None = None,
-    judge: str = "auto",
+    judge: JudgeSpec = "auto",
     base_url: str | None = None,
     votes: int | None = None,
     judge_settings: Mapping[str, Any] | None = None,

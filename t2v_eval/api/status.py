@@ -7,8 +7,10 @@ from t2v_eval.runs.status import StageStatus, stage_statuses
 from t2v_eval.runs.store import read_record
 from t2v_eval.sweeps.reading import read_sweep
 from t2v_eval.sweeps.tasks import INDEX, SweepIndex
+from t2v_eval.utils.arguments import checks_arguments
 
 
+@checks_arguments
 def status(target: str | Path = "runs") -> list[StageStatus]:
     """A row per stage of a run, of each run in a folder, or of a sweep, named by its folder or its file."""
     path = Path(target)

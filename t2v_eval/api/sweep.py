@@ -20,9 +20,11 @@ from t2v_eval.sweeps.coordinator import Coordinator
 from t2v_eval.sweeps.leaderboard_cache import keep_leaderboard, kept_leaderboard
 from t2v_eval.sweeps.reading import read_sweep
 from t2v_eval.sweeps.spec import Executor
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 
 
+@checks_arguments
 def sweep(
     file: str | Path,
     *,

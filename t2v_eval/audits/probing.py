@@ -26,7 +26,7 @@ from t2v_eval.video.faces.detectors import create_detector
 KINDS = (*copies.KINDS, *drawings.KINDS)
 
 
-def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int, folder: Path) -> list[Probe]:
+def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int | None, folder: Path) -> list[Probe]:
     """Probes made from up to `limit` of the runs' videos, drawn by their hashes, and half as many animatics."""
     log.info("Making the probes in %s", folder)
     scored = [video for run in results for video in run.videos if video.scored and video.file and video.file.exists()]
@@ -36,9 +36,8 @@ def make_probes(results: Sequence[RunResult], kinds: Sequence[str], limit: int, 
     probes = [probe for video in chosen for probe in copies.copies_of(video, scored[:200], kinds, folder, detector)]
     if set(kinds) & set(drawings.KINDS):
         stories = sorted(filter(drawings.is_drawn_literally, load_suite("social").prompts), key=lambda p: digest(p.id))
-        probes += [
-            probe for prompt in stories[: -(-limit // 2)] for probe in drawings.drawings_of(prompt, kinds, folder)
-        ]
+        half = -(-(limit or len(chosen)) // 2)
+        probes += [probe for prompt in stories[:half] for probe in drawings.drawings_of(prompt, kinds, folder)]
     return probes
 
 

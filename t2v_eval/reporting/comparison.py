@@ -15,6 +15,7 @@ from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.preference import WinRate
 from t2v_eval.reporting import data, latex, terminal, words
 from t2v_eval.reporting.formats import format_of
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.files import write_text
 
 Format = Literal["table", "json", "csv", "latex"]
@@ -50,6 +51,7 @@ class Comparison(ABC):
     @abstractmethod
     def _remarks(self) -> list[str]: ...
 
+    @checks_arguments
     def render(self, format: Format = "table") -> str:
         said = " ".join(grid.title for grid in self._grids())
         remarks = [*self._remarks(), *(warning for warning in self.warnings if warning not in said)]
@@ -66,6 +68,7 @@ class Comparison(ABC):
                 return latex.PREAMBLE + "\n".join(_latex(grid, remarks) for grid in self._grids())
         raise unknown("format", format, get_args(Format))
 
+    @checks_arguments
     def save(self, path: str | Path, format: Format | None = None) -> Path:
         write_text(path := Path(path), self.render(format_of(path, format, get_args(Format))))
         return path

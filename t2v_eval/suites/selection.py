@@ -34,7 +34,8 @@ class Selection(Record):
     @field_validator("tags", "ids", mode="before")
     @classmethod
     def _as_texts(cls, value: Any) -> list[str]:
-        return [] if value is None else [str(one) for one in ([value] if isinstance(value, str | int) else value)]
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        return [] if value is None else [str(one) for one in (value if several else [value])]
 
     @staticmethod
     def of(options: SelectionOptions) -> "Selection":

@@ -12,11 +12,12 @@ from t2v_eval.api.doctor import doctor
 from t2v_eval.api.selftest.judge import try_judge
 from t2v_eval.api.selftest.model import try_model
 from t2v_eval.api.selftest.results import Mistyped, Row, SelfTest, Step
-from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.config import JudgeConfig, JudgeSpec
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
 from t2v_eval.sweeps.reading import read_sweep
 from t2v_eval.sweeps.spec import Model
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.cache import cache_folder
 from t2v_eval.utils.http import SHORTEST_SECRET, excerpt
@@ -26,13 +27,14 @@ __all__ = ["SelfTest", "selftest"]
 _SECRET = re.compile(r"(^|_)(api_?key|key|token|secret|password)($|_)", re.IGNORECASE)
 
 
+@checks_arguments
 def selftest(
     sweep: str | Path | None = None,
     *,
     model: str | None = None,
     checkpoint: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
-    judge: str | None = None,
+    judge: "JudgeSpec | None" = None,
     protocol: str = "default",
     base_url: str | None = None,
     judge_settings: Mapping[str, Any] | None = None,
