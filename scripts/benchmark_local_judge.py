@@ -33,7 +33,7 @@ from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
-PARTS = ("questions", "score", "floor", "fast", "change", "start")
+PARTS = ("questions", "score", "floor", "fast", "start")
 FAST = {"fast": True}
 EIGHT_FRAMES = Sampling(8, max_side=512)
 EVENTS = [
@@ -163,15 +163,6 @@ class Benchmark:
 
         usual, fast = votes(self.scorer()), votes(self.scorer(**FAST))
         print(f"{FAST}, {len(self.clips)} videos of 3 events: {fast:.1f} s against {usual:.1f} s, {usual / fast:.1f}x")
-
-    def change(self) -> None:
-        """Four events, of which some have states and some have none, so that both kinds of question are asked."""
-
-        def votes(scorer: VideoScorer) -> float:
-            return timed(lambda: [vote(scorer, scorer.open(clip), story(4)) for clip in self.clips])[0]
-
-        stills, change = votes(self.scorer(method="stills")), votes(self.scorer())
-        print(f"{len(self.clips)} videos of 4 events: {change:.1f} s against {stills:.1f} s, {change / stills:.2f}x")
 
     def start(self) -> None:
         for arguments in (["--help"], ["list", "models"], ["list", "suites"], ["list", "judges"]):

@@ -1,10 +1,10 @@
-"""How matching grows with a folder, and what `report` takes on a large run beside an earlier release.
+"""How matching grows with a folder, and what `report` takes on a large run.
 
     python -m scripts.benchmark_runs matching
-    python -m scripts.benchmark_runs report FOLDER --baseline CHECKOUT
+    python -m scripts.benchmark_runs report FOLDER
 
-The run is written in format 1, so that both releases read the same files, and is kept in FOLDER for a second
-measurement. Every video has a story of its own, with events of its own, which is the worst case.
+The runs are kept in FOLDER for a second measurement. Every video has a story of its own, with events of its own, which
+is the worst case.
 """
 
 import argparse
@@ -14,15 +14,17 @@ import random
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from t2v_eval.core import Event, Instrument, Prompt, Source
-from t2v_eval.runs.records import Manifest, instrument_key, items_of, verdict_key
+from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Source
+from t2v_eval.runs.folder import write_manifest
+from t2v_eval.runs.instruments import Instruments
+from t2v_eval.runs.records import Manifest, check_key, items_of, verdict_key
+from t2v_eval.runs.stamps import stamp
 from t2v_eval.suites.matching import match_videos
 from t2v_eval.utils.files import sha256
 
@@ -61,35 +63,40 @@ def write_run(folder: Path, videos: int) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(fields))
 
-    manifest, judge = Manifest(format=1, model="invented", suite="suite"), Instrument(judge="none", protocol="none@1")
-    verdicts, chance = folder / "verdicts" / instrument_key(judge), random.Random(0)
-    write(verdicts / "instrument.json", judge.as_dict())
+    manifest, judge = Manifest(model="invented", suite="suite"), Instrument(judge="none", protocol="none@1")
+    checks, chance, asked = folder / "checks" / check_key(judge, EVENTS), random.Random(0), {}
+    Instruments(folder).add(judge)
     (folder / "videos").mkdir()
     with (folder / "suite.jsonl").open("w") as suite:
         for prompt in map(story, range(videos)):
             print(prompt.model_dump_json(exclude_defaults=True), file=suite)
             (item,), file = items_of(prompt, manifest), folder / "videos" / f"{prompt.id}.mp4"
             file.write_text(prompt.id)
-            content, stamp = sha256(file), [file.stat().st_size, file.stat().st_mtime_ns]
-            record = {"id": prompt.id, "seed": 0, "file": f"videos/{file.name}", "sha256": content, "stamp": stamp}
+            content, asked[prompt.id] = sha256(file), manifest.seeds
+            record = {
+                "id": prompt.id,
+                "seed": 0,
+                "file": f"videos/{file.name}",
+                "sha256": content,
+                "stamp": stamp(file),
+            }
             record |= {"info": INFO, "clips": [{"sent": prompt.text, "details": {"output": INFO}}], "environment": USED}
             write(folder / "records" / item.key[:2] / f"{item.key}.json", record)
             vote = {
-                "findings": [{"p": chance.random(), "start": at + 0.5, "end": at + 1.0} for at in range(3)],
+                "findings": {at: {"p": chance.random(), "start": at + 0.5, "end": at + 1.0} for at in range(3)},
                 "frames": list(range(8)),
                 "environment": USED,
                 "exchanges": [{"sent": f"Does it show this? {one.text}", "received": "Yes"} for one in prompt.events],
             }
             key = verdict_key(item, content)
-            write(verdicts / key[:2] / f"{key}.0.json", vote)
-    write(folder / "manifest.json", manifest.model_dump(mode="json", exclude={"asked"}))
+            write(checks / key[:2] / f"{key}.0.json", vote)
+    write_manifest(folder, manifest.asking(asked))
 
 
-def report_cost(checkout: Path, run: Path, format: str) -> tuple[float, float]:
+def report_cost(run: Path, format: str) -> tuple[float, float]:
     """CPU seconds and peak MB."""
     command = [sys.executable, "-m", "t2v_eval", "report", str(run), "--format", format]
-    environment = os.environ | {"PYTHONPATH": str(checkout)}
-    process = subprocess.Popen(command, cwd=checkout, env=environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
@@ -99,7 +106,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["matching", "report"])
     parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--baseline", type=Path, help="a checkout of the earlier release")
     parser.add_argument("--videos", type=int, default=100_000)
     parser.add_argument("--format", action="append")
     options = parser.parse_args()
@@ -110,18 +116,15 @@ def main() -> None:
                 few, many = fmean(pool.map(matching_seconds, [5_000] * 10, repeat(by), repeat(naming))), large.result()
             print(f"{name}: 5,000 files {few:.2f} s, 50,000 files {many:.2f} s of CPU: {many / few:.1f} times")
         return
-    if not (options.folder and options.baseline):
-        parser.error("report needs FOLDER and --baseline")
-    if not (run := options.folder.resolve()).exists():
-        write_run(run, options.videos)
+    if not options.folder:
+        parser.error("report needs FOLDER")
+    runs = {size: options.folder / str(size) for size in (options.videos // 10, options.videos)}
+    for size, run in runs.items():
+        if not run.exists():
+            write_run(run, size)
     for format in options.format or ["table", "json", "csv"]:
-        checkouts = options.baseline.resolve(), Path(__file__).parents[1]
-        with ThreadPoolExecutor() as pool:  # at once, so that both meet the same load
-            then, now = pool.map(partial(report_cost, run=run, format=format), checkouts)
-        print(
-            f"{format}: {now[0]:.1f} s of CPU against {then[0]:.1f} ({now[0] / then[0]:.2f}); "
-            f"{now[1]:,.0f} MB against {then[1]:,.0f} ({now[1] / then[1]:.2f})"
-        )
+        (few, _), (many, memory) = (report_cost(run, format) for run in runs.values())
+        print(f"{format}: {many:.1f} s of CPU, {many / few:.1f} times that of a tenth of the videos; {memory:,.0f} MB")
 
 
 if __name__ == "__main__":

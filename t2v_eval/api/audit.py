@@ -3,12 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
+from typing import NamedTuple, get_args
 
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.report import judge_meant
 from t2v_eval.audits.importing import from_file, from_judge
 from t2v_eval.audits.judges import between_judges
@@ -17,8 +18,8 @@ from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
 from t2v_eval.audits.readers import between_readers, subject
-from t2v_eval.checks.faces.settings import face_settings
-from t2v_eval.core import EVENTS, Instrument, RunResult, group_repeats
+from t2v_eval.checks.scorer import VideoScorer
+from t2v_eval.core import Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.judges.catalog import is_built_in, profile_of
@@ -27,19 +28,27 @@ from t2v_eval.reporting import trust
 from t2v_eval.reporting.comparison import Format
 from t2v_eval.reporting.formats import format_of
 from t2v_eval.reporting.leaderboards import names
+from t2v_eval.reporting.privacy import shareable, without_paths
 from t2v_eval.runs.calibration import audited, keep_audit
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import Label, read_labels, save_imported
+from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.results import result_of
-from t2v_eval.runs.takes import open_runs
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
-from t2v_eval.utils.plugins import runs_new_code
+from t2v_eval.utils.outputs import refuse_overwriting
 
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
+
+
+class _Probing(NamedTuple):
+    judged: Judged
+    probes: ProbeRun
+    stories: set[str]
+    scorer: VideoScorer
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,7 @@ class Audit:
     failed: int = 0  # probes that the same call will try again
     plans: tuple[Plan, ...] = ()  # from a dry run
     warnings: tuple[str, ...] = ()
+    inputs: tuple[Path, ...] = field(default=(), repr=False)  # the user's files, which `save` spares
 
     @checks_arguments
     def render(self, format: Format = "table") -> str:
@@ -65,7 +75,8 @@ class Audit:
 
     @checks_arguments
     def save(self, path: str | Path, format: Format | None = None) -> Path:
-        write_text(path := Path(path), self.render(format_of(path, format, get_args(Format))))
+        refuse_overwriting(path := Path(path), self.inputs)
+        write_text(path, self.render(format_of(path, format, get_args(Format))))
         return path
 
 
@@ -94,7 +105,8 @@ def audit(
     check_limit(limit)
     for name in set(probes or ()) - {*KINDS, "all"}:
         raise unknown("probe", name, (*KINDS, "all"))
-    opened = open_runs(runs)
+    opened = open_runs(runs, writing=not dry_run)
+    inputs = [file for run in opened for file in run.inputs()] + ([Path(labels)] if labels else [])
     clusters: dict[str, str] = {}
     for run in opened:  # a judge errs alike on videos of one prompt, also where they were given different ids
         run.prompts = group_repeats(run.prompts, clusters)
@@ -112,7 +124,7 @@ def audit(
             found += [measured.overall, *own, *measured.by_labeller]
             if not dry_run:
                 keep_audit(judged, "labels", {path: one.calibration() for path, one in measured.by_run.items()})
-            results = _results(judged)  # under the threshold that has just been stored
+            results = list(map(shareable, _results(judged)))  # under the threshold that has just been stored
             warnings += trust.warnings(results, names(results))
     if marks and not found:
         raise InputError("None of the labelled videos has been scored. Run `t2v-eval score` first.")
@@ -122,33 +134,66 @@ def audit(
     named = [(subject(judged[0][1], instruments), _results(judged)) for judged in judges if judges[1:]]
     found += (between := list(between_judges(named)))
     found += between_readers([result for _, own in named for result in own])
-    budget, failed, plans = Budget(max_cost), 0, []
-    for judged in judges if kinds else ():
-        run, instrument = judged[0]
-        if between and probes is None and not (dry_run or yes or max_cost is not None) and _is_paid(judged):
-            log.info("%s is not probed, since that is paid for. To do so give --max-cost or --yes.", instrument.judge)
-            continue
-        with closing(_scorers(run, instrument, base_url, budget, yes)) as scorers, TemporaryDirectory() as scratch:
-            scorer = scorers.of(run.path)
-            if scorer.judge.profile.paid and not (dry_run or yes or max_cost is not None):
-                raise InputError(
-                    f"Probing {instrument.judge} is paid for. See --dry-run, then give --max-cost or --yes."
-                )
-            made = make_probes(
-                _results(judged), kinds, limit, Path(scratch) if dry_run else run.path / "audit" / "videos"
-            )
-            if not made:
-                raise InputError(f"{instrument.judge} accepted nothing that these probes could take away. Try others.")
-            probing = ProbeRun(made, scorer, run.path / "audit")
-            if dry_run:
-                plans.append(probing.plan())
-                continue
-            measurement, missed = probing.measure(audited(run, instrument).threshold)
-        found.append(replace(measurement, subject=subject(instrument, instruments)))
-        failed += missed
-        figures = {one.path: measurement.calibration() for one, _ in judged}
-        keep_audit(judged, "probes", figures, {probe.prompt.id for probe in made})
-    return Audit(tuple(found), failed, tuple(plans), tuple(warnings))
+    budget, failed, plans = Budget.of_command(max_cost, yes), 0, []
+    to_probe = judges if kinds else []
+    if between and probes is None and not (dry_run or budget.is_agreed):
+        for judged in filter(_is_paid, to_probe):
+            name = judged[0][1].judge
+            log.info("%s is not probed, since that is paid for. To do so give --probe all.", name)
+        to_probe = [judged for judged in to_probe if not _is_paid(judged)]
+    with ExitStack() as stack:
+        probings = [_prepare(judged, kinds, limit, base_url, budget, yes, dry_run, stack) for judged in to_probe]
+        if dry_run:
+            plans = [one.probes.plan() for one in probings]
+        else:
+            if not budget.is_agreed:
+                ask_to_spend([one.probes.plan() for one in probings if not one.scorer.judge.is_free], budget)
+            for probing in probings:
+                measurement, missed = _measure(probing, instruments)
+                found.append(measurement)
+                failed += missed
+    return Audit(tuple(map(_without_paths, found)), failed, tuple(plans), tuple(warnings), tuple(inputs))
+
+
+def _prepare(
+    judged: Judged,
+    kinds: Sequence[str],
+    limit: int | None,
+    base_url: str | None,
+    budget: Budget,
+    trusted: bool,
+    dry_run: bool,
+    stack: ExitStack,
+) -> _Probing:
+    """Make one judge's probes. `stack` closes the judge, and removes a dry run's videos."""
+    run, instrument = judged[0]
+    scorer = stack.enter_context(closing(_scorers(run, instrument, base_url, budget, trusted))).of(run.data)
+    folder = Path(stack.enter_context(TemporaryDirectory())) if dry_run else run.path / "audit" / "videos"
+    made = make_probes(_results(judged), kinds, limit, folder)
+    if not made:
+        raise InputError(f"{instrument.judge} accepted nothing that these probes could take away. Try others.")
+    return _Probing(judged, ProbeRun(made, scorer, run.path / "audit"), {one.prompt.id for one in made}, scorer)
+
+
+def _measure(probing: _Probing, instruments: Sequence[Instrument]) -> tuple[Measurement, int]:
+    """Judge the probes, and store the figures with the verdicts that they speak of."""
+    (run, instrument), ours = probing.judged[0], probing.scorer.instrument
+    with closing(probing.scorer.judge):  # so that one judge's weights are freed before the next loads
+        measurement, failed = probing.probes.measure(audited(run, ours).threshold)
+    if run.instruments.entries(ours) != run.instruments.entries(instrument):
+        note = (
+            f"The run was scored under {instrument.protocol}, in a way that this release no longer has. The probes "
+            f"were judged under {ours.protocol}, so these figures are not kept with those scores. {measurement.note}"
+        )
+        return replace(measurement, subject=f"{ours.judge} ({ours.protocol})", note=note), failed
+    figures = {one.path: measurement.calibration() for one, _ in probing.judged}
+    keep_audit(probing.judged, "probes", figures, probing.stories)
+    return replace(measurement, subject=subject(instrument, instruments)), failed
+
+
+def _without_paths(measurement: Measurement) -> Measurement:
+    texts = {name: without_paths(getattr(measurement, name)) for name in ("subject", "basis", "note", "model")}
+    return replace(measurement, **texts)  # type: ignore[arg-type]
 
 
 def _import(
@@ -193,27 +238,25 @@ def _results(judged: Judged) -> list[RunResult]:
 
 
 def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget, trusted: bool) -> ScorerPool:
-    """The judge exactly as it scored the run."""
-    entries = run.instruments.entries(instrument)
-    configs = [entry.config for entry in entries if entry.config and entry.asked == entry.current]
+    """The judge that scored the run, with the options that it had then."""
+    configs = [entry.config for entry in run.instruments.entries(instrument) if entry.config]
     if not configs:
         raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
     config = min(configs, key=lambda one: len(one.checks))
-    asked = next(entry.asked for entry in entries if entry.config is config)
-    settings = face_settings(asked) | config.settings  # the defaults may have changed since
-    if instrument.protocol in ("default@1", "choices@1"):  # no longer the default, and perhaps not the run's only one
-        settings |= {"method": instrument.settings[EVENTS].get("method", "video")}
-    named = [*config.checks, str(settings.get("face_reader")), *([] if is_built_in(config.judge) else [config.judge])]
-    for name in () if trusted else filter(runs_new_code, named):  # the run may be someone else's
-        raise InputError(f"{run.path} was scored with {name!r}, and probing would run that code. To allow it: --yes")
-    changed = {
-        "base_url": base_url if profile_of(config.judge).paid else None,
-        "early_stop": False,
-        "settings": settings,
-    }
+    if not trusted and (code := config.code_to_import()):  # the run may be someone else's
+        raise InputError(f"{run.path} was scored with {code[0]!r}, and probing would run that code. To allow it: --yes")
+    changed = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
     scorers = ScorerPool(config.model_copy(update=changed), budget)
-    if run.instruments.entries(scorers.of(run.path).instrument) != entries:
+    if not _is_same_judge(instrument, scorers.of(run.data).instrument):
         raise InputError(
             f"{instrument.judge} is not as it was when it scored {run.path}. Give the same --base-url, or score again."
         )
     return scorers
+
+
+def _is_same_judge(then: Instrument, now: Instrument) -> bool:
+    """Where the protocol has changed, the figures are not kept, so the server need only be of the same kind."""
+    kinds = [one.settings.get("judge", {}).get("server") for one in (then, now)]
+    if then.revision != now.revision or kinds[0] != kinds[1]:
+        return False
+    return then.server == now.server or then.protocol != now.protocol

@@ -1,6 +1,7 @@
 """Which of several models is better, and whether the stories show it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -13,11 +14,14 @@ from t2v_eval.metrics.paired import differences
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
 from t2v_eval.reporting.leaderboards import changed_stories, format_differences, mismatches, names
+from t2v_eval.reporting.privacy import shareable
 from t2v_eval.runs.folder import chosen_parts
-from t2v_eval.runs.takes import open_runs
+from t2v_eval.runs.opening import open_runs
+from t2v_eval.runs.results import PEOPLE
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
+from t2v_eval.utils.budget import Budget
 
 
 @checks_arguments
@@ -35,6 +39,7 @@ def compare(
     limit: int | None = None,
     dry_run: bool = False,
     max_cost: float | None = None,
+    yes: bool = False,
     **choice: Unpack[SelectionOptions],
 ) -> Comparison:
     """Paired differences in a metric, on the stories that runs share. `judge` keeps one judge's results.
@@ -47,14 +52,18 @@ def compare(
 
         if (metric, vote, unscored, panel) != ("completion", "unanimous", "skip", False):
             raise InputError("--metric, --vote, --unscored and --panel are for scores. Leave them out with --pairwise.")
-        settings, parts = dict(judge_settings or {}), chosen_parts(open_runs(runs), Selection.of(choice))
-        return compare_pairwise(parts, reference, judge or "auto", base_url, settings, limit, dry_run, max_cost)
+        settings, budget = dict(judge_settings or {}), Budget.of_command(max_cost, yes)
+        opened = open_runs(runs, writing=not dry_run and judge != PEOPLE)
+        parts = chosen_parts(opened, Selection.of(choice))
+        picks = compare_pairwise(parts, reference, judge or "auto", base_url, settings, limit, dry_run, budget)
+        return replace(picks, inputs=tuple(file for run in opened for file in run.inputs()))
     if reference or base_url or judge_settings or dry_run or (limit, max_cost) != (None, None):
         raise InputError("--reference, --base-url, --judge-set, --limit, --dry-run and --max-cost need --pairwise.")
-    results = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge, **choice).runs
+    read = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge, **choice)
+    results = [shareable(run) for run in read.runs]
     if metric not in (known := {*METRICS, *(name for run in results for name in run.metrics)}):
         raise unknown("metric", metric, known)
-    return _compare_scores(results, metric)
+    return replace(_compare_scores(results, metric), inputs=tuple(read.inputs()))
 
 
 def _compare_scores(results: list[RunResult], metric: str) -> ScoreComparison:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from t2v_eval.api.generate import do_generation
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.run import run
 from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Beat, Character, Look, Prompt, Source, Story, Suite
@@ -12,7 +11,6 @@ from t2v_eval.engine.jobs import GenerateJob, ScorerPool
 from t2v_eval.engine.shards import Shard
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
-from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.staging.stage import stage
 from t2v_eval.staging.states import with_states
 from t2v_eval.utils import log
@@ -30,15 +28,13 @@ _LOOKS = {
 @checks_arguments
 def demo(out: str | Path = "runs/demo") -> Outcome:
     """Draw one scene, and have the local judge hold it to the right story and to the opposite one."""
-    if is_run(Path(out)) and Run.open(Path(out)).manifest.suite == "social-mini":  # as an earlier release began it
-        return run("animatic", suite="social-mini", limit=2, out=out)
     right, wrong = _prompt("right-story", leaves="Man", enters="Woman"), _prompt("wrong-story", "Woman", "Man")
     suite = Suite(name="demo", prompts=(right, wrong.model_copy(update={"story": right.story})))
     log.info("One drawing is held to two stories with the same people and place. Only the first is what happens in it.")
     job = GenerateJob(Path(out), create_generator("animatic", GeneratorOptions(settings=_DRAWING)), suite, (0,), None)
     scorers = ScorerPool(JudgeConfig(settings={"frames": _FRAMES}), Budget())
     scorers.of(job.run.path).judge.check()
-    do_generation(job, agreed=True)
+    do_generation(job, Budget())
     return do_scoring(job.run.path, [job.run], scorers, Shard())
 
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from t2v_eval.api.consent import ask_if_large
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.core import Mode, Suite
-from t2v_eval.engine.jobs import GenerateJob
+from t2v_eval.engine.jobs import GenerateJob, Plan
 from t2v_eval.engine.planning import generation_plan
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
@@ -42,15 +42,16 @@ def generate(
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Make the videos that the run folder `out` (by default `runs/<model>`) still lacks."""
-    options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), Budget(max_cost), resend)
     part, selection = start_shard(shard), Selection.of(choice)
+    budget = Budget.of_command(max_cost, yes, part.total)
+    options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     job = plan_generation(
         model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part, dry_run
     )
     if dry_run:
         job.check()
         return Outcome(job.run.path, plans=(generation_plan(job),))
-    return Outcome(job.run.path, do_generation(job, agreed=yes or max_cost is not None))
+    return Outcome(job.run.path, do_generation(job, budget))
 
 
 def start_shard(text: str | None) -> Shard:
@@ -74,11 +75,11 @@ def plan_generation(
 ) -> GenerateJob:
     generator = (generator_to_plan_with if dry_run else create_generator)(model, options)
     folder = Path(out) if out else Path("runs", slug(generator.info.name))
-    return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=selection)
+    return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=selection, dry_run=dry_run)
 
 
-def do_generation(job: GenerateJob, *, agreed: bool) -> int:
-    """Return how many videos failed."""
+def do_generation(job: GenerateJob, budget: Budget, later: Sequence[Plan] = ()) -> int:
+    """Return how many videos failed. `later` are the command's other stages, which are agreed to with this one."""
     generator = job.generator
     if generator.info.note:
         log.info("%s", generator.info.note)
@@ -87,8 +88,7 @@ def do_generation(job: GenerateJob, *, agreed: bool) -> int:
             generator.check()
             job.check()
         plan = job.plan()
-        if not agreed:
-            ask_if_large([plan])
+        ask_to_spend([plan, *later], budget)
         log.info("%s", plan)
         job.save()
         return job.do(WorkerOptions())

@@ -10,8 +10,9 @@ from t2v_eval.metrics.ppi import FEWEST_CLUSTERS
 from t2v_eval.reporting.labelling.server import LabelServer
 from t2v_eval.reporting.labelling.tasks import Task, preference_tasks
 from t2v_eval.runs.labels import add_to_sample
+from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.sampling import draw
-from t2v_eval.runs.takes import Take, open_runs, takes_of
+from t2v_eval.runs.takes import Take, takes_of
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 

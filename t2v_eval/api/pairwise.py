@@ -7,9 +7,10 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.checks.preference import PreferenceCheck
 from t2v_eval.core import Usage
-from t2v_eval.engine.jobs import check_limit
+from t2v_eval.engine.jobs import Plan, check_limit
 from t2v_eval.engine.preferences import Outcome, Pair, PairwiseStage
 from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
@@ -19,6 +20,7 @@ from t2v_eval.metrics.preference import PairResult, bradley_terry, consistency, 
 from t2v_eval.reporting import words
 from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.reporting.leaderboards import numbered
+from t2v_eval.reporting.privacy import without_paths
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.labels import read_preferences
 from t2v_eval.runs.results import PEOPLE
@@ -44,10 +46,9 @@ def compare_pairwise(
     settings: dict[str, Any],
     limit: int | None,
     dry_run: bool,
-    max_cost: float | None,
+    budget: Budget,
 ) -> PairwiseComparison:
     check_limit(limit)
-    budget = Budget(max_cost)
     if len(runs) + (reference is not None) < 2 and len(runs[0].manifest.seeds) < 2:
         raise InputError("--pairwise needs two runs, or a run and --reference, or a run with several seeds.")
     names, matchups = _matchups(runs, Path(reference) if reference else None, limit)
@@ -68,18 +69,18 @@ def compare_pairwise(
     try:
         check = PreferenceCheck(made, frames)
         stage = PairwiseStage([matchup.pair for matchup in matchups], check, home / "locks" / "pairs")
-        for run in () if dry_run else runs:
-            run.instruments.claim(check.instrument)
         if (pending := stage.pending()) and dry_run:
             likely = stage.estimate(pending)
             cost = f", for about {words.usage(likely)}" if likely.requests else ""
             notes.append(f"Dry run: {words.plural(len(pending), 'pair')} to judge in both orders{cost}.")
         elif pending:
             made.check()
+            plan = Plan(stage.label, home, len(pending), stage.estimate(pending), unit="pair")
+            ask_to_spend([plan], budget)
             work(stage, pending, WorkerOptions())
     finally:
         made.close()
-    return _judged(names, list(filter(None, [*notes, made.note])), made.name, matchups, stage)
+    return _judged(names, list(filter(None, [*notes, made.note])), without_paths(made.name), matchups, stage)
 
 
 def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) -> tuple[list[str], list[Matchup]]:
@@ -104,7 +105,7 @@ def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) ->
         matchups += [Matchup(first, second, pair) for pair in pairs if id(pair[0]) in kept]
     if not matchups:
         raise InputError("No story has a video on both sides. Use one suite, and runs that have their videos.")
-    return numbered(names), matchups
+    return numbered(map(without_paths, names)), matchups
 
 
 def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
@@ -142,6 +143,7 @@ def _judged(
     counts = dict.fromkeys(get_args(Outcome), 0)
     for matchup in matchups:
         picks = [pick for pick in stage.picks(matchup.pair) if pick]
+        warnings += {pick.doubt for pick in picks if pick.doubt and pick.doubt not in warnings}
         usage = sum((pick.usage for pick in picks), usage)
         answers = [pick.first_wins for pick in picks if pick.first_wins is not None]
         if len(answers) == 2:

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack, get_args
 
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.core import Mode, Prompt, Suite
-from t2v_eval.engine.jobs import check_limit
+from t2v_eval.engine.jobs import Plan, check_limit
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.errors import InputError, Refused, unknown
 from t2v_eval.generators.base import GeneratorOptions
@@ -24,6 +26,7 @@ from t2v_eval.suites.load import load_suite, suite_of
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
+from t2v_eval.utils.budget import Budget
 
 SuiteSpec = str | Path | Sequence[Prompt]
 
@@ -39,6 +42,8 @@ def prompts(
     settings: Mapping[str, Any] | None = None,
     llm: str | None = None,
     base_url: str | None = None,
+    max_cost: float | None = None,
+    yes: bool = False,
     events_per_shot: int | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> list[Prompt]:
@@ -48,9 +53,7 @@ def prompts(
 
     loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice))
     if llm:
-        from t2v_eval.staging.llm import refine
-
-        loaded = refine(loaded, llm, base_url)
+        loaded = _refined(loaded, llm, base_url, Budget.of_command(max_cost, yes))
     found = [with_states(one).model_copy(update={"seconds": seconds_needed(one)}) for one in loaded.prompts]
     actions = [event for prompt in found for event in prompt.events if event.kind == "action" and event.during is None]
     if bare := sum(not event.before for event in actions):
@@ -132,6 +135,19 @@ def _chosen(spec: SuiteSpec, mode: Mode, limit: int | None, events_per_shot: int
     check_limit(limit)
     suite = selection.apply(open_suite(spec, mode, selection, events_per_shot))
     return in_shots(suite.model_copy(update={"prompts": tuple(suite.asked(limit))}))
+
+
+def _refined(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Suite:
+    from t2v_eval.staging.llm import estimate, refine
+    from t2v_eval.staging.llm_client import LlmClient
+
+    with closing(LlmClient(llm.removeprefix("openai:"), base_url, budget)) as client:
+        if not budget.is_agreed:
+            plan = Plan(
+                f"Reading with {llm}", Path(suite.name), len(suite.prompts), estimate(suite, client), unit="prompt"
+            )
+            ask_to_spend([plan], budget)
+        return refine(suite, client)
 
 
 def _plans(

@@ -1,6 +1,6 @@
 """Scores from judged runs, in any format."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, get_args
@@ -12,13 +12,15 @@ from t2v_eval.reporting import data, grid, latex, tables, terminal
 from t2v_eval.reporting.formats import ReportFormat, Split, check_output, format_of
 from t2v_eval.reporting.layout import Layout, listed
 from t2v_eval.reporting.leaderboards import Leaderboard, boards, suite_of
+from t2v_eval.reporting.privacy import shareable
 from t2v_eval.runs.folder import Run, chosen_parts
+from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.results import PEOPLE, people_result, results_of
-from t2v_eval.runs.takes import open_runs
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.files import write_text
+from t2v_eval.utils.outputs import refuse_overwriting
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -34,12 +36,22 @@ class Report:
         self.runs, self._layout = [layout.renamed(run) for run in runs], layout
 
     @cached_property
+    def _shown(self) -> list[RunResult]:
+        return [shareable(run) for run in self.runs]
+
+    def inputs(self) -> Iterator[Path]:
+        """The user's own files that the runs rest on: suites, and videos made elsewhere."""
+        for run in self.runs:
+            yield from run.suite_files
+            yield from (video.file for video in run.videos if video.file)
+
+    @cached_property
     def _boards(self) -> list[Leaderboard]:
-        return boards(self.runs)
+        return boards(self._shown)
 
     @cached_property
     def _grids(self) -> list[grid.Grid]:
-        return tables.grids(self.runs, self._layout)
+        return tables.grids(self._shown, self._layout)
 
     @checks_arguments
     def render(self, format: ReportFormat = "table") -> str:
@@ -58,7 +70,7 @@ class Report:
             case "methods":
                 from t2v_eval.reporting import methods
 
-                return "\n\n".join(methods.paragraphs(self.runs)) + "\n"
+                return "\n\n".join(methods.paragraphs(self._shown)) + "\n"
             case "html":
                 from t2v_eval.reporting import html
 
@@ -66,21 +78,21 @@ class Report:
             case "storyeval":
                 from t2v_eval.reporting import storyeval
 
-                return storyeval.render(self.runs)
+                return storyeval.render(self._shown)
         raise unknown("format", format, get_args(ReportFormat))
 
     def _pieces(self, format: ReportFormat) -> Iterable[str]:
         """The same text. Where it has a row for each video or event, it is never all in memory."""
         self._layout.check_format(format)
         if format == "json":
-            return data.json_pieces(self._as_dict(with_videos=False), self.runs)
+            return data.json_pieces(self._as_dict(with_videos=False), self._shown)
         if format == "csv" and not self._layout.is_custom:
-            return data.csv_pieces(data.COLUMNS, data.event_rows(self.runs))
+            return data.csv_pieces(data.COLUMNS, data.event_rows(self._shown))
         return [self.render(format)]
 
     def _as_dict(self, with_videos: bool) -> dict[str, Any]:
         cells = {"cells": self._cells()} if self._layout.is_custom else {}
-        return data.as_dict(self.runs, self._boards, with_videos) | cells
+        return data.as_dict(self._shown, self._boards, with_videos) | cells
 
     @checks_arguments
     def save(self, path: str | Path, format: ReportFormat | None = None) -> Path:
@@ -92,6 +104,7 @@ class Report:
         path = Path(path)
         format = format_of(path, format, get_args(ReportFormat))
         self._layout.check_format(format)
+        refuse_overwriting(path, self.inputs())
         beside: list[Path] = []
         if format == "html":
             from t2v_eval.reporting import html
@@ -120,7 +133,7 @@ class Report:
 
         if self._layout.is_custom:
             return pandas.DataFrame(self._cells(), columns=list(grid.FIELDS)).convert_dtypes()
-        return pandas.DataFrame(data.event_rows(self.runs), columns=list(data.COLUMNS)).convert_dtypes()
+        return pandas.DataFrame(data.event_rows(self._shown), columns=list(data.COLUMNS)).convert_dtypes()
 
     def __str__(self) -> str:
         return self.render()

@@ -13,7 +13,7 @@ from t2v_eval.api.score import do_scoring
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScorerPool
-from t2v_eval.engine.planning import generation_plan, judging_plan
+from t2v_eval.engine.planning import generation_plan, judging_plan, paid_judging_plans
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import Model
@@ -56,7 +56,8 @@ def run(
     check_rules(vote, unscored)
     if early_stop and vote != "unanimous":
         raise InputError(f"--early-stop leaves out votes that --vote {vote} needs. Give one or the other.")
-    budget, part = Budget(max_cost), start_shard(shard)
+    part = start_shard(shard)
+    budget = Budget.of_command(max_cost, yes, part.total)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     selection = Selection.of(choice)
     job = plan_generation(
@@ -81,6 +82,7 @@ def run(
     scorer = scorers.of(job.run.path)
     if job.pending:
         scorer.judge.check()
-    failed = do_generation(job, agreed=yes or max_cost is not None)
+    later = [] if budget.is_agreed else paid_judging_plans(scorers, chosen, job.pending, share=part.of)
+    failed = do_generation(job, budget, later)
     outcome = do_scoring(job.run.path, [chosen], scorers, part, vote=vote, unscored=unscored)
     return replace(outcome, failed=failed + outcome.failed)

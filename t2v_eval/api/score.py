@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import SuiteSpec
@@ -13,11 +14,14 @@ from t2v_eval.api.targets import find_outside_videos
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Prompt, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
-from t2v_eval.engine.planning import judging_plan
+from t2v_eval.engine.planning import judging_plan, paid_judging_plans
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
-from t2v_eval.runs.folder import Run, chosen_parts, find_runs, is_run
+from t2v_eval.runs.folder import Run, chosen_parts, is_run
+from t2v_eval.runs.migrate import upgrade
+from t2v_eval.runs.opening import open_runs
+from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.results import result_of
 from t2v_eval.suites.given import Events
 from t2v_eval.suites.selection import Selection, SelectionOptions
@@ -31,11 +35,11 @@ def score(
     target: str | PathLike[str],
     *,
     suite: SuiteSpec | None = None,
-    mode: Mode = "told",
+    mode: Mode | None = None,
     events: Prompt | Events = (),
     out: str | Path | None = None,
     model: str | None = None,
-    match: str = "auto",
+    match: str | None = None,
     mapping: str | Path | None = None,
     judge: JudgeSpec = "auto",
     protocol: str = "default",
@@ -49,6 +53,7 @@ def score(
     shard: str | None = None,
     dry_run: bool = False,
     max_cost: float | None = None,
+    yes: bool = False,
     events_per_shot: int | None = None,
     replace: bool = False,
     **choice: Unpack[SelectionOptions],
@@ -57,7 +62,7 @@ def score(
 
     `target` is a run; or a folder of videos, with `suite`; or one video, with `events`. The last two get a run
     folder `out`, and `model` names what made them. Batches add up there; with `replace`, these videos take the place
-    of those that it holds of their stories.
+    of those that it holds of their stories. `mode` is "told" and `match` is "auto" for a folder, unless they are given.
     """
     if not isinstance(target, str | PathLike):
         raise InputError(f"target must be a path, not {type(target).__name__}. For frames, use t2v_eval.Scorer.")
@@ -73,29 +78,60 @@ def score(
         decoder=decoder,
         early_stop=early_stop,
     )
-    part, scorers = start_shard(shard), ScorerPool(config, Budget(max_cost))
+    part = start_shard(shard)
+    budget = Budget.of_command(max_cost, yes, part.total)
+    scorers = ScorerPool(config, budget)
+    for_folders = {"--mode": mode, "--match": match, "--map": mapping, "--events-per-shot": events_per_shot}
+
+    def ask(runs: Sequence[Run]) -> None:
+        plans = [plan for run in runs for plan in paid_judging_plans(scorers, run, limit=limit, share=part.of)]
+        ask_to_spend(plans, budget)
+
     if is_run(path) or (suite is None and not events and any(path.glob("*/manifest.json"))):
-        if suite or events or model or mapping or (out and Path(out).resolve() != path.resolve()):
-            raise InputError(f"{path} is a run, with its own suite and folder. Leave out --suite, --event and --out.")
-        folder, runs = path, chosen_parts([Run.open(found) for found in find_runs(path)], selection)
+        other_out = out if out and Path(out).resolve() != path.resolve() else None
+        given = {"--suite": suite, "--event": events or None, "--out": other_out, "--model": model}
+        _refuse_given(given | for_folders | {"--replace": replace or None}, f"{path} is a run, with its own videos")
+        folder, runs = path, chosen_parts(open_runs([path], writing=not dry_run), selection)
+        if not (dry_run or budget.is_agreed):
+            ask(runs)
     else:
+        if events and not suite:
+            _refuse_given(for_folders, "--event is for one video")
         folder, outside = find_outside_videos(
-            path, suite, mode, events, out, model, match, mapping, selection, events_per_shot, limit, replace
+            *(path, suite, mode or "told", events, out, model, match or "auto", mapping, selection),
+            *(events_per_shot, limit, replace),
         )
         if not dry_run:
-            scorers.of(outside[0].out)  # a mistyped option leaves no folder behind
-            for one in outside if outside[1:] else ():
-                one.dry_run()  # nor does one model's clash change another's run
-        runs = chosen_parts([one.dry_run() if dry_run else one.attach() for one in outside], selection, checked=True)
-        if limit:  # it counts among these videos, and not among those that the run held already
-            runs = [
-                run.only({prompt.id for prompt in one.suite.asked()}, f"--limit {limit}")
-                for run, one in zip(runs, outside, strict=True)
-            ]
+            # No run is made or changed until the options, every model's videos and the cost have passed.
+            for one in outside:
+                upgrade(one.out)
+            judge_is_free = scorers.of(outside[0].out).judge.is_free
+            if not (judge_is_free or budget.is_agreed):
+                ask(_runs_of(outside, selection, limit, dry_run=True))
+            elif len(outside) > 1:
+                for one in outside:
+                    one.check()
+        runs = _runs_of(outside, selection, limit, dry_run)
     if dry_run:
         plans = [judging_plan(scorers, run, limit=limit, share=part.of) for run in runs]
         return Outcome(folder.absolute(), plans=tuple(plans))
     return do_scoring(folder, runs, scorers, part, limit)
+
+
+def _refuse_given(options: Mapping[str, object], why: str) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"{why}. Leave out {' and '.join(given)}.")
+
+
+def _runs_of(outside: Sequence[OutsideVideos], selection: Selection, limit: int | None, dry_run: bool) -> list[Run]:
+    runs = chosen_parts([one.dry_run() if dry_run else one.attach() for one in outside], selection, checked=True)
+    if not limit:
+        return runs
+    # The limit counts among these videos, and not among those that the run held already.
+    return [
+        run.only({prompt.id for prompt in one.suite.asked()}, f"--limit {limit}")
+        for run, one in zip(runs, outside, strict=True)
+    ]
 
 
 def do_scoring(

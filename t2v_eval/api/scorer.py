@@ -17,12 +17,13 @@ from t2v_eval.engine.in_memory import InMemoryJudging, Opener, Pair
 from t2v_eval.errors import InputError, Stopped, Unreadable, unknown
 from t2v_eval.runs.verdicts import VideoChecks
 from t2v_eval.suites.given import Events, story_of_events, story_of_text, warn_once
+from t2v_eval.suites.splitting import split_events
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.global_state import left_as_found
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.images import FOLDER_FPS
-from t2v_eval.video.memory import FrameFormat, Layout, frames_of, in_memory, is_array
+from t2v_eval.video.memory import FrameFormat, Layout, frames_of, in_memory, is_array, with_known_range
 
 Story = Prompt | str | Events
 
@@ -84,7 +85,7 @@ class Scorer:
         """
         if isinstance(video, str | PathLike) and not _exists(video):
             raise InputError(f"The video {video} does not exist.")
-        return self._scores({"video": video}, [self._story(story, "story")], {"fps": fps, **frames})[0]
+        return self._scores({"video": video}, [self._story(story, "story")], _format(fps, frames))[0]
 
     def batch(
         self, videos: Any, stories: Story | Sequence[Story], fps: float = FOLDER_FPS, **frames: Unpack[ArrayOptions]
@@ -92,7 +93,7 @@ class Scorer:
         """A score for each video. `stories` has one for each, or is one for all."""
         listed = _each_video(videos)
         named = {f"videos[{number}]": video for number, video in enumerate(listed)}
-        return self._scores(named, self._stories(stories, len(listed)), {"fps": fps, **frames})
+        return self._scores(named, self._stories(stories, len(listed)), with_known_range(_format(fps, frames), videos))
 
     def reward(
         self, videos: Any, stories: Story | Sequence[Story], fps: float = FOLDER_FPS, **frames: Unpack[ArrayOptions]
@@ -110,8 +111,7 @@ class Scorer:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _scores(self, videos: dict[str, Any], stories: list[Prompt], frames: Mapping[str, Any]) -> list[Score]:
-        form = read_settings(FrameFormat, {key: one for key, one in frames.items() if one is not None}, "The argument")
+    def _scores(self, videos: dict[str, Any], stories: list[Prompt], form: FrameFormat) -> list[Score]:
         opened: dict[int, Opener | Score] = {}  # a video that is given twice is converted once
         for argument, video in videos.items():
             opened[id(video)] = opened.get(id(video)) or self._open(video, form, argument)
@@ -150,16 +150,20 @@ class Scorer:
         if isinstance(stories, str | Prompt | Event | Mapping) or not isinstance(stories, Iterable):
             return [self._story(stories, "stories")] * count
         listed = list(stories)
-        if any(isinstance(one, Event) or (isinstance(one, Mapping) and "events" not in one) for one in listed):
+        if any(map(_is_event, listed)):
             return [self._story(listed, "stories")] * count
         if len(listed) != count:
             raise InputError(
                 f"stories has {len(listed)} entries, and videos has {count}. Give a story for each video. For the "
                 "same events on all of them: [events] * len(videos)."
             )
+        if self._suite is None:
+            _refuse_if_events(listed)
         return [self._story(one, f"stories[{number}]") for number, one in enumerate(listed)]
 
     def _story(self, story: Any, argument: str) -> Prompt:
+        if isinstance(story, Mapping) and "events" not in story and isinstance(story.get("prompt"), str):
+            story = story["prompt"]
         if not isinstance(story, str):
             return story_of_events(story, story.id if isinstance(story, Prompt) else "story", argument)
         if self._suite is None:
@@ -173,6 +177,26 @@ class Scorer:
             fault = "several stories of the suite. Give the id" if found else "no story of the suite. Give its prompt"
             raise InputError(f"{argument}, {story[:80]!r}, is the text of {fault}, or its events.")
         return found[0]
+
+
+def _format(fps: float, options: Mapping[str, Any]) -> FrameFormat:
+    given = {key: value for key, value in {"fps": fps, **options}.items() if value is not None}
+    return read_settings(FrameFormat, given, "The argument")
+
+
+def _is_event(entry: object) -> bool:
+    return isinstance(entry, Event) or (isinstance(entry, Mapping) and not entry.keys() & {"events", "prompt"})
+
+
+def _refuse_if_events(texts: Sequence[object]) -> None:
+    """Different strings, of which some tell a single act, may as well be one story's events as a prompt each."""
+    strings = [text for text in texts if isinstance(text, str) and text.strip()]
+    if len(strings) == len(texts) and len(set(strings)) > 1 and any(len(split_events(one)) == 1 for one in strings):
+        raise InputError(
+            "stories could be the events of one story, or a prompt for each video. For the same events on every video, "
+            "give [stories] * len(videos). For a prompt each, give [{'prompt': text} for text in stories], or build "
+            "the scorer with the suite that they come from."
+        )
 
 
 def _by_text(suite: SuiteSpec, mode: Mode) -> dict[str, list[Prompt]]:

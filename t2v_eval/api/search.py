@@ -6,16 +6,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from t2v_eval.api.consent import ask_if_large
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.checks.config import JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
-from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite, Usage
+from t2v_eval.core import Dropped, Mode, Prompt, Story, Suite
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.runs.folder import Run, is_run
+from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.results import result_of
 from t2v_eval.staging.stage import stage
 from t2v_eval.suites.export import write_prompts
@@ -67,12 +68,13 @@ def search(
         raise InputError(f"--budget must be 1 or more, not {budget}.")
     if not 0 < below <= 1:
         raise InputError(f"--below is a share of events, above 0 and at most 1, not {below}.")
-    shape, money = Shape(people, moves, actions), Budget(max_cost)
+    shape, money = Shape(people, moves, actions), Budget.of_command(max_cost, yes)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), money, resend)
     generator = create_generator(model, options)
     folder = Path(out or Path("runs", f"search-{slug(generator.info.name)}")).absolute()
+    upgrade(folder)
     scorers = ScorerPool(JudgeConfig.of(judge=judge, base_url=base_url, votes=votes, settings=judge_settings), money)
-    bench = _Evaluator(folder, generator, scorers.of(folder), mode, left=budget, agreed=yes or max_cost is not None)
+    bench = _Evaluator(folder, generator, scorers.of(folder), mode, left=budget, money=money)
     suite, tried = folder / "found.jsonl", 0
     failing: list[tuple[float, Prompt]] = []
     try:
@@ -98,10 +100,10 @@ class _Evaluator:
     latest: tuple[Prompt, float | None]
 
     def __init__(
-        self, folder: Path, generator: Generator, scorer: VideoScorer, mode: Mode, left: int, agreed: bool
+        self, folder: Path, generator: Generator, scorer: VideoScorer, mode: Mode, left: int, money: Budget
     ) -> None:
         self._folder, self._generator, self._scorer, self._mode = folder, generator, scorer, mode
-        self._left, self._agreed, self._checked = left, agreed, False
+        self._left, self._money, self._checked = left, money, False
         self.failed = 0
 
     def cost(self, story: Story) -> float | None:
@@ -124,7 +126,7 @@ class _Evaluator:
             self._folder, self._generator, suite, (0,), None, lambda items: [i for i in items if i.prompt == prompt]
         )
         run = Run(self._folder, making.run.manifest, [prompt])
-        if making.pending and not self._checked:
+        if not self._checked:
             self._check(making, ScoreJob(run, self._scorer))
         making.save()
         self.failed += making.do(WorkerOptions()) + ScoreJob(run, self._scorer).do(WorkerOptions())
@@ -132,9 +134,12 @@ class _Evaluator:
 
     def _check(self, making: GenerateJob, judging: ScoreJob) -> None:
         """Check that both models can run, and that the user agrees to the rest of the budget."""
+        if not (making.pending or judging.pending):
+            return
         self._scorer.judge.check()
-        self._generator.check()
-        if not self._agreed:
+        if making.pending:
+            self._generator.check()
+            self._checked = True
+        if not self._money.is_agreed:
             plans = (making.plan(), judging.plan(unmade=making.pending))
-            ask_if_large([replace(p, videos=self._left, usage=Usage.total([p.usage] * self._left)) for p in plans])
-        self._checked = True
+            ask_to_spend([replace(p, videos=self._left, usage=p.usage.times(self._left)) for p in plans], self._money)

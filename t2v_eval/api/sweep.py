@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import get_args
 
-from t2v_eval.api.consent import ask_if_large
+from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import Report
@@ -41,11 +41,11 @@ def sweep(
     spec = read_sweep(Path(file))
     spec = spec.model_copy(update={"executor": executor or spec.executor})
     folder = Path(out or spec.folder(Path(file))).absolute()
-    budget = Budget(spec.max_cost if max_cost is None else max_cost)
+    budget = Budget.of_command(spec.max_cost if max_cost is None else max_cost, yes)
     anything = Selection(all=spec.all)  # a tag or id need be in only one of the suites
     suites = [open_suite(suite, mode, anything, spec.events_per_shot) for suite in spec.suites for mode in spec.modes]
     spec.selection.check([prompt for suite in suites for prompt in suite.prompts])
-    coordinator = Coordinator(spec, folder, suites, budget, resend, dry_run)
+    coordinator = Coordinator(spec, folder, suites, budget, resend, dry_run, may_import=yes or not dry_run)
     if dry_run:
         with suppress(Unavailable):  # a judge that cannot be had here, which its plan says
             if kept_leaderboard(folder, coordinator.state):
@@ -56,8 +56,8 @@ def sweep(
     if table:
         return Outcome(folder, report=_KeptReport(table, coordinator.runs))
     coordinator.check()
-    if not yes and budget.cap is None:
-        ask_if_large(coordinator.generation_plans())
+    if not budget.is_agreed:
+        ask_to_spend(coordinator.paid_plans(), budget)
     unfinished = coordinator.generate() + coordinator.score()
     state = coordinator.state()  # taken first, so that a change while the records are read makes it stale
     report = Report(_results(coordinator.runs))

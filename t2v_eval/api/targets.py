@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from t2v_eval.api.prompts import SuiteSpec, open_suite
-from t2v_eval.api.provenance import prompts_used
+from t2v_eval.api.provenance import suite_used
 from t2v_eval.core import Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError
-from t2v_eval.runs.folder import MANIFEST, is_run
+from t2v_eval.runs.folder import MANIFEST, Run, is_run
 from t2v_eval.runs.outside import OutsideVideos
+from t2v_eval.runs.own_stories import with_own_stories
 from t2v_eval.runs.records import Manifest
-from t2v_eval.runs.versions import suite_to_continue
 from t2v_eval.staging.stage import in_shots
 from t2v_eval.suites.given import Events, story_of_events
 from t2v_eval.suites.matching import Matching, check_way, counts_positions, match_videos
@@ -50,15 +50,19 @@ def find_outside_videos(
     if not path.is_dir():
         raise InputError(f"--suite goes with a folder of videos. Give {path.parent}, or use --event for one video.")
     check_way(match)
-    loaded = open_suite(suite, mode, selection, events_per_shot)
-    if isinstance(suite, str | Path) and (used := prompts_used(path, str(suite), mode, loaded)) != (str(suite), mode):
-        loaded = open_suite(*used, selection, events_per_shot)
-    begun = next((manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")), folder)
-    loaded = selection.apply(in_shots(suite_to_continue(begun, loaded)))
+    begun = next((manifest.parent for manifest in sorted(folder.glob(f"*/{MANIFEST}"))), folder)
+    held = Run.open(begun) if is_run(begun) else None
+
+    def load(mode: Mode) -> Suite:
+        return with_own_stories(open_suite(suite, mode, selection, events_per_shot), held)
+
+    loaded = selection.apply(in_shots(suite_used(path, mode, load)))
     # Names are read against every story, so that a choice changes no reading. Row numbers count the chosen ones.
     among = loaded.asked() if counts_positions(match) else loaded.prompts
     model = model and readable(model)
-    matchings = match_videos(path, among, by=match, mapping=Path(mapping) if mapping else None, model=model)
+    matchings = match_videos(
+        path, among, by=match, mapping=Path(mapping) if mapping else None, model=model, limit=limit
+    )
     _warn_if_categories(path, matchings)
     found = []
     for matching in matchings:
@@ -74,7 +78,7 @@ def find_outside_videos(
         asked = loaded
         if limit:
             filmed = {story for story, _ in matching.videos}
-            first = [prompt.id for prompt in loaded.asked() if prompt.id in filmed][:limit]
+            first = [prompt.id for prompt in loaded.asked() if prompt.id in filmed or counts_positions(match)][:limit]
             asked = loaded.model_copy(update={"chosen": frozenset(first)}) if first else loaded
             matching.keep({prompt.id for prompt in asked.asked()})
         log.info(
@@ -87,7 +91,9 @@ def find_outside_videos(
             _some([file.name for file in matching.extra]),
         )
         own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
-        manifest = Manifest(model=name, suite=loaded.name, suite_origin=loaded.origin, terms=loaded.terms)
+        manifest = Manifest(
+            model=name, suite=loaded.name, suite_origin=loaded.origin, suite_content=loaded.content, terms=loaded.terms
+        )
         home = (
             folder / own
             if len(matchings) > 1 or (matching.in_subfolder and begun != folder and not is_run(folder))

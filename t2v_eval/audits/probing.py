@@ -80,7 +80,9 @@ class ProbeRun:
         in_order = sorted(samples, key=lambda name: name.endswith(REWARD) + 2 * name.endswith(EARNS_LESS))
         figures = {name: estimate(samples[name]) for name in in_order if samples[name]}
         basis = f"{sum(map(bool, found.values()))} altered copies and drawings"
-        return Measurement(self._scorer.instrument.judge, basis, figures, note=f"They are in {job.run.path}."), failed
+        return Measurement(
+            self._scorer.instrument.judge, basis, figures, note=f"They are in the run, under audit/{job.run.path.name}."
+        ), failed
 
 
 def _name(probe: Probe) -> str:

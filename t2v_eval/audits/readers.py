@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.audits.measurement import Measurement
-from t2v_eval.checks.faces.settings import face_settings
-from t2v_eval.core import Instrument, RunResult
+from t2v_eval.core import EXPRESSIONS, Instrument, RunResult
 from t2v_eval.metrics.intervals import Sample, estimate
 
 _READ_BY = {"trained": "the trained reader", "judge": "the judge"}
@@ -48,4 +47,5 @@ def _compared(trained: RunResult, asked: RunResult) -> Iterator[tuple[str, str, 
 
 
 def _reader(instrument: Instrument) -> str | None:
-    return face_settings(instrument).get("face_reader")
+    own = instrument.settings.get(EXPRESSIONS)
+    return own.get("reader", "judge").rsplit("@", 1)[0] if own else None

@@ -55,8 +55,6 @@ class ProtocolCheck(Check):
     """The check that decides whether a story's events happen."""
 
     protocol: str  # name@version
-    method = ""
-    earlier_method = ""  # what was the default before, which a run that has used it goes on with
     default_votes = 1
     reads_faces = False  # whether it decides expression events too, in place of the expression check
 

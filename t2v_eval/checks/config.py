@@ -9,6 +9,7 @@ from t2v_eval.checks.registry import PROTOCOLS
 from t2v_eval.core import Record
 from t2v_eval.errors import InputError, require_extra, unknown
 from t2v_eval.utils.identity import target_of
+from t2v_eval.utils.plugins import runs_new_code
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Decoder
 
@@ -63,6 +64,15 @@ class JudgeConfig(Record):
 
     def object_named(self, name: object) -> Any:
         return self._objects.get(name) if isinstance(name, str) else None
+
+    def code_to_import(self) -> list[str]:
+        """The plug-ins that building it would import, by their MODULE:NAME."""
+        from t2v_eval.judges.catalog import is_built_in  # slow to import, and every command reads this module
+
+        named = [*self.checks, str(self.settings.get("face_reader"))]
+        if not is_built_in(self.judge):
+            named.append(self.judge)
+        return [name for name in named if runs_new_code(name)]
 
     def check(self) -> None:
         choices = [("protocol", self.protocol, ("default", *PROTOCOLS)), ("decoder", self.decoder, get_args(Decoder))]

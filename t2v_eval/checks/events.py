@@ -3,9 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Literal
 
-import numpy as np
 from pydantic import Field
 from scipy.special import expit, logsumexp
 
@@ -16,7 +14,6 @@ from t2v_eval.checks.handling import read_handling
 from t2v_eval.checks.motion import ruled_out
 from t2v_eval.checks.stills import Evidence, Stills, option_lists
 from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
-from t2v_eval.errors import InputError
 from t2v_eval.judges import motion
 from t2v_eval.judges.base import Choice, Request, Transcript
 from t2v_eval.staging.lexicon import States, is_static
@@ -27,44 +24,39 @@ from t2v_eval.video.reader import Video
 _SIDE = 512
 _FEWEST_FRAMES, _FRAMES_AN_EVENT, _MOST_FRAMES = 7, 1.5, 48
 # The evidence at which the small judge's misses and false yeses balance; see docs/accuracy.md.
-_EVEN = {"stills": 0.75, "change": 1.0}
+_EVEN = 1.0
 
 
 class Settings(Record):
     frames: int | None = Field(None, ge=1, le=256)
-    method: Literal["change", "stills", "video"] = "change"
     fast: bool = False
     motion_reader: bool | None = None
 
 
 class EventCheck(ProtocolCheck):
     Settings = Settings
+    protocol = "choices@2"
 
     def setup(self) -> None:
-        profile, self.method = self.judge.profile, self.options.method
-        if not profile.video and self.method == "video":
-            raise InputError(f"{self.judge.name} sees one frame at a time. Leave out --judge-set method=video.")
-        if profile.paid and self.method == "stills":
-            raise InputError("--judge-set method=stills would pay for a request per frame. Use it with an hf: judge.")
-        self._by_change, self._stills = self.method == "change", Stills(self.judge)
-        self.protocol, self.earlier_method = f"choices@{1 + self._by_change}", profile.event_method
-        self._fallback = profile.event_method if self._by_change else self.method
-        if (reads := self.settings.pop("motion_reader")) and not self._by_change:
-            raise InputError("--judge-set motion_reader=true needs states. Give it with --judge-set method=change.")
-        reads = profile.motion_reader and self._by_change if reads is None else reads
-        self._reader = motion.MotionReader(self.judge.chosen_device) if reads else None
-        self.settings |= {"motion_reader": motion.REVISION} if reads else {}
-        self.settings |= {"without_states": self._fallback} if self._by_change else {}
+        profile = self.judge.profile
+        self._stills, self._fallback = Stills(self.judge), profile.event_method
+        self.settings |= {"method": "change", "without_states": self._fallback}
+        wants_reader = self.settings.pop("motion_reader")
+        if wants_reader is None:
+            wants_reader = profile.motion_reader
+        self._reader = motion.MotionReader(self.judge.chosen_device) if wants_reader else None
+        if wants_reader:
+            self.settings["motion_reader"] = motion.REVISION
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
         frames = video.sample(Sampling(self.options.frames or _usual_frames(prompt), max_side=_SIDE))
         if not self.options.fast or len(frames) < 2:
             return frames
-        return frames[::2] if self._by_change else frames[1::2]  # the very first and last show states, but no act
+        return frames[::2]
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         frames, profile = self.frames(video, prompt), self.judge.profile
-        findings = ruled_out(video, frames, prompt, self._by_change)
+        findings = ruled_out(video, frames, prompt)
         asked, states, questions = self._plan(prompt, findings)
         plain = [index for index in asked if index not in states]
         # One pass over each frame answers both kinds of question.
@@ -89,7 +81,7 @@ class EventCheck(ProtocolCheck):
 
     def sure_requests(self, video: Video, prompt: Prompt) -> list[Request]:
         frames = self.frames(video, prompt)
-        asked, states, questions = self._plan(prompt, ruled_out(video, frames, prompt, self._by_change))
+        asked, states, questions = self._plan(prompt, ruled_out(video, frames, prompt))
         choices = (*questions, *self._lists(asked, states))
         return [(frame, choices) for frame in frames if choices]
 
@@ -98,7 +90,7 @@ class EventCheck(ProtocolCheck):
         sizes, plain = [frame.image.size for frame in frames], [text for at, text in asked.items() if at not in states]
         usages = [likely_usage(self.judge, sizes, questions * len(frames))] if questions else []
         if plain:
-            usages += [likely_usage(self.judge, sizes, _questions(plain))] * (1 + self._by_change)
+            usages += [likely_usage(self.judge, sizes, _questions(plain))] * 2  # the video, and a frozen copy
             usages.append(self._stills.likely_usage(frames, plain))
         return Usage.total(usages)
 
@@ -107,7 +99,7 @@ class EventCheck(ProtocolCheck):
         asked = {
             at: one.text for at, one in enumerate(prompt.events) if at not in decided and at not in prompt.expressions
         }
-        states = {at: pair for at, pair in states_of(prompt).items() if at in asked} if self._by_change else {}
+        states = {at: pair for at, pair in states_of(prompt).items() if at in asked}
         questions = (choice for pair in states.values() for choice, _ in state_questions(pair, self.judge.profile))
         return asked, states, list(dict.fromkeys(questions))
 
@@ -127,11 +119,11 @@ class EventCheck(ProtocolCheck):
         return [[tuple(answer().values()) for answer in row] for row in waiting]
 
     def _in_video(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
-        """Ask about the whole video. Under `change`, an act must also be likelier there than in a frozen copy."""
+        """Ask about the whole video. An act must also be likelier there than in a frozen copy."""
         chances = [yes for yes, _ in self.judge.choose(frames, _questions(events), transcript)]
         if max(chances) == 0:  # no threshold accepts any, so their times are not worth a request
             return [Finding(p=0)] * len(events)
-        if self._by_change and (acts := [at for at, event in enumerate(events) if not is_static(event)]):
+        if acts := [at for at, event in enumerate(events) if not is_static(event)]:
             frozen = [replace(frame, image=frames[len(frames) // 2].image) for frame in frames]
             replies = self.judge.choose(frozen, _questions([events[at] for at in acts]), transcript)
             for at, (yes, no) in zip(acts, replies, strict=True):
@@ -144,13 +136,12 @@ class EventCheck(ProtocolCheck):
         ]
 
     def _as_captions(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
-        pool = np.max if not self._by_change else _mean_odds
         evidence = self._stills.as_captions(frames, events, transcript)
-        return [_timed(float(expit(pool(over_time))), over_time, frames) for over_time in evidence.T]
+        return [_timed(float(expit(_mean_odds(over_time))), over_time, frames) for over_time in evidence.T]
 
     def _confirmed(self, event: str, over_time: Evidence, frames: Sequence[Frame], transcript: Transcript) -> Finding:
         """A finding from single frames. Some option wins in any video, so its best frame must also get a yes."""
-        if (p := float(expit(_mean_odds(over_time) - _EVEN[self.method]))) > 0.5:
+        if (p := float(expit(_mean_odds(over_time) - _EVEN))) > 0.5:
             question = Choice(f'Does this picture show "{event}"?')
             p = min(p, self.judge.choose([frames[int(over_time.argmax())]], [question], transcript)[0][0])
         return _timed(p, over_time, frames)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from t2v_eval.checks.faces.blur import BlurTest
 from t2v_eval.checks.faces.evidence import describe, remarks
 from t2v_eval.checks.faces.matching import ActorMatcher, characters, lead
 from t2v_eval.checks.faces.reading import Emotions, FaceReader, Method
-from t2v_eval.checks.faces.timeline import Episode, Reading, in_order, observe, observe_change
+from t2v_eval.checks.faces.timeline import Episode, Reading, observe_change
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS, CheckResult, Emotion, Face, Finding, Prompt, Usage
@@ -33,7 +33,6 @@ class Settings(TrackerSettings):
     face_method: Method | None = None
     face_moments: int | None = Field(None, ge=1, le=96)  # crops of each face; by default, more for more expressions
     face_reader: Any = Field(None, exclude=True)  # "trained", "judge" or a plug-in
-    face_rule: Literal["change", "level"] = "change"
 
 
 class ExpressionCheck(Check):
@@ -56,9 +55,8 @@ class ExpressionCheck(Check):
         self._judge_reads = not (plugged or (self._network and profile.may_blur_faces))
         may_blur = profile.may_blur_faces and self._judge_reads
         self._blur_test = BlurTest(self.judge) if may_blur and own.face_blur_test else None
-        self.settings = {"version": self.version, "method": self._method, "moments": own.face_moments}
+        self.settings = {"version": self.version, "method": self._method, "moments": own.face_moments, "rule": "change"}
         self.settings |= self._tracker.settings | ({"blur_test": own.face_blur_test} if may_blur else {})
-        self.settings |= {"rule": "change"} if own.face_rule == "change" else {}
         self.settings |= {"reader": self._network.name} if self._network else {}
         if own.expression_clip:
             from t2v_eval.judges.clip import ClipJudge
@@ -95,12 +93,11 @@ class ExpressionCheck(Check):
 
     def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> "_Scene":
         most = self.options.face_moments or min(2 + 2 * len(prompt.expressions), _MOST_MOMENTS)
-        by_change = self.options.face_rule == "change"
         # The trained reader knows only photographs of human faces. It takes a drawing's wide eyes for surprise.
         if self._network and (not self._judge_reads or (tracks and not tracks[0].is_drawn)):
-            return _Scene(prompt, reader, tracks, True, most, by_change, self._network)
+            return _Scene(prompt, reader, tracks, True, most, self._network)
         cropped, tracks = bool(tracks), tracks or [whole_frames(self._tracker.frames(video))]
-        return _Scene(prompt, reader, tracks, cropped, most, by_change)
+        return _Scene(prompt, reader, tracks, cropped, most)
 
 
 class _Crop(NamedTuple):
@@ -119,7 +116,6 @@ class _Scene:
         tracks: list[Track],
         cropped: bool,
         most_moments: int,
-        by_change: bool,
         network: FaceNetwork | PluggedReader | None = None,
     ) -> None:
         cast = characters(prompt)
@@ -129,7 +125,7 @@ class _Scene:
         by_name = not cropped and len(cast) > 1
         figures = {} if by_name else {track: track.clearest.figure() for track in tracks}
         self._matchers = {actor: ActorMatcher(actor, cast, figures, reader.batcher) for actor in actors}
-        self._cropped, self._by_change, self._tracks = cropped, by_change, tracks
+        self._cropped, self._tracks = cropped, tracks
         self._read_track = cache(partial(read_track, network)) if network else None
         self._is_trained = isinstance(network, FaceNetwork)
         self.asks = not network or any(matcher.asks for matcher in self._matchers.values())
@@ -206,9 +202,7 @@ class _Scene:
         }
         if not tracks:
             return [], []
-        if self._by_change:
-            return observe_change(tracks, times)
-        return observe(readings := in_order(list(tracks.values())), times), readings
+        return observe_change(tracks, times)
 
     def _read(self, track: Track, actor: str | None) -> list[tuple[Segment, Emotions]]:
         if self._read_track:

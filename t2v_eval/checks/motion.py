@@ -19,8 +19,8 @@ _CHANGED_CELLS = 3
 _FLICKER = 32  # the whole frame may brighten or darken this much
 
 
-def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, spare_states: bool) -> dict[int, Finding]:
-    """The actions that fail for lack of motion. With `spare_states`, not those that describe a still scene."""
+def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt) -> dict[int, Finding]:
+    """The actions that fail for lack of motion. Those that describe a still scene are spared."""
     if anything_moves(video, frames):
         return {}
     actions = {index: event for index, event in enumerate(prompt.events) if event.kind == "action"}
@@ -28,7 +28,7 @@ def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, spare_state
     return {
         at: STILL
         for at, one in actions.items()
-        if not (spare_states and not one.before and ((is_scene and one.derived) or is_static(one.text)))
+        if one.before or not ((is_scene and one.derived) or is_static(one.text))
     }
 
 

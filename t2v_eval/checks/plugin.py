@@ -37,6 +37,8 @@ class PluggedCheck:
         check.attach(judge, given, events)
         own = {} if type(check).__init__ is Check.__init__ else identity.plain_arguments(self._check)
         check.settings = own | check.settings | {"code": identity.fingerprint(self._check)}
+        if revision := getattr(check, "revision", ""):
+            check.settings["revision"] = str(revision)
         if not identity.is_json(check.settings):
             raise InputError(f"The settings of the check {self.name} must be plain JSON values.")
         return check

@@ -1,13 +1,14 @@
 """A judge and its checks, built from a `JudgeConfig`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, cast
 
+from pydantic import ValidationError
+
 from t2v_eval.checks.base import Check, ProtocolCheck
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.checks.faces.settings import face_settings
 from t2v_eval.checks.plugin import PluggedCheck
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
@@ -78,31 +79,6 @@ class VideoScorer:
         )
         self.instrument = Instrument.model_validate_json(instrument.model_dump_json())  # as it will be read back
 
-    def earlier(self) -> "VideoScorer | None":
-        """The same judge under the method that was the default before, unless a method was asked for."""
-        if "method" in self.config.settings or not self.events.earlier_method:
-            return None
-        settings = self.config.settings | {"method": self.events.earlier_method}
-        return VideoScorer(self.config.model_copy(update={"settings": settings}), Budget(), judge=self.judge)
-
-    def continuing(self, held: Sequence[Instrument]) -> "VideoScorer":
-        """This scorer, or one that reads faces as its judge did under earlier defaults among a run's instruments.
-
-        So a changed default neither starts a second set of verdicts nor pays for one. Given settings still hold.
-        """
-        own, given = face_settings(self.instrument), self.config.settings
-        ways = [way for one in held if one.judge == self.instrument.judge and (way := face_settings(one))]
-        earlier = [way for way in ways if way.get("face_rule") != "change" and way.get("face_detector") != "yuface"]
-        new_reader = given.get("face_reader", "judge") != "judge"
-        if not earlier or new_reader or any(own.items() <= way.items() for way in ways):
-            return self
-        kept = {key: value for key, value in earlier[0].items() if own.get(key, value) != value and key not in given}
-        if not kept:
-            return self
-        then, now = (" ".join(f"--judge-set {key}={way[key]}" for key in kept) for way in (kept, own))
-        log.info("This run goes on reading faces with %s. For the current way: %s", then, now)
-        return VideoScorer(self.config.model_copy(update={"settings": given | kept}), Budget(), judge=self.judge)
-
     def open(self, path: Path) -> Video:
         return Video(path, cast(Decoder, self.config.decoder))
 
@@ -113,10 +89,22 @@ class VideoScorer:
             result = self.checks[name].run(video, prompt, transcript)
         except ItemError as error:
             result = CheckResult(status=status_of(error), reason=str(error))
+        except ValidationError as error:
+            if error.title != CheckResult.__name__:
+                raise
+            result = _failure_for(name, error)
         if not isinstance(result, CheckResult):
             raise InputError(f"The check {name} must return a t2v_eval.CheckResult, not {type(result).__name__}.")
         told = {"exchanges": tuple(transcript.exchanges), "usage": transcript.usage}
         return result.model_copy(update=told | {"environment": versions() | self.judge.environment()})
+
+
+def _failure_for(check: str, error: ValidationError) -> CheckResult:
+    """NaN fails one video, as it does from a judge. Any other result that cannot be is a fault in the check."""
+    fault = error.errors()[0]
+    if fault["type"] != "finite_number":
+        raise InputError(f"The check {check} gave a wrong {fault['loc'][0]}: {fault['msg']}.") from None
+    return CheckResult(status="failed", reason=f"The check {check} answered with NaN or infinity.")
 
 
 def _load(path: str) -> Any:

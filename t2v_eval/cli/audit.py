@@ -7,6 +7,7 @@ import t2v_eval
 from t2v_eval.cli import options
 from t2v_eval.cli.output import leave_if_failed, printable
 from t2v_eval.reporting.formats import format_of
+from t2v_eval.utils.outputs import refuse_overwriting
 
 
 @options.takes("base_url dry_run max_cost yes")
@@ -29,6 +30,7 @@ def command(
     """Measure a judge against labels, or on videos whose truth is known."""
     if output:
         format_of(output, format, ("table", "json", "csv", "latex"))  # before any probe is paid for
+        refuse_overwriting(output, [labels])
     shared |= {"at_random": not picked, "stand_in": stand_in}
     result = t2v_eval.audit(*runs, labels=labels, probes=probes, judge=judge, limit=limit, **shared)
     text = result.render(format or "table").rstrip("\r\n")

@@ -6,9 +6,11 @@ from typer import Option
 import t2v_eval
 from t2v_eval.cli import options
 from t2v_eval.errors import Stopped
+from t2v_eval.reporting.formats import format_of
+from t2v_eval.utils.outputs import refuse_overwriting
 
 
-@options.takes("vote unscored panel base_url judge_settings limit dry_run max_cost", options.CHOOSING)
+@options.takes("vote unscored panel base_url judge_settings limit dry_run max_cost yes", options.CHOOSING)
 def command(
     runs: options.Runs,
     metric: Annotated[str, Option(help="Any metric of the JSON report, such as in_order.")] = "completion",
@@ -24,6 +26,9 @@ def command(
     **shared: Any,
 ) -> None:
     """Test which model is better on the stories that runs share."""
+    if output:
+        format_of(output, format, ("table", "json", "csv", "latex"))  # before any pick is paid for
+        refuse_overwriting(output)
     comparison = t2v_eval.compare(*runs, metric=metric, judge=judge, pairwise=pairwise, reference=reference, **shared)
     print(comparison.save(output, format) if output else comparison.render(format or "table").rstrip("\r\n"))
     if comparison.failed:

@@ -75,7 +75,7 @@ class Shared:
     shard: Annotated[str | None, Option(help="Do one part of the work, counting from 0.", metavar="I/N")] = None
     dry_run: Annotated[bool, Option("--dry-run", help="Show the work and its cost, and do nothing.")] = False
     max_cost: Annotated[float | None, Option(help="Stop before this command spends more.", metavar="DOLLARS")] = None
-    yes: Annotated[bool, Option("--yes", "-y", help="Start a large paid run without asking.")] = False
+    yes: Annotated[bool, Option("--yes", "-y", help="Spend more than $20 without asking.")] = False
     resend: Annotated[bool, Option("--resend", help="Send again a paid request that may have been accepted.")] = False
 
 

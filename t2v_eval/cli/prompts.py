@@ -6,9 +6,10 @@ from typer import Option
 import t2v_eval
 from t2v_eval.cli import options
 from t2v_eval.errors import InputError
+from t2v_eval.utils.outputs import refuse_overwriting
 
 
-@options.takes("suite mode limit checkpoint settings base_url events_per_shot seeds", options.CHOOSING)
+@options.takes("suite mode limit checkpoint settings base_url events_per_shot seeds max_cost yes", options.CHOOSING)
 def command(
     model: Annotated[str | None, Option(help="Fit the text to this model's token limit.")] = None,
     llm: Annotated[str | None, Option(help="Have this language model polish the prompts.", metavar="MODEL")] = None,
@@ -18,12 +19,15 @@ def command(
 ) -> None:
     """Show or export a suite's prompts and events."""
     from t2v_eval.suites.export import write_prompts, write_rows
+    from t2v_eval.suites.load import suite_file
 
+    if output:
+        refuse_overwriting(output, [suite_file(shared["suite"])])
     if not job_sheet:
         if list(shared.pop("seeds")) != [0]:
             raise InputError("--seeds goes with --job-sheet.")
         write_prompts(t2v_eval.prompts(model=model, llm=llm, **shared), output)
-    elif llm or "base_url" in shared:
+    elif llm or shared.pop("yes") or "base_url" in shared or "max_cost" in shared:
         raise InputError("Save the polished prompts first, with -o FILE.jsonl. Then write that suite's job sheet.")
     elif output and output.suffix.lower() == ".txt":
         raise InputError("A job sheet has several columns. End its name with .csv or .jsonl.")

@@ -9,5 +9,7 @@ from t2v_eval.reporting.formats import check_output
 @options.takes(options.GENERATING, options.JUDGING, "vote unscored shard", options.PAYING)
 def command(format: options.Format = None, output: options.Output = None, **shared: Any) -> None:
     """Generate, score and report."""
-    check_output(output, format)
+    from t2v_eval.suites.load import suite_file
+
+    check_output(output, format, [suite_file(shared["suite"])])
     finish(t2v_eval.run(**shared), format, output)

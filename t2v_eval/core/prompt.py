@@ -95,6 +95,7 @@ class Suite(Record):
     dropped: tuple[Dropped, ...] = ()
     terms: str = ""  # credit, licence and limits on use
     origin: str = ""  # where it was read from, which tells an edited suite from another of the same name
+    content: str = ""  # a hash of the user's file or list, which tells their edits from a release's new wording
     staged_here: bool = False  # its prompts are worded by this package, so a release may change them
     events_per_shot: int | None = None
     chosen: frozenset[str] | None = None  # the ids of the stories that are asked for; None is all

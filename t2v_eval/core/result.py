@@ -98,6 +98,8 @@ class RunResult:
     corrected: dict[str, Estimate] = field(default_factory=dict)  # those of `metrics` that labels can correct
     errors: dict[str, Estimate] = field(default_factory=dict)  # the judge's false-yes and false-no rates on this run
     generator_settings: dict[str, Any] | None = None  # None if the videos were made elsewhere
+    given_folder: Path | None = None  # `folder` as the user named it
+    suite_files: tuple[Path, ...] = ()  # the user's file or folder that the stories were read from
 
     @property
     def judge(self) -> str | None:

@@ -16,6 +16,14 @@ class Usage(Record):
     def __add__(self, other: "Usage") -> "Usage":
         return Usage.total((self, other))
 
+    def times(self, factor: float) -> "Usage":
+        return Usage(
+            requests=round(self.requests * factor),
+            input_tokens=round(self.input_tokens * factor),
+            output_tokens=round(self.output_tokens * factor),
+            cost=None if self.cost is None else self.cost * factor,
+        )
+
     @staticmethod
     def total(parts: Iterable["Usage"]) -> "Usage":
         requests = input_tokens = output_tokens = 0

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, computed_field
+from pydantic import Field
 
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.record import Record
@@ -93,7 +93,6 @@ class CheckResult(Record):
     exchanges: tuple[Exchange, ...] = ()
     usage: Usage = Usage()
     environment: dict[str, Any] = {}
-    recoverable: bool = False  # a refusal that is worth judging again
 
 
 class Verdict(Record):
@@ -110,11 +109,6 @@ class Verdict(Record):
     exchanges: tuple[Exchange, ...] = ()
     usage: Usage = Usage()
     environment: dict[str, Any] = {}
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def identity(self) -> float | None:
-        return self.scores.get("identity")
 
 
 class Instrument(Record):

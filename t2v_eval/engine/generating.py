@@ -9,7 +9,7 @@ from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
 from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.generators.receipts import receipts_in
-from t2v_eval.runs.folder import Run, held_manifest
+from t2v_eval.runs.folder import Run
 from t2v_eval.runs.purchases import clear_work, keep_cost, work_folder
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.stamps import Stamp, stamp
@@ -17,21 +17,20 @@ from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.utils import log
 from t2v_eval.utils.environment import versions
 from t2v_eval.utils.files import replacing, sha256, slug
-from t2v_eval.video.containers import is_cut
 from t2v_eval.video.frame import VideoInfo
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import join_videos
 
 
-def extended_run(path: Path, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
+def extended_run(path: Path, held: Run | None, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
     """The run at `path` with these seeds and prompts added. It keeps the stories of the suite that it already has."""
     asked = dict.fromkeys((prompt.id for prompt in suite.asked(limit)), manifest.seeds)
-    if held := held_manifest(path, manifest):
-        earlier = held.asked or dict.fromkeys((prompt.id for prompt in Run.open(path).prompts), held.seeds)
-        asked |= {story: tuple(sorted({*seeds, *asked.get(story, ())})) for story, seeds in earlier.items()}
-        manifest = held.model_copy(update={"suite_origin": suite.origin or held.suite_origin})
+    if held:
+        for story, seeds in held.manifest.asked.items():
+            asked[story] = tuple(sorted({*seeds, *asked.get(story, ())}))
     prompts = [prompt for prompt in suite.prompts if prompt.id in asked]
-    return Run(path, manifest.asking({prompt.id: asked[prompt.id] for prompt in prompts}), prompts)
+    manifest = manifest.asking({prompt.id: asked[prompt.id] for prompt in prompts})
+    return held.changed_to(manifest, prompts) if held else Run(path, manifest, prompts)
 
 
 def generating_label(run: Run) -> str:
@@ -60,10 +59,9 @@ class GenerateStage(Stage):
         """Whether the video can no longer be read. Only one that is not as it was made is decoded."""
         if record.stamp == now and not record.altered:
             return False
-        file = self._run.path / str(record.file)
         if not record.altered and self._run.hash_of(record, now) == record.sha256:
-            return now[0] == 0 or is_cut(file)  # format 1 took a damaged file's hash for the video's
-        return not _is_readable(file)
+            return False
+        return not _is_readable(self._run.path / str(record.file))
 
     def check(self, items: Sequence[Item]) -> None:
         """Before any weights load: say which prompts cannot be sent or will not fit a clip, and stop if none can."""
@@ -146,10 +144,10 @@ class GenerateStage(Stage):
             raise texts
         name = f"videos/{slug(item.prompt.id)}.s{item.seed}.{item.key[:8]}.mp4"
         file = self._run.path / name
-        if not (file.exists() and _is_readable(file)):
+        if not (_is_own(file) and _is_readable(file)):
             clips = [folder / "clip.mp4" for folder in self._shot_folders(item)]
             for number, (text, clip) in enumerate(zip(texts, clips, strict=True)):
-                if not clip.exists():
+                if not _is_own(clip):
                     share = _share_of(progress, number, len(texts))
                     self._make_clip(ClipRequest(item.prompt, text, item.seed, clip.parent, share), clip)
             if len(clips) == 1:
@@ -174,6 +172,11 @@ class GenerateStage(Stage):
             }  # decoding it all proves that it is whole
             came_out |= {"receipts": count} if (count := len(receipts_in(file.parent))) else {}
             write_record(file.with_suffix(".json"), clip.model_copy(update={"details": clip.details | came_out}))
+
+
+def _is_own(file: Path) -> bool:
+    """Whether an earlier command left this file. A link, in someone else's run, could lead to any video."""
+    return file.exists() and not file.is_symlink()
 
 
 def _is_readable(file: Path) -> bool:

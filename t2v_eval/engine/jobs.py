@@ -8,30 +8,31 @@ from pathlib import Path
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.registry import OPTIONAL_CHECKS
 from t2v_eval.checks.scorer import VideoScorer
-from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, Suite, Usage, collector_paused
+from t2v_eval.core import Prompt, Suite, Usage, collector_paused
 from t2v_eval.engine.forecast import Forecast
 from t2v_eval.engine.generating import GenerateStage, extended_run
 from t2v_eval.engine.reply_caps import keep_key_across_caps
 from t2v_eval.engine.scoring import ScoreStage
+from t2v_eval.engine.second_row import second_row
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.power import detectable_difference
-from t2v_eval.runs import format1
-from t2v_eval.runs.folder import MANIFEST, Run, editing, is_run
+from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
+from t2v_eval.runs.migrate import upgrade
+from t2v_eval.runs.own_stories import with_own_stories
 from t2v_eval.runs.records import Item, Manifest
-from t2v_eval.runs.results import result_of
-from t2v_eval.runs.store import read_record
-from t2v_eval.runs.versions import suite_to_continue
 from t2v_eval.staging.stage import in_shots
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
+from t2v_eval.utils.plugins import not_imported
 
 Share = Callable[[Sequence[Item]], list[Item]]
+ESTIMATED_VIDEOS = 16
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,11 @@ class Plan:
     power: str = ""  # what difference between models the planned videos can show
     forecast: Forecast | None = None
     problem: str = ""  # why the stage cannot run here
+    unit: str = "video"  # what `videos` counts
+    repeats: str = ""  # why finished work would be done again, although no option asks for that
 
     def __str__(self) -> str:
-        text = f"{self.what}: {self.videos:,} video{'' if self.videos == 1 else 's'} to do in {self.folder}"
+        text = f"{self.what}: {self.videos:,} {self.unit}{'' if self.videos == 1 else 's'} to do in {self.folder}"
         if not self.usage.requests:
             return text
         parts = [f"{self.usage.requests:,} requests"]
@@ -69,25 +72,30 @@ class GenerateJob:
         share: Share = list,
         name: str | None = None,
         selection: Selection | None = None,
+        dry_run: bool = False,
     ) -> None:
         check_limit(limit)
         check_seeds(seeds)
-        suite = (selection or Selection()).apply(in_shots(suite_to_continue(out, suite)))
-        earlier = read_record(out / MANIFEST, Manifest) if is_run(out) else None
-        generator.continue_from(earlier.generator if earlier else None)
+        if not dry_run:
+            upgrade(out)
+        held = Run.open(out) if is_run(out) else None
+        generator.continue_from(held.manifest.generator if held else None)
         self._manifest = Manifest(
-            model=name or generator.info.name,
+            model=name or (held.manifest.model if held else generator.info.name),
             suite=suite.name,
             suite_origin=suite.origin,
+            suite_content=suite.content,
             terms=suite.terms,
             seeds=tuple(sorted(set(seeds))),
             events_per_shot=suite.events_per_shot,
             generator=generator.info,
         )
+        held_manifest(out, self._manifest)
+        suite = (selection or Selection()).apply(with_own_stories(in_shots(suite), held))
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
-        if held := Run.existing(out, self._manifest):
+        if held:
             held.check_same_suite(suite)
-        self.run = extended_run(out, self._manifest, suite, limit)
+        self.run = extended_run(out, held, self._manifest, suite, limit)
         self._stage = GenerateStage(self.run, generator)
 
     @cached_property
@@ -119,7 +127,8 @@ class GenerateJob:
 
     def save(self) -> None:
         with editing(self.run.path):  # another process may have added to the run since it was read
-            extended_run(self.run.path, self._manifest, self._suite, self._limit).save()
+            held = Run.existing(self.run.path, self._manifest)
+            extended_run(self.run.path, held, self._manifest, self._suite, self._limit).save()
 
     def do(self, worker: WorkerOptions) -> int:
         return work(self._stage, self.pending, worker)
@@ -128,11 +137,14 @@ class GenerateJob:
 class ScorerPool:
     """A scorer per run. Local weights are loaded once for all runs; a hosted judge keeps its replies in each."""
 
-    def __init__(self, config: JudgeConfig, budget: Budget) -> None:
-        self.config, self._budget = config, budget
+    def __init__(self, config: JudgeConfig, budget: Budget, may_import: bool = True) -> None:
+        self.config, self._budget, self._may_import = config, budget, may_import
         self._made: dict[Path, VideoScorer] = {}
 
     def of(self, run: Path) -> VideoScorer:
+        """`run` is the folder of a run's records, which need not exist yet."""
+        if not self._may_import and (code := self.config.code_to_import()):
+            raise not_imported(code[0])
         run = run.absolute()
         if run not in self._made:
             local = next((one.judge for one in self._made.values() if not one.judge.profile.paid), None)
@@ -141,19 +153,6 @@ class ScorerPool:
             for name in (scorer.instrument.optional.keys() - OPTIONAL_CHECKS.keys()) & METRICS.keys():
                 raise InputError(f"A check is called {name!r}, as one of our metrics is. Give it another `name`.")
             scorer.judge.votes = scorer.instrument.votes
-            keep_key_across_caps(scorer, held)
-            used = {held.check_key(entry.asked, EVENTS) for entry in held.entries()}
-            earlier = scorer.earlier() if used and held.check_key(scorer.instrument, EVENTS) not in used else None
-            if earlier:
-                keep_key_across_caps(earlier, held)
-            if earlier and held.check_key(earlier.instrument, EVENTS) in used:
-                scorer = earlier
-                log.info(
-                    "%s goes on with method=%s. For the current one: --judge-set method=change",
-                    run,
-                    scorer.events.method,
-                )
-            scorer = scorer.continuing([entry.asked for entry in held.entries()])
             keep_key_across_caps(scorer, held)
             self._made[run] = scorer
         return self._made[run]
@@ -175,37 +174,35 @@ class ScoreJob:
             asked = set(list(filmed)[:limit])
             items = [item for item in items if item.prompt.id in asked]
         self.pending = [item for item in items if not self._stage.is_done(item)]
-        own = scorer.instrument
-        held = {one.server for one in run.instruments.all() if one.judge == own.judge and one.server}
-        if self.pending and own.server and held and own.server not in held:
-            log.warning(
-                "%s has verdicts by %s at %s. This server is another judge, and starts afresh. If it is the same one, "
-                "moved, stop and add: --judge-set same_server=%s",
-                *(run.path, own.judge, min(held), min(held)),
-            )
+        self._second_row = second_row(run.instruments, scorer)
 
-    def plan(self, unmade: Sequence[Item] = ()) -> Plan:
-        """What is left to do, with `unmade` videos that will have been generated by then."""
-        usage = self._stage.estimate(self.pending) + self._stage.estimate_unmade(unmade)
-        return Plan(self._stage.label, self.run.path, len(self.pending) + len(unmade), usage)
+    def plan(self, unmade: Sequence[Item] = (), quick: bool = False) -> Plan:
+        """What is left to do, with `unmade` videos that will have been generated by then.
+
+        An estimate decodes each video. A `quick` one goes by a sample of them.
+        """
+        estimate, estimate_unmade = self._stage.estimate, self._stage.estimate_unmade
+        if quick:
+            usage = _from_sample(estimate, self.pending) + _from_sample(estimate_unmade, unmade)
+        else:
+            usage = estimate(self.pending) + estimate_unmade(unmade)
+        row = self._second_row
+        repeats = f"{self.run.path} {row.notice}" if row and row.is_unasked else ""
+        return Plan(self._stage.label, self.run.path, len(self.pending) + len(unmade), usage, repeats=repeats)
+
+    def warn_of_second_row(self) -> None:
+        if self.pending and self._second_row:
+            log.warning("%s %s", self.run.path, self._second_row.notice)
 
     def do(self, worker: WorkerOptions) -> int:
+        self.warn_of_second_row()
         self.run.add_instrument(self.scorer.instrument, self.scorer.config)
-        failed = work(self._stage, self.pending, worker)
-        for old in filter(format1.peeks, self.run.instruments.all()):
-            self._replace_if_judged_again(old, self.scorer.instrument)
-        return failed
+        return work(self._stage, self.pending, worker)
 
-    def _replace_if_judged_again(self, old: Instrument, new: Instrument) -> None:
-        """Let corrected expression verdicts take the place of format 1's, once they cover the same videos."""
-        key_of, ours = self.run.instruments.check_key, new.settings.get(EXPRESSIONS, {"version": 0})
-        alike = ours["version"] and ours | old.settings[EXPRESSIONS] | {"version": ours["version"]} == ours
-        if alike and key_of(old, EVENTS) == key_of(new, EVENTS):
-            corrected = old.with_settings({EXPRESSIONS: ours})
-            whole = Run.open(self.run.path)  # this job may have been given a part of it
-            videos = zip(result_of(whole, [old]).videos, result_of(whole, [corrected]).videos, strict=True)
-            if all(now.scored for then, now in videos if then.scored):
-                self.run.instruments.replace_expressions(old, new)
+
+def _from_sample(estimate: Callable[[Sequence[Item]], Usage], items: Sequence[Item]) -> Usage:
+    sample = sorted(items, key=lambda item: item.key)[:ESTIMATED_VIDEOS]  # keys are hashes, so this is a random draw
+    return estimate(sample).times(len(items) / len(sample)) if sample else Usage()
 
 
 def _power(stories: Sequence[Prompt], seeds: int) -> str:

@@ -34,17 +34,29 @@ def judging_plan(
     run.videos.dry_run()
     name = scorers.config.judge
     try:
-        scorer = scorers.of(run.path)
+        scorer = scorers.of(run.data)
     except Unavailable as error:  # without the judge's files there is no key, so no verdict can be counted as done
         made = [item for item in share(run.items) if (record := run.videos.get(item.key)) and record.file]
         asked = set(list(dict.fromkeys(item.prompt.id for item in made))[:limit])
         videos = sum(item.prompt.id in asked for item in made) + len(unmade)
         guess = forecast.of_judging_by_name(name, videos, workers)
         return Plan(f"Judging with {name}", run.path, videos, Usage(), forecast=guess, problem=str(error))
-    plan = ScoreJob(run, scorer, limit, share).plan(unmade)
+    job = ScoreJob(run, scorer, limit, share)
+    job.warn_of_second_row()
+    plan = job.plan(unmade)
     if not plan.videos:
         return plan
     if name == "auto" and on_cluster and forecast.is_on_cpu(scorer.judge):  # a worker with a GPU will choose
         return replace(plan, what="Judging with auto", forecast=forecast.of_judging_by_name(name, plan.videos, workers))
     expected = forecast.of_judging(scorer.judge, plan.videos, plan.usage.requests, workers, on_cluster)
     return replace(plan, forecast=expected)
+
+
+def paid_judging_plans(
+    scorers: ScorerPool, run: Run, unmade: Sequence[Item] = (), limit: int | None = None, share: Share = list
+) -> list[Plan]:
+    """A quick plan of what a judge will charge for a run, to ask the user by. Empty if the judge is free."""
+    scorer = scorers.of(run.data)
+    if scorer.judge.is_free:
+        return []
+    return [ScoreJob(run, scorer, limit, share).plan(unmade, quick=True)]

@@ -31,6 +31,7 @@ class Pick(Record):
     reason: str = ""
     exchanges: tuple[Exchange, ...] = ()
     usage: Usage = Usage()
+    doubt: str = ""  # what the judge's proof left in doubt
 
 
 class PairwiseStage(Stage):
@@ -98,15 +99,14 @@ class PairwiseStage(Stage):
             reason=reason,
             exchanges=tuple(told.exchanges),
             usage=told.usage,
+            doubt=self._check.judge.doubt,
         )
         self._store(order).put(_key(order), pick)
 
     def _store(self, order: Pair) -> Store[Pick]:
         run = order[0].run or order[1].run
         assert run
-        server = run.instruments.stored_server(self._check.judge.name, self._check.judge.server)
-        name = instrument_key(self._check.instrument.model_copy(update={"server": server}))
-        return Store(run.path / "preferences" / name, Pick)
+        return Store(run.data / "preferences" / self._name, Pick)
 
 
 def _orders(pair: Pair) -> tuple[Pair, Pair]:

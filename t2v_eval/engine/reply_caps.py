@@ -13,10 +13,11 @@ def keep_key_across_caps(scorer: VideoScorer, held: Instruments) -> None:
     def uncapped(settings: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in settings.items() if name != judge.reply_cap}
 
-    same_judge = (
-        one.asked for one in held.entries() if (one.asked.judge, one.asked.revision) == (own.judge, own.revision)
-    )
-    used = [one.settings.get("judge", {}) for one in same_judge if one.server in ("", own.server)]
+    used = [
+        entry.instrument.settings.get("judge", {})
+        for entry in held.entries()
+        if judge.identity().items() <= dict(entry.instrument).items()
+    ]
     alike = [settings for settings in used if uncapped(settings) == uncapped(own.settings["judge"])]
     if alike and own.settings["judge"] not in alike:
         scorer.instrument = own.with_settings({"judge": alike[0]})

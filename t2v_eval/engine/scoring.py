@@ -17,9 +17,10 @@ from t2v_eval.errors import Deferred, ItemError
 from t2v_eval.metrics.votes import EVEN, settled
 from t2v_eval.runs.calibration import audited
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.records import Item
-from t2v_eval.runs.stamps import UNREADABLE, is_same
+from t2v_eval.runs.records import Item, check_key
+from t2v_eval.runs.stamps import UNREADABLE
 from t2v_eval.runs.verdicts import VerdictStore, VideoChecks
+from t2v_eval.runs.video_files import may_use
 from t2v_eval.utils import log
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
@@ -38,12 +39,12 @@ class _Found(NamedTuple):
 class ScoreStage(Stage):
     def __init__(self, run: Run, scorer: VideoScorer) -> None:
         self.label = scoring_label(scorer.instrument)
-        self.locks = run.path / "locks" / run.instruments.check_key(scorer.instrument, EVENTS)
+        self.locks = run.path / "locks" / check_key(scorer.instrument, EVENTS)
         self.concurrency, self.paid = scorer.judge.concurrency, scorer.judge.profile.paid
         self._run, self._scorer, self.model = run, scorer, scorer.judge
         self._store = VerdictStore(run, scorer.instrument)
         self._threshold = audited(run, scorer.instrument).threshold if scorer.config.early_stop else EVEN
-        self._decoder = ThreadPoolExecutor(1)
+        self._decoder, self._doubt = ThreadPoolExecutor(1), ""
         self._next: tuple[Path, Video] | None = None
 
     def is_done(self, item: Item) -> bool:
@@ -81,10 +82,13 @@ class ScoreStage(Stage):
             try:
                 result = self._scorer.run(check, video, item.prompt, vote)
             except Deferred as later:
+                self._keep_doubt()
                 if self._scorer.config.early_stop:  # this vote may make the next one needless
                     raise
                 deferred = later  # the other votes and checks go into the same batch
                 continue
+            if result.status == "scored":
+                self._keep_doubt()
             self._store.add(item, found.sha256, check, vote, result)
             found.checks.add(check, vote, result)
             progress(step / len(owed))
@@ -102,6 +106,12 @@ class ScoreStage(Stage):
         if found := self._find(item):
             for vote, check in self._owed(found.checks):
                 self._store.add(item, found.sha256, check, vote, CheckResult(status="failed", reason=reason))
+
+    def _keep_doubt(self) -> None:
+        """What the judge's proof left in doubt stays with the run, and so reaches every report."""
+        if (doubt := self._scorer.judge.doubt) != self._doubt:
+            self._run.instruments.add_doubt(self._scorer.instrument, doubt)
+            self._doubt = doubt
 
     def _record_format(self, item: Item, video: Video) -> None:
         """The length, size and rate of a video made elsewhere are first known when it is judged."""
@@ -131,7 +141,9 @@ class ScoreStage(Stage):
         if not (record and (now := self._run.stamp_of(record)) and (file := self._run.locate(record))):
             return None
         content = self._run.hash_of(record, now)
-        if content != record.sha256 or not is_same(record.stamp, now):
+        if not may_use(self._run, record, content):
+            return None
+        if content != record.sha256 or record.stamp != now:
             altered = record.altered or (self._run.made_here and content != record.sha256)
             seen = {"sha256": content, "stamp": None if content == UNREADABLE else now, "altered": altered}
             seen |= {"info": None} if content != record.sha256 else {}

@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from t2v_eval.core import Prompt, Record, Usage
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.identity import Pluggable
+
+CODE = "code"  # the setting that holds the hash of a plug-in's code
+SAME_CODE = "same_code"  # the key of --set that names the hash to record in its place
 
 
 class GeneratorInfo(Record):
@@ -16,6 +21,7 @@ class GeneratorInfo(Record):
     kind: Literal["model", "drawing", "storyboard"] = "model"  # only a model is limited to the prompt's text
     settings: dict[str, Any] = {}  # everything that changes the video, and nothing else
     note: str = ""  # a caveat to print with its scores
+    assumed: dict[str, Any] = Field(default={}, exclude=True)  # the value of a setting in a run that does not record it
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Generator(Pluggable, ABC):
 
     def estimate(self, prompt: Prompt) -> Usage:
         """The paid requests that one video takes, with all its clips."""
-        return Usage()
+        return Usage(requests=len(self.plan(prompt)), cost=None) if self.paid else Usage()
 
     def workload(self) -> Workload:
         return Workload()
@@ -90,7 +96,7 @@ class Generator(Pluggable, ABC):
         return {}
 
     def continue_from(self, held: GeneratorInfo | None) -> None:
-        """Meet a run, which is None if it is new. The first one may bring back defaults that it was begun under."""
+        """Take what cannot be known here from a run's record of its generator. `held` is None for a new run."""
 
     def expect(self, texts: Sequence[str]) -> None:
         """Take a hint of the texts that may be asked for next, in order."""

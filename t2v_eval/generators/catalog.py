@@ -26,3 +26,8 @@ def create_generator(model: Model, options: GeneratorOptions) -> Generator:
             generator: Generator = family.create(name, options)
             return generator
     raise unknown("model", name, (listing.name for listing in list_models()))
+
+
+def is_plugin(name: str) -> bool:
+    """Whether creating the model of this name imports the user's code."""
+    return not (animatic.accepts(name) or hosted.accepts(name)) and open_models.plugin_target(name) is not None

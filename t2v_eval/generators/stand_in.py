@@ -15,6 +15,7 @@ from t2v_eval.generators.open_models.presets import load_presets
 from t2v_eval.generators.open_models.settings import Settings, check_shape, with_own_names
 from t2v_eval.generators.open_models.workload import workload_of
 from t2v_eval.utils import log
+from t2v_eval.utils.plugins import without_folder
 from t2v_eval.utils.settings import read_settings
 
 _TOKENS_PER_WORD = 1.25  # or mark. A little over what T5's tokenizer gives, so that what fits here fits there.
@@ -47,6 +48,7 @@ class StandIn(Generator):
         self._settings = read_settings(Settings, defaults | self._given, "--set", others=True)
         if self._preset and not self._settings.force:
             check_shape(self._settings, self._preset)
+        self._asked = self._given if self._preset else options.settings
         self.info = GeneratorInfo(name=name, settings=self._settings.recorded() if self._preset else {})
 
     def continue_from(self, held: GeneratorInfo | None) -> None:
@@ -54,6 +56,13 @@ class StandIn(Generator):
             asked: dict[str, Any] = {key: value for key, value in self.info.settings.items() if key in self._given}
             name = self.info.name if self._preset else held.name
             self.info = held.model_copy(update={"name": name, "settings": held.settings | asked})
+
+    def may_have_made(self, held: GeneratorInfo) -> bool:
+        """Whether a run's videos may be this model's, as far as can be told without its files or its code."""
+        if held.name not in (without_folder(self.info.name), Path(self.info.name).name):
+            return False
+        known = self.info.settings | self._asked
+        return all(held.settings.get(key, value) == value for key, value in known.items())
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
         return fit_clips(prompt, self._settings.shots, self._settings.max_tokens, self._count, "tokens or so")

@@ -80,6 +80,11 @@ class Judge(Pluggable, ABC):
         """Whether asking it surely costs no money."""
         return not self.profile.paid
 
+    @property
+    def doubt(self) -> str:
+        """A caveat for its scores, once it has been used without having passed its proof."""
+        return ""
+
     def check(self) -> None:
         """Raise `InputError` if this machine or account cannot run the judge."""
 
@@ -118,7 +123,7 @@ class Judge(Pluggable, ABC):
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
         """The likely usage of one request that shows frames of these sizes."""
-        return Usage()
+        return Usage(requests=1, cost=None) if self.profile.paid else Usage()
 
     def estimate_video(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
         """The same, with the frames sent as one video."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, cast
 
+from t2v_eval.core.record import digest
 from t2v_eval.errors import InputError, ItemError
 from t2v_eval.judges.base import Choice, Judge, JudgeOptions, Transcript
 from t2v_eval.utils import identity, plugins
@@ -25,7 +26,11 @@ class _Plugged:
         self._judge, self._is_ours = judge, is_ours
         self.name = judge.name or name
         # An edit must not make a paid judge's answers be bought again, if it has another way to tell a change.
-        code = "" if judge.profile.paid and judge.revision else identity.fingerprint(judge)
+        if judge.profile.paid and judge.revision:
+            given = identity.objects_given_to(judge)
+            code = digest(given)[:12] if any(one is not None for one in given) else ""
+        else:
+            code = identity.fingerprint(judge)
         self.revision = "+".join(filter(None, (str(judge.revision), code)))
         if not (isinstance(judge.settings, dict) and identity.is_json(judge.settings)):
             raise InputError(f"The settings of the judge {self.name} must be a dict of plain JSON values.")

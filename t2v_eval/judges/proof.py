@@ -24,6 +24,7 @@ class Proof(Record):
     fault: str = ""  # why its verdicts would be wrong
     doubt: str = ""  # what it could not show, where nothing points to a fault in the set-up
     counts_pictures: bool = True  # whether a server's token count grows with the pictures that it reads
+    tokens_per_frame: float = 0  # by that count; 0 if it tells nothing
     keeps_format: bool = True
 
 

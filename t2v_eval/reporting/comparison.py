@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
@@ -17,6 +17,7 @@ from t2v_eval.reporting import data, latex, terminal, words
 from t2v_eval.reporting.formats import format_of
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.files import write_text
+from t2v_eval.utils.outputs import refuse_overwriting
 
 Format = Literal["table", "json", "csv", "latex"]
 TIES = "A tie means that these stories do not show which is better (Holm-corrected p of 0.05 or more)."
@@ -35,6 +36,7 @@ class Comparison(ABC):
 
     names: list[str]
     warnings: list[str]
+    inputs: tuple[Path, ...] = field(default=(), kw_only=True, repr=False)  # the user's files, which `save` spares
 
     @property
     def failed(self) -> int:
@@ -70,7 +72,8 @@ class Comparison(ABC):
 
     @checks_arguments
     def save(self, path: str | Path, format: Format | None = None) -> Path:
-        write_text(path := Path(path), self.render(format_of(path, format, get_args(Format))))
+        refuse_overwriting(path := Path(path), self.inputs)
+        write_text(path, self.render(format_of(path, format, get_args(Format))))
         return path
 
     def __str__(self) -> str:

@@ -3,9 +3,10 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from t2v_eval.core import EventResult, Face, RunResult, VideoResult
@@ -13,6 +14,7 @@ from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
+from t2v_eval.reporting.privacy import run_name, video_names
 from t2v_eval.suites.sheets import guard
 
 Row = dict[str, Any]
@@ -27,7 +29,7 @@ COLUMNS = (
 
 def as_dict(runs: Sequence[RunResult], boards: Sequence[Leaderboard], with_videos: bool = True) -> Row:
     entries = {id(entry.run): entry for board in boards for entry in board.entries}
-    rows = [_run(entries[id(run)]) | {"videos": list(map(_video, run.videos)) if with_videos else []} for run in runs]
+    rows = [_run(entries[id(run)]) | {"videos": _videos(run) if with_videos else []} for run in runs]
     return {"runs": rows, "leaderboards": [_board(board) for board in boards]}
 
 
@@ -41,8 +43,9 @@ def json_pieces(without_videos: Row, runs: Sequence[RunResult]) -> Iterator[str]
     yield first
     for run, after in zip(runs, rest, strict=True):
         yield '\n      "videos": ['
+        name_of = video_names(run)
         for number, video in enumerate(run.videos):
-            yield f"{',' * bool(number)}\n        {_ONE_LINE.encode(_video(video))}"
+            yield f"{',' * bool(number)}\n        {_ONE_LINE.encode(_video(video, name_of))}"
         yield f"\n      ]{after}"
 
 
@@ -55,9 +58,10 @@ def event_rows(runs: Sequence[RunResult]) -> Iterator[Row]:
     """A row per event. One that has no verdict has a row too, with its video's status."""
     for run in runs:
         of_run = dict.fromkeys(COLUMNS) | _about_run(run)
+        name_of = video_names(run)
         for video in run.videos:
             prompt = video.prompt
-            shared = of_run | _about_video(video)
+            shared = of_run | _about_video(video, name_of)
             shared |= {"source": prompt.source and prompt.source.name, "tags": ";".join(prompt.tags)}
             shared |= {"cluster": prompt.cluster, "mode": prompt.mode, "twin": prompt.twin and prompt.twin.belief}
             found = {one.index: _event(one) for one in video.events}
@@ -100,11 +104,11 @@ def _board(board: Leaderboard) -> Row:
 
 def _about_run(run: RunResult) -> Row:
     protocol = run.instrument.protocol if run.instrument else None
-    return {"model": run.model, "run": str(run.folder), "suite": run.suite, "judge": run.judge, "protocol": protocol}
+    return {"model": run.model, "run": run_name(run), "suite": run.suite, "judge": run.judge, "protocol": protocol}
 
 
-def _about_video(video: VideoResult) -> Row:
-    file = str(video.file) if video.file else None
+def _about_video(video: VideoResult, name_of: Callable[[Path], str]) -> Row:
+    file = name_of(video.file) if video.file else None
     return {"id": video.prompt.id, "seed": video.seed, "file": file, "status": video.status, "reason": video.reason}
 
 
@@ -133,10 +137,15 @@ def _run(entry: Entry) -> Row:
     }
 
 
-def _video(video: VideoResult) -> Row:
+def _videos(run: RunResult) -> list[Row]:
+    name_of = video_names(run)
+    return [_video(video, name_of) for video in run.videos]
+
+
+def _video(video: VideoResult, name_of: Callable[[Path], str]) -> Row:
     score = completion(video) if video.scored else None
     events = [_event(event) for event in video.events]
-    return _about_video(video) | {"completion": score, "events": events, "checks": video.checks}
+    return _about_video(video, name_of) | {"completion": score, "events": events, "checks": video.checks}
 
 
 def _event(result: EventResult) -> Row:

@@ -9,6 +9,7 @@ from t2v_eval.metrics.votes import successful
 from t2v_eval.reporting.gallery import Json, StoryVideos, prompt_of
 from t2v_eval.reporting.media import Shown
 from t2v_eval.reporting.outcomes import label_of
+from t2v_eval.reporting.privacy import without_paths
 
 LONGEST_EXCHANGE = 6000
 
@@ -61,7 +62,7 @@ def _face(face: Face) -> Json:
 def _vote(prompt: Prompt, vote: Verdict) -> Json:
     return {
         "status": vote.status,
-        "reason": vote.reason,
+        "reason": without_paths(vote.reason),
         "frames": vote.frames,
         "scores": {describe(name).title: score for name, score in vote.scores.items()},
         "findings": [{"p": round(finding.p, 3), "reason": finding.reason} for finding in vote.findings],

@@ -1,10 +1,11 @@
 """Which format a file's name asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar, cast, get_args
 
 from t2v_eval.errors import InputError, unknown
+from t2v_eval.utils.outputs import refuse_overwriting
 
 ReportFormat = Literal["table", "json", "csv", "latex", "html", "storyeval", "pdf", "png", "methods"]
 Split = Literal["suite", "mode", "belief", "tag", "source", "emotion", "skin", "age", "gender"]
@@ -13,10 +14,11 @@ SUFFIXES = {".txt": "table", ".json": "json", ".csv": "csv", ".tex": "latex", ".
 SUFFIXES |= {".html": "html", ".htm": "html", ".zip": "html"}
 
 
-def check_output(path: Path | None, format: ReportFormat | None) -> None:
+def check_output(path: Path | None, format: ReportFormat | None, inputs: Iterable[Path | None] = ()) -> None:
     """Refuse a report's file and format before the work that leads to it."""
     if path:
         format_of(path, format, get_args(ReportFormat))
+        refuse_overwriting(path, inputs)
     elif format in {"pdf", "png"}:
         raise InputError(f"Figures need a file. Add -o figures.{format}.")
 

@@ -52,6 +52,8 @@ class Media(ABC):
             return Shown(note="This run holds the votes, but not the video." * bool(video.votes))
         if video.status == "unreadable":
             return Shown()
+        if video.file.exists() and not video.sha256:  # a run's record could name any file
+            return Shown(note="The file is not known to be the one that the run recorded, so it is not shown.")
         if video.file.exists():
             shown = self._store(video, video.file)
         else:

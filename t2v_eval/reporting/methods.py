@@ -10,7 +10,7 @@ from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, digest
 from t2v_eval.metrics.judge_error import RATES
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import held_notes, method, mode_of, names, suite_of, unshared
-from t2v_eval.suites.load import earlier_versions, list_suites, load_suite
+from t2v_eval.suites.load import list_suites, load_suite
 
 UNSCORED = {
     "missing": "missing or not judged",
@@ -99,11 +99,11 @@ def _suite(runs: Sequence[RunResult]) -> str:
     titles = {"action": "action", "expression": "facial expression"}
     held = [words.plural(kinds[kind], title) for kind, title in titles.items() if kinds[kind]]
     held += [f"{words.plural(kinds['absent'], 'event')} that must not happen"] * bool(kinds["absent"])
-    edition, size = _edition(name, set(stories))
+    size = _size(name, set(stories))
     texts = sorted((prompt.story_key, prompt.text) for own in by_mode.values() for prompt in own.values())
     count = words.plural(len(stories), "story", "stories")
     text = (
-        f"From the suite {name} ({edition}fingerprint {digest(texts)[:8]}) we used "
+        f"From the suite {name} (fingerprint {digest(texts)[:8]}) we used "
         f"{f'{len(stories):,} of its {size:,} stories' if len(stories) < size else count}, with {words.series(held)}."
     )
     if implied := len(by_mode.get("implied", ())):
@@ -116,15 +116,12 @@ def _suite(runs: Sequence[RunResult]) -> str:
     return text
 
 
-def _edition(name: str, stories: set[object]) -> tuple[str, int]:
-    """Which version of a built-in suite holds these stories, and its size. Nothing for any other suite."""
-    base = name.partition("@")[0]
-    if any(one.name == base and not one.terms for one in list_suites()):
-        versions = [*earlier_versions(base, "told"), load_suite(base)]
-        for number, suite in reversed(list(enumerate(versions, 1))):
-            if stories <= {prompt.story_key for prompt in suite.prompts}:
-                return f"version {number}, ", len(suite.prompts)
-    return "", 0
+def _size(name: str, stories: set[object]) -> int:
+    """The size of the built-in suite that holds these stories. 0 for any other suite."""
+    if not any(one.name == name and not one.terms for one in list_suites()):
+        return 0
+    prompts = load_suite(name).prompts
+    return len(prompts) if stories <= {prompt.story_key for prompt in prompts} else 0
 
 
 def _generation(runs: Sequence[RunResult]) -> str:

@@ -8,6 +8,7 @@ from t2v_eval.checks.written.complete_list import MARKER
 from t2v_eval.core import RunResult, Verdict, VideoResult
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.sequence import required
+from t2v_eval.reporting.privacy import without_paths
 from t2v_eval.runs.storyeval_import import NO_VIDEO
 
 
@@ -57,7 +58,9 @@ def _output(vote: Verdict, flags: list[int], number: int) -> dict[str, Any]:
         reasons = [f"{n}. {finding.reason}" for n, finding in enumerate(vote.findings, 1) if finding.reason]
         said = "\n".join([*reasons, f"{MARKER}: {', '.join(map(str, flags))}"])
     elif not flags and not said.startswith("Error:"):
-        said = f"Error: {NO_VIDEO}" if vote.reason == NO_VIDEO else f"Error: {vote.status}: {vote.reason}"
+        said = (
+            f"Error: {NO_VIDEO}" if vote.reason == NO_VIDEO else f"Error: {vote.status}: {without_paths(vote.reason)}"
+        )
     return {
         "completion_list": flags,
         "completion_score": fmean(flags) if flags else None,

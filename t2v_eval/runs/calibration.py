@@ -44,7 +44,7 @@ def keep_audit(
 ) -> None:
     """Store each run's figures with a hash of their basis: all the runs' labels, or the `probed` stories."""
     stories = tuple(sorted(probed)) if source == "probes" else None
-    states = {run.path: _state(run, instrument, stories) for run, instrument in judged}
+    states = {run.path: state_of(run, instrument, stories) for run, instrument in judged}
     for run, instrument in judged:
         basis = Basis(
             runs={path_as_text(Path(os.path.relpath(path, run.path))): state for path, state in states.items()},
@@ -55,10 +55,7 @@ def keep_audit(
 
 
 def _holds(part: StoredCalibration, run: Run, instrument: Instrument, threshold: float) -> bool:
-    if not (basis := part.measured_on):  # format 1 kept none
-        return True
-    if basis.votes not in (None, run.instruments.holding(instrument).votes):
-        return False
+    basis = part.measured_on
     if basis.threshold not in (None, threshold):
         return False
     for name, state in basis.runs.items():
@@ -67,12 +64,12 @@ def _holds(part: StoredCalibration, run: Run, instrument: Instrument, threshold:
             other = run if name == "." and run.is_whole else Run.open(path) if is_run(path) else None
         except InputError:
             other = None
-        if other and _state(other, instrument, basis.stories) != state:  # a run that is out of reach counts as it was
+        if other and state_of(other, instrument, basis.stories) != state:  # a run that is out of reach counts as it was
             return False
     return True
 
 
-def _state(run: Run, instrument: Instrument, stories: Collection[str] | None) -> str:
+def state_of(run: Run, instrument: Instrument, stories: Collection[str] | None) -> str:
     """A hash of the verdicts on these stories or, for None, of the labels and the verdicts on their videos."""
     labels = all_labels(run.path) if stories is None else []
     wanted = {label.id for label in labels} | set(stories or ())

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
 from pathlib import Path
-from shlex import quote
+from typing import Any
 
 from filelock import FileLock
 from pydantic import ValidationError
@@ -15,13 +15,15 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Instrument, Prompt, Suite, collector_paused
 from t2v_eval.errors import InputError
 from t2v_eval.runs.compact import Compactor
+from t2v_eval.runs.differences import refuse_if_different
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import FORMAT, Item, Manifest, VideoRecord, items_of
-from t2v_eval.runs.stamps import Stamp, content_hash, is_same, stamp
+from t2v_eval.runs.stamps import Stamp, content_hash, stamp
 from t2v_eval.runs.store import Store
+from t2v_eval.suites.load import suite_file
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
-from t2v_eval.utils.files import path_from_text, write_text
+from t2v_eval.utils.files import Scratch, path_from_text, write_text
 
 MANIFEST = "manifest.json"
 SUITE = "suite.jsonl"
@@ -30,27 +32,34 @@ SUITE = "suite.jsonl"
 class Run:
     """A run folder, read or about to be made. Building one writes nothing; `save` does."""
 
-    def __init__(self, path: Path, manifest: Manifest, prompts: Sequence[Prompt]) -> None:
+    def __init__(self, path: Path, manifest: Manifest, prompts: Sequence[Prompt], data: Path | None = None) -> None:
         self.path = path.absolute()
+        self.given_path = path
+        self.data = data or self.path  # where its records are: elsewhere only if it is read without being upgraded
         self.manifest = manifest
         self.prompts = tuple(prompts)
-        self.videos = Store(self.path / "records", VideoRecord)
-        self.instruments = Instruments(self.path)
+        self.videos = Store(self.data / "records", VideoRecord)
+        self.instruments = Instruments(self.data)
         self.made_here = manifest.generator is not None
         self.part = ""  # which of its stories these are, if they are not all
+        self._scratch: Scratch | None = None
 
     @classmethod
     def open(cls, path: Path) -> "Run":
+        """Read a run of any format. To write to it, call `migrate.upgrade` first."""
+        from t2v_eval.runs.migrate import converted_copy  # which reads runs itself
+
         if not is_run(path):
             raise InputError(f"{path} is not a run folder: it has no {MANIFEST}. Make one with generate or score.")
-        manifest, prompts = _read_manifest(path / MANIFEST), _read_prompts(path / SUITE)
-        if manifest.asked is not None:
-            prompts = [prompt for prompt in prompts if prompt.id in manifest.asked]  # others are still being added
-        if prompts and len(prompts) == len(manifest.asked or prompts):
-            return cls(path, manifest, prompts)
-        if _read_manifest(path / MANIFEST) != manifest:  # another process has just changed the run
+        scratch, manifest = converted_copy(path), read_manifest(path)
+        prompts = [one for one in read_prompts(path / SUITE) if one.id in manifest.asked]  # others are being added
+        if len(prompts) == len(manifest.asked):
+            run = cls(path, manifest, prompts, scratch.path if scratch else None)
+            run._scratch = scratch
+            return run
+        if read_manifest(path) != manifest:  # another process has just changed the run
             return cls.open(path)
-        holds = f"{len(prompts)} of the run's {len(manifest.asked)}" if manifest.asked else "no"
+        holds = f"{len(prompts)} of the run's {len(manifest.asked)}"
         raise InputError(f"{path / SUITE} is damaged: it holds {holds} stories. Restore it from a copy.")
 
     @classmethod
@@ -58,18 +67,24 @@ class Run:
         """The run at `path` if there is one, after checking that work under `manifest` belongs in it."""
         return cls.open(path) if held_manifest(path, manifest) else None
 
+    def changed_to(self, manifest: Manifest, prompts: Sequence[Prompt]) -> "Run":
+        """The same folder and records, asked for other videos."""
+        run = Run(self.given_path, manifest, prompts, self.data)
+        run._scratch = self._scratch
+        return run
+
     def save(self) -> None:
         """Write the suite and the manifest, whose presence makes the folder a run.
 
         At no moment does the manifest ask for a story that the suite lacks, so that can be taken for damage.
         """
+        assert self.data == self.path, "the run has not been upgraded"
         asked = {prompt.id: self.manifest.seeds_of(prompt.id) for prompt in self.prompts}
-        held = _read_manifest(self.path / MANIFEST) if is_run(self.path) else None
-        if held and held.asked and held.asked.keys() - asked.keys():
-            staying = {story: seeds for story, seeds in held.asked.items() if story in asked}
-            _write_manifest(self.path, held.asking(staying) if staying else held.model_copy(update={"asked": None}))
+        held = read_manifest(self.path) if is_run(self.path) else None
+        if held and held.asked.keys() - asked.keys():
+            write_manifest(self.path, held.asking({story: own for story, own in held.asked.items() if story in asked}))
         _write_if_changed(self.path / SUITE, self.suite_text())
-        _write_manifest(self.path, self.manifest.asking(asked))
+        write_manifest(self.path, self.manifest.asking(asked))
 
     def suite_text(self) -> str:
         return "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in self.prompts)
@@ -94,20 +109,27 @@ class Run:
 
     def hash_of(self, record: VideoRecord, now: Stamp) -> str:
         """The hash of the record's file, whose stamp is `now`. The file is read only if it may have changed."""
-        if record.sha256 and is_same(record.stamp, now):
+        if record.sha256 and record.stamp == now:
             return record.sha256
         return content_hash(self.path / path_from_text(str(record.file)))
 
     @property
+    def suite_files(self) -> tuple[Path, ...]:
+        """The file or folder that its suite was read from, if it has one."""
+        origin = self.manifest.suite_origin
+        file = suite_file(origin) if origin else None
+        return (file,) if file and file.is_absolute() else ()
+
+    def inputs(self) -> Iterator[Path]:
+        """The user's own files that the run rests on: its suite, and its videos."""
+        yield from self.suite_files
+        for item in self.each_item():
+            if (record := self.videos.get(item.key)) and (file := self.locate(record)):
+                yield file
+
+    @property
     def is_whole(self) -> bool:
         return not self.part and len(self.prompts) == len(self.manifest.asked or self.prompts)
-
-    def stories_lost(self, records: int) -> int:
-        """Format 1 did not list its stories, so only records beyond its items' `records` show that some are gone."""
-        if self.manifest.asked is not None or self.part or self.videos.count() <= records:
-            return 0
-        ids = {record.id for key in self.videos.all_keys() if (record := self.videos.get(key))}
-        return len(ids - {prompt.id for prompt in self.prompts})
 
     def only(self, stories: Collection[str], option: object) -> "Run":
         """A view of the run with these stories only, which `option` chose."""
@@ -119,11 +141,8 @@ class Run:
         return part
 
     def add_instrument(self, instrument: Instrument, config: JudgeConfig | None = None) -> None:
-        """Also raise the format, or an earlier release would take the new records for missing."""
+        assert self.data == self.path, "the run has not been upgraded"
         with editing(self.path):
-            if (held := _read_manifest(self.path / MANIFEST)).format < FORMAT:
-                self.manifest = held.model_copy(update={"format": FORMAT})
-                _write_manifest(self.path, self.manifest)
             self.instruments.add(instrument, config)
 
     def stories_lacking_in(self, suite: Suite) -> int:
@@ -136,8 +155,7 @@ class Run:
             return
         origin, total = self.manifest.suite_origin, len(self.prompts)
         related = total == 1 or not {one.id for one in self.prompts}.isdisjoint(one.id for one in suite.prompts)
-        # Format 1 did not say where its suite came from, so there a small difference counts as an edit.
-        if not (origin == suite.origin and related if origin else 2 * lost <= total):
+        if origin != suite.origin or not related:
             raise InputError(
                 f"{self.path} holds another suite called {suite.name!r}{f', from {origin}' if origin else ''}: "
                 f"{suite.origin} lacks or changes {lost} of its {total} stories. Choose another --out. If it is the "
@@ -149,13 +167,8 @@ class Run:
 def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
     """The manifest at `path`, or None if it is free. Raises `InputError` if `wanted` does not belong there."""
     if is_run(path):
-        held = _read_manifest(path / MANIFEST)
-        if difference := _difference(held, wanted):
-            is_batch = held.suite == wanted.suite and not (held.generator or wanted.generator)
-            raise InputError(
-                f"{path} holds {difference}. One score must not mix them: choose another --out."
-                + f" If these are more videos of that model, add --model {quote(held.model)}." * is_batch
-            )
+        held = read_manifest(path)
+        refuse_if_different(path, held, wanted)
         return held
     if not _is_vacant(path):
         raise InputError(f"{path} exists and is not a run folder. Choose a new or empty folder for --out.")
@@ -208,31 +221,11 @@ def _is_vacant(path: Path) -> bool:
     return not names or ("locks" in names and (MANIFEST in names or names <= {"locks", SUITE}))
 
 
-def _difference(held: Manifest, wanted: Manifest) -> str | None:
-    if held.suite != wanted.suite:
-        return f"the suite {held.suite!r}, not {wanted.suite!r}"
-    if not (held.generator and wanted.generator):
-        same = held.generator == wanted.generator and held.model == wanted.model
-        return None if same else f"videos of {_origin(held)}, not of {_origin(wanted)}"
-    if held.generator.name != wanted.generator.name:
-        return f"videos of {held.generator.name!r}, not of {wanted.generator.name!r}"
-    if held.events_per_shot != wanted.events_per_shot:
-        return f"videos made with --events-per-shot {held.events_per_shot or 'left out'}"
-    old, new = held.generator.settings, wanted.generator.model_dump(mode="json")["settings"]
-    changed = [f"{key}={old.get(key)!r}, not {new.get(key)!r}" for key in old | new if old.get(key) != new.get(key)]
-    return f"videos made with {'; '.join(changed)}" if changed else None
-
-
-def _origin(manifest: Manifest) -> str:
-    return f"{manifest.model!r} made {'here' if manifest.generator else 'elsewhere'}"
-
-
-def _write_manifest(folder: Path, manifest: Manifest) -> None:
+def write_manifest(folder: Path, manifest: Manifest) -> None:
     """With a line for each story."""
     text = manifest.model_dump_json(indent=2, exclude={"asked"})
-    if manifest.asked is not None:
-        rows = (f"    {json.dumps(story, ensure_ascii=False)}: {list(own)}" for story, own in manifest.asked.items())
-        text = text.removesuffix("\n}") + ',\n  "asked": {\n' + ",\n".join(rows) + "\n  }\n}"
+    rows = (f"    {json.dumps(story, ensure_ascii=False)}: {list(own)}" for story, own in manifest.asked.items())
+    text = text.removesuffix("\n}") + ',\n  "asked": {\n' + ",\n".join(rows) + "\n  }\n}"
     _write_if_changed(folder / MANIFEST, text + "\n")
 
 
@@ -241,18 +234,36 @@ def _write_if_changed(file: Path, text: str) -> None:
         write_text(file, text)
 
 
-def _read_manifest(file: Path) -> Manifest:
+def manifest_fields(folder: Path) -> dict[str, Any]:
+    """The manifest as it is stored."""
+    file = folder / MANIFEST
     try:
-        fields = json.loads(file.read_bytes())
+        fields: dict[str, Any] = json.loads(file.read_bytes())
         if fields["format"] <= FORMAT:
-            return Manifest.model_validate(fields)
+            return fields
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{file} is damaged or is not a t2v-eval manifest. Restore it from a copy.") from error
+        raise _damaged(file) from error
     raise InputError(f"{file} has format {fields['format']}; this release reads up to {FORMAT}. Upgrade t2v-eval.")
 
 
+def read_manifest(folder: Path) -> Manifest:
+    from t2v_eval.runs.migrate import current_manifest  # which reads runs itself
+
+    fields = manifest_fields(folder)
+    try:
+        if fields["format"] < FORMAT:
+            fields = current_manifest(folder, fields)
+        return Manifest.model_validate(fields | {"asked": fields["asked"]})
+    except (ValidationError, KeyError, TypeError, AttributeError) as error:
+        raise _damaged(folder / MANIFEST) from error
+
+
+def _damaged(manifest: Path) -> InputError:
+    return InputError(f"{manifest} is damaged or is not a t2v-eval manifest. Restore it from a copy.")
+
+
 @collector_paused()
-def _read_prompts(file: Path) -> list[Prompt]:
+def read_prompts(file: Path) -> list[Prompt]:
     prompts: list[Prompt] = []
     try:
         with file.open("rb") as lines:

@@ -91,7 +91,7 @@ def read_labels(folder: Path) -> list[Label]:
 
 
 def read_preferences(folder: Path) -> list[PreferenceLabel]:
-    """The picks kept in one run. A pick between two runs' clips is in both or, in format 1, in either."""
+    """The picks kept in one run. A pick between two runs' clips may be in either or in both."""
     return _read(folder / "labels" / "preferences", PreferenceLabel)
 
 

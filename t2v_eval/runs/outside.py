@@ -10,8 +10,10 @@ from t2v_eval.core import Suite
 from t2v_eval.errors import InputError
 from t2v_eval.runs.assembly import OutsideVideo
 from t2v_eval.runs.folder import Run, editing, held_manifest
-from t2v_eval.runs.records import Manifest, VideoRecord, video_key
-from t2v_eval.runs.stamps import content_hash
+from t2v_eval.runs.migrate import upgrade
+from t2v_eval.runs.records import Manifest, ShotFile, VideoRecord, video_key
+from t2v_eval.runs.stamps import UNREADABLE, content_hash, stamp
+from t2v_eval.runs.video_files import has_changed_shot, remember_source
 from t2v_eval.utils import log
 from t2v_eval.utils.files import path_as_text
 
@@ -34,17 +36,24 @@ class OutsideVideos:
     replace: bool = True  # drop other batches' videos of these stories
     may_mix: bool = True  # whether those may stand beside these, as further seeds
 
+    def check(self) -> None:
+        """Raise `InputError` if this batch clashes with one that the run holds."""
+        self._merged()
+
     def dry_run(self) -> Run:
-        """The run as it would be. Raises `InputError` if this batch clashes with one that it holds."""
+        """The run as it would be."""
         run, dropped = self._merged()
         run.videos.dry_run()
         return self._record_in(run, dropped, write=False)
 
     def attach(self) -> Run:
         held_manifest(self.out, self.manifest)
+        upgrade(self.out)
         with editing(self.out):
             run, dropped = self._merged()
             run.save()
+            if self._source:
+                remember_source(run, self._source)
             if dropped:
                 log.warning("%s no longer holds %d of its videos: %s lacks them.", self.out, len(dropped), self.source)
             return self._record_in(run, dropped, write=True)
@@ -73,7 +82,7 @@ class OutsideVideos:
         others = {} if self.replace else self._of_other_batches(held, records)
         asked = {story: held.manifest.seeds_of(story) for story in earlier}
         asked |= _seeds_asked(given, {*self.videos, *self.incomplete}, others, items)
-        run = Run(self.out, self.manifest.asking({story: asked[story] for story in prompts}), list(prompts.values()))
+        run = held.changed_to(self.manifest.asking({story: asked[story] for story in prompts}), list(prompts.values()))
         return run, [items[key] for key in records if key not in others and key not in self.videos]
 
     def _of_other_batches(self, held: Run, records: Mapping[Key, VideoRecord]) -> list[Key]:
@@ -83,7 +92,7 @@ class OutsideVideos:
             key: (record, file)
             for key, record in records.items()
             if (file := held.locate(record)) not in places or (key in self._new and file != self._new[key].place)
-            if not self._came_from_here(record, file)
+            if record.source != self._source
         }
         rivals = [key for key in others if key in self._new]
         alike = {key for key in rivals if _is_same_video(*others[key], self._new[key])}
@@ -106,11 +115,6 @@ class OutsideVideos:
             )
         return stay
 
-    def _came_from_here(self, record: VideoRecord, file: Path | None) -> bool:
-        if record.source or not (file and self.source):
-            return record.source == self._source
-        return file.is_relative_to(self.source.resolve())  # format 1 kept no source
-
     def _record_in(self, run: Run, dropped: Sequence[str], write: bool) -> Run:
         for key in dropped:
             run.videos.put(key, None)
@@ -118,11 +122,29 @@ class OutsideVideos:
         for (story, seed), video in self._new.items():
             key, file = video_key(prompts[story], seed, None), video.assembled(write)
             name = path_as_text(file.relative_to(run.path) if video.is_assembled(file) else file)
-            if (record := run.videos.get(key)) is None or record.file != name:
-                run.videos.put(key, VideoRecord(id=story, seed=seed, file=name, source=self._source))
-            elif record.source not in (None, self._source):
-                run.videos.put(key, record.model_copy(update={"source": self._source}))
+            held = run.videos.get(key)
+            record = held if held and held.file == name else VideoRecord(id=story, seed=seed, file=name)
+            record = _as_it_is(run, record, video.clips).model_copy(update={"source": self._source})
+            if record != held:
+                run.videos.put(key, record)
         return run
+
+
+def _as_it_is(run: Run, record: VideoRecord, clips: Sequence[Path]) -> VideoRecord:
+    """The record with the hashes of its file and of the clips that were joined into it."""
+    changes: dict[str, object] = {}
+    if now := run.stamp_of(record):
+        content = run.hash_of(record, now)
+        changes = {"sha256": content, "stamp": None if content == UNREADABLE else now}
+        if content != record.sha256:
+            changes["info"] = None
+    files = [path_as_text(clip.resolve()) for clip in clips]
+    if files != [shot.file for shot in record.shots] or has_changed_shot(record):
+        changes["shots"] = tuple(
+            ShotFile(file=file, stamp=stamp(clip), sha256=content_hash(clip))
+            for file, clip in zip(files, clips, strict=True)
+        )
+    return record.model_copy(update=changes)
 
 
 def _is_same_video(record: VideoRecord, file: Path | None, video: OutsideVideo) -> bool:

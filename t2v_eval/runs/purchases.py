@@ -31,7 +31,7 @@ def keep_cost(run: Run, key: str, record: VideoRecord) -> None:
 
 
 def unreceipted(record: VideoRecord) -> list[float | None]:
-    """The costs that only the record knows: format 1 kept no receipts, and nor need a plugged-in generator."""
+    """The costs that only the record knows: those of clips without receipts, such as a plug-in's."""
     return [clip.cost for clip in record.clips if clip.cost != 0 and not clip.details.get("receipts")]
 
 

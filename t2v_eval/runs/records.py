@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, field_validator
 
-from t2v_eval.core import Event, Instrument, Prompt, Record, digest
+from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Record, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.runs.stamps import Stamp
+from t2v_eval.utils.files import slug
 from t2v_eval.video.frame import VideoInfo
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Manifest(Record):
@@ -20,26 +21,35 @@ class Manifest(Record):
     model: str
     suite: str
     suite_origin: str = ""
+    suite_content: str = ""  # see `Suite.content`
     terms: str = ""
     seeds: tuple[int, ...] = (0,)  # all that any story has
     events_per_shot: int | None = None
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
-    asked: dict[str, tuple[int, ...]] | None = None  # each story's seeds; in format 1, every story had them all
+    asked: dict[str, tuple[int, ...]] = {}  # each story's seeds
 
     @field_validator("asked")
     @classmethod
-    def _sharing_seeds(cls, asked: dict[str, tuple[int, ...]] | None) -> dict[str, tuple[int, ...]] | None:
+    def _sharing_seeds(cls, asked: dict[str, tuple[int, ...]]) -> dict[str, tuple[int, ...]]:
         """Most stories have the same, which are then in memory once."""
         shared: dict[tuple[int, ...], tuple[int, ...]] = {}
-        return asked and {story: shared.setdefault(seeds, seeds) for story, seeds in asked.items()}
+        return {story: shared.setdefault(seeds, seeds) for story, seeds in asked.items()}
 
     def seeds_of(self, story: str) -> tuple[int, ...]:
-        return self.seeds if self.asked is None else self.asked[story]
+        return self.asked.get(story, self.seeds)
 
     def asking(self, asked: Mapping[str, tuple[int, ...]]) -> "Manifest":
         """The manifest of a run that holds just these videos."""
         seeds = tuple(sorted({seed for own in asked.values() for seed in own}))
-        return self.model_copy(update={"asked": dict(asked), "seeds": seeds, "format": FORMAT})
+        return self.model_copy(update={"asked": dict(asked), "seeds": seeds})
+
+
+class ShotFile(Record):
+    """One of the files, made elsewhere, that were joined into a video."""
+
+    file: str
+    sha256: str
+    stamp: Stamp | None = None
 
 
 class VideoRecord(Record):
@@ -48,9 +58,10 @@ class VideoRecord(Record):
     status: Literal["ready", "refused", "failed"] = "ready"
     reason: str = ""
     file: str | None = None  # relative to the run if it is inside; None for imported results
-    sha256: str | None = None  # None until the file has been read
+    sha256: str | None = None
     stamp: Stamp | None = None  # when it was hashed
     source: str | None = None  # the folder that it was found in, if it was made elsewhere
+    shots: tuple[ShotFile, ...] = ()
     info: VideoInfo | None = None
     altered: bool = False  # the file is no longer the one that was generated
     clips: tuple[Clip, ...] = ()
@@ -105,3 +116,10 @@ def verdict_key(item: Item, video_sha256: str | None) -> str:
 def instrument_key(instrument: Instrument) -> str:
     server = [instrument.server] if instrument.server else []
     return digest(instrument.judge, instrument.revision, instrument.protocol, instrument.settings, *server)[:16]
+
+
+def check_key(instrument: Instrument, check: str) -> str:
+    """Names a check's records by all that changes them, and by nothing that belongs to another check."""
+    own = [instrument.settings.get(name) for name in ("judge", "decoder", check)]
+    protocol = instrument.protocol if check == EVENTS else ""
+    return f"{slug(check)}-{digest(instrument.judge, instrument.revision, instrument.server, protocol, own)[:16]}"

@@ -28,15 +28,15 @@ from t2v_eval.metrics.judge_error import error_rates
 from t2v_eval.metrics.sequence import without_times
 from t2v_eval.metrics.summary import is_timed, summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
-from t2v_eval.runs import format1
 from t2v_eval.runs.calibration import Audited, audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.purchases import other_costs, unreceipted
-from t2v_eval.runs.records import Item, Manifest, items_of
+from t2v_eval.runs.records import Item, Manifest, check_key, items_of
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.stored_votes import StoredVotes
 from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
 from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore, VideoChecks
+from t2v_eval.runs.video_files import has_changed_shot, may_use
 from t2v_eval.runs.video_format import common_format
 
 PEOPLE = "people"
@@ -94,6 +94,8 @@ def result_of(
         notes=tuple(dict.fromkeys(filter(None, notes))),
         corrected=corrected,
         errors=error_rates(videos),
+        given_folder=run.given_path,
+        suite_files=run.suite_files,
         generator_settings=run.manifest.generator.settings if run.manifest.generator else None,
     )
 
@@ -156,13 +158,18 @@ class _Reader:
         if record.status != "ready":
             return VideoResult(prompt, seed, record.status, record.reason)
         file, now = self._run.locate(record), self._run.stamp_of(record)
-        if now and record.stamp and (now[0] != record.stamp[0] or self._run.hash_of(record, now) != record.sha256):
-            return VideoResult(prompt, seed, "missing", "the file has changed: score the run again", file)
+        if now and has_changed_shot(record):
+            return VideoResult(prompt, seed, "missing", "one of its shots has changed: score their folder again", file)
+        if now and record.sha256 and (content := self._run.hash_of(record, now)) != record.sha256:
+            what = "the run" if may_use(self._run, record, content) else "its folder"
+            return VideoResult(prompt, seed, "missing", f"the file has changed: score {what} again", file)
         keeps = self.records <= VOTES_KEPT
         seats = [store.read(item, record.sha256) for store in (self._stores if keeps else self._brief_stores)]
         status, reason = seats[0].status if len(seats) == 1 else _panel_status(seats)
         if status == "missing" and file and not now:
             reason = "the file is gone"
+        elif status == "missing" and now and not record.sha256 and not may_use(self._run, record, ""):
+            reason = "not judged yet: score its folder again"
         for seat, asked in zip(seats, self._stops, strict=True) if any(self._stops) else ():
             if len(seat.verdicts) < asked and settled(seat.verdicts, self.threshold):
                 self._note_early_stop(item)
@@ -208,7 +215,7 @@ def _without_repeats(run: Run, instruments: Sequence[Instrument]) -> list[Instru
     """Of instruments that share their verdicts on events, keep the one that has scored most, so none votes twice."""
     seats: dict[str, list[Instrument]] = {}
     for instrument in instruments:
-        seats.setdefault(run.instruments.check_key(instrument, EVENTS), []).append(instrument)
+        seats.setdefault(check_key(instrument, EVENTS), []).append(instrument)
     return [
         max(alike, key=lambda one: result_of(run, [one]).counts["scored"]) if alike[1:] else alike[0]
         for alike in seats.values()
@@ -233,13 +240,10 @@ def _spent(replies: Path) -> Usage:
 
 def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _Reader) -> Iterator[str]:
     yield run.part
-    if lost := run.stories_lost(reader.records):
-        yield (
-            f"The run has videos of {lost} stories that its suite.jsonl lacks, and they do not count. Unless they were "
-            "taken out of the suite on purpose, that file is damaged: restore it from a copy."
-        )
     yield run.manifest.generator.note if run.manifest.generator else ""
-    yield from (instrument.note for instrument in judges)
+    for instrument in judges:
+        yield instrument.note
+        yield from run.instruments.doubts(instrument)
     scored = [video for video in videos if video.scored]
     if short := reader.short:
         yield f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused."
@@ -253,11 +257,6 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
         )
     for (name, status), count in sorted(reader.lacking.items()):
         yield f"The {name} check has no result for {count} of the scored videos ({status})."
-    if any(map(format1.peeks, judges)) and any(one.done and one.face for video in scored for one in video.events):
-        yield (
-            "These expressions were judged by an earlier rule, under which any moment with the wanted emotion counted, "
-            "so their scores and completion are too high. Score the run again; paid replies are used again."
-        )
     if (untimed := [count for video in scored if (count := len(without_times(video.events)))]) and is_timed(scored):
         yield (
             f"The judge gave no usable time for {sum(untimed)} shown events in {len(untimed)} videos. They are left "

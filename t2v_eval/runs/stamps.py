@@ -3,7 +3,7 @@
 import os
 import zlib
 from pathlib import Path
-from stat import S_ISDIR
+from stat import S_ISDIR, S_ISREG
 
 from t2v_eval.utils.files import sha256
 from t2v_eval.video.picture import MAX_BYTES
@@ -13,21 +13,18 @@ UNREADABLE = "unreadable"  # stands for the hash of a file that the decoder will
 
 
 def stamp(path: str | Path) -> Stamp | None:
-    """The stamp of a file or of a folder of frames, or None if it is gone."""
+    """The stamp of a file or of a folder of frames, or None if it is gone or is neither."""
     try:
         own = os.stat(path)  # noqa: PTH116
-        if not S_ISDIR(own.st_mode):
+        if S_ISREG(own.st_mode):
             return own.st_size, own.st_mtime_ns, own.st_ctime_ns  # `cp -p` keeps the first time, but not the second
+        if not S_ISDIR(own.st_mode):
+            return None
         members = [(entry.name, entry.stat()) for entry in os.scandir(path)]
     except (FileNotFoundError, NotADirectoryError):
         return None
     listing = sorted((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in members)
     return sum(stat.st_size for _, stat in members), zlib.crc32(ascii(listing).encode())
-
-
-def is_same(held: Stamp | None, now: Stamp) -> bool:
-    """Format 1 kept only a file's size and modification time."""
-    return held is not None and now[: len(held)] == held
 
 
 def content_hash(path: Path) -> str:

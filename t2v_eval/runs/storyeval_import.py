@@ -13,6 +13,7 @@ from t2v_eval.core import EVENTS, CheckResult, Exchange, Finding, Instrument, Pr
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.errors import FILTERED
 from t2v_eval.runs.folder import Run, editing
+from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.sources import storyeval
@@ -66,6 +67,7 @@ class ResultFile:
                 )
 
     def save(self, out: Path) -> None:
+        upgrade(out)
         with editing(out):
             run = Run(out, self._manifest, self.prompts)
             run.save()

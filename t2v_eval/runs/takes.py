@@ -8,9 +8,9 @@ from itertools import cycle
 from pathlib import Path
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import InputError
-from t2v_eval.runs.folder import Run, find_runs
-from t2v_eval.runs.stamps import content_hash, is_same
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.stamps import content_hash
+from t2v_eval.runs.video_files import may_use
 
 
 @dataclass(frozen=True)
@@ -26,24 +26,15 @@ class Take:
         return self.known_sha256 or content_hash(self.file)
 
 
-def distinct_runs(folders: Sequence[str | Path]) -> list[Path]:
-    """Each run once, however it is named: by itself, or within a sweep's folder."""
-    if not folders:
-        raise InputError("Name at least one run folder.")
-    return list({path.resolve(): path for folder in folders for path in find_runs(Path(folder))}.values())
-
-
-def open_runs(folders: Sequence[str | Path]) -> list[Run]:
-    return [Run.open(path) for path in distinct_runs(folders)]
-
-
 def takes_of(run: Run) -> list[Take]:
     takes = []
     for item in run.items:
         record = run.videos.get(item.key)
         file = run.locate(record) if record and record.status == "ready" else None
         if record and file and (now := run.stamp_of(record)):
-            takes.append(Take(run, item.prompt, item.seed, file, record.sha256 if is_same(record.stamp, now) else None))
+            content = run.hash_of(record, now)
+            if may_use(run, record, content):
+                takes.append(Take(run, item.prompt, item.seed, file, content))
     return takes
 
 

@@ -11,7 +11,6 @@ from t2v_eval.core import (
     Answer,
     CheckResult,
     Exchange,
-    Finding,
     Instrument,
     Prompt,
     Status,
@@ -19,8 +18,7 @@ from t2v_eval.core import (
     Verdict,
 )
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.format1 import StoredVote
-from t2v_eval.runs.records import Item, verdict_key
+from t2v_eval.runs.records import Item, check_key, verdict_key
 from t2v_eval.runs.store import Store
 
 NOT_JUDGED = CheckResult(status="missing", reason="not judged yet")
@@ -35,10 +33,6 @@ class _BriefResult(CheckResult):
     environment: dict[str, Any] = Field(default_factory=dict, validation_alias="-")
 
 
-class _BriefVote(_BriefResult, StoredVote):
-    findings: tuple[Finding, ...] = ()
-
-
 class VideoChecks:
     """One video's results under one instrument: for each check that applies to it, by vote."""
 
@@ -48,7 +42,7 @@ class VideoChecks:
 
     def outcome(self, check: str) -> CheckResult:
         """A vote that succeeded, or else the failure to show."""
-        return _best(self.results[check].values())
+        return best_result(self.results[check].values())
 
     @property
     def status(self) -> tuple[Status, str]:
@@ -63,9 +57,7 @@ class VideoChecks:
         owed = []
         for check, count in votes.items():
             results = self.results.get(check, {})
-            final = {
-                n for n, one in results.items() if one.status in {"scored", "judge_refused"} and not one.recoverable
-            }
+            final = {n for n, one in results.items() if one.status in {"scored", "judge_refused"}}
             if check in self.results and not (count == 1 and final):
                 owed += [(number, check) for number in range(count) if number not in final]
         return sorted(owed, key=lambda pair: pair[0])
@@ -84,7 +76,9 @@ class VideoChecks:
         own = {check: results[vote] for check, results in self.results.items() if vote in results}
         deciding, found = [events := own[EVENTS]], events.findings
         if EXPRESSIONS in self.results:  # it is read and not sampled, so one result serves every vote
-            deciding.append(faces := _best([own.get(EXPRESSIONS, NOT_JUDGED), *self.results[EXPRESSIONS].values()]))
+            deciding.append(
+                faces := best_result([own.get(EXPRESSIONS, NOT_JUDGED), *self.results[EXPRESSIONS].values()])
+            )
             wanted = self.prompt.expressions
             found = {at: one for at, one in found.items() if at not in wanted}
             found |= {at: one for at, one in faces.findings.items() if at in wanted}
@@ -117,16 +111,12 @@ class VerdictStore:
 
     def __init__(self, run: Run, instrument: Instrument, brief: bool = False) -> None:
         """With `brief` it serves one quick reading of what exists by now, without what was sent and received."""
-        current, released = (_BriefResult, _BriefVote) if brief else (CheckResult, StoredVote)
-        self._votes, key_of = instrument.votes, run.instruments.check_key
-        keys = {check: key_of(instrument, check) for check in instrument.checks}
-        self.stores = {check: Store(run.path / "checks" / key, current) for check, key in keys.items()}
+        self._run, self._votes = run, instrument.votes  # the run keeps a temporary copy of its records alive
+        kind = _BriefResult if brief else CheckResult
+        self.stores = {
+            check: Store(run.data / "checks" / check_key(instrument, check), kind) for check in instrument.checks
+        }
         self._absent = {check for check, store in self.stores.items() if brief and not store.folder.exists()}
-        self._format1 = [
-            (Store(folder, released), old, {check for check in old.checks if key_of(old, check) == keys.get(check)})
-            for folder, old, *_ in run.instruments.entries()
-            if any(folder.glob("??"))
-        ]
 
     def read(self, item: Item, sha256: str | None) -> VideoChecks:
         checks = [check for check in self.stores if check != EXPRESSIONS or item.prompt.expressions]
@@ -134,15 +124,8 @@ class VerdictStore:
         video = sha256 and verdict_key(item, sha256)
         for vote in range(self._votes) if video else ():
             key = f"{video}.{vote}"
-            released: list[tuple[StoredVote | None, Instrument, set[str]]] | None = None
             for check in checks:
-                result = None if check in self._absent else self.stores[check].get(key)
-                if self._format1 and not result:
-                    released = released or [(store.get(key), old, served) for store, old, served in self._format1]
-                    result = _best(
-                        [one.result_of(check, old) for one, old, served in released if one and check in served]
-                    )
-                if result and result is not NOT_JUDGED:
+                if check not in self._absent and (result := self.stores[check].get(key)):
                     found.results[check][vote] = result
         return found
 
@@ -150,7 +133,7 @@ class VerdictStore:
         self.stores[check].put(f"{verdict_key(item, sha256)}.{vote}", result)
 
 
-def _best(results: Collection[CheckResult]) -> CheckResult:
+def best_result(results: Collection[CheckResult]) -> CheckResult:
     """A success; else a failure that may yet be mended; else a refusal."""
     if len(results) == 1:
         return next(iter(results))

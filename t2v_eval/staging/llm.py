@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter, defaultdict
-from contextlib import closing
+from collections.abc import Callable
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from t2v_eval.core import EMOTIONS, Emotion, Event, Prompt, Suite
+from t2v_eval.core import EMOTIONS, Emotion, Event, Prompt, Suite, Usage
 from t2v_eval.staging.lexicon import is_static
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.llm_check import emotions_in, says_the_same, stems
@@ -48,23 +49,38 @@ class _Extraction(BaseModel):
     events: list[_Found]
 
 
-def refine(suite: Suite, model: str, base_url: str | None) -> Suite:
+def estimate(suite: Suite, client: LlmClient) -> Usage:
+    """The likely usage of `refine`, without the replies that are kept already."""
+    usages = []
+
+    def ask(instruction: str, material: object) -> dict[str, Any]:
+        if (kept := client.kept(instruction, material)) is not None:
+            return kept
+        usages.append(client.estimate(instruction, material))
+        return {}
+
+    editor = _Editor(ask)
+    for prompt in suite.prompts:
+        editor.add_states(editor.edit(prompt))
+    return Usage.total(usages)
+
+
+def refine(suite: Suite, client: LlmClient) -> Suite:
     """The suite with stories reworded, and events and states found. What fails its check stays unchanged."""
-    with closing(LlmClient(model.removeprefix("openai:"), base_url)) as client:
-        editor = _Editor(client)
-        prompts = []
-        for number, prompt in enumerate(suite.prompts, start=1):
-            prompts.append(editor.add_states(editor.edit(prompt)))
-            if number % 25 == 0:
-                log.info("The language model has read %d of %d prompts.", number, len(suite.prompts))
+    editor = _Editor(client.ask)
+    prompts = []
+    for number, prompt in enumerate(suite.prompts, start=1):
+        prompts.append(editor.add_states(editor.edit(prompt)))
+        if number % 25 == 0:
+            log.info("The language model has read %d of %d prompts.", number, len(suite.prompts))
     summary = ", ".join(f"{outcome}: {count}" for outcome, count in editor.outcomes.items())
     log.info("Language-model pass (%s).", summary)
     return suite.model_copy(update={"prompts": tuple(prompts)})
 
 
 class _Editor:
-    def __init__(self, client: LlmClient) -> None:
-        self._client = client
+    def __init__(self, ask: Callable[[str, object], dict[str, Any]]) -> None:
+        self._ask = ask
         self.outcomes: Counter[str] = Counter()
         # A sentence that twins share is worded once, so that they still differ only where they should.
         self._wordings: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -87,9 +103,7 @@ class _Editor:
         ]
         if prompt.story or not bare:
             return prompt
-        reply = self._client.ask(_STATES, {"story": prompt.text, "events": [events[at].text for at in bare]}).get(
-            "states"
-        )
+        reply = self._ask(_STATES, {"story": prompt.text, "events": [events[at].text for at in bare]}).get("states")
         for at, pair in zip(bare, reply, strict=True) if isinstance(reply, list) and len(reply) == len(bare) else ():
             sound = isinstance(pair, list) and len(pair) == 2 and pair[0] != pair[1]
             if sound and all(
@@ -110,7 +124,7 @@ class _Editor:
         wordings = self._wordings[prompt.twin.pair if prompt.twin else prompt.id]
         if set(sentences) <= wordings.keys():
             return " ".join(map(wordings.__getitem__, sentences))
-        reply = self._client.ask(_REWORD, {"sentences": sentences}).get("sentences", [])
+        reply = self._ask(_REWORD, {"sentences": sentences}).get("sentences", [])
         fits = isinstance(reply, list) and len(reply) == len(sentences)
         offers = [offer.strip() if isinstance(offer, str) else "" for offer in reply] if fits else [""] * len(sentences)
         for sentence, offer in zip(sentences, offers, strict=True):
@@ -122,7 +136,7 @@ class _Editor:
 
     def _extracted(self, prompt: Prompt) -> Prompt:
         try:
-            found = _Extraction.model_validate(self._client.ask(_EXTRACT, {"story": prompt.text})).events
+            found = _Extraction.model_validate(self._ask(_EXTRACT, {"story": prompt.text})).events
         except ValidationError:
             found = []
         if not found or not _is_grounded(found, prompt.text):

@@ -9,7 +9,9 @@ from typing import NamedTuple
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.suites.job_sheet import read_stamped, split_shot
+from t2v_eval.suites.names import without_copy
 from t2v_eval.utils import log
+from t2v_eval.video.kinds import without_suffix
 
 
 class Part(NamedTuple):
@@ -22,7 +24,7 @@ class Part(NamedTuple):
 def part_of(name: str, prompt: Prompt) -> Part | None:
     if (stamped := read_stamped(name)) and stamped.clip and stamped.clips:
         return Part(stamped.clip, stamped.clips)
-    shot = split_shot(name)[1] if split_shot(prompt.id)[1] is None else None
+    shot = split_shot(without_copy(without_suffix(name)))[1] if split_shot(prompt.id)[1] is None else None
     return None if shot is None else Part(shot, len(prompt.shots) or 1)
 
 
@@ -33,17 +35,24 @@ def bare_number(name: str) -> int | None:
 
 
 def refuse_if_shots(numbered: Sequence[tuple[Path, Prompt, int]]) -> None:
-    """Refuse to read bare numbers as seeds where every story has just as many of them as it has shots."""
+    """Refuse to read bare numbers as seeds where most stories have no more of them than they have shots."""
     numbers, examples = defaultdict(set), {}
     for path, prompt, number in numbered:
         numbers[prompt.id].add(number)
         examples[prompt.id] = path, len(prompt.shots) or 1
-    counts = all(numbers[story] in (set(range(n)), set(range(1, n + 1))) for story, (_, n) in examples.items())
-    if counts and (cut := [example for example in examples.values() if example[1] > 1]):
+    fitting = [story for story, (_, shots) in examples.items() if _could_count(numbers[story], shots)]
+    cut = [story for story in fitting if examples[story][1] > 1]
+    if 2 * len(fitting) >= len(examples) and len({number for story in cut for number in numbers[story]}) > 1:
+        story = max(cut, key=lambda story: len(numbers[story]))
+        path, shots = examples[story]
         raise InputError(
-            f"{cut[0][0]} is one of {cut[0][1]} numbered files of a story that has {cut[0][1]} shots. If they are its "
+            f"{path} is one of {len(numbers[story])} numbered files of a story that has {shots} shots. If they are its "
             "shots, add --match shots to join them. If each is the whole story, add --match seeds."
         )
+
+
+def _could_count(numbers: set[int], shots: int) -> bool:
+    return numbers <= set(range(shots)) or numbers <= set(range(1, shots + 1))
 
 
 def in_order(story: str, parts: Mapping[Part, Path]) -> tuple[Path, ...] | None:

@@ -8,8 +8,9 @@ from t2v_eval.core import Prompt, digest
 from t2v_eval.staging.timing import seconds_needed
 from t2v_eval.utils.files import slug
 
-# A run names its videos so too, without the clip.
-_STAMPED = re.compile(r"(.+)\.s(\d+)\.([0-9a-f]{8})(?:\.clip(\d+)of(\d+))?")
+# A run names its videos so too, without the clip. A tool may add a counter, a second extension or a copy's mark.
+_STAMPED = re.compile(r"(.+)\.s(\d+)\.([0-9a-f]{8})(?:\.clip(\d+)of(\d+)(?!\d).*|[^0-9a-z].*)?", re.I)
+_STAMPED_WITHOUT_DOTS = re.compile(r"(.+)[-_ ]s(\d+)[-_ ]([0-9a-f]{8})[-_ ]clip(\d+)of(\d+)(?!\d).*", re.I)
 _SHOT = re.compile(r"(.+?)[-_. ]+shot[-_ ]?(\d+)((?:[-_. ]+seed[-_= ]?\d+)?)", re.I)
 
 
@@ -45,10 +46,10 @@ def stamp_of(prompt: Prompt) -> str:
 
 
 def read_stamped(name: str) -> StampedName | None:
-    if not (parts := _STAMPED.fullmatch(name)):
+    if not (parts := _STAMPED.fullmatch(name) or _STAMPED_WITHOUT_DOTS.fullmatch(name)):
         return None
     clip, clips = (int(number) if number else None for number in parts.group(4, 5))
-    return StampedName(parts[1], int(parts[2]), parts[3], clip, clips)
+    return StampedName(parts[1], int(parts[2]), parts[3].lower(), clip, clips)
 
 
 def split_shot(name: str) -> tuple[str, int | None]:

@@ -1,5 +1,6 @@
 """Lists the videos in a folder: files, folders of frames, and frames that lie loose."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -39,7 +40,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Lister:
-    """Hidden files are passed over, and with them macOS's `._` twins."""
+    """Hidden files are passed over, and with them macOS's `._` twins. So are run folders."""
 
     is_story: Callable[[str], bool] = lambda name: False  # whether a name is a story's, with nothing added
     has_story: Callable[[str], bool] = lambda name: False  # whether it holds one
@@ -56,7 +57,8 @@ class Lister:
         for path in sorted(paths, key=natural_order):
             name = composed(readable(path.name))
             if path.is_dir():
-                below += self.entries(path, (*folders, name), (*above, real))
+                if not _is_run(path):
+                    below += self.entries(path, (*folders, name), (*above, real))
             elif is_video(path):
                 videos.append(Entry(path, folders, without_suffix(name)))
             elif path.suffix.lower() in FRAME_SUFFIXES:
@@ -128,6 +130,10 @@ class Lister:
                 "--match frames. If each is a still, add --match seeds."
             )
         return True
+
+
+def _is_run(folder: Path) -> bool:
+    return all(os.path.exists(folder / name) for name in ("manifest.json", "suite.jsonl", "records"))  # noqa: PTH110
 
 
 def videos_in(folder: Path) -> list[Path]:

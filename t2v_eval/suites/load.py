@@ -2,14 +2,16 @@
 
 import difflib
 import os
-from collections.abc import Iterable, Iterator
+import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.core import LEFT_OUT, Dropped, Mode, Prompt, Story, Suite, digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.catalog import BENCHMARKS
-from t2v_eval.utils.files import readable
+from t2v_eval.utils import hub
+from t2v_eval.utils.files import readable, sha256
 
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
 _PACKAGED = Path(__file__).parent / "prompts"
@@ -32,31 +34,36 @@ def list_suites() -> list[SuiteListing]:
 
 
 def _about(name: str, count: int) -> str:
-    if "@" in name:
-        return f"{count} stories: {name.partition('@')[0]} as an earlier release had it"
     return f"{count} stories of our own{', for clips of 5 s' * name.endswith('short')}, built in"
 
 
-def earlier_versions(name: str, mode: Mode) -> Iterator[Suite]:
-    """The released versions of a built-in suite."""
-    return (load_suite(other, mode) for other in _built_in() if other.startswith(f"{name}@"))
+def suite_file(spec: str) -> Path | None:
+    """The file or folder that `spec` names. None for a benchmark that is downloaded."""
+    name, colon, location = spec.partition(":")
+    if name.lower() in BENCHMARKS:
+        return Path(location).expanduser() if colon else None
+    return _built_in().get(spec.lower()) or Path(spec).expanduser()
 
 
 def load_suite(spec: str, mode: Mode = "told") -> Suite:
     """`spec` is a built-in name, a benchmark, `BENCHMARK:PATH`, or the path of the user's own file."""
     if path := _built_in().get(spec.lower()):
-        return _suite(path.stem, path.stem, _stored(path, mode), mode)
-    name, colon, location = spec.partition(":")
+        stored = map(Prompt.model_validate_json, path.read_bytes().splitlines())
+        return _suite(path.stem, path.stem, stored, mode)
+    name, _, location = spec.partition(":")
     if benchmark := BENCHMARKS.get(name.lower()):
-        path = Path(location).expanduser() if colon else None
-        if path and not (_exists(location)):
+        name = name.lower()
+        if (path := suite_file(spec)) is None:
+            return _suite(name, name, benchmark.read(None), mode, benchmark.terms)
+        if not _exists(location):
             raise InputError(f"{location!r} does not exist. After '{name}:' give the benchmark's file or folder.")
-        origin = f"{name.lower()}:{path.resolve()}" if path else name.lower()
-        return _suite(name.lower(), origin, benchmark.read(path), mode, benchmark.terms)
+        suite = _suite(name, f"{name}:{path.resolve()}", benchmark.read(path), mode, benchmark.terms)
+        return suite.model_copy(update={"content": _content(path, mode)})
     from t2v_eval.suites.user_suite import read_suite
 
     path = _users_file(spec)
-    return _suite(path.stem, str(path.resolve()), read_suite(path), mode).model_copy(update={"staged_here": False})
+    suite = _suite(path.stem, str(path.resolve()), read_suite(path), mode)
+    return suite.model_copy(update={"staged_here": False, "content": _content(path, mode)})
 
 
 def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
@@ -66,23 +73,19 @@ def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
         for one in prompts
     ]
     # Another list is no edit of this one, so a run refuses it unless it holds all of the run's stories.
-    return _suite("prompts", f"the list {digest(kept)[:6]}", kept, mode).model_copy(update={"staged_here": False})
+    suite = _suite("prompts", f"the list {digest(kept)[:6]}", kept, mode)
+    return suite.model_copy(update={"staged_here": False, "content": digest(kept, mode)})
+
+
+def _content(path: Path, mode: Mode) -> str:
+    """A hash of the user's file or folder. A pipe cannot be read twice, so it never counts as unchanged."""
+    if path.is_file():
+        return digest(sha256(path), mode)
+    return digest(hub.revision(path), mode) if path.is_dir() else uuid.uuid4().hex
 
 
 def _built_in() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_BUILT_IN.glob("[!.]*.jsonl"), key=lambda path: path.stem)}
-
-
-def _stored(path: Path, mode: Mode) -> list[Prompt | Dropped]:
-    """A built-in suite. A released one has its implied prompts stored too, so that new wording leaves them alone."""
-
-    def read(file: Path) -> list[Prompt]:
-        return list(map(Prompt.model_validate_json, file.read_bytes().splitlines()))
-
-    if not (file := path.parent / mode / path.name).is_file():
-        return [*read(path)]
-    kept = {prompt.id: prompt for prompt in read(file)}
-    return [kept.get(one.id) or Dropped(id=one.id, reason=_NOTHING_TO_IMPLY) for one in read(path)]
 
 
 def _exists(name: str) -> bool:

@@ -19,7 +19,8 @@ from t2v_eval.suites.mentions import Mentions
 from t2v_eval.suites.names import Names, ambiguous, split_seed
 from t2v_eval.suites.numbers import Match
 from t2v_eval.suites.patterns import Pattern
-from t2v_eval.suites.positions import by_position, may_hold_index
+from t2v_eval.suites.positions import by_position, may_hold_index, refuse_if_other_choice
+from t2v_eval.suites.seed_numbers import refuse_if_settings
 from t2v_eval.suites.video_map import read_map
 from t2v_eval.utils.files import readable
 
@@ -63,9 +64,18 @@ def counts_positions(by: str) -> bool:
 
 @collector_paused()
 def match_videos(
-    folder: Path, prompts: Sequence[Prompt], *, by: str = "auto", mapping: Path | None = None, model: str | None = None
+    folder: Path,
+    prompts: Sequence[Prompt],
+    *,
+    by: str = "auto",
+    mapping: Path | None = None,
+    model: str | None = None,
+    limit: int | None = None,
 ) -> list[Matching]:
-    """One matching for each model whose videos the folder holds. With `model`, they are all that one's."""
+    """One matching for each model whose videos the folder holds. With `model`, they are all that one's.
+
+    `limit` says that numbered videos may be of only that many of the first stories.
+    """
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder of videos.")
     if mapping and by != "auto":
@@ -86,14 +96,23 @@ def match_videos(
         matches = list(Pattern(by).matches(entries, prompts, mentions))
     elif by in _FIRST_INDEX:
         matches = list(by_position(entries, prompts, _FIRST_INDEX[by], mentions))
+        refuse_if_settings(matches, "Say which with a pattern, such as '{index}_{seed}' or '{index}_{model}'.")
     else:
         matches, guess = _by_names(entries, prompts, names, mentions)
         _refuse_if_positions(matches, entries, prompts, mentions)
         held = {(match.folders, match.story) for match in matches}
         spare = (match for entry in listed if entry.spare for match in _usual([entry], names))
         matches = _with_parts([*matches, *(one for one in spare if (one.folders, one.story) not in held)], prompts, by)
+        if by == "auto":
+            refuse_if_settings(
+                matches, "For seeds add --match seeds. For a run of each, give a pattern such as '{id}_{model}'."
+            )
+    stories = {prompt.id: prompt for prompt in prompts}
+    matches = [_with_named_part(match, stories[match.story]) for match in matches]
     if not matches:
         raise _no_match(folder, entries, prompts, by, guess)
+    if counts_positions(by):
+        refuse_if_other_choice(matches, entries, prompts, limit)
     return _gathered(matches, entries, folder, prompts, model)
 
 
@@ -177,7 +196,7 @@ def _refuse_if_positions(
 
 
 def _with_parts(matches: Sequence[Match], prompts: Sequence[Prompt], by: str) -> list[Match]:
-    """Mark the files that are one clip of a video."""
+    """Mark the numbered files that are one clip of a video."""
     stories = {prompt.id: prompt for prompt in prompts}
     numbered = {
         one: one.seed
@@ -189,9 +208,14 @@ def _with_parts(matches: Sequence[Match], prompts: Sequence[Prompt], by: str) ->
     return [
         one._replace(seed=None, part=Part(numbered[one], len(stories[one.story].shots) or 1))
         if by == "shots" and one in numbered
-        else one._replace(part=one.part or part_of(one.entry.name, stories[one.story]))
+        else one
         for one in matches
     ]
+
+
+def _with_named_part(match: Match, prompt: Prompt) -> Match:
+    """A name that says which clip it is does so however it was matched."""
+    return match if match.part else match._replace(part=part_of(match.entry.name, prompt))
 
 
 def _model_and_seed(folders: Sequence[str]) -> tuple[str, int | None]:

@@ -47,6 +47,7 @@ class Match(NamedTuple):
     reading: str
     part: Part | None = None  # None for a whole video
     bare: bool = False  # nothing says whether its seed is one, or a shot
+    by_position_alone: bool = False  # nothing in its name bears out that it is of this story
 
 
 class Row(NamedTuple):

@@ -47,7 +47,8 @@ class Pattern:
         for entry, story, found in read:
             fields = found.groupdict()
             folders = (*entry.parts[: -self._depth], *([fields["model"]] if "model" in fields else ()))
-            yield Match(entry, story, token_value(fields["seed"]) if "seed" in fields else None, folders, self._text)
+            seed = token_value(fields["seed"]) if "seed" in fields else None
+            yield Match(entry, story, seed, folders, self._text, by_position_alone="index" in fields)
 
     def _by_name(self, entries: Sequence[Entry], mentions: Mentions) -> Iterator[tuple[Entry, str, re.Match[str]]]:
         for entry in entries:

@@ -32,6 +32,41 @@ def by_position(
         yield from _Numbering(own, len(scope), prompts, mentions).matches(first)
 
 
+def refuse_if_other_choice(
+    matches: Sequence[Match], entries: Sequence[Entry], prompts: Sequence[Prompt], limit: int | None
+) -> None:
+    """Numbers that do not end at the last story may count another choice of stories, such as a sample."""
+    if not all(match.by_position_alone for match in matches):
+        return
+    position = {prompt.id: number for number, prompt in enumerate(prompts, 1)}
+    last = max(matches, key=lambda match: position[match.story])
+    reached = position[last.story]
+    choose = "give the --sample, --tag or --ids with which they were made"
+    if reached < len(prompts) and (limit or 0) < reached:
+        raise InputError(
+            f"The numbered videos end with {last.entry.path}, at story {reached} of {len(prompts)}. If they count a "
+            f"choice of stories, {choose}. If they are of the first {reached}, add --limit {reached}, or "
+            f"--limit {len(prompts)} to count the rest as missing."
+        )
+    matched = {match.entry for match in matches}
+    following = _counted_on(last.entry)
+    if beyond := next((one for one in entries if one not in matched and _numbers_of(one) in following), None):
+        raise InputError(
+            f"The numbered videos go on to {beyond.path}, past the {len(prompts)} chosen stories, so they count other "
+            f"ones. Leave out the choice, or {choose}."
+        )
+
+
+def _numbers_of(entry: Entry) -> tuple[int, ...]:
+    return tuple(number.value for number in numbers_in(entry.parts).values())
+
+
+def _counted_on(entry: Entry) -> set[tuple[int, ...]]:
+    """The numbers in its name, with each in turn raised by one."""
+    numbers = _numbers_of(entry)
+    return {(*numbers[:at], number + 1, *numbers[at + 1 :]) for at, number in enumerate(numbers)}
+
+
 class _Numbering:
     def __init__(self, entries: Sequence[Entry], depth: int, prompts: Sequence[Prompt], mentions: Mentions) -> None:
         self._entries, self._depth, self._prompts, self._mentions = entries, depth, prompts, mentions
@@ -56,7 +91,8 @@ class _Numbering:
     def matches(self, first: int | None) -> Iterator[Match]:
         if not (places := [place for place in sorted(self._columns) if min(self._values[place]) <= len(self._prompts)]):
             return
-        place, first = self._by_prompts(places, first) or (self._best(places), first)
+        borne_out = self._by_prompts(places, first)
+        place, first = borne_out or (self._best(places), first)
         first = self._first(place) if first is None else first
         rows, stories, found = [], [], []
         for at, number in self._columns[place].items():
@@ -71,7 +107,8 @@ class _Numbering:
         seed = table.seed_place() or next((at for at in [table.named("sample")] if at != place), None)
         pattern = _pattern(table, place, first, seed)
         for row, numbers, (story, folders) in zip(rows, table.numbers, stories, strict=True):
-            yield Match(row.entry, story, numbers[seed].value if seed in numbers and seed else None, folders, pattern)
+            own_seed = numbers[seed].value if seed in numbers and seed else None
+            yield Match(row.entry, story, own_seed, folders, pattern, by_position_alone=not borne_out)
 
     def _by_prompts(self, places: Sequence[Place], first: int | None) -> tuple[Place, int] | None:
         """Where names also hold prompts, the numbering that agrees with them."""

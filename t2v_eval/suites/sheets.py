@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from t2v_eval.utils.text import MAX_BYTES
 Grid = list[tuple[int, list[Any]]]
 
 _HEADER_WITHIN = 50  # rows
+_MOST_COLUMNS = 500
 _DELIMITERS = ",;\t|"
 _GOES_ON = re.compile(r" +(?:then|and|but|or|so|while|which|who|before|after|until)\b")
 _GUARDED = re.compile(r"'*[=+\-@]")
@@ -144,9 +145,16 @@ def _sheets(data: bytes, results: bool) -> dict[str, Grid]:
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # some programs state a wrong size
-                rows = ((number, [_value(cell) for cell in row]) for number, row in enumerate(sheet.iter_rows(), 1))
+                rows = ((number, _cells(row, number)) for number, row in enumerate(sheet.iter_rows(), 1))
                 sheets[sheet.title] = [(number, cells) for number, cells in rows if any(cells)]
     return sheets
+
+
+def _cells(row: Sequence[Any], number: int) -> list[str | None]:
+    """The row's values. An empty cell that only has a style can make a row 16,384 cells long."""
+    if len(row) > _MOST_COLUMNS and row[-1].value is not None:
+        raise ValueError(f"row {number} has a value beyond column {_MOST_COLUMNS}, which is the limit")
+    return [_value(cell) for cell in row[:_MOST_COLUMNS]]
 
 
 def _with_results(formulas: dict[str, Grid], results: dict[str, Grid]) -> dict[str, Grid]:

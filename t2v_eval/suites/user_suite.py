@@ -156,11 +156,6 @@ def _id_from(text: str) -> str:
     return stem if len(stem.encode()) <= MAX_NAME_BYTES else f"{stem[:16]}_{digest(text)[:8]}"
 
 
-def is_shortened(prompt: Prompt) -> bool:
-    """Whether the first release gave this story a longer id."""
-    return not prompt.text.isascii() and file_stem(prompt.text) != prompt.id == _id_from(prompt.text)
-
-
 def _source(value: Any) -> dict[str, str] | None:
     """The `source` cell if it is in our format, else None: users' files have columns of this name for other ends."""
     if isinstance(value, str) and value.startswith("{"):

@@ -8,12 +8,11 @@ from pathlib import Path, PureWindowsPath
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.names import composed
 from t2v_eval.suites.table import read_table
-from t2v_eval.suites.user_suite import FILE_HEADINGS, ID_HEADINGS, is_shortened
+from t2v_eval.suites.user_suite import FILE_HEADINGS, ID_HEADINGS
 from t2v_eval.utils import log
 from t2v_eval.utils.files import readable
 
@@ -29,8 +28,7 @@ def read_map(
     path: Path, folder: Path, videos: Sequence[Path], prompts: Sequence[Prompt]
 ) -> Iterator[tuple[Path, str, int | None, tuple[str, ...]]]:
     """Each video's path, story id, seed, and the names that give its model. An absent file is a missing video."""
-    stories = {file_stem(prompt.text): prompt.id for prompt in prompts if is_shortened(prompt)}
-    stories |= {composed(prompt.text): prompt.id for prompt in prompts}
+    stories = {composed(prompt.text): prompt.id for prompt in prompts}
     stories |= {composed(prompt.id): prompt.id for prompt in prompts}
     by_ending: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)
     for video in videos:

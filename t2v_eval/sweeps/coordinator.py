@@ -11,42 +11,61 @@ from pathlib import Path
 from typing import Literal
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Instrument, Suite, Usage, digest
+from t2v_eval.core import Instrument, Suite, Usage
 from t2v_eval.engine.generating import generating_label
 from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool
-from t2v_eval.engine.planning import generation_plan, judging_plan
+from t2v_eval.engine.planning import generation_plan, judging_plan, paid_judging_plans
 from t2v_eval.engine.scoring import scoring_label
 from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
-from t2v_eval.generators.catalog import create_generator
-from t2v_eval.generators.stand_in import generator_to_plan_with
+from t2v_eval.generators.base import Generator
+from t2v_eval.generators.catalog import create_generator, is_plugin
+from t2v_eval.generators.stand_in import StandIn, generator_to_plan_with
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.store import write_record
 from t2v_eval.sweeps.dispatch import dispatch, executor_of
+from t2v_eval.sweeps.folders import Cell, folders_of
 from t2v_eval.sweeps.leaderboard_cache import state_of
 from t2v_eval.sweeps.spec import Model, Resources, Sweep
 from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pinned
 from t2v_eval.sweeps.worker import options_of
 from t2v_eval.utils.budget import Budget
-from t2v_eval.utils.files import slug
+from t2v_eval.utils.plugins import not_imported, runs_new_code
 
 
 class Coordinator:
     """Plans and runs a sweep's stages. Building one checks every model and judge, and writes nothing."""
 
     def __init__(
-        self, sweep: Sweep, out: Path, suites: Sequence[Suite], budget: Budget, resend: bool, dry_run: bool = False
+        self,
+        sweep: Sweep,
+        out: Path,
+        suites: Sequence[Suite],
+        budget: Budget,
+        resend: bool,
+        dry_run: bool = False,
+        may_import: bool = True,
     ) -> None:
-        self._create = partial(generator_to_plan_with, any_model=True) if dry_run else create_generator
+        """Unless it `may_import`, a dry run plans without the plug-ins that the sweep names."""
+        self._dry_run, self._may_import = dry_run, may_import
         self._sweep, self._out, self._budget, self._worker = sweep, out.absolute(), budget, WorkerOptions()
         if is_run(out):
             raise InputError(f"{out} is a single run. A sweep needs a folder of its own: change out.")
         models = [variant for model in sweep.models for variant in model.variants()]
         _no_repeats("suites", [suite.name for suite in suites], "Rename one of the files.")
         _no_repeats("models", [str(model.label) for model in models], "Give each its own label.")
-        self._generating = [(model, self._jobs_of(model, suites, resend)) for model in models]
-        self._making = [job for _, jobs in self._generating for job in jobs]
+        generators = [self._generator_of(model, resend) for model in models]
+        cells = [
+            Cell(str(model.label), generator, suite)
+            for model, generator in zip(models, generators, strict=True)
+            for suite in suites
+        ]
+        self._making = list(map(self._job_of, cells, folders_of(cells, self._out)))
+        self._generating = [
+            (model, [job for job in self._making if job.generator is generator])
+            for model, generator in zip(models, generators, strict=True)
+        ]
         self.runs = [job.run for job in self._making]
         self._configs = [judge.config() for judge in sweep.judges]
         if not dry_run:
@@ -64,8 +83,14 @@ class Coordinator:
         owed = (self._unjudged(config, self.runs) for config in self._configs)
         return not any(job.owed() for job in self._making) and not any(owed)
 
-    def generation_plans(self) -> list[Plan]:
-        return [job.plan() for job in self._making]
+    def paid_plans(self) -> list[Plan]:
+        """Quick plans of the stages that may cost money."""
+        plans = [job.plan() for job in self._making]
+        for config in self._configs:
+            with closing(self._scorers(config)) as scorers:
+                for job in self._making:
+                    plans += paid_judging_plans(scorers, job.run, job.pending)
+        return plans
 
     def check_prompts(self) -> None:
         for job in self._making:
@@ -145,20 +170,28 @@ class Coordinator:
         instruments = []
         for config in self._configs:
             with closing(self._scorers(config)) as scorers:
-                instruments.append(scorers.of(self.runs[0].path).instrument)
+                instruments.append(scorers.of(self.runs[0].data).instrument)
         return instruments
 
-    def _jobs_of(self, model: Model, suites: Sequence[Suite], resend: bool) -> list[GenerateJob]:
-        generator = self._create(model.name, options_of(model, self._budget, resend))
-        seeds, limit, label = self._sweep.seeds, self._sweep.limit, str(model.label)
-        names = [f"{slug(label)}_{slug(suite.name)}_{digest(label, suite.name)[:6]}" for suite in suites]
-        return [
-            GenerateJob(self._out / name, generator, suite, seeds, limit, name=label, selection=self._sweep.selection)
-            for name, suite in zip(names, suites, strict=True)
-        ]
+    def _generator_of(self, model: Model, resend: bool) -> Generator:
+        options = options_of(model, self._budget, resend)
+        if not self._dry_run:
+            return create_generator(model.name, options)
+        if not self._may_import and is_plugin(model.name) and runs_new_code(model.name):
+            return StandIn(model.name, options, not_imported(model.name))
+        return generator_to_plan_with(model.name, options, any_model=True)
+
+    def _job_of(self, cell: Cell, folder: Path) -> GenerateJob:
+        sweep = self._sweep
+        return GenerateJob(
+            *(folder, cell.generator, cell.suite, sweep.seeds, sweep.limit),
+            name=cell.label,
+            selection=sweep.selection,
+            dry_run=self._dry_run,
+        )
 
     def _scorers(self, config: JudgeConfig) -> ScorerPool:
-        return ScorerPool(pinned(config, self._out), self._budget)
+        return ScorerPool(pinned(config, self._out), self._budget, self._may_import)
 
     def _dispatch(self, stage: Literal["generate", "score"], tasks: Sequence[WorkerTask], videos: int) -> None:
         if not tasks:

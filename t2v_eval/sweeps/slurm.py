@@ -1,8 +1,10 @@
 """Workers as a Slurm job array, through submitit."""
 
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -44,7 +46,8 @@ def launch(
     from submitit.core.utils import FailedJobError
 
     total = min(most, resources.workers or 1)
-    executor = submitit.SlurmExecutor(file.parent / "slurm", max_num_timeout=MAX_REQUEUES_ON_TIMEOUT)
+    python = shlex.join([sys.executable, "-P"])  # as for the workers
+    executor = submitit.SlurmExecutor(file.parent / "slurm", max_num_timeout=MAX_REQUEUES_ON_TIMEOUT, python=python)
     executor.update_parameters(**_parameters(resources, total))
     try:
         # Started from inside a job, the array must not inherit that job's variables, only the user's own.

@@ -1,10 +1,12 @@
 """What a sweep file says."""
 
 import itertools
+import math
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Mode, Record
@@ -13,6 +15,7 @@ from t2v_eval.suites.selection import Selection
 
 Executor = Literal["local", "slurm", "ray"]
 Entry = TypeVar("Entry")
+MAX_GRID_POINTS = 1000
 
 
 def _as_list(value: Any) -> Any:
@@ -25,6 +28,29 @@ def _named(value: Any) -> Any:
 
 def _as_seeds(value: Any) -> list[int]:
     return parse_seeds(",".join(map(str, _as_list(value))))
+
+
+def _sbatch_value(value: Any) -> Any:
+    """A value for a line of the job's script. A list is joined with commas, as Slurm takes it."""
+    if isinstance(value, list) and not any(isinstance(one, list | dict) for one in value):
+        value = ",".join(map(str, value))
+    if isinstance(value, list | dict):
+        raise ValueError("A Slurm option takes one value, or a list of values.")
+    if isinstance(value, str) and not value.isprintable():
+        raise ValueError(f"A Slurm option must be one line of text, not {value[:60]!r}.")
+    return value
+
+
+def _sbatch_name(name: Any) -> Any:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", str(name)):
+        raise ValueError(f"{str(name)[:60]!r} is not the name of an sbatch option, such as account or mail-type.")
+    return name
+
+
+def _few_enough(grid: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
+    if (points := math.prod(map(len, grid.values()))) > MAX_GRID_POINTS:
+        raise ValueError(f"This grid makes {points:,} runs, and the limit is {MAX_GRID_POINTS:,}. Give fewer values.")
+    return grid
 
 
 OneOrMore = Annotated[tuple[Entry, ...], BeforeValidator(_as_list), Field(min_length=1)]
@@ -40,7 +66,7 @@ class Model(Section):
     label: str | None = None
     checkpoint: str | None = None
     set: dict[str, Any] = {}
-    grid: dict[str, OneOrMore[Any]] = {}
+    grid: Annotated[dict[str, OneOrMore[Any]], AfterValidator(_few_enough)] = {}
 
     def variants(self) -> list["Model"]:
         """One per point of the grid, with a label that says which."""
@@ -72,8 +98,8 @@ class Resources(Section):
     cpus: Count | None = None
     memory_gb: Count | None = None
     minutes: Count = 240
-    partition: str | None = None
-    sbatch: dict[str, Any] = {}
+    partition: Annotated[str | None, BeforeValidator(_sbatch_value)] = None
+    sbatch: dict[Annotated[str, BeforeValidator(_sbatch_name)], Annotated[Any, BeforeValidator(_sbatch_value)]] = {}
     item_minutes: Annotated[float, Field(gt=0)] | None = None
 
 

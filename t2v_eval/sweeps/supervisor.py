@@ -13,6 +13,8 @@ from t2v_eval.sweeps.tasks import StageTasks
 CANNOT_WORK = 78  # the worker's last line says why, and starting it again would not help
 DEATHS_IN_A_ROW = 10
 GRACE_SECONDS = 10
+# With -P, a user's script in the current folder, such as statistics.py, does not take the place of a module.
+WORKER = (sys.executable, "-P", "-m", "t2v_eval.sweeps.worker")
 
 
 def heartbeat_of(file: Path, number: int) -> Path:
@@ -30,7 +32,7 @@ def supervise(
     stop = stop or threading.Event()
     problems = []
     for index in range(len(tasks.tasks)):
-        command = [sys.executable, "-m", "t2v_eval.sweeps.worker", str(file), str(index), str(number), str(total)]
+        command = [*WORKER, str(file), str(index), str(number), str(total)]
         deaths = 0
         while not stop.is_set() and (status := _run(command, tasks.cwd, variables, log, stop)) != 0:
             deaths = 1 if heartbeat.exists() else deaths + 1

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import Field, PlainSerializer, PlainValidator
 
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Record
@@ -48,7 +48,7 @@ class SweepIndex(Record):
 
 
 class _Pinned(Record):
-    judge: str
+    judge: str = Field(pattern="^hf:")  # the folder may be someone else's, and any other name could be code to import
 
 
 def pinned(config: JudgeConfig, out: Path) -> JudgeConfig:

@@ -1,4 +1,4 @@
-"""The cap on what one command spends."""
+"""The limit on what one command spends."""
 
 import math
 import threading
@@ -7,42 +7,69 @@ from contextlib import contextmanager
 
 from t2v_eval.errors import InputError, Stopped
 
+UNASKED_DOLLARS = 20.0
+
 
 class Budget:
-    """One command's spending, shared by its threads."""
+    """One command's spending, shared by its threads.
 
-    def __init__(self, cap: float | None = None) -> None:
+    `cap` is the user's own limit. `unasked` is what may be spent until they agree to more.
+    """
+
+    def __init__(self, cap: float | None = None, unasked: float = math.inf) -> None:
         if cap is not None and not cap >= 0:
             raise InputError(f"--max-cost must be 0 or more US dollars, not {cap}.")
-        self.cap = cap
+        self.cap, self.unasked = cap, unasked
         self.spent = 0.0
         self._held: list[float] = []
         self._changed = threading.Condition()
 
-    @contextmanager
-    def hold(self, most: float) -> Iterator[Callable[[float], None]]:
-        """Set aside the most that a request can cost, and yield the function that books what it did cost.
+    @classmethod
+    def of_command(cls, max_cost: float | None, yes: bool, shards: int = 1) -> "Budget":
+        """The shards of a command share what it may spend unasked."""
+        if yes or max_cost is not None:
+            return cls(max_cost)
+        return cls(unasked=UNASKED_DOLLARS / shards)
 
-        Waits while only requests in flight stand in the way, and raises `Stopped` once the cap itself does.
+    @property
+    def is_agreed(self) -> bool:
+        return self.unasked == math.inf
+
+    def agree(self) -> None:
+        self.unasked = math.inf
+
+    @contextmanager
+    def hold(self, most: float, likely: float | None = None) -> Iterator[Callable[[float], None]]:
+        """Set money aside for a request, and yield the function that books what it did cost.
+
+        Under a cap that is the most that it can cost, and otherwise its likely cost. Waits while only requests in
+        flight stand in the way, and raises `Stopped` once the limit itself does.
         """
+        amount = most if self.cap is not None or likely is None else likely
         with self._changed:
-            while self.cap is not None and self.spent + sum(self._held) + most > self.cap + 1e-9:
+            while amount > self.room + 1e-9:
                 if not self._held:
                     raise self.exhausted()
                 self._changed.wait()
-            self._held.append(most)
+            self._held.append(amount)
         try:
             yield self.book
         finally:
             with self._changed:
-                self._held.remove(most)
+                self._held.remove(amount)
                 self._changed.notify_all()
 
     @property
     def room(self) -> float:
-        return math.inf if self.cap is None else self.cap - self.spent - sum(self._held)
+        limit = self.unasked if self.cap is None else self.cap
+        return limit - self.spent - sum(self._held)
 
     def exhausted(self) -> Stopped:
+        if self.cap is None:
+            return Stopped(
+                f"Stopped at ${self.spent:.2f}: this costs more than was estimated, and the next request could pass "
+                f"${self.unasked:g}. Finished work is kept. To go on, add --yes or --max-cost."
+            )
         return Stopped(
             f"Stopped at ${self.spent:.2f}: the next request could pass --max-cost {self.cap:g}. "
             "Run the same command again to go on."

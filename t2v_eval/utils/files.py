@@ -1,13 +1,38 @@
 """Writing files so that a crash leaves the old one or the new one, never half of either."""
 
+import errno
 import hashlib
 import os
 import re
+import shutil
+import tempfile
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
+
+from t2v_eval.errors import InputError
+
+
+class Scratch:
+    """A temporary folder that lasts as long as this object."""
+
+    def __init__(self) -> None:
+        self.path = Path(tempfile.mkdtemp(prefix="t2v-eval-"))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
+def require_writable(folder: Path, what: str) -> None:
+    """Raise `InputError` unless files can be made in `folder`, which is to keep `what`."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(f"Cannot keep {what} in {folder}: {error.strerror}. Make it writable.") from None
 
 
 @contextmanager

@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from t2v_eval.errors import InputError, Stopped
+from t2v_eval.errors import InputError, ItemError, Stopped
 
 Answer = TypeVar("Answer")
 SHORTEST_SECRET = 6  # hiding a placeholder such as "x" would garble every reply
 SLOWEST_TRANSFER = 20_000  # bytes a second. A file may take longer than the timeout, if it moves at this rate.
+MOST_REPLY_BYTES = 128 << 20
 OPENAI_NO_MONEY = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|billing_not_active|billing_hard_limit"
     r"|credit balance is too low"
@@ -48,13 +49,43 @@ class TimedOut(OutcomeUnknown):
     """The request was sent, and no whole answer came in time."""
 
 
+class TooLarge(ItemError):
+    def __init__(self) -> None:
+        super().__init__(f"The server's reply is longer than {MOST_REPLY_BYTES >> 20} MiB, so it was not read.")
+
+
+def limit_size(response: Any) -> None:
+    """An HTTP client's hook, by which reading a reply raises `TooLarge` before it fills the memory.
+
+    A downloaded file may be of any size.
+    """
+    import httpx2
+
+    source = response.stream
+
+    class Limited(httpx2.SyncByteStream):
+        def __iter__(self) -> Iterator[bytes]:
+            size = 0
+            for chunk in source:
+                size += len(chunk)
+                if size > MOST_REPLY_BYTES:
+                    raise TooLarge
+                yield chunk
+
+        def close(self) -> None:
+            source.close()
+
+    if not (response.request.method == "GET" and response.is_success):
+        response.stream = Limited()
+
+
 class Service:
     """A paid service and its key, which is read from the first of `variables` that is set."""
 
     def __init__(self, title: str, variables: Sequence[str], secrets: Iterable[str] = ()) -> None:
         self.title, self._variables = title, variables
-        self.key_variable = next((name for name in variables if os.environ.get(name, "").strip()), variables[0])
-        self._key = os.environ.get(self.key_variable, "").strip()
+        self.key_variable = next((name for name in variables if os.environ.get(name, "").strip()), "")
+        self._key = os.environ[self.key_variable].strip() if self.key_variable else ""
         self._secrets = sorted({one for one in (self._key, *secrets) if len(one) >= SHORTEST_SECRET}, key=len)[::-1]
 
     def check_key(self, needed: bool = True, alternative: str = "") -> None:
@@ -80,7 +111,9 @@ class Service:
 
     def bad_key(self, status: int) -> Stopped:
         """The error for a rejected key. It leaves out the server's words, which may quote part of it."""
-        return Stopped(f"{self.title} did not accept the key (HTTP {status}). Set {self.key_variable}.")
+        return Stopped(
+            f"{self.title} did not accept the key (HTTP {status}). Set {self.key_variable or self._variables[0]}."
+        )
 
     def no_money(self, why: object) -> Stopped:
         return Stopped(f"{self.title} reports no credit or no balance ({why}). Add some, and run the same command.")
@@ -95,6 +128,8 @@ class Service:
             yield
         except kinds as error:
             cause = error.__cause__ if isinstance(error, wrappers) and error.__cause__ else error
+            if isinstance(cause, TooLarge):
+                raise cause from None
             what = f"the connection failed ({type(cause).__name__})"
             if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.PoolTimeout):
                 raise NotAccepted(what) from None

@@ -4,22 +4,18 @@ import ast
 import copy
 import dis
 import functools
-import hashlib
 import inspect
 import json
-import re
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType
 from typing import Any, Self
 
-from t2v_eval.core.record import Record, digest
+from t2v_eval.core.record import digest
+from t2v_eval.errors import InputError
+from t2v_eval.utils.values import Opaque, describe, is_left_out, is_setting, models_in, variables_read_by
 
-SECRET = re.compile(r"(.*_)?(api_?key|key|token|secret|password)", re.IGNORECASE)
 _LIBRARIES = ("t2v_eval", "abc", "builtins", "typing", "torch")
-_SAMPLED = 256  # numbers of each tensor
 
 
 class Pluggable:
@@ -53,29 +49,34 @@ def plain_arguments(plugin: Pluggable) -> dict[str, Any]:
 
 
 def fingerprint(plugin: Any) -> str:
-    """A hash of its code, less comments and layout, and of the models and functions that it was given."""
+    """A hash of its code, less comments and layout, and of what it was given beside its plain arguments."""
     named = _definition(plugin)
     kinds = named.__mro__ if inspect.isclass(named) else (named,)
     code = [_code_of(one) for one in kinds if str(one.__module__).partition(".")[0] not in _LIBRARIES]
+    return digest(code, objects_given_to(plugin))[:12]
+
+
+def objects_given_to(plugin: Any) -> list[object]:
+    """A description of each. Raises `InputError` for one that has none, unless a `revision` stands for it."""
     if isinstance(plugin, Pluggable):
-        held = [value for value in _arguments(plugin).values() if not is_json(value)]
+        given = [(key, value) for key, value in _arguments(plugin).items() if not is_json(value)]
     elif isinstance(plugin, functools.partial):
-        held = [*plugin.args, *plugin.keywords.values()]
+        given = [*((str(number), value) for number, value in enumerate(plugin.args, 1)), *plugin.keywords.items()]
+    elif inspect.isroutine(plugin) and not inspect.ismethod(plugin):
+        return [] if _has_own_module(plugin) else [describe(getattr(plugin, "__code__", None), False)]
     else:
-        owner = getattr(plugin, "__self__", plugin)
-        held = [owner, *(one for one in getattr(owner, "__dict__", {}).values() if _models_in(one))]
-    return digest(code, list(map(_value, held)))[:12]
-
-
-def weights_digest(model: Any) -> str:
-    """A hash of evenly spaced numbers from each tensor of a torch module, or of a pipeline's modules."""
-    hashed = hashlib.sha256()
-    for name, tensor in (pair for module in _models_in(model) for pair in module.state_dict().items()):
-        hashed.update(name.encode())
-        with suppress(RuntimeError, AttributeError):  # an offloaded or packed tensor has no numbers to read
-            flat = tensor.reshape(-1)
-            hashed.update(flat[:: max(1, len(flat) // _SAMPLED) | 1].float().cpu().numpy().tobytes())
-    return f"sampled-{hashed.hexdigest()[:16]}"
+        return _state_of(getattr(plugin, "__self__", plugin))
+    described = []
+    for name, value in given:
+        try:
+            described.append(describe(value, strict=not getattr(plugin, "revision", "")))
+        except Opaque as part:
+            raise InputError(
+                f"A run cannot tell {target_of(plugin)} from one that is built otherwise, since its argument {name} "
+                f"is or holds a {part}. Make that inside the plug-in, from plain arguments. Or give the plug-in an "
+                "attribute `revision`, and change it whenever that argument changes a result."
+            ) from None
+    return described
 
 
 def is_json(value: object) -> bool:
@@ -97,7 +98,7 @@ def _arguments(plugin: Pluggable) -> dict[str, Any]:
     bound.apply_defaults()
     rest = next((key for key, one in signature.parameters.items() if one.kind == one.VAR_KEYWORD), "")
     given = {**bound.arguments.pop(rest, {}), **bound.arguments}
-    return {key: value for key, value in given.items() if key != "device" and not SECRET.fullmatch(key)}
+    return {key: value for key, value in given.items() if not is_left_out(key)}
 
 
 def _definition(plugin: Any) -> Any:
@@ -106,47 +107,42 @@ def _definition(plugin: Any) -> Any:
     return plugin if inspect.isclass(plugin) or inspect.isroutine(plugin) else type(plugin)
 
 
-def _models_in(value: Any) -> list[Any]:
-    if not (torch := sys.modules.get("torch")) or inspect.isclass(value):
-        return []
-    parts = getattr(value, "components", None)
-    return [
-        one for one in (parts.values() if isinstance(parts, Mapping) else [value]) if isinstance(one, torch.nn.Module)
-    ]
+def _state_of(owner: Any) -> list[object]:
+    """The weights of a callable object, and the settings that only its constructor assigns."""
+    attributes = getattr(owner, "__dict__", {})
+    state = [describe(owner, False) if models_in(owner) else None]
+    state += [describe(one, False) for one in attributes.values() if models_in(one)]
+    methods = [one for name, one in inspect.getmembers(type(owner), inspect.isfunction) if name != "__init__"]
+    assigned = {step.argval for one in methods for step in dis.get_instructions(one) if step.opname == "STORE_ATTR"}
+    settings = {
+        name: describe(value, False)
+        for name, value in attributes.items()
+        if is_setting(value) and not (models_in(value) or name in assigned or name[0] == "_" or is_left_out(name))
+    }
+    return [*state, settings] if settings else state
+
+
+def _has_own_module(definition: Any) -> bool:
+    return bool(definition.__module__ != "__main__" and "<" not in definition.__qualname__)
 
 
 def _code_of(definition: Any) -> object:
     """Its whole module, for the helpers in it. In a script, a notebook or a function: itself, and what it names."""
-    if definition.__module__ != "__main__" and "<" not in definition.__qualname__:
+    if _has_own_module(definition):
         with suppress(OSError, TypeError, KeyError, SyntaxError):
             return _module_code(definition)
-    members = vars(definition) if inspect.isclass(definition) else {"": definition}
-    own = {name: getattr(one, "__func__", one) for name, one in members.items() if name != "__firstlineno__"}
-    return {name: [_value(one), _named_by(one) if inspect.isfunction(one) else ()] for name, one in own.items()}
+    code: dict[str, object] = {}
+    for name, member in (vars(definition) if inspect.isclass(definition) else {"": definition}).items():
+        if name == "__firstlineno__":
+            continue
+        member = getattr(member, "__func__", member)
+        if inspect.isfunction(member):
+            code[name] = [describe(member.__code__, False), variables_read_by(member)]
+        else:
+            code[name] = [describe(member, False) if is_setting(member) else None, ()]
+    return code
 
 
 @functools.cache  # the code that runs stays the same after its file is edited
 def _module_code(definition: Any) -> str:
     return ast.unparse(ast.parse(inspect.getsource(sys.modules[definition.__module__])))
-
-
-def _named_by(function: Any) -> dict[str, object]:
-    """The outer variables that it reads. One that it sets is a counter or a cache."""
-    found = inspect.getclosurevars(function)
-    stored = {step.argval for step in dis.get_instructions(function) if step.opname.startswith("STORE_")}
-    named = {**found.globals, **found.nonlocals}
-    return {key: _value(one) for key, one in named.items() if key not in stored and not SECRET.fullmatch(key)}
-
-
-def _value(value: Any) -> object:
-    if inspect.isfunction(value):
-        return _value(value.__code__)
-    if isinstance(value, CodeType):
-        return value.co_code.hex(), value.co_names, list(map(_value, value.co_consts))
-    if isinstance(value, tuple):
-        return list(map(_value, value))
-    if isinstance(value, Record):
-        return value.as_dict()
-    if _models_in(value):
-        return weights_digest(value)
-    return repr(value) if isinstance(value, str | int | float | Path) else None

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.errors import InputError, Unavailable, unknown
-from t2v_eval.utils.identity import SECRET, Pluggable, signature_of, target_of
+from t2v_eval.utils.identity import Pluggable, signature_of, target_of
+from t2v_eval.utils.values import SECRET
 
 
 def installed(group: str) -> dict[str, str]:
@@ -29,6 +30,10 @@ def runs_new_code(name: str) -> bool:
     place, _, attribute = name.rpartition(":")
     found = getattr(sys.modules.get(place), "__dict__", {}).get(attribute)
     return is_target(name) and not issubclass(found if inspect.isclass(found) else type(found), Pluggable)
+
+
+def not_imported(name: str) -> Unavailable:
+    return Unavailable(f"{name} is code, which a dry run imports only with --yes. This plan is made without it.")
 
 
 def without_folder(name: str) -> str:

@@ -1,25 +1,17 @@
 """Reading text files as editors, Windows and spreadsheets save them."""
 
-import codecs
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from t2v_eval.errors import InputError
 
 MAX_BYTES = 1 << 30
 
-# UTF-32's mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_MEND = "Save it as UTF-8."
+_MEND = "Save it as UTF-8 (in Excel, as CSV UTF-8)."
 
 
 def read_bytes(path: Path) -> bytes:
@@ -39,11 +31,15 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes, path: Path) -> str:
-    """Decode UTF-8, UTF-16, UTF-32 or Windows-1252, dropping the byte-order mark and ending lines with `\\n`."""
-    text = _characters(data, path)
+    """Decode UTF-8, or the UTF-16 that a byte-order mark announces, and end lines with `\\n`."""
+    try:
+        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: the text is not valid {error.encoding.upper()}. {_MEND}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: a NUL byte, so this is not a text file. {_MEND}")
+        raise InputError(f"{path}, line {line}: a NUL byte, so this is not UTF-8 text. {_MEND}")
     # Files joined with `cat` keep a mark at the start of each part; DOS tools end a file with Ctrl-Z.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").removesuffix("\x1a")
 
@@ -55,33 +51,3 @@ def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
         raise ValueError(f"the key {key!r} appears twice in one object; keep one")
     return fields
-
-
-def _characters(data: bytes, path: Path) -> str:
-    declared = next((name for mark, name in _MARKS if data.startswith(mark)), None) or _unmarked_utf16(data)
-    try:
-        return data.decode(declared or "utf-8")
-    except UnicodeDecodeError as error:
-        if not declared and (text := _as_cp1252(data)) is not None:
-            return text
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: the text is not valid {error.encoding.upper()}. {_MEND}") from None
-
-
-def _unmarked_utf16(data: bytes) -> str | None:
-    even, odd = data[:2000:2], data[1:2000:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0):
-        return "utf-16-be"
-    return None
-
-
-def _as_cp1252(data: bytes) -> str | None:
-    """The text in Windows-1252, unless it looks like damaged UTF-8 or like another script's code page."""
-    if not data.decode("utf-8", errors="ignore").isascii() or re.search(rb"[\xa1-\xff]{4}", data):
-        return None
-    try:
-        return data.decode("cp1252")
-    except UnicodeDecodeError:
-        return None

@@ -60,7 +60,7 @@ class _Child:
         """Start the child, and kill it at close or the deadline. The thread stays, or Linux would end the child."""
         try:
             process = subprocess.Popen(
-                [sys.executable, "-c", _BOOT, *map(str, sys.path)],
+                [sys.executable, "-P", "-c", _BOOT, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=complaints,

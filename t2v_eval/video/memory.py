@@ -21,7 +21,8 @@ Layout = Literal["THWC", "TCHW", "CTHW"]
 
 _LAYOUTS: tuple[Layout, ...] = ("THWC", "TCHW", "CTHW")
 _SMALLEST_SIDE = 8
-_OVERSHOOT = 0.1  # of floats that are taken to run from 0 to 1
+_OVERSHOOT = 0.1  # above 1, of floats that are taken to run from 0 to 1
+_BLACK = (-0.001, 0.25)  # where the least of those floats must lie
 _STATED_OVERSHOOT = 0.5  # of a stated range, since a VAE's output is not clamped
 
 
@@ -73,13 +74,27 @@ def frames_of(output: Any) -> Any:
     return output
 
 
+def with_known_range(form: FrameFormat, videos: Any) -> FrameFormat:
+    """A pipeline's floats run from 0 to 1, and so do a batch's if any of its videos shows that."""
+    frames = frames_of(videos)
+    if form.value_range or not (is_array(frames) and "float" in str(frames.dtype) and math.prod(frames.shape)):
+        return form
+    if len(frames.shape) != 5 or getattr(frames, "is_meta", False) or "sparse" in str(getattr(frames, "layout", "")):
+        return form
+    least, most = float(frames.min()), float(frames.max())
+    darkest = 1 if isinstance(videos, Mapping) else _BLACK[1]
+    if _BLACK[0] <= least <= darkest and most <= 1 + _OVERSHOOT:
+        return form.model_copy(update={"value_range": (0, 1)})
+    return form
+
+
 def is_array(value: Any) -> bool:
     return hasattr(value, "shape") and hasattr(value, "dtype")
 
 
 def in_memory(video: Any, form: FrameFormat, argument: str) -> MemoryVideo:
     """Raises `InputError` for what is no video, and `Unreadable` for one that holds NaN."""
-    video = frames_of(video)
+    video, form = frames_of(video), with_known_range(form, video)
     is_list = isinstance(video, list | tuple)
     if not (is_array(video) or is_list):
         raise InputError(
@@ -95,6 +110,8 @@ def in_memory(video: Any, form: FrameFormat, argument: str) -> MemoryVideo:
         return _from_array(video, form, argument)
     if all(isinstance(frame, Image.Image) for frame in video):
         _require_alike([frame.size for frame in video], "size", argument)
+        if any(frame.mode in ("F", "I") for frame in video):  # these modes do not say what white is
+            return _from_array(np.stack([np.dstack([np.asarray(one)] * 3) for one in video]), form, argument, ("THWC",))
         return MemoryVideo(len(video), lambda index: opaque(video[index]), form.fps)
     if not all(map(is_array, video)):
         kinds = " and ".join(sorted({type(frame).__name__ for frame in video}))
@@ -163,7 +180,7 @@ def _layout(shape: tuple[int, ...], stated: Layout | None, layouts: Sequence[Lay
 
 
 def _range(array: Any, kind: str, stated: tuple[float, float] | None, argument: str) -> tuple[float, float]:
-    """Nothing is guessed from the values, since a bright video from -1 to 1 looks like one from 0 to 1."""
+    """Black and white. Floats are taken to run from 0 to 1 only if some are near black and none is below it."""
     if stated and stated[0] >= stated[1]:
         raise InputError(f"value_range must be (black, white), such as (-1, 1), not {stated}.")
     if kind == "uint8" and stated in (None, (0, 255)):
@@ -179,5 +196,15 @@ def _range(array: Any, kind: str, stated: tuple[float, float] | None, argument: 
             f"{argument} holds {kind} from {least:.3g} to {most:.3g}"
             f"{f', far outside value_range={stated}' if stated else ', and not uint8 or floats from 0 to 1'}. "
             f"Say what black and white are, such as value_range={likely}."
+        )
+    if not stated and not _BLACK[0] <= least <= _BLACK[1]:
+        raise InputError(
+            f"{argument} holds {kind} from {least:.3g} to {most:.3g}, which could be a video from 0 to 1 or a bright "
+            "one from -1 to 1. Say which, with value_range=(0, 1) or value_range=(-1, 1)."
+        )
+    if high - low > 100 and most > least and least >= -1 - _OVERSHOOT and most <= 1 + _OVERSHOOT:
+        raise Unreadable(
+            f"{argument} holds {kind} from {least:.3g} to {most:.3g}, which is all black under value_range={stated}. "
+            "If white is 1, give value_range=(0, 1) or value_range=(-1, 1)."
         )
     return low, high

@@ -47,10 +47,8 @@ def test_probes_tell_a_judge_that_looks_from_one_that_says_yes(bench, sees):
     bench.judge.answer = colour_judge(sees)
     bench.score(bench.folder / "videos", suite=bench.suite, out=bench.out)
     options = {"probes": ["wrong-story", "frozen", "reversed", "cut-short"], "base_url": bench.judge.url}
-    with pytest.raises(InputError, match="paid for"):
-        t2v_eval.audit(bench.out, **options)
     assert t2v_eval.audit(bench.out, dry_run=True, **options).plans[0].usage.requests == 8
-    (measured,) = t2v_eval.audit(bench.out, yes=True, **options).measurements
+    (measured,) = t2v_eval.audit(bench.out, **options).measurements
     figures = {name: figure.value for name, figure in measured.figures.items()}
     assert figures.pop("frozen_rejected") == 1  # the pixels decide that, whatever the judge says
     earned = {name: figures.pop(name) for name in list(figures) if name.endswith(("_reward", "_earns_less"))}

@@ -16,7 +16,6 @@ from tests.faces.footage import CASCADE, MAN, WOMAN, wanting
 from tests.hostedjudge.fake_judge import pictures
 
 UNTESTED = CASCADE | {"face_blur_test": False}
-BY_LEVEL = UNTESTED | {"face_rule": "level"}
 
 
 def find(check, video, prompt, vote=0):
@@ -87,8 +86,8 @@ def test_a_character_who_is_not_there_has_no_face(hosted, woman_smiles):
 def test_whole_frames_are_read_where_the_detector_finds_nobody(hosted, tmp_path, visible, observed):
     write_video(tmp_path / "dog.mp4", [Image.new("RGB", (96, 64), "grey")] * 8, 8)
     with Viewer(lambda text, *_: visible if "visible" in text else "sad") as server:
-        found = find(ExpressionCheck(hosted(server), BY_LEVEL), Video(tmp_path / "dog.mp4"), wanting("the dog", "sad"))
-    assert (found.face.observed, found.p > 0.5, found.face.box) == (observed, observed is not None, None)
+        found = find(ExpressionCheck(hosted(server), UNTESTED), Video(tmp_path / "dog.mp4"), wanting("the dog", "sad"))
+    assert (found.face.observed, found.face.held, found.face.box) == (observed, observed is not None, None)
     assert [len(pictures(request)) for request in server.requests] == [1]
 
 

@@ -15,11 +15,9 @@ SCENARIOS = {
     "hosted-change": {"judge_settings": CASCADE},
     "hosted-choices-change": {"protocol": "choices", "judge_settings": CASCADE},
     "local-change": {"judge_settings": CASCADE},
-    "hosted-written": {"votes": 2, "checks": ["beliefs", "identity"], "judge_settings": CASCADE | {"method": "video"}},
-    "hosted-choices": {"protocol": "choices", "judge_settings": CASCADE | {"method": "video"}},
+    "hosted-written": {"votes": 2, "checks": ["beliefs", "identity"], "judge_settings": CASCADE},
     "hosted-storyeval": {"protocol": "storyeval", "votes": 1},
-    "local-video": {"checks": ["beliefs"], "judge_settings": CASCADE | {"method": "video"}},
-    "local-stills": {"judge_settings": CASCADE | {"method": "stills", "face_method": "contrast"}},
+    "local-beliefs": {"checks": ["beliefs"], "judge_settings": CASCADE | {"face_method": "contrast"}},
 }
 
 

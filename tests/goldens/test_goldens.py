@@ -27,7 +27,7 @@ def test_no_wording_or_default_has_changed_unseen():
     ("file", "old", "new", "noticed"),
     [
         ("checks/faces/tracker.py", "8, 96", "8, 64", True),
-        ("checks/written/change.toml", "Go by what you see", "Go by the frames", True),
+        ("checks/written/default.toml", "Go by what you see", "Go by the frames", True),
         ("checks/faces/tracker.py", '"""The people', '"""Those people', False),
     ],
 )

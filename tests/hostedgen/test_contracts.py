@@ -1,7 +1,5 @@
 """Where one vendor's models differ from each other, as their SDKs and price lists have it."""
 
-import json
-
 import pytest
 
 from tests.hostedgen.fakes import Gemini, Kling, MiniMax, Runway
@@ -28,17 +26,6 @@ def test_a_resold_model_has_its_own_limit_on_the_prompt(shop_of):
     shop.stock(1, prompt="A long story. " * 200)
     shop.generate(model="runway:seedance2")
     assert [len(body["promptText"]) > 2500 for body in shop.api.bodies] == [True]
-
-
-def test_a_run_begun_under_the_former_defaults_goes_on_under_them(shop_of):
-    shop = shop_of(Runway)
-    shop.generate({"limit": 1000}, "runway:seedance2")
-    manifest = json.loads((shop.out / "manifest.json").read_text())
-    manifest["generator"]["settings"].pop("audio", None)
-    (shop.out / "manifest.json").write_text(json.dumps(manifest))
-    shop.stock(2)
-    shop.generate(model="runway:seedance2")
-    assert (shop.api.bill, "audio" in shop.api.bodies[-1]) == ({"Story 0.": 1, "Story 1.": 1}, False)
 
 
 @pytest.mark.parametrize(

@@ -38,16 +38,6 @@ def test_the_reply_says_what_was_seen_before_and_after(score):
     assert "at 2.5 s: an open door" in report.render()
 
 
-def test_a_run_goes_on_with_its_method_until_the_new_one_is_asked_for(score, tmp_path):
-    with FakeJudge() as server:
-        protocols = [score(server.url, **one).runs[0].instrument.protocol for one in ({"method": "video"}, {})]
-        assert (protocols, len(server.requests)) == (["default@1"] * 2, 1)
-        assert "Before:" not in question(server.requests[0])
-        protocols = [score(server.url, **one).runs[0].instrument.protocol for one in ({"method": "change"}, {})]
-    assert (protocols, len(server.requests)) == (["default@2"] * 2, 2)
-    assert len(t2v_eval.report(tmp_path / "run").runs) == 2
-
-
 def test_vllm_gets_one_video_with_the_frames_true_times(score):
     with FakeJudge(completion(REPLY)) as server:
         (vote,) = score(server.url, server="vllm").runs[0].videos[0].votes
@@ -82,7 +72,7 @@ def gemini(text=REPLY, finish="STOP"):
 def test_gemini_gets_an_mp4_on_its_own_route(score, monkeypatch, tmp_path):
     monkeypatch.setenv("GEMINI_API_KEY", "a-made-up-key")
     with FakeJudge(error(503), gemini(finish="OTHER"), gemini()) as server:
-        (run,) = score(f"{server.url}/v1beta/openai/", server="gemini").runs
+        (run,) = score(f"{server.url}/v1beta/openai/", server="gemini", key_env="GEMINI_API_KEY").runs
     request = server.requests[-1]
     assert (request.path, request.headers["x-goog-api-key"]) == ("/v1beta/models/m:generateContent", "a-made-up-key")
     assert "Authorization" not in request.headers

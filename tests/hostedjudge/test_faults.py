@@ -83,8 +83,9 @@ def test_a_lasting_fault_says_what_it_was(judge_at, fault, kind, reason, request
         (error(429, **{"Retry-After": "3600"}), "pause of 3600 s"),
     ],
 )
-def test_a_hopeless_fault_stops_every_thread(judge_at, fault, reason):
+def test_a_hopeless_fault_stops_every_thread(judge_at, monkeypatch, fault, reason):
     with FakeJudge(answer=lambda _: fault) as fake, ThreadPoolExecutor(8) as pool:
+        monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
         judge = judge_at(fake.url)
         for asked in [pool.submit(ask, judge, vote) for vote in range(8)]:
             with pytest.raises(Stopped, match=reason):

@@ -104,13 +104,13 @@ def test_a_server_that_loses_frames_is_stopped_before_it_judges(score, server, c
     assert not server.judged
 
 
-def test_a_mended_server_is_tried_again_and_a_proof_is_paid_once(score):
+def test_a_mended_server_is_tried_again_and_each_command_proves_it_once(score):
     with Server(lambda images: images[:1]) as server:
         with pytest.raises(Stopped):
             score(server)
         server.keep, server.requests = list, []
         outcomes = [score(server, limit=1), score(server), score(server, out="another")]
-    assert (len(server.requests), len(server.judged), statuses(outcomes[-1])) == (7, 6, ["scored"] * 3)
+    assert (len(server.requests), len(server.judged), statuses(outcomes[-1])) == (9, 6, ["scored"] * 3)
 
 
 def test_a_server_that_starts_to_drop_frames_after_its_proof_is_stopped(score):
@@ -217,7 +217,7 @@ def lettered(*tokens):
 
 
 def probability(score, server, settings=(), **options):
-    outcome = score(server, {"batch": 1, "method": "video", "frames": 2} | dict(settings), **CHOICES, **options)
+    outcome = score(server, {"batch": 1, "frames": 2} | dict(settings), **CHOICES, **options)
     return first(outcome).events[0].p
 
 
@@ -392,19 +392,9 @@ def test_a_model_that_has_the_decisions_route_gets_closed_questions_there(score)
     with FakeJudge(answer=decide) as server:
         assert probability(score, server, {"server": "openai"}, **LUNA) == pytest.approx(0.7)
         sent = len(server.requests)
-        (vote,) = first(
-            score(server, {"server": "openai", "batch": 1, "method": "video", "frames": 2}, **CHOICES, **LUNA)
-        ).votes
+        (vote,) = first(score(server, {"server": "openai", "batch": 1, "frames": 2}, **CHOICES, **LUNA)).votes
     assert [request.path for request in server.requests] == ["/v1/decisions"] * sent
     assert vote.usage.cost == pytest.approx(sent * 5000 * 0.1e-6)
-
-
-def test_a_run_begun_without_decisions_goes_on_without(score):
-    with FakeJudge(answer=decide) as server:
-        probability(score, server, {"server": "openai", "decisions": False}, **LUNA)
-        sent = len(server.requests)
-        assert probability(score, server, {"server": "openai"}, **LUNA) == 1
-    assert len(server.requests) == sent
 
 
 def test_a_proxy_without_the_decisions_route_is_asked_in_chat(score):

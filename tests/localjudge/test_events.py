@@ -7,7 +7,6 @@ from t2v_eval.checks.events import EventCheck
 from t2v_eval.checks.motion import STILL, anything_moves
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.verdict import Verdict
-from t2v_eval.errors import InputError
 from t2v_eval.judges.base import YES_NO, Judge, Transcript
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.metrics.sequence import in_order
@@ -60,11 +59,14 @@ def film(tmp_path):
     return write
 
 
-def judged(video, colours, judge=None, **settings):
+def judged(video, colours, judge=None, method="video"):
+    """`method` is how the judge is asked about events that have no states."""
+    judge = judge or ColourJudge()
+    judge.profile = judge.profile.model_copy(update={"event_method": method})
     prompt = Prompt(
         id="balls", text="Balls", events=tuple(Event(text=f"A {colour} ball bounces") for colour in colours)
     )
-    verdict = EventCheck(judge or ColourJudge(), settings).run(video, prompt, Transcript())
+    verdict = EventCheck(judge).run(video, prompt, Transcript())
     return count_votes(prompt, [Verdict(findings=verdict.findings.values())], "unanimous")
 
 
@@ -102,11 +104,8 @@ def test_a_long_story_is_asked_in_short_lists(film):
 
 def test_the_fast_setting_looks_at_every_other_frame(film):
     video, prompt = film(seconds_of(*COLOURS)), Prompt(id="ball", text="Ball", events=(Event(text="A red ball"),))
-    usual, fast = (
-        EventCheck(ColourJudge(), {"fast": fast, "method": "stills"}).run(video, prompt, Transcript())
-        for fast in (False, True)
-    )
-    assert (len(usual.frames), fast.frames) == (7, usual.frames[1::2])
+    usual, fast = (EventCheck(ColourJudge(), {"fast": fast}).run(video, prompt, Transcript()) for fast in (False, True))
+    assert (len(usual.frames), fast.frames) == (7, usual.frames[::2])
     assert fast.findings[0].p > 0.5
 
 
@@ -136,14 +135,6 @@ def test_grain_and_flicker_are_not_motion_but_a_brief_change_is(film):
     blink = seconds_of("red") * 6
     blink[3] = ball("blue")  # between the first look's frames
     assert moves(film(blink))
-
-
-@pytest.mark.parametrize(("kind", "method"), [("clip", "video"), ("hosted", "stills")])
-def test_a_method_that_does_not_suit_the_judge(kind, method):
-    judge = ColourJudge()
-    judge.profile = PROFILES[kind]
-    with pytest.raises(InputError, match=f"method={method}"):
-        EventCheck(judge, {"method": method})
 
 
 @pytest.mark.weights

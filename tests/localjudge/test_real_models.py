@@ -77,20 +77,17 @@ def test_a_model_that_is_spread_over_devices_answers_alike(judge_of, frames, mon
 
 
 @pytest.mark.parametrize(
-    ("architecture", "template", "ending", "corrected"),
+    ("architecture", "template", "ending"),
     [
-        ("qwen3_vl", thinking_only, "</think>\n\n", True),
-        ("qwen3_5", lambda: published("qwen3_5_think"), "assistant\n<think>\n\n</think>\n\n", False),
-        ("qwen3_vl", lambda: published("qwen3_vl"), "assistant\n", False),
-        ("qwen2_5_vl", lambda: published("qwen2_5_vl"), "assistant\n", False),
+        ("qwen3_vl", thinking_only, "</think>\n\n"),
+        ("qwen3_5", lambda: published("qwen3_5_think"), "assistant\n<think>\n\n</think>\n\n"),
+        ("qwen3_vl", lambda: published("qwen3_vl"), "assistant\n"),
+        ("qwen2_5_vl", lambda: published("qwen2_5_vl"), "assistant\n"),
     ],
 )
-def test_thinking_is_closed_and_only_those_verdicts_are_cast_again(
-    judge_of, frames, architecture, template, ending, corrected
-):
+def test_thinking_is_closed(judge_of, frames, architecture, template, ending):
     judge = judge_of(architecture, template())
     assert judge.model.chat.render(frames, Turn("?")).endswith(ending)
-    assert (judge.settings != {"chat": 2, "dtype": "float32"}) == corrected
     assert not judge.model.sharing_fault(frames)
 
 
@@ -157,11 +154,10 @@ def test_the_default_cap_follows_the_likely_length(judge_of):
 
 
 def test_times_are_listed_where_the_template_moves_the_pictures_ahead(judge_of, frames):
-    for template, corrected in ((onevision(), True), (published("llava_next"), False)):
+    for template in (onevision(), published("llava_next")):
         judge = judge_of("llava_onevision", template)
         rendered = judge.model.chat.render(frames, Turn("?"))
         assert ("At 0 s:" in rendered, "The frames are from 0.00, 0.12, 7.50 seconds." in rendered) == (False, True)
-        assert ("times_listed" in judge.settings) == corrected
 
 
 def test_a_quantised_model_is_sized_as_stored(judge_of, monkeypatch, tmp_path):

@@ -1,6 +1,8 @@
 """Where diffusers' pipelines do something other than what their settings say."""
 
 import json
+import re
+import shlex
 import shutil
 
 import accelerate
@@ -34,7 +36,9 @@ def test_ltx_2_gets_its_own_sampling_and_every_default_is_recorded(create, make)
     assert generator.info.settings.items() >= {"use_cross_timestep": False, "decode_timestep": 0}.items()
 
 
-def test_a_run_that_recorded_no_defaults_goes_on_as_it_began(generate, checkpoint, create, make, tmp_path):
+def test_a_run_under_the_pipelines_own_defaults_goes_on_with_the_settings_shown(
+    generate, checkpoint, create, make, tmp_path
+):
     weights = ("--checkpoint", checkpoint("ltx-2"))
     pinned = generate("ltx-2", *weights, **SMALL)
     manifest = json.loads((tmp_path / "run/manifest.json").read_text())
@@ -42,7 +46,12 @@ def test_a_run_that_recorded_no_defaults_goes_on_as_it_began(generate, checkpoin
     manifest["generator"]["settings"] = {k: v for k, v in manifest["generator"]["settings"].items() if k in ours}
     (tmp_path / "run/manifest.json").write_text(json.dumps(manifest))
     pinned.run.locate(pinned.videos[0]).unlink()
-    again = generate("ltx-2", *weights, **SMALL)
+    refused = generate("ltx-2", *weights, **SMALL)
+    assert refused.exit_code == 2
+    advice = shlex.split(re.search(r"give (--set .*?)(, and leave|$)", refused.stderr, re.MULTILINE)[1])
+    for unset in re.findall(r"(\w+)=None, not", refused.stderr):
+        advice += ["--set", f"{unset}=null"]
+    again = generate("ltx-2", *weights, *advice, **SMALL)
     assert (again.exit_code, again.videos[0].sha256 != pinned.videos[0].sha256) == (0, True)
 
 

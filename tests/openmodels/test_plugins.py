@@ -1,4 +1,5 @@
 import sys
+from unittest.mock import ANY
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_a_function_that_returns_frames(generate, name):
     first, second = result.videos
     assert (first.info.frames, first.info.fps, first.info.width) == (5, 6, 32)
     assert result.run.manifest.generator.name == "my_model:noise"
-    assert result.run.manifest.generator.settings == {"frames": 5, "fps": 6, "shots": True}
+    assert result.run.manifest.generator.settings == {"frames": 5, "fps": 6, "shots": True, "code": ANY}
     assert first.sha256 != second.sha256 == generate(name, "--seeds", "1", frames=5, out="again").videos[0].sha256
 
 

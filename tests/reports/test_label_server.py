@@ -78,7 +78,7 @@ def answer_all(runs, name, answer, pairwise=False):
                 task.save(name, number, answer(task, ask))
 
 
-@pytest.mark.parametrize("suite", ["social", "social-short", "social@1"])
+@pytest.mark.parametrize("suite", ["social", "social-short"])
 def test_no_story_asks_the_same_question_twice(suite):
     for prompt in load_suite(suite).prompts:
         assert len({question.text for question in questions_on(prompt.events)}) == len(prompt.events), prompt.id

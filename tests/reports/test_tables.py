@@ -14,7 +14,6 @@ from scripts.synthetic_runs import invented_votes, twin_stories, write_run
 from t2v_eval.core import Event, VideoFormat
 from t2v_eval.reporting.layout import Layout
 from tests.hostedjudge.fake_judge import FakeJudge
-from tests.reports import studies
 from tests.reports.latex import compiled
 
 ELEVEN = (
@@ -237,7 +236,7 @@ def test_a_study_of_animatics_gives_its_tables_and_its_methods(cli, tmp_path):
     assert "Told Implied" in " ".join(compiled([*tables, (tmp_path / "methods.tex").read_text()], tmp_path).split())
     text = cli("report", "runs", "--format", "methods").stdout
     for expected in (
-        "the suite social-short (version 1, fingerprint",
+        "the suite social-short (fingerprint",
         "2 of its 312 stories",
         "seed 0 (width=160, height=90, fps=2",
         "s at 160x90 and 2 fps",
@@ -253,7 +252,7 @@ def test_methods_give_counts_measured_error_and_sources(social_study, tmp_path, 
     report = t2v_eval.report(*sorted(social_study.glob("*-social-mini-told")))
     text, rate = report.render("methods"), report.runs[1].errors["false_yes_rate"]
     for expected in (
-        "social-mini (version 2,",
+        "social-mini (fingerprint",
         "Of 96 videos, 93 were scored",
         "2 refused by the judge (poor 2)",
         "labels on 32 videos",
@@ -261,5 +260,3 @@ def test_methods_give_counts_measured_error_and_sources(social_study, tmp_path, 
         "PPI++ (Angelopoulos",
     ):
         assert expected in text
-    old = studies.write(tmp_path, studies.stories("social-mini@1", 4), clips[0], 0.5, suite="social-mini")
-    assert "social-mini (version 1," in t2v_eval.report(old).render("methods")

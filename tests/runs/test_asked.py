@@ -140,17 +140,12 @@ def test_a_shared_threshold_goes_with_the_labels_of_any_run_that_it_was_fitted_o
     assert six.result("runs/b").calibration is None
 
 
-def test_probes_and_a_released_runs_audit_are_left_out_after_more_votes(six):
+def test_probes_are_left_out_after_more_votes(six):
     score(six, film("v", SIX[:2]))
     t2v_eval.audit(six.out, probes=["wrong-story"], base_url=six.judge.url, yes=True)
-    (file,) = six.out.glob("verdicts/*/audit-probes.json")
-    released = json.loads(file.read_text()) | {"measured_on": None}
-    shutil.copytree(six.out, "released")
-    Path("released", file.relative_to(six.out)).write_text(json.dumps(released))
-    for run in (six.out, "released"):
-        assert "wrong_story_rejected" in six.result(run).calibration.figures
-        six.score(run, votes=2)
-        assert six.result(run).calibration is None
+    assert "wrong_story_rejected" in six.result().calibration.figures
+    six.score(votes=2)
+    assert six.result().calibration is None
 
 
 @pytest.mark.parametrize("frames", ["v/s0/{}.png", "v/s0_000{}.png"])
@@ -184,13 +179,6 @@ def test_a_cut_suite_is_damage(six, cli, lines):
     file.write_text("".join(file.read_text().splitlines(keepends=True)[:lines]))
     for command in (["report"], ["status"], ["score", *six.judge_options()]):
         assert f"damaged: it holds {lines} of the run's 6" in cli(*command, six.out, status=2).stderr
-
-
-def test_a_released_runs_cut_suite_is_pointed_out(tmp_path):
-    run = shutil.copytree(Path(__file__).parents[1] / "stored/format-1/narrow", tmp_path / "run")
-    assert "damaged" not in t2v_eval.report(run).render()
-    (run / "suite.jsonl").write_text((run / "suite.jsonl").read_text().splitlines(keepends=True)[0])
-    assert "that file is damaged" in " ".join(t2v_eval.report(run).runs[0].notes)
 
 
 @pytest.mark.parametrize("times", [(0.2, None), (0.2, 99), ("0.2", "0.3 s"), (None, None)])

@@ -207,7 +207,7 @@ def test_another_suite_of_the_same_name_cannot_replace_generated_videos(bench):
     write_suite(other := bench.folder / "elsewhere" / bench.suite.name, 3, name="Tale")
     with pytest.raises(InputError, match="lacks or changes 3 of its 3 stories"):
         bench.generate(suite=other, limit=1)
-    bench.suite.write_text(bench.suite.read_text().replace('"s', '"other'))
+    bench.suite.write_text(bench.suite.read_text().replace('"s', '"other').replace("Story", "Tale"))
     with pytest.raises(InputError, match="another suite"):
         bench.generate()
     assert len(bench.lines()) == 3

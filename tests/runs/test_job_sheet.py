@@ -1,7 +1,6 @@
 """Videos made elsewhere from a job sheet, and from prompts other than the suite's present ones."""
 
 import csv
-import json
 import shutil
 from pathlib import Path
 
@@ -96,38 +95,14 @@ def test_clips_of_an_edited_prompt_or_of_both_modes_are_refused(bench):
     assert not bench.judge.requests
 
 
-def test_videos_named_by_id_are_not_silently_taken_for_this_releases(bench, caplog):
-    folder = fill(bench.folder / "mine", t2v_eval.job_sheet("social-mini@1", limit=1), lambda job: "comfort-001.mp4")
+def test_videos_named_by_id_are_not_silently_taken_for_these_prompts(bench, caplog):
+    folder = fill(bench.folder / "mine", t2v_eval.job_sheet("social-mini", limit=1), lambda job: "comfort-001.mp4")
     bench.score(folder, suite="social-mini", out="scored", dry_run=True)
-    assert "give --suite social-mini@1" in caplog.text
-
-
-@pytest.mark.parametrize("name", ["social-mini", "social-mini@1"])
-def test_a_released_run_goes_on_with_the_stories_that_it_was_begun_with(tmp_path, name):
-    run = shutil.copytree(Path(__file__).parents[1] / "stored/format-1/narrow", tmp_path / "run")
-    before, settings = t2v_eval.report(run).runs[0], {"width": 160, "height": 90, "fps": 2}
-    count = len(before.videos)
-    for limit in (count + 1, count + 2):
-        t2v_eval.generate("animatic", suite=name, limit=limit, settings=settings, out=run)
-    after = t2v_eval.report(run).runs[0]
-    assert after.metrics == before.metrics and len(list(run.glob("videos/*"))) == count + 2
-    released = t2v_eval.prompts("social-mini@1", limit=count + 2)
-    assert [video.prompt.story_key for video in after.videos] == [prompt.story_key for prompt in released]
-
-
-def test_a_released_run_of_a_benchmark_keeps_its_own_stories(bench):
-    bench.generate(suite="social-mini@1", ids=STORY)
-    manifest = json.loads((bench.out / "manifest.json").read_text())
-    manifest |= {"format": 1, "suite": "social-short", "suite_origin": ""}  # a suite with no released file
-    (bench.out / "manifest.json").write_text(json.dumps(manifest))
-    bench.generate(suite="social-short", seeds=(0, 1))
-    assert [video.prompt.id for video in bench.result().videos] == [STORY] * 2
-    assert list(bench.calls().values()) == [1, 1]
+    assert "do not say which prompts" in caplog.text
 
 
 def test_versions_of_a_story_are_named_where_runs_meet(bench):
-    bench.generate(suite="social-mini@1", ids=STORY, out="old")
-    manifest = Path("old/manifest.json")
-    manifest.write_text(manifest.read_text().replace('"suite": "social-mini@1"', '"suite": "social-mini"'))
-    bench.generate(suite="social-mini", ids=STORY, out="new")
+    bench.generate(out="old")
+    bench.suite.write_text(bench.suite.read_text().replace("waves 1", "sits"))
+    bench.generate(out="new")
     assert "1 of the stories have other events in some runs" in " ".join(t2v_eval.report("old", "new").render().split())

@@ -8,7 +8,9 @@ from t2v_eval.core.prompt import Event, Prompt, Suite
 from t2v_eval.errors import Stopped
 from t2v_eval.staging.llm import refine
 from t2v_eval.staging.llm_check import says_the_same
+from t2v_eval.staging.llm_client import LlmClient
 from t2v_eval.suites.load import load_suite
+from t2v_eval.utils.budget import Budget
 from tests.hostedjudge.fake_judge import FakeJudge, completion
 
 PROSE = "Hoping for a treat, a girl opens a tin. It is empty, and she looks sad."
@@ -28,7 +30,9 @@ def server(tmp_path, monkeypatch):
         return replace(completion(f"```json\n{json.dumps(state.reply(state.asked[-1]))}\n```"), status=state.status)
 
     with FakeJudge(answer=answer) as fake:
-        state.refine = lambda *prompts: refine(Suite(name="s", prompts=prompts), "writer", fake.url).prompts
+        monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
+        client = LlmClient("writer", None, Budget())
+        state.refine = lambda *prompts: refine(Suite(name="s", prompts=prompts), client).prompts
         yield state
 
 

@@ -59,12 +59,13 @@ def dark_if_pointing(prompt, seed):
 
 
 class LightMeter(Judge):
-    """Says yes unless a frame is dark."""
+    """Says yes unless a frame is dark, or the video is frozen."""
 
     name, revision, profile, settings = "light-meter", "1", PROFILES["local"], {}
 
     def choose(self, frames, choices, transcript):
-        lit = float(all(np.asarray(frame.image).mean() > 128 for frame in frames))
+        is_frozen = len(frames) > 1 and len({frame.image.tobytes() for frame in frames}) == 1
+        lit = float(not is_frozen and all(np.asarray(frame.image).mean() > 128 for frame in frames))
         return [(lit, 1 - lit) if c.options == YES_NO else (1 / len(c.options),) * len(c.options) for c in choices]
 
     def write(self, *args, **options):
@@ -74,8 +75,9 @@ class LightMeter(Judge):
 @pytest.fixture
 def search(tmp_path, monkeypatch):
     monkeypatch.setattr("t2v_eval.checks.scorer.create_judge", lambda *_: LightMeter())
+    monkeypatch.setattr("t2v_eval.checks.events.states_of", lambda prompt: {})
     FILMED.clear()
-    common = {"below": 0.5, "seed": 1, "judge_settings": {"method": "video"}}
+    common = {"below": 0.5, "seed": 1}
     return lambda budget, out="run": t2v_eval.search(MODEL, budget=budget, out=tmp_path / out, **common)
 
 

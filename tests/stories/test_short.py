@@ -19,7 +19,7 @@ from tests.metrics.results import values, video, vote
 
 @pytest.fixture(scope="module")
 def suites():
-    return {name: load_suite(name).prompts for name in ("social", "social-short", "social@1")}
+    return {name: load_suite(name).prompts for name in ("social", "social-short")}
 
 
 def pairs_of(prompts):
@@ -92,15 +92,6 @@ def test_no_prompt_tells_what_must_not_happen():
         assert prompt.events[-1].absent and prompt.events[-1].text.endswith("pushes the cup away")
         assert "pushes" not in prompt.text + prompt.short
     assert "sip" in stage(story).text and "sip" not in stage(story, "implied").text
-
-
-def test_the_released_suite_keeps_its_events_in_both_modes(suites):
-    told = {prompt.id: prompt for prompt in suites["social@1"]}
-    implied = load_suite("social@1", "implied").prompts
-    assert len(implied) == 403
-    assert all(prompt.story_key == told[prompt.id].story_key for prompt in implied)
-    assert any(" while " in event.text for prompt in implied for event in prompt.events)
-    assert any("While she watches, the woman in red takes the cupcake" in prompt.text for prompt in implied)
 
 
 @given(

@@ -63,7 +63,7 @@ def test_six_frames_are_one_video(score, bench, case):
 
 @pytest.mark.parametrize("match", ["index", "index0"])
 def test_a_repeat_after_the_index_is_a_seed(score, match):
-    (run,) = score("index-with-repeat", match=match)
+    (run,) = score("index-with-repeat", match=match, limit=3)
     assert [(video.prompt.id, video.seed) for video in run.videos if video.scored] == [("cat", 0), ("cat", 1)]
 
 

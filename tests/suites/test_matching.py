@@ -138,7 +138,7 @@ def test_no_match_shows_an_expected_name(match):
     ],
 )
 def test_by_index(match, names, by, stories):
-    assert [(story, name) for (story, _), name in match(*names, by=by)["vendor"].items()] == list(
+    assert [(story, name) for (story, _), name in match(*names, by=by, limit=4)["vendor"].items()] == list(
         zip(stories, names, strict=True)
     )
 

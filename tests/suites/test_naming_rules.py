@@ -87,7 +87,7 @@ def outcome_of(number, folder):
         (folder / models[0] / "screen recording.mov").parent.mkdir(exist_ok=True)
         (folder / models[0] / "screen recording.mov").touch()
     try:
-        found = match_videos(folder, prompts, by="index" if rule.startswith("index") else "auto")
+        found = match_videos(folder, prompts, by="index" if rule.startswith("index") else "auto", limit=len(prompts))
     except InputError as error:
         assert str(folder) in str(error) and re.search("--m|Remove", str(error)), error
         return "refused"
@@ -123,7 +123,7 @@ def read(tmp_path):
             (tmp_path / name).touch()
         return {
             path.relative_to(tmp_path).as_posix(): (*[one.model] * one.in_subfolder, *key)
-            for one in match_videos(tmp_path, prompts, **options)
+            for one in match_videos(tmp_path, prompts, limit=len(prompts), **options)
             for key, path in one.videos.items()
         }
 
@@ -160,7 +160,7 @@ def test_where_two_readings_fit_each_option_shown_chooses_one(read, names, promp
         ("cat.mp4|cat_old.mp4|dog.mp4|dog_old.mp4|hen_old.mp4", "auto", [("cat", 0), ("dog", 0)]),
         ("cat.mp4|dog_0001.png|dog_0002.png|dog_0003.png|dog_0004.png|hen_1.png", "auto", [("cat", 0), ("dog", 0)]),
         ("sdxl/cat.png|sdxl/dog.png", "auto", [("sdxl", "cat", 0), ("sdxl", "dog", 0)]),
-        ("cat_42.png|cat_1234.png", "auto", [("cat", 42), ("cat", 1234)]),
+        ("cat_42.png|cat_1234.png", "seeds", [("cat", 42), ("cat", 1234)]),
         ("0_00001_.mp4|1_00001_.mp4", "index", [("cat", 0), ("dog", 0)]),
     ],
 )

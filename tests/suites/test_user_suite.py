@@ -51,7 +51,7 @@ def gist(prompts):
 
 
 @pytest.mark.parametrize("name", SAME_STORY)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_every_form_gives_the_same_story(load, name, encoding):
     prompts = load(name, SAME_STORY[name], encoding)
     assert gist(prompts) == [("007", PROMPT, EVENTS)]

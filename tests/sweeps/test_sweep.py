@@ -40,10 +40,10 @@ def test_a_finished_sweep_reads_no_records_and_gives_the_same_report(bench, writ
         patch.delattr(Store, "get")
         again = t2v_eval.sweep(write_sweep()).report
         assert again.render() == first.render()
-        plans = t2v_eval.sweep(write_sweep(), dry_run=True).plans
+        plans = t2v_eval.sweep(write_sweep(), dry_run=True, yes=True).plans
     assert again.to_dict() == first.to_dict()
     (bench.out / "finished.json").unlink()
-    assert plans == t2v_eval.sweep(write_sweep(), dry_run=True).plans
+    assert plans == t2v_eval.sweep(write_sweep(), dry_run=True, yes=True).plans
 
 
 def test_a_finished_sweep_notices_each_change(bench, write_sweep):

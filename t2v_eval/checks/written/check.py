@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from pydantic import Field
 
@@ -28,20 +27,18 @@ class _Settings(Record):
 
 
 class _OwnSettings(_Settings):
-    method: Literal["change", "video"] = "change"
     as_video: bool = True
 
 
 class WrittenCheck(ProtocolCheck):
     Settings: type[Record] = _OwnSettings
     repeats = True
-    earlier_method = "video"
+    wording = "default"  # the name of its file
 
     def setup(self) -> None:
         if not self.judge.profile.writes:
             raise InputError(f"{self.judge.name} cannot write, which this protocol needs. Leave out --protocol.")
-        self.method = getattr(self.options, "method", "storyeval")
-        self._protocol, self._cost = load_protocol(self.method), "paid" if self.judge.profile.paid else "free"
+        self._protocol, self._cost = load_protocol(self.wording), "paid" if self.judge.profile.paid else "free"
         self.protocol = f"{self._protocol.name}@{self._protocol.version}"
         self.default_votes = self._protocol.votes[self._cost]
         self.settings = {
@@ -49,7 +46,7 @@ class WrittenCheck(ProtocolCheck):
             **self.options.model_dump(include={"frames", "max_side"}, exclude_none=True),
             **self.judge.writing,
         }
-        self._video_frames = self.judge.profile.video_frames if self.method == "change" and self.options.as_video else 0
+        self._video_frames = self.judge.profile.video_frames if getattr(self.options, "as_video", False) else 0
         if self._video_frames:
             self.settings["as_video"] = True
             if (self.options.frames or 0) > self._video_frames:
@@ -71,7 +68,7 @@ class WrittenCheck(ProtocolCheck):
         frames = self.frames(video, prompt)
         transcript.follows_up, transcript.needs_whole_replies = len(self._protocol.requests) > 1, True
         transcript.reply_tokens = max(one.reply_tokens(len(prompt.events)) for one in self._protocol.requests.values())
-        found = ruled_out(video, frames, prompt, self.method == "change") if self._protocol.actions_need_motion else {}
+        found = ruled_out(video, frames, prompt) if self._protocol.actions_need_motion else {}
         if len(found) < len(prompt.events):
             found = dict(enumerate(self._ask(frames, prompt, transcript))) | found
         return CheckResult(findings=found, frames=tuple(frame.time or 0.0 for frame in frames))
@@ -94,7 +91,7 @@ class WrittenCheck(ProtocolCheck):
             first=f"{frames[0].time or 0:.2f}",
             last=f"{last:.2f}",
             prompt=prompt.text,
-            events=_numbered(prompt, states_of(prompt) if self.method == "change" else {}),
+            events=_numbered(prompt, states_of(prompt)),
             keys=", ".join(f'"{key}"' for key in findings.keys(events)),
         )
         return self.judge.write(
@@ -102,7 +99,7 @@ class WrittenCheck(ProtocolCheck):
             text,
             transcript,
             parse=lambda reply: findings.read_findings(reply, events, last),
-            schema=findings.schema(events, self.method == "change"),
+            schema=findings.schema(events),
             temperature=self._protocol.temperature(transcript.vote),
         )
 
@@ -111,7 +108,7 @@ class StoryEvalCheck(WrittenCheck):
     """Has the judge describe the video, and then flag each event."""
 
     Settings = _Settings
-    earlier_method = ""
+    wording = "storyeval"
     reads_faces = True
 
     def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from typing import Any
 
 from t2v_eval.core import Finding, Observation
@@ -11,6 +11,8 @@ from t2v_eval.utils.text import without_repeats
 
 VERDICTS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 OVERSHOOT = 0.5  # seconds past the last frame shown that still mean "at the end"
+_OPENING, _EVENT_KEY = re.compile(r'\{\s*"'), re.compile(r'"event_\d')
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 _TIME = re.compile(r"(?:(\d{1,3}):)?(\d{1,6}(?:[.,]\d+)?|\.\d+) ?(?:s|secs?|seconds?)?", re.ASCII)
 
 
@@ -19,26 +21,56 @@ def keys(events: int) -> list[str]:
     return [f"event_{number}" for number in range(1, events + 1)]
 
 
-def schema(events: int, change: bool) -> dict[str, Any]:
-    """With `change`, what was seen comes first, so that the verdict follows from it."""
+def schema(events: int) -> dict[str, Any]:
+    """What was seen comes first, so that the verdict follows from it."""
     text, times = {"type": "string"}, dict.fromkeys(("start", "end"), {"type": ["number", "null"]})  # noqa: RUF024
     verdict = {"reason": text, "shown": {"type": "boolean"}}
-    finding = _object({"before": text, "after": text} | times | verdict if change else verdict | times)
+    finding = _object({"before": text, "after": text} | times | verdict)
     return _object(dict.fromkeys(keys(events), finding))
 
 
 def read_findings(reply: str, events: int, last_time: float) -> tuple[Finding, ...]:
     """The findings in the reply's last JSON object about events. Raises `ValueError` unless each is clear."""
     data = None
-    for opening in re.finditer(r'\{\s*"event_\d', reply):
-        with suppress(json.JSONDecodeError, RecursionError):
-            data = None
-            data = json.JSONDecoder(object_pairs_hook=without_repeats).raw_decode(reply, opening.start())[0]
+    for text in _outermost_objects(reply):
+        if _EVENT_KEY.search(text):
+            data = _events_in(text)
     if data is None:
         raise ValueError("it holds no JSON object of events")
     if {key for key in data if key.startswith("event_")} != set(keys(events)):
         raise ValueError(f"its keys are not event_1 to event_{events}")
     return tuple(_finding(key, data[key], last_time) for key in keys(events))
+
+
+def _outermost_objects(reply: str) -> Iterator[str]:
+    """The text of each object that lies in no other. One that is never closed runs to the end of the reply."""
+    position = 0
+    while opening := _OPENING.search(reply, position):
+        depth, position = 0, len(reply)
+        for token in _STRING_OR_BRACE.finditer(reply, opening.start()):
+            depth += {"{": 1, "}": -1}.get(token[0], 0)
+            if not depth:
+                position = token.end()
+                break
+        yield reply[opening.start() : position]
+
+
+def _events_in(text: str) -> dict[str, Any] | None:
+    """The object itself if it has keys of events, or else the one object within it that has. None if it is no JSON."""
+    try:
+        candidates = [json.loads(text, object_pairs_hook=without_repeats)]
+    except (json.JSONDecodeError, RecursionError):
+        return None
+    found = []
+    while candidates:
+        value = candidates.pop()
+        if isinstance(value, dict) and any(re.match(r"event_\d", key) for key in value):
+            found.append(value)
+        elif isinstance(value, dict | list):
+            candidates += value.values() if isinstance(value, dict) else value
+    if len(found) > 1:
+        raise ValueError("it holds several objects of events side by side")
+    return found[0] if found else None
 
 
 def _finding(key: str, entry: Any, last_time: float) -> Finding:

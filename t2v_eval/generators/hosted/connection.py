@@ -16,11 +16,13 @@ from t2v_eval.errors import InputError, Stopped
 from t2v_eval.generators.hosted.errors import NotFound
 from t2v_eval.generators.hosted.models import Vendor
 from t2v_eval.utils.http import (
+    MOST_REPLY_BYTES,
     SLOWEST_TRANSFER,
     NotAccepted,
     OutcomeUnknown,
     Service,
     TimedOut,
+    TooLarge,
     asked_wait,
     excerpt,
     within,
@@ -70,13 +72,22 @@ class Connection(Service):
         headers = self._headers | (self._on_post if method == "POST" else {}) if self.is_api(url) else {}
         with self.sending():
             request = self._client.build_request(method, url, json=body, params=query or None, headers=headers)
-            response = within(self._timeout, partial(self._client.send, request))
-        text = self.hide_secrets(response.text)
+            response, content = within(self._timeout, partial(self._receive, request))
+        text = self.hide_secrets(content.decode(errors="replace"))
         try:
             parsed = json.loads(text)
         except ValueError:
             parsed = None
         return Reply(response.status_code, parsed, text, asked_wait(response.headers, text))
+
+    def _receive(self, request: httpx2.Request) -> tuple[httpx2.Response, bytearray]:
+        content = bytearray()
+        with closing(self._client.send(request, stream=True)) as response:
+            for chunk in response.iter_bytes():
+                content += chunk
+                if len(content) > MOST_REPLY_BYTES:
+                    raise OutcomeUnknown(str(TooLarge()))  # the request may have been accepted
+        return response, content
 
     def download(self, address: str, path: Path) -> None:
         """Save a file. An address that starts with / is on the API, and gets the key for that first hop only."""

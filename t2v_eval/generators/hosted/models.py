@@ -86,7 +86,6 @@ class HostedModel:
     lacks: list[str] = field(default_factory=list)  # of `fixed`: it has no such switch, and always behaves so
     price: dict[str, float] = field(default_factory=dict)
     ends: str = ""  # the date on which it is reported to be shut down
-    former: "HostedModel | None" = None  # its defaults in release 0.1, which a run begun under them keeps
 
     @property
     def vendor(self) -> Vendor:
@@ -125,7 +124,6 @@ def _resold_by_runway(model: str) -> HostedModel:
         defaults=usual.defaults | ({"ratio": own["ratio"] or None} if "ratio" in own else {}),
         fixed={"audio": False} if own.get("audio") else {},
         rewriting="off" if model == "h3_max" else usual.rewriting,
-        former=usual,
     )
 
 

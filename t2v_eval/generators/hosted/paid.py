@@ -23,19 +23,7 @@ class PaidGenerator(Generator, Generic[Api]):
     def __init__(self, name: str, model: HostedModel, options: GeneratorOptions) -> None:
         if options.checkpoint:
             raise InputError(f"{name} runs at {model.vendor.title}, so it takes no --checkpoint.")
-        self._name, self._options, self._settled = name, options, False
-        self._configure(model)
-
-    def continue_from(self, held: GeneratorInfo | None) -> None:
-        current, settled, self._settled = self.model, self._settled, True
-        if held and current.former and not settled and held.settings != self.info.settings:
-            ratio = self.output.ratio
-            self._configure(current.former)
-            if held.settings != self.info.settings or self.output.ratio != ratio:  # the other ratio was rejected
-                self._configure(current)
-
-    def _configure(self, model: HostedModel) -> None:
-        name, options, self.model = self._name, self._options, model
+        self.model = model
         self.output, self.limits = settings.read(model, options.settings)
         module, _, adapter = model.vendor.adapter.partition(".")
         build = getattr(import_module(f"t2v_eval.generators.hosted.{module}"), adapter)

@@ -18,11 +18,11 @@ def listings() -> list[ModelListing]:
 
 
 def accepts(name: str) -> bool:
-    return name in load_presets() or "/" in name or _is_folder(name) or _plugin_target(name) is not None
+    return name in load_presets() or "/" in name or _is_folder(name) or plugin_target(name) is not None
 
 
 def create(name: str, options: GeneratorOptions) -> Generator:
-    if target := _plugin_target(name):
+    if target := plugin_target(name):
         return plugin.create(load(target, "model", "See `t2v-eval list models`."), options, name)
 
     require_extra("generate", name, "torch", "diffusers", "transformers", "accelerate")
@@ -35,7 +35,7 @@ def _is_folder(name: str) -> bool:
     return bool(name) and Path(name).expanduser().is_dir()
 
 
-def _plugin_target(name: str) -> str | None:
+def plugin_target(name: str) -> str | None:
     """The `module:function` that `name` stands for."""
     if name in load_presets():
         return None

@@ -13,6 +13,8 @@ from t2v_eval.video.writer import Pixels
 def as_pixels(frames: Iterable[Any]) -> Iterator[Image.Image | Pixels]:
     """Yield images as they are, and height x width x 3 arrays or tensors (uint8, or floats from 0 to 1) as uint8."""
     for frame in frames:
+        if isinstance(frame, Image.Image) and frame.mode == "F":  # floats, which Pillow takes to run to 255
+            frame = np.dstack([np.asarray(frame)] * 3)
         if isinstance(frame, Image.Image):
             yield frame
             continue

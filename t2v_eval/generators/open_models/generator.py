@@ -47,7 +47,6 @@ class DiffusersGenerator(Generator):
     def __init__(self, name: str, preset: Preset, checkpoint: Checkpoint, given: Mapping[str, Any]) -> None:
         self._name, self._preset, self._checkpoint, self._given = name, preset, checkpoint, given
         self._pipeline: Any = None
-        self._settled = False
         self._parameters = inspect.signature(self._pipeline_class().__call__).parameters
         self._is_published = checkpoint.source == preset.model
         defaults = call_defaults(self._parameters) | preset.defaults
@@ -74,22 +73,12 @@ class DiffusersGenerator(Generator):
             | other_defaults(self._parameters)
             | self._extras
             | loras,
+            assumed=other_defaults(self._parameters),
             note=f"{name} ran with {', '.join(changes)}, which changes the picture." if changes else "",
         )
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
         return plan_clips(prompt, self._limit, self._settings.shots)
-
-    def continue_from(self, held: GeneratorInfo | None) -> None:
-        """An argument that the run does not record was left to the pipeline when it began, and stays so."""
-        settled, self._settled = self._settled, True
-        if held and not settled:
-            unrecorded = {*other_defaults(self._parameters), *self._preset.pinned} - {*held.settings, *self._given}
-            if unpinned := sorted(unrecorded & self._extras.keys()):
-                log.warning("This run goes on with diffusers' %s. A new one gets the model's own.", ", ".join(unpinned))
-            self._extras = {key: value for key, value in self._extras.items() if key not in unrecorded}
-            settings = {key: value for key, value in self.info.settings.items() if key not in unrecorded}
-            self.info = self.info.model_copy(update={"settings": settings})
 
     def workload(self) -> Workload:
         download = 0 if self._checkpoint.has_weights() else 2 * sum(self._counts.values())

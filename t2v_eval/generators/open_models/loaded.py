@@ -26,8 +26,8 @@ from t2v_eval.generators.open_models.settings import (
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, plan_clips
 from t2v_eval.utils import log
-from t2v_eval.utils.identity import weights_digest
 from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.values import weights_digest
 from t2v_eval.video.writer import write_video
 
 _ALWAYS_TAKEN = {"fps", "max_tokens", "shots", "force"}
@@ -62,6 +62,7 @@ class LoadedPipeline(Generator):
         self.info = GeneratorInfo(
             name=Path(pipeline.name_or_path or kind).name or kind,
             settings=state | recorded | other_defaults(self._parameters) | self._extras,
+            assumed=other_defaults(self._parameters),
             note="" if self._limit else "The pipeline states no token limit, so a cut prompt goes unseen.",
         )
 

@@ -13,13 +13,14 @@ import numpy as np
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra, unknown
-from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
+from t2v_eval.generators.base import CODE, Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.settings import ClipSettings, fitted
 from t2v_eval.generators.open_models.tokens import TokenLimit, load_tokenizer, plan_clips
 from t2v_eval.utils import hub, identity, plugins
 from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.values import SECRET
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
@@ -33,8 +34,8 @@ class PluginSettings(ClipSettings):
 
 
 class PluginGenerator(Generator):
-    def __init__(self, function: Callable[..., Any], name: str | None, options: GeneratorOptions) -> None:
-        """`name` is what it was found under, if it was not given as an object."""
+    def __init__(self, function: Callable[..., Any], name: str | None, code: str, options: GeneratorOptions) -> None:
+        """`name` is what it was found under, if it was not given as an object. `code` identifies its code."""
         self._function, target = function, name or identity.target_of(function)
         try:
             self._parameters = dict(inspect.signature(getattr(function, "forward", function)).parameters)
@@ -54,18 +55,14 @@ class PluginGenerator(Generator):
             raise InputError(f"To count the tokens of {target}, set both tokenizer and max_tokens.")
         recorded = values | self._settings.model_dump(exclude_none=True)
         recorded = {
-            key: value
-            for key, value in recorded.items()
-            if key not in _UNRECORDED and not identity.SECRET.fullmatch(key)
+            key: value for key, value in recorded.items() if key not in _UNRECORDED and not SECRET.fullmatch(key)
         }
         if options.checkpoint:
             recorded["weights"] = hub.revision(options.checkpoint)
-        is_importable = inspect.isfunction(function) and "<" not in target and not target.startswith("__main__:")
-        if name is None and not is_importable:  # two lambdas share a name, and a model's weights change as it trains
-            recorded["code"] = identity.fingerprint(function)
         self.info = GeneratorInfo(
             name=plugins.without_folder(target),
-            settings=recorded,
+            settings=recorded | {CODE: code},
+            assumed={CODE: code},
             note="" if self._settings.max_tokens else "The plug-in states no token limit, so a cut prompt goes unseen.",
         )
 

@@ -104,6 +104,7 @@ class Asker:
         return reply
 
     def _buy(self, name: str, request: Request) -> Reply:
+        self._cache.require_writable()
         self._gate.require_proof(request)
         if not (self._batches and self._limits.batch_api) or request.questions:
             return self._client.send(request)

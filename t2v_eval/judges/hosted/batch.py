@@ -49,6 +49,10 @@ class Batch(Record):
     id: str | None = None
 
 
+class _Unknown(Stopped):
+    """The server has no such route, batch or file."""
+
+
 class _Queued(NamedTuple):
     offset: int
     length: int
@@ -91,8 +95,11 @@ class Batches:
         """Submit as much of the queue as the cap allows, wait for every batch, and store the replies."""
         with FileLock(self._folder / "lock"):
             for batch in self._open():
-                if batch.id is None:
-                    self._trace(batch)
+                try:
+                    if batch.id is None:
+                        self._trace(batch)
+                except _Unknown:
+                    raise self._lost([batch]) from None
             self._submit_queue()
         try:
             self._wait()
@@ -198,6 +205,7 @@ class Batches:
     def _wait(self) -> None:
         sdk, waiting = self._endpoint.connect(), {batch.id: batch for batch in self._open() if batch.id}
         stored, cancelled, problem = 0, False, ""
+        lost: list[Batch] = []
         if waiting:
             log.info(
                 "Waiting for %d requests in batches, for up to 24 hours. Ctrl-C is safe: the same command goes on.",
@@ -205,19 +213,35 @@ class Batches:
             )
         while waiting:
             for name in list(waiting):
-                state = self._call(partial(sdk.batches.retrieve, name))
-                if state.status in _ENDED:
-                    stored += self._collect(waiting.pop(name), [state.output_file_id, state.error_file_id])
-                    cancelled |= state.status == "cancelled"
-                    errors = (str(error.message) for error in (state.errors and state.errors.data) or ())
-                    problem = f"Batch {name} ended as {state.status}. {excerpt(' '.join(errors))}".strip()
+                try:
+                    state = self._call(partial(sdk.batches.retrieve, name))
+                    if state.status not in _ENDED:
+                        continue
+                    stored += self._collect(waiting[name], [state.output_file_id, state.error_file_id])
+                except _Unknown:
+                    lost.append(waiting.pop(name))
+                    continue
+                del waiting[name]
+                cancelled |= state.status == "cancelled"
+                errors = (str(error.message) for error in (state.errors and state.errors.data) or ())
+                problem = f"Batch {name} ended as {state.status}. {excerpt(' '.join(errors))}".strip()
             time.sleep(self._limits.poll_seconds if waiting else 0)
+        if lost:
+            raise self._lost(lost)
         # One that fails beside others has mostly met the account's limit on queued tokens, and goes in the next round.
         if problem and (cancelled or not stored):
             raise Stopped(
                 f"{self._endpoint.hide_secrets(problem)} The replies that came are kept, and the same command submits "
                 "the rest again; with --limit, fewer at a time."
             )
+
+    def _lost(self, batches: list[Batch]) -> Stopped:
+        files = ", ".join(str(self._file(batch)) for batch in batches)
+        return Stopped(
+            f"{self._endpoint.title} does not give out a batch of this run, or its replies: they have expired, or "
+            "belong to another account or project. If so, use the key that submitted it. To buy those "
+            f"{sum(len(batch.requests) for batch in batches)} replies again, delete {files} and run the same command."
+        )
 
     def _collect(self, batch: Batch, outputs: list[str | None]) -> int:
         """Store the batch's replies, and only then forget it. Returns how many there were."""
@@ -270,7 +294,11 @@ class Batches:
         own = self._limits
         try:
             return retry(call, own.attempts, (own.backoff, own.max_wait), lambda seconds, _: time.sleep(seconds))
-        except (RetryableError, ItemError, NotServed) as error:
+        except NotServed:
+            raise _Unknown(
+                f"{self._endpoint.title} has no Batch API, or none for this key. Leave out --judge-set batch_api."
+            ) from None
+        except (RetryableError, ItemError) as error:
             raise Stopped(
                 f"The Batch API of {self._endpoint.title} failed ({error}). The same command goes on from there."
             ) from None

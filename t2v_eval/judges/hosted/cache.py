@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from t2v_eval.judges.hosted.reply import Reply
-from t2v_eval.utils.files import write_text
+from t2v_eval.utils.files import require_writable, write_text
 
 
 class ReplyCache:
@@ -22,6 +22,11 @@ class ReplyCache:
             return Reply.model_validate(json.loads((self._folder / f"{key}.json").read_bytes()))
         except (FileNotFoundError, ValueError):
             return None
+
+    def require_writable(self) -> None:
+        """Raise `InputError` if a reply could not be kept, before one is paid for."""
+        if self._folder is not None:
+            require_writable(self._folder, "paid replies")
 
     def keep(self, key: str, reply: Reply) -> None:
         """Store a usable reply. Two videos can send one request at once; both payments then count."""

@@ -63,7 +63,11 @@ class Client:
 
     def _attempt(self, request: Request) -> Reply:
         likely, bound = self.bound(request)
-        with self._limiter.place(), self._budget.hold(most := max(bound, self._dearest)) as book:
+        usual = self._pricing.usage(likely, request.reply_tokens).cost or 0
+        with (
+            self._limiter.place(),
+            self._budget.hold(most := max(bound, self._dearest), max(usual, self._dearest)) as book,
+        ):
             if self._stopped.is_set():
                 raise Stopped(self._why_stopped)
             self._endpoint.connect()

@@ -1,6 +1,7 @@
 """A chat-completions server: its address and credentials, and one request to it."""
 
 import base64
+import ipaddress
 import json
 import logging
 import os
@@ -10,22 +11,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, quote, quote_plus, unquote, urlsplit
 
 from t2v_eval.core.record import digest
-from t2v_eval.errors import InputError, unknown
+from t2v_eval.errors import InputError, Stopped, unknown
 from t2v_eval.judges.hosted.decisions import as_completion
 from t2v_eval.judges.hosted.errors import NotServed, error_of
 from t2v_eval.judges.hosted.reply import Reply, read_completion
 from t2v_eval.judges.hosted.services import SERVERS, server_at
 from t2v_eval.judges.hosted.video import gemini_completion, gemini_request
-from t2v_eval.utils.http import OutcomeUnknown, Service, TimedOut, excerpt, within
+from t2v_eval.utils.http import (
+    MOST_REPLY_BYTES,
+    OutcomeUnknown,
+    Service,
+    TimedOut,
+    TooLarge,
+    excerpt,
+    limit_size,
+    within,
+)
 
 if TYPE_CHECKING:
     import openai
 
 OPENAI_URL = "https://api.openai.com/v1"
 AZURE_API_VERSION = "2025-04-01-preview"  # for the older route, which names the deployment and a version
+_AZURE_DOMAINS = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
+_PRIVATE_DOMAINS = (".localhost", ".local", ".internal", ".lan")
 HTTP_LOG = logging.getLogger("httpx2")  # it names each URL with its query
 
 
@@ -46,36 +58,52 @@ class Endpoint(Service):
         self.server = server or ("azure" if azure else server_at(self._url.hostname or ""))
         if self.server not in SERVERS:
             raise unknown("kind of server", self.server, SERVERS)
-        self._needs_key = azure or bool(key_env) or SERVERS[self.server].needs_key
+        self._kind = SERVERS["azure" if azure else self.server]
+        self._gets_key = bool(key_env) or self._is_home_of_key()
+        self._needs_key = bool(key_env) or (self._gets_key and self._kind.needs_key)
         self._query = dict(parse_qsl(self._url.query))
         password = unquote(self._url.password or "")
         login = f"{unquote(self._url.username or '')}:{password}"
         self._basic = base64.b64encode(login.encode()).decode() if self._url.username is not None else ""
         values = [value for name, value in self._query.items() if name != "api-version"]
         origin = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}"  # safe to show
-        names = (key_env,) if key_env else SERVERS["azure" if azure else self.server].keys
-        super().__init__(origin, names, [password, self._basic, *values, *map(quote_plus, values)])
+        vendor_keys = [os.environ.get(name, "").strip() for name in self._kind.keys]
+        names = (key_env,) if key_env else self._kind.keys if self._gets_key else ()
+        super().__init__(origin, names, [password, self._basic, *values, *map(quote_plus, values), *vendor_keys])
         self._timeout, self._lock, self.has_answered = timeout, threading.Lock(), False
         self._sdk: openai.OpenAI | None = None
         self._version = self._query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
         versioned = "/openai/v1" not in self._url.path and (self._version or "/deployments/" in self._url.path)
         self._azure_v1 = azure and not versioned
 
+    def _is_home_of_key(self) -> bool:
+        """Whether this is the vendor whose key the environment holds, or the address that it gives beside the key."""
+        host, is_secure = self._url.hostname or "", self._url.scheme == "https"
+        if self._azure or self.server == "azure":
+            named = os.environ.get("AZURE_OPENAI_ENDPOINT", "").strip()
+            return not named or _origin(named) == _origin(self._url) or (is_secure and host.endswith(_AZURE_DOMAINS))
+        if is_secure and SERVERS[server_at(host)].hosts and SERVERS[server_at(host)].keys == self._kind.keys:
+            return True
+        return _origin(os.environ.get("OPENAI_BASE_URL", "").strip()) == _origin(self._url)
+
     @property
     def is_own(self) -> bool:
-        """Whether it is on this machine and is given no credentials."""
-        local = self._url.hostname in ("localhost", "127.0.0.1", "::1")
-        return local and not (self._needs_key or self._key or self._basic or self._query)
+        """Whether it is no vendor's, and is either on a private network or given no credentials to bill by."""
+        if self._kind.needs_key or server_at(self._url.hostname or "") != "compatible":
+            return False
+        return _is_private(self._url.hostname or "") or not (self._key or self._basic or self._query)
 
     def identity(self, moved_from: str | None) -> str:
-        """What tells this server from another with the same model names. Empty for a listed vendor."""
-        url = urlsplit(moved_from) if moved_from else self._url
-        if not url.hostname or server_at(url.hostname) != "compatible":
-            return ""
-        path = "" if self._azure else url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
-        mark = digest(path)[:8] if path else url.fragment  # a path can hold a secret
-        host = url.netloc.rpartition("@")[2].lower().replace("127.0.0.1", "localhost")
-        return f"{url.scheme}://{host}{f'#{mark}' if mark else ''}"
+        return server_identity(moved_from or self._url.geturl(), self._azure)
+
+    def bad_key(self, status: int) -> Stopped:
+        if self._gets_key:
+            return super().bad_key(status)
+        return Stopped(
+            f"{self.title} wants a key (HTTP {status}). {self._kind.keys[0]} is sent only to the host that it is for. "
+            "Name the variable that holds this server's key with --judge-set key_env=NAME, or set OPENAI_BASE_URL to "
+            "this server."
+        )
 
     def check(self) -> None:
         if not self._url.hostname:
@@ -143,6 +171,8 @@ class Endpoint(Service):
             self.has_answered = True
             for chunk in response.iter_bytes():
                 received += chunk
+                if len(received) > MOST_REPLY_BYTES:  # a compressed one gets past `limit_size`
+                    raise TooLarge
                 if time.monotonic() > deadline:
                     raise TimedOut("too slow")
         return response, received.decode(errors="replace")
@@ -168,8 +198,13 @@ class Endpoint(Service):
             "max_retries": 0,  # the SDK would also repeat a request that failed for lack of money
             "default_query": self._query,
             "default_headers": {"Authorization": f"Basic {self._basic}"} if self._basic else {},
-            "http_client": openai.DefaultHttpx2Client(follow_redirects=False),  # a key goes to the named host only
+            "http_client": openai.DefaultHttpx2Client(
+                follow_redirects=False,  # a key goes to the named host only
+                event_hooks={"response": [limit_size]},
+            ),
         }
+        if not self._gets_key:  # the SDK would take the account's names from the environment
+            options["default_headers"] |= {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
         if not self._azure:
             return openai.OpenAI(base_url=address, **options)
         resource = f"{address}/".partition("/openai/")[0].rstrip("/")  # the portal shows a deployment's whole URL
@@ -189,3 +224,30 @@ class Endpoint(Service):
     def _clean_log(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = self.hide_secrets(record.getMessage()), ()
         return True
+
+
+def server_identity(address: str, azure: bool = False) -> str:
+    """What tells a server from another with the same model names. Empty for a listed vendor."""
+    url = urlsplit(address)
+    if not url.hostname or server_at(url.hostname) != "compatible":
+        return ""
+    path = "" if azure else url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
+    mark = digest(path)[:8] if path else url.fragment  # a path can hold a secret
+    host = url.netloc.rpartition("@")[2].lower().replace("127.0.0.1", "localhost")
+    return f"{url.scheme}://{host}{f'#{mark}' if mark else ''}"
+
+
+def _origin(address: str | SplitResult) -> tuple[object, ...]:
+    try:
+        url = urlsplit(address) if isinstance(address, str) else address
+        host = "localhost" if url.hostname == "127.0.0.1" else url.hostname
+        return url.scheme, host, url.port or (443 if url.scheme == "https" else 80)
+    except ValueError:
+        return ()
+
+
+def _is_private(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_PRIVATE_DOMAINS)

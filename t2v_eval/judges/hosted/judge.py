@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from t2v_eval.core.record import digest
@@ -32,12 +31,10 @@ from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.judges.proof import Proof
 from t2v_eval.utils import log
 from t2v_eval.utils.environment import installed
-from t2v_eval.utils.files import write_text
 from t2v_eval.video.frame import Frame, VideoFrames
 
 THINKING_TOKENS = 500  # a guess, for estimates
 _USUAL_SIZE = 512, 288
-_USES_DECISIONS = "decisions.txt"
 
 
 class HostedJudge(Judge):
@@ -59,7 +56,7 @@ class HostedJudge(Judge):
         self._settings = settings = completed(given, model, endpoint.server)
         self._thinks = thinks(settings, self._model_name)
         self._pricing = Pricing(model, limits, settings.detail, self._takes)
-        if options.budget.cap is not None and not self._pricing.known:
+        if options.budget.cap is not None and not (self._pricing.known or self.is_free):
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not listed. Give it in dollars per million tokens "
                 "(--judge-set price_in=X --judge-set price_out=Y), or name the listed model behind it "
@@ -75,7 +72,7 @@ class HostedJudge(Judge):
         most = min(usual.pictures_per_request, limits.max_images or usual.pictures_per_request)
         self.profile = usual.model_copy(update={"video_frames": self._takes.video_frames, "pictures_per_request": most})
 
-        by_default = model.decides and endpoint.server == "openai" and not _began_without_decisions(self._folder)
+        by_default = model.decides and endpoint.server == "openai"
         self._decides = by_default if given.decisions is None else given.decisions
         self.settings = settings.model_copy(update={"decisions": self._decides or None}).as_dict()
         self.settings["choice_wording"] = VERSION
@@ -85,8 +82,7 @@ class HostedJudge(Judge):
         self._terms = terms_of(settings, model, effort_is_ours=not given.reasoning_effort)
         negotiator, replies = Negotiator(name, endpoint.title, settings, self._terms), ReplyCache(self._folder)
         self._client = Client(endpoint, negotiator, limits, self._pricing, options.budget)
-        key = spec, endpoint.title, self.server, self.settings | {self.reply_cap: None}
-        self._gate = Gate(spec, key, self._showing, self._client, replies, limits.proof)
+        self._gate = Gate(spec, self._showing, self._client, replies, limits.proof)
         self._batches = Batches(self._folder, endpoint, limits, self._pricing, options.budget) if self._folder else None
         cap = given.max_output_tokens or first_cap(settings, self._thinks)
         self._asker = Asker(
@@ -95,8 +91,12 @@ class HostedJudge(Judge):
 
     @property
     def is_free(self) -> bool:
-        """Whether it is plainly the user's own server: on this machine, with no key and no price."""
+        """Whether it is the user's own server, and has no price."""
         return self._endpoint.is_own and not self._pricing.known
+
+    @property
+    def doubt(self) -> str:
+        return self._gate.doubt
 
     def check(self) -> None:
         self._endpoint.check()
@@ -141,7 +141,7 @@ class HostedJudge(Judge):
 
     def estimate_choices(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
         if self._decides:
-            return self._pricing.usage(self._pricing.input_tokens(frames, text), 0)
+            return self._expected(self._pricing.usage(self._pricing.input_tokens(frames, text), 0))
         return self.estimate(frames, text, output_tokens)
 
     def environment(self) -> dict[str, Any]:
@@ -184,8 +184,6 @@ class HostedJudge(Judge):
         return self._ask(replace(request, reply_tokens=TOKENS_PER_ANSWER * len(choices)), transcript, prompt.read)
 
     def _ask(self, request: Request, transcript: Transcript, read: Callable[[Reply], Parsed]) -> Parsed:
-        if self._decides and self._folder and not (self._folder / _USES_DECISIONS).exists():
-            write_text(self._folder / _USES_DECISIONS, "Closed questions go to the Decisions route.\n")
         pictures = [(picture.caption, picture.sha256) for picture in request.pictures]
         pictures += [("as", "video")] if request.video else []
         key = digest(
@@ -195,9 +193,7 @@ class HostedJudge(Judge):
 
     def _estimate(self, input_tokens: int, output_tokens: int) -> Usage:
         output_tokens += THINKING_TOKENS if self._thinks else 0
-        return self._pricing.usage(input_tokens, output_tokens, batched=self.batched)
+        return self._expected(self._pricing.usage(input_tokens, output_tokens, batched=self.batched))
 
-
-def _began_without_decisions(replies: Path | None) -> bool:
-    """Whether the run has paid replies from before this route was used. It then goes on without it."""
-    return bool(replies and any(replies.glob("*.json")) and not (replies / _USES_DECISIONS).exists())
+    def _expected(self, usage: Usage) -> Usage:
+        return usage.model_copy(update={"cost": 0.0}) if self.is_free else usage

@@ -49,8 +49,9 @@ class Prover:
         reply = self._send(request)
         shown, named = colours(-(-count // self._hold)), _named(reply)
         enough = reply.counted is not None and reply.counted >= request.least_tokens
+        per_frame = request.tokens_per_frame(reply.counted) if reply.counted and enough else 0
         if named == shown:
-            return Proof(frames=count, counts_pictures=enough)
+            return Proof(frames=count, counts_pictures=enough, tokens_per_frame=per_frame)
         read = self._frames_read(reply)
         if reply.counted is not None and not enough:
             fault = f"it counts {reply.counted} input tokens, too few for {count} frames, so it drops frames"
@@ -67,7 +68,14 @@ class Prover:
             if named
             else "it did not answer in JSON as asked"
         )
-        return Proof(frames=count, doubt=doubt, counts_pictures=read is not None or count < 5, keeps_format=bool(named))
+        counts = read is not None or count < 5
+        return Proof(
+            frames=count,
+            doubt=doubt,
+            counts_pictures=counts,
+            tokens_per_frame=per_frame if counts else 0,
+            keeps_format=bool(named),
+        )
 
     def _request(self, count: int) -> Request:
         names = [name for name in colours(count) for _ in range(self._hold)][:count]

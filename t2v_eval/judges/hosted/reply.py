@@ -8,6 +8,7 @@ from t2v_eval.core.record import Record
 from t2v_eval.core.usage import Usage
 
 NEGLIGIBLE = math.log(1e-5)
+MOST_TOKENS = 10**8  # a count beyond this is a fault of the server
 DECLINED = re.compile(
     r"\W*(?:(?:I['\u2019]m |I am )?sorry\W+(?:but )?)?"
     r"I(?: can['\u2019]?t| cannot| won['\u2019]t|(?:['\u2019]m| am) (?:unable|not able) to)"
@@ -88,7 +89,7 @@ def _tokens(choice: dict[str, Any]) -> tuple[Token, ...]:
             )
             for place in choice["logprobs"]["content"]
         )
-    except (LookupError, TypeError, AttributeError, ValueError):
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         return ()
 
 
@@ -96,4 +97,4 @@ def read_count(body: Any, *path: str) -> int | None:
     """A number from the `usage` of a reply, if it is there."""
     for name in ("usage", *path):
         body = body.get(name) if isinstance(body, dict) else None
-    return body if isinstance(body, int) and body >= 0 else None
+    return body if isinstance(body, int) and 0 <= body <= MOST_TOKENS else None

@@ -68,6 +68,10 @@ class Request:
         frames = sum(min(math.prod(one.size) // 4096, 32) for one in self.pictures[:16])  # more may be shrunk
         return int(0.75 * text_tokens(self.text)) + frames if frames >= 32 or self.video else 0
 
+    def tokens_per_frame(self, counted: int) -> float:
+        """What a server's count of the input tokens leaves for each frame, about."""
+        return (counted - 0.75 * text_tokens(self.text)) / len(self.pictures)
+
     def usable(self, fields: Set[str]) -> frozenset[str]:
         """Those of a server's optional fields that this request has a use for."""
         if self.questions:

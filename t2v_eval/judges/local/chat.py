@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jinja2 import TemplateError
 from PIL.Image import Image
-from transformers.utils.chat_template_utils import render_jinja_template
 
 from t2v_eval.errors import ItemError
 from t2v_eval.judges.base import YES_NO, Choice
@@ -120,28 +118,6 @@ def _interleaves(rendered: str, content: list[dict[str, str]]) -> bool:
     """Whether the template keeps pictures beside their captions. LLaVA's moves them all ahead."""
     captions = [part["text"] for part in content[:-1] if part["type"] == "text"]
     return len(captions) < 2 or "".join((captions[0] + captions[1]).split()) not in "".join(rendered.split())
-
-
-def corrections(template: str) -> dict[str, bool]:
-    """Key entries for the templates that release 0.1 rendered wrongly, so that only their verdicts are cast again."""
-    content = [part for n in "12" for part in ({"type": "text", "text": f"\nAt {n} s:"}, {"type": "image"})]
-    content.append({"type": "text", "text": "?"})
-    try:
-        (rendered,), _ = render_jinja_template(
-            [[{"role": "user", "content": content}]],
-            chat_template=template,
-            add_generation_prompt=True,
-            enable_thinking=False,
-            bos_token="",
-            eos_token="",
-        )
-    except (TemplateError, TypeError):  # loading the processor says what is wrong with it
-        return {}
-    found = {
-        "thought_closed": bool(_OPEN_THOUGHT.search(rendered)),
-        "times_listed": not _interleaves(rendered, content) and "\nAt 1 s:\nAt 2 s:" not in rendered,
-    }
-    return {name: True for name, applies in found.items() if applies}
 
 
 def common_length(rows: Sequence[Sequence[int]]) -> int:

@@ -6,7 +6,6 @@ from typing import Any
 
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError
-from transformers import ProcessorMixin
 
 _INDEX, _SINGLE = "model.safetensors.index.json", "model.safetensors"
 _UNQUANTISED_SHARE = 0.08  # embeddings and the vision encoder keep their 16 bits
@@ -22,13 +21,6 @@ class Checkpoint:
         return Path(self._source).is_dir() or bool(
             self._local(_SINGLE) or (index and any(index.parent.glob("*.safetensors")))
         )
-
-    def chat_template(self) -> str:
-        found, _ = ProcessorMixin.get_processor_dict(
-            self._source, revision=self._revision, local_files_only=self.is_downloaded()
-        )
-        template = found.get("chat_template") or ""
-        return str(template.get("default", "") if isinstance(template, dict) else template)
 
     def samples_greedily(self) -> bool:
         """Whether the checkpoint's own sampling settings leave one token to choose from."""

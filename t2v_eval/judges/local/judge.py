@@ -48,14 +48,13 @@ class LocalJudge(Judge):
         self._options = settings
         self._model: Model | None = None
         self._lock, self._ahead = threading.Lock(), Ahead()
-        self._proven, self._warned = not settings.proof, set[str]()
+        self._proven, self._warned, self._doubt = not settings.proof, set[str](), ""
         self._files = Checkpoint(self._source, self.revision)
         self._config, self.parameters = self._read_config()
         with self._loading():
-            corrections = chat.corrections(self._files.chat_template())
             self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
         own = settings.model_dump(include={"dtype", "max_tokens"}, exclude_defaults=True)
-        self.settings = {"chat": chat.VERSION, **corrections, **own}
+        self.settings = {"chat": chat.VERSION, **own}
         self.profile = PROFILES.get(f"{self._config.model_type}:{self.parameters}", PROFILES["local"])
         if self.parameters < _SMALL:
             self.note = (
@@ -117,7 +116,12 @@ class LocalJudge(Judge):
         if matters and found.fault:
             raise Stopped(f"{self.name} failed on a made-up clip: {found.fault}. {proof.WAY_THROUGH}")
         if matters and found.doubt:
-            self._warn_once(f"{self.name} failed on a made-up clip: {found.doubt}.")
+            self._doubt = f"{self.name} failed on a made-up clip: {found.doubt}."
+            self._warn_once(self._doubt)
+
+    @property
+    def doubt(self) -> str:
+        return self._doubt
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:

@@ -1,0 +1,64 @@
+"""Keeps a run to the stories that it was begun with."""
+
+from collections import defaultdict
+
+from t2v_eval.core import Prompt, Suite
+from t2v_eval.runs.folder import Run
+from t2v_eval.utils import log
+
+
+def with_own_stories(suite: Suite, run: Run | None) -> Suite:
+    """`suite`, with the run's version of each story that it holds, unless the user has edited the suite.
+
+    So no change in this package's wording makes a finished video be made, or judged, again.
+    """
+    if run is None:
+        return suite
+    if not _is_unedited(suite, run):
+        return _with_own_ids(suite, run) if run.made_here else suite
+    held, offered = {one.id: one for one in run.prompts}, {one.id: one for one in suite.prompts}
+    changed = [one for one in run.prompts if one.id not in offered or _wording(one) != _wording(offered[one.id])]
+    if changed:
+        log.warning(
+            "%s goes on with its own version of %d stories of %s. For the current ones choose another --out.",
+            *(run.path, len(changed), suite.name),
+        )
+    pairs = {one.twin.pair for one in changed if one.twin}  # twins that are worded differently would be no pair
+    prompts = [one for one in changed if one.id not in offered]
+    for prompt in suite.prompts:
+        if prompt.id in held:
+            prompts.append(held[prompt.id])
+        elif not (prompt.twin and prompt.twin.pair in pairs):
+            prompts.append(prompt)
+    return suite.model_copy(update={"prompts": tuple(prompts)})
+
+
+def _is_unedited(suite: Suite, run: Run) -> bool:
+    manifest = run.manifest
+    if manifest.suite_content:
+        return manifest.suite_content == suite.content
+    is_ours = suite.staged_here or not suite.content
+    return is_ours and manifest.suite == suite.name and manifest.suite_origin in ("", suite.origin)
+
+
+def _with_own_ids(suite: Suite, run: Run) -> Suite:
+    """A story that has only been given another id keeps the run's, since its video and labels go by that."""
+    held, offered = {one.id for one in run.prompts}, {one.id for one in suite.prompts}
+    former_ids = defaultdict(list)
+    for prompt in run.prompts:
+        if prompt.id not in offered:
+            former_ids[prompt.text].append(prompt.id)
+    prompts, renamed = [], []
+    for prompt in suite.prompts:
+        if prompt.id not in held and former_ids.get(prompt.text):
+            prompts.append(prompt.model_copy(update={"id": former_ids[prompt.text].pop(0)}))
+            renamed.append((prompt.id, prompts[-1].id))
+        else:
+            prompts.append(prompt)
+    if renamed:
+        log.warning("%s keeps its own ids for %d stories: %r is its %r.", run.path, len(renamed), *renamed[0])
+    return suite.model_copy(update={"prompts": tuple(prompts)})
+
+
+def _wording(prompt: Prompt) -> tuple[object, ...]:
+    return prompt.text, prompt.short, prompt.events
