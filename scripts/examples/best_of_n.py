@@ -17,7 +17,7 @@ def best_of(n: int, pipeline: Any, scorer: t2v_eval.Scorer, story: t2v_eval.Prom
     """The best video and its seed."""
     seeded = (torch.Generator().manual_seed(seed) for seed in range(n))
     videos = [pipeline(story.text, generator=one, output_type="np", **settings).frames[0] for one in seeded]
-    rewards = scorer.reward(videos, story, fps=16)
+    rewards = scorer.reward(videos, story, fps=16, value_range=(0, 1))
     best = int(np.nanargmax(rewards))  # a video that could not be judged is NaN, and is passed over
     print(f"Rewards: {np.round(rewards, 3)}. The best seed is {best}.")
     return videos[best], best

@@ -29,7 +29,7 @@ class StoryValidation:
         for story in self.stories:
             same_noise = torch.Generator().manual_seed(0)
             video = pipeline(story.text, generator=same_noise, output_type="pt", **settings).frames[0]
-            own.append(self.scorer(video, story, fps=16))
+            own.append(self.scorer(video, story, fps=16, value_range=(0, 1)))
         scores = gather_object(own)
         logs = {name: float(np.nanmean([getattr(one, name) for one in scores])) for name in ("completion", "reward")}
         logs["scored"] = sum(one.status == "scored" for one in scores)

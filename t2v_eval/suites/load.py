@@ -10,7 +10,6 @@ from pathlib import Path
 from t2v_eval.core import LEFT_OUT, Dropped, Mode, Prompt, Story, Suite, digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.catalog import BENCHMARKS
-from t2v_eval.utils import hub
 from t2v_eval.utils.files import readable, sha256
 
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
@@ -78,10 +77,8 @@ def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
 
 
 def _content(path: Path, mode: Mode) -> str:
-    """A hash of the user's file or folder. A pipe cannot be read twice, so it never counts as unchanged."""
-    if path.is_file():
-        return digest(sha256(path), mode)
-    return digest(hub.revision(path), mode) if path.is_dir() else uuid.uuid4().hex
+    """A hash of the file, or of a folder's files. A pipe cannot be read again, and so always differs."""
+    return digest(sha256(path), mode) if path.is_file() or path.is_dir() else uuid.uuid4().hex
 
 
 def _built_in() -> dict[str, Path]:
