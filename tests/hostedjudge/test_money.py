@@ -2,12 +2,14 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor, wait
+from datetime import date
 
 import pytest
 
 from t2v_eval.core.usage import Usage
 from t2v_eval.errors import Refused, Stopped
 from t2v_eval.judges.base import Transcript
+from t2v_eval.judges.hosted.services import find_model
 from tests.hostedjudge.fake_judge import FakeJudge, completion
 from tests.loopback import DROP
 
@@ -97,3 +99,11 @@ def test_a_lost_reply_may_have_been_billed_and_counts_against_the_cap(judge_at):
     with FakeJudge(answer=lambda _: DROP) as fake, pytest.raises(Stopped, match="--max-cost"):
         judge_at(fake.url, cap=0.0025, max_output_tokens=100, **PRICES).write([], "Hi", Transcript(), parse=str)
     assert len(fake.requests) == 2
+
+
+def test_an_announced_price_holds_from_its_date():
+    before, after = (find_model("gemini-3.8-flash", day) for day in (date(2026, 12, 31), date(2027, 1, 1)))
+    assert [(one.price_in, one.price_out, one.price_cached) for one in (before, after)] == [
+        (0.75, 3.75, 0.075),
+        (1.5, 7.5, 0.15),
+    ]

@@ -345,7 +345,7 @@ def test_frames_are_cached_only_where_they_are_shown_again(score, options, marke
     [
         ("gpt-6.1-terra", 1, 0.05, 5),
         ("gpt-4o-2024-05-13", 5, 5, 15),
-        ("gemini-3.8-flash", 0.75, 0.075, 3.75),
+        ("gemini-3.5-flash-lite", 0.3, 0.03, 2.5),
         ("claude-sonnet-5-5", 2, 0.1, 10),
     ],
 )

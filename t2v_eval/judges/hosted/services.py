@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from datetime import UTC, date, datetime
 from importlib.resources import files
 from typing import Literal
 
@@ -23,10 +24,20 @@ class Server(Record):
     images: Images | None = None
 
 
+class LaterPrices(Record):
+    """Prices that a vendor has announced."""
+
+    since: date
+    price_in: float
+    price_out: float
+    price_cached: float | None = None
+
+
 class Model(Record):
     price_in: float | None = None
     price_out: float | None = None
     price_cached: float | None = None
+    later: LaterPrices | None = None
     reasoning_effort: str | None = None
     marks_cache: bool = False  # caches a prefix only up to a mark, and charges extra for writing it
     takes_temperature: bool = True
@@ -43,10 +54,13 @@ MODELS = {name: Model(**entry) for name, entry in _DATA["models"].items()}
 THINKING: str = _DATA["thinking"]
 
 
-def find_model(name: str) -> Model:
-    """A dated snapshot is its model. Nothing is assumed of an unlisted one."""
+def find_model(name: str, day: date | None = None) -> Model:
+    """The model with its prices on that day, or today. A dated snapshot is its model; an unlisted one has no facts."""
     name = name.removeprefix("models/")
-    return MODELS.get(name) or MODELS.get(re.sub(r"-\d{4}-?\d\d-?\d\d$", "", name), Model())
+    model = MODELS.get(name) or MODELS.get(re.sub(r"-\d{4}-?\d\d-?\d\d$", "", name), Model())
+    if model.later and (day or datetime.now(UTC).date()) >= model.later.since:
+        return model.model_copy(update=model.later.model_dump(exclude={"since"}))
+    return model
 
 
 def server_at(host: str) -> str:
