@@ -1,6 +1,7 @@
 """Scores from judged runs, in any format."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, get_args
@@ -12,7 +13,7 @@ from t2v_eval.reporting import data, grid, latex, tables, terminal
 from t2v_eval.reporting.formats import ReportFormat, Split, check_output, format_of
 from t2v_eval.reporting.layout import Layout, listed
 from t2v_eval.reporting.leaderboards import Leaderboard, boards, suite_of
-from t2v_eval.reporting.privacy import shareable
+from t2v_eval.reporting.privacy import shareable, without_paths
 from t2v_eval.runs.folder import Run, chosen_parts
 from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.results import PEOPLE, people_result, results_of
@@ -33,7 +34,9 @@ class Report:
 
     def __init__(self, runs: Sequence[RunResult], layout: Layout = _layout) -> None:
         layout.check(runs)
-        self.runs, self._layout = [layout.renamed(run) for run in runs], layout
+        self.runs = [layout.renamed(run) for run in runs]
+        as_shown = {without_paths(old): new for old, new in layout.names.items()}
+        self._layout = replace(layout, names=as_shown | dict(layout.names))
 
     @cached_property
     def _shown(self) -> list[RunResult]:

@@ -47,10 +47,11 @@ def _sbatch_name(name: Any) -> Any:
     return name
 
 
-def _few_enough(grid: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
-    if (points := math.prod(map(len, grid.values()))) > MAX_GRID_POINTS:
-        raise ValueError(f"This grid makes {points:,} runs, and the limit is {MAX_GRID_POINTS:,}. Give fewer values.")
-    return grid
+def _few_enough(models: tuple["Model", ...]) -> tuple["Model", ...]:
+    points = sum(math.prod(map(len, model.grid.values())) for model in models)
+    if points > MAX_GRID_POINTS:
+        raise ValueError(f"The models' grids make {points:,} runs, and the limit is {MAX_GRID_POINTS:,}. Give fewer.")
+    return models
 
 
 OneOrMore = Annotated[tuple[Entry, ...], BeforeValidator(_as_list), Field(min_length=1)]
@@ -66,7 +67,7 @@ class Model(Section):
     label: str | None = None
     checkpoint: str | None = None
     set: dict[str, Any] = {}
-    grid: Annotated[dict[str, OneOrMore[Any]], AfterValidator(_few_enough)] = {}
+    grid: dict[str, OneOrMore[Any]] = {}
 
     def variants(self) -> list["Model"]:
         """One per point of the grid, with a label that says which."""
@@ -104,7 +105,7 @@ class Resources(Section):
 
 
 class Sweep(Section, Selection):
-    models: OneOrMore[Annotated[Model, BeforeValidator(_named)]]
+    models: Annotated[OneOrMore[Annotated[Model, BeforeValidator(_named)]], AfterValidator(_few_enough)]
     suites: OneOrMore[str] = ("social",)
     modes: OneOrMore[Mode] = ("told",)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)

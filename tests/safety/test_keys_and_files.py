@@ -225,3 +225,10 @@ def test_a_list_is_given_to_slurm_with_commas(bench, write_sweep, slurm):  # noq
     resources = {"gpus": 0, "sbatch": {"mail-type": ["FAIL", "REQUEUE"]}}
     assert not t2v_eval.sweep(write_sweep(executor="slurm", generate=resources, judges=[])).failed
     assert "#SBATCH --mail-type=FAIL,REQUEUE\n" in next(Path("swept").rglob("*submission.sh")).read_text()
+
+
+def test_a_judge_whose_name_holds_a_path_can_still_be_renamed(bench):
+    bench.generate()
+    bench.score(judge="openai:/home/someone/weights")
+    assert "someone" not in t2v_eval.report(bench.out).render("json")
+    assert "Ours" in t2v_eval.report(bench.out, names={"openai:/home/someone/weights": "Ours"}).render("latex")
