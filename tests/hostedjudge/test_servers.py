@@ -4,6 +4,7 @@ import json
 import math
 import re
 import time
+from unittest import mock
 
 import pytest
 from PIL import Image
@@ -217,7 +218,8 @@ def lettered(*tokens):
 
 
 def probability(score, server, settings=(), **options):
-    outcome = score(server, {"batch": 1, "frames": 2} | dict(settings), **CHOICES, **options)
+    with mock.patch("t2v_eval.checks.events.is_static", return_value=True):  # so that no frozen copy is held against it
+        outcome = score(server, {"batch": 1, "frames": 2} | dict(settings), **CHOICES, **options)
     return first(outcome).events[0].p
 
 

@@ -186,7 +186,7 @@ def test_best_of_n_keeps_the_best():
 
     def pipeline(text, generator, output_type):
         return SimpleNamespace(
-            frames=[[fade()[::-1], fade() * np.nan, fade(), fade(99, 140)][generator.initial_seed()]]
+            frames=[[fade()[::-1], fade() * np.nan, fade(), fade(99, 140)][generator.initial_seed()] / 255]
         )
 
     story = t2v_eval.Prompt(id="lamp", text="The lamp comes on.", events=LIGHTS)
