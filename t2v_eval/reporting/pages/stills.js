@@ -1,6 +1,7 @@
 // Frames and face crops are cut from the video in the browser, so that a large report needs no decoding to build.
 
 const INSIDE_FRAME = 0.002; // a seek to a frame's exact start can land on the frame before
+const PICTURE_WAIT_MS = 200;
 const STILL_WIDTH = 240;
 let stillsQueue = Promise.resolve();
 
@@ -10,6 +11,14 @@ function whenReady(video, name) {
     video.onerror = reject;
     setTimeout(reject, 20000);
   });
+}
+
+/** On a busy machine "seeked" can come before the new picture. A seek within one frame may bring none. */
+async function seek(video, time) {
+  const picture = new Promise((resolve) => video.requestVideoFrameCallback?.(resolve) ?? resolve());
+  video.currentTime = time;
+  await whenReady(video, "seeked");
+  await Promise.race([picture, new Promise((resolve) => setTimeout(resolve, PICTURE_WAIT_MS))]);
 }
 
 function paint(video, canvas, box) {
@@ -31,8 +40,7 @@ function paintStills(src, stills) {
     try {
       await whenReady(video, "loadeddata");
       for (const { canvas, time, box } of stills) {
-        video.currentTime = time + INSIDE_FRAME;
-        await whenReady(video, "seeked");
+        await seek(video, time + INSIDE_FRAME);
         paint(video, canvas, box);
       }
     } catch {
