@@ -80,7 +80,7 @@ def lay_out(items: int) -> JudgeConfig:
 
 def finish_sweep(judging: JudgeConfig) -> None:
     (run,) = Coordinator(
-        read_sweep(Path("sweep.yaml")), Path("sweep"), [load_suite("suite.jsonl")], Budget(), False
+        read_sweep(Path("sweep.yaml")), Path("sweep"), lambda _: [load_suite("suite.jsonl")], Budget(), False
     ).runs
     run.save()
     instrument = VideoScorer(judging, Budget()).instrument

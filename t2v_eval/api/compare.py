@@ -10,7 +10,9 @@ from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.correction import corrected_differences
+from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.paired import differences
+from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
 from t2v_eval.reporting.leaderboards import changed_stories, format_differences, mismatches, names
@@ -27,7 +29,7 @@ from t2v_eval.utils.budget import Budget
 @checks_arguments
 def compare(
     *runs: str | Path,
-    metric: str = "completion",
+    metric: str | None = None,
     vote: VoteRule = "unanimous",
     unscored: Unscored = "skip",
     panel: bool = False,
@@ -44,13 +46,15 @@ def compare(
 ) -> Comparison:
     """Paired differences in a metric, on the stories that runs share. `judge` keeps one judge's results.
 
+    The metric is by default the one that ranks them: `completion`, or `twin_pairs` for implied runs.
+
     With `pairwise`, `judge` instead picks the better of two clips of each story, in both orders: of every two runs,
     or of each run and `reference`, a run or a folder of videos. The judge "people" stands for picks from `label`.
     """
     if pairwise:
         from t2v_eval.api.pairwise import compare_pairwise
 
-        if (metric, vote, unscored, panel) != ("completion", "unanimous", "skip", False):
+        if (metric or "completion", vote, unscored, panel) != ("completion", "unanimous", "skip", False):
             raise InputError("--metric, --vote, --unscored and --panel are for scores. Leave them out with --pairwise.")
         settings, budget = dict(judge_settings or {}), Budget.of_command(max_cost, yes)
         opened = open_runs(runs, writing=not dry_run and judge != PEOPLE)
@@ -61,6 +65,7 @@ def compare(
         raise InputError("--reference, --base-url, --judge-set, --limit, --dry-run and --max-cost need --pairwise.")
     read = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge, **choice)
     results = [shareable(run) for run in read.runs]
+    metric = metric or ranked_metric_of(results)
     if metric not in (known := {*METRICS, *(name for run in results for name in run.metrics)}):
         raise unknown("metric", metric, known)
     return replace(_compare_scores(results, metric), inputs=tuple(read.inputs()))
@@ -93,9 +98,11 @@ def _compare_scores(results: list[RunResult], metric: str) -> ScoreComparison:
     for warning in warnings:
         log.warning("%s", warning)
     warnings += dict.fromkeys(note for run in usable for note in run.notes)
-    return ScoreComparison(
-        titles, warnings, metric, found, words.rules(usable[0]), corrected_differences(usable, metric), alerts
-    )
+    levels = floors(video.prompt for run in usable for video in run.videos)
+    said = [f"{floor.lower()}, {words.percent(own[metric])}%" for floor, own in levels.items() if metric in own]
+    remarks = [words.rules(usable[0]), words.what_is_measured(usable), f"Floors: {'; '.join(said)}." if said else ""]
+    rules = " ".join(filter(None, remarks))
+    return ScoreComparison(titles, warnings, metric, found, rules, corrected_differences(usable, metric), alerts)
 
 
 def _among(run: RunResult, runs: list[RunResult]) -> bool:

@@ -2,19 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.prompts import SuiteSpec, open_suite
+from t2v_eval.api.suites import SuiteSpec, default_suite, length_to_stage_for, named_for, open_suite
 from t2v_eval.core import Mode, Suite
 from t2v_eval.engine.jobs import GenerateJob, Plan
 from t2v_eval.engine.planning import generation_plan
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
-from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.generators.base import GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.stand_in import generator_to_plan_with
+from t2v_eval.runs.folder import Run, is_run, read_manifest
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
@@ -22,11 +23,33 @@ from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug
 
 
+class Stories(NamedTuple):
+    """The options that say which stories are made."""
+
+    suite: SuiteSpec | None
+    mode: Mode
+    selection: Selection
+    events_per_shot: int | None
+    seconds: float | None
+
+    def opened(self, folder: Path, model: GeneratorInfo) -> Suite:
+        held = read_manifest(folder) if is_run(folder) else None
+        length = length_to_stage_for(self.seconds, [model], held)
+        spec = default_suite(held) if self.suite is None else self.suite
+        if self.suite is None and held and held.suite_name != spec:
+            # The run may be someone else's, so the file that it names is not read unasked.
+            own = Run.open(folder).own_suite()
+            self.selection.check(own.prompts)
+            asked = {"name": named_for(held.suite_name, self.mode), "events_per_shot": self.events_per_shot}
+            return own.model_copy(update=asked | {"seconds": length})
+        return open_suite(spec, self.mode, self.selection, self.events_per_shot, length)
+
+
 @checks_arguments
 def generate(
     model: Model,
     *,
-    suite: SuiteSpec = "social",
+    suite: SuiteSpec | None = None,
     mode: Mode = "told",
     checkpoint: str | Path | None = None,
     seeds: Sequence[int] = (0,),
@@ -39,15 +62,19 @@ def generate(
     yes: bool = False,
     resend: bool = False,
     events_per_shot: int | None = None,
+    seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
-    """Make the videos that the run folder `out` (by default `runs/<model>`) still lacks."""
+    """Make the videos that the run folder `out` (by default `runs/<model>`) still lacks.
+
+    Without `suite`, a run goes on with its own, and a new one takes `social-short`. Stories are staged for the length
+    of the model's clips, or for `seconds`.
+    """
     part, selection = start_shard(shard), Selection.of(choice)
     budget = Budget.of_command(max_cost, yes, part.total)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
-    job = plan_generation(
-        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part, dry_run
-    )
+    stories = Stories(suite, mode, selection, events_per_shot, seconds)
+    job = plan_generation(model, options, stories, seeds, limit, out, part, dry_run)
     if dry_run:
         job.check()
         return Outcome(job.run.path, plans=(generation_plan(job),))
@@ -65,8 +92,7 @@ def start_shard(text: str | None) -> Shard:
 def plan_generation(
     model: Model,
     options: GeneratorOptions,
-    suite: Suite,
-    selection: Selection,
+    stories: Stories,
     seeds: Sequence[int],
     limit: int | None,
     out: str | Path | None,
@@ -75,7 +101,8 @@ def plan_generation(
 ) -> GenerateJob:
     generator = (generator_to_plan_with if dry_run else create_generator)(model, options)
     folder = Path(out) if out else Path("runs", slug(generator.info.name))
-    return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=selection, dry_run=dry_run)
+    suite = stories.opened(folder, generator.info)
+    return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=stories.selection, dry_run=dry_run)
 
 
 def do_generation(job: GenerateJob, budget: Budget, later: Sequence[Plan] = ()) -> int:

@@ -1,39 +1,34 @@
 """A suite's prompts, with their ground truth."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 from t2v_eval.api.consent import ask_to_spend
+from t2v_eval.api.suites import SuiteSpec, length_to_stage_for, open_suite
 from t2v_eval.core import Mode, Prompt, Suite
 from t2v_eval.engine.jobs import Plan, check_limit
 from t2v_eval.engine.seeds import check_seeds
-from t2v_eval.errors import InputError, Refused, unknown
-from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.errors import Refused
+from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import Model
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.generators.stand_in import generator_to_plan_with
-from t2v_eval.staging.stage import in_shots
+from t2v_eval.staging.shots import in_shots
 from t2v_eval.staging.timing import seconds_needed
-from t2v_eval.suites.expressions import warn_of_unmarked
-from t2v_eval.suites.given import stories_of
 from t2v_eval.suites.job_sheet import Job, jobs_of
-from t2v_eval.suites.load import load_suite, suite_of
+from t2v_eval.suites.load import DEFAULT_SUITE
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 
-SuiteSpec = str | Path | Sequence[Prompt]
-
 
 @checks_arguments
 def prompts(
-    suite: SuiteSpec = "social",
+    suite: SuiteSpec = DEFAULT_SUITE,
     *,
     mode: Mode = "told",
     limit: int | None = None,
@@ -45,13 +40,16 @@ def prompts(
     max_cost: float | None = None,
     yes: bool = False,
     events_per_shot: int | None = None,
+    seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> list[Prompt]:
-    """A suite's prompts. With `model`, as that model would be sent them; with `llm`, polished first."""
+    """A suite's prompts. With `model`, as that model would be sent them; with `seconds`, staged for such clips;
+    with `llm`, polished first."""
     from t2v_eval.staging.lint import lint, lint_suite
     from t2v_eval.staging.states import with_states
 
-    loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice))
+    generator = _generator(model, checkpoint, settings)
+    loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator)
     if llm:
         loaded = _refined(loaded, llm, base_url, Budget.of_command(max_cost, yes))
     found = [with_states(one).model_copy(update={"seconds": seconds_needed(one)}) for one in loaded.prompts]
@@ -61,8 +59,8 @@ def prompts(
             "%d of %d actions have no states before and after, so their direction is not checked. You can write them.",
             *(bare, len(actions)),
         )
-    if model:
-        plans = _plans(found, model, checkpoint, settings)
+    if generator:
+        plans = _plans(found, generator)
         found = [_fitted(prompt, plans[prompt.id]) if prompt.id in plans else prompt for prompt in found]
     for prompt in found:
         for problem in lint(prompt):
@@ -74,7 +72,7 @@ def prompts(
 
 @checks_arguments
 def job_sheet(
-    suite: SuiteSpec = "social",
+    suite: SuiteSpec = DEFAULT_SUITE,
     *,
     mode: Mode = "told",
     seeds: Sequence[int] = (0,),
@@ -83,58 +81,38 @@ def job_sheet(
     checkpoint: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     events_per_shot: int | None = None,
+    seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> list[Job]:
     """A row for each clip to be made elsewhere, as `generate` would send it. `score` knows the clips by these names."""
     check_seeds(seeds)
-    found = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice)).prompts
+    generator = _generator(model, checkpoint, settings)
+    found = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator).prompts
     plans = {one.id: fit_clips(one, True, None, len, "") for one in found}
-    plans = _plans(found, model, checkpoint, settings) if model else plans
+    plans = _plans(found, generator) if generator else plans
     return [job for one in found if one.id in plans for job in jobs_of(one, plans[one.id], sorted(set(seeds)))]
 
 
-def open_suite(
-    spec: SuiteSpec, mode: Mode, selection: Selection | None = None, events_per_shot: int | None = None
+def _chosen(
+    spec: SuiteSpec,
+    mode: Mode,
+    limit: int | None,
+    events_per_shot: int | None,
+    selection: Selection,
+    seconds: float | None,
+    generator: Generator | None,
 ) -> Suite:
-    """Load a suite, check the selection against it, and say on what terms it comes and what is left out of it."""
-    if events_per_shot is not None and events_per_shot < 1:
-        raise InputError(f"--events-per-shot must be 1 or more, not {events_per_shot}.")
-    if mode not in get_args(Mode):
-        raise unknown("mode", mode, get_args(Mode))
-    suite = (
-        load_suite(str(spec), mode) if isinstance(spec, str | PathLike) else suite_of(stories_of(spec, "suite"), mode)
-    )
-    warn_of_unmarked(suite.prompts, suite.name)
-    if suite.terms:
-        log.info("%s: %s", suite.name, suite.terms)
-    for reason, count in Counter(dropped.reason for dropped in suite.dropped).most_common():
-        log.warning("%s: dropped %d of %d: %s", suite.name, count, len(suite.prompts) + len(suite.dropped), reason)
-    if not suite.prompts:
-        raise InputError(f"{suite.origin or suite.name} has no story that can be filmed in {mode} mode.")
-    if selection:
-        selection.check(suite.prompts)
-    reasons = Counter(filter(None, (prompt.left_out for prompt in suite.prompts)))
-    if reasons and not (selection and selection.all):
-        why = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
-        log.info(
-            "%s: %d of %d are left out as unfit (%s). --all adds them.",
-            suite.name,
-            reasons.total(),
-            len(suite.prompts),
-            why,
-        )
-    if events_per_shot and (
-        plain := sum(not one.story and len(one.sequence) > events_per_shot for one in suite.prompts)
-    ):
-        log.warning("%d stories are plain text, which cannot be cut into shots. You can give them `shots`.", plain)
-    name = suite.name if mode == "told" else f"{suite.name} ({mode})"
-    return suite.model_copy(update={"name": name, "events_per_shot": events_per_shot})
-
-
-def _chosen(spec: SuiteSpec, mode: Mode, limit: int | None, events_per_shot: int | None, selection: Selection) -> Suite:
     check_limit(limit)
-    suite = selection.apply(open_suite(spec, mode, selection, events_per_shot))
+    length = length_to_stage_for(seconds, [generator.info] if generator else [], None)
+    suite = selection.apply(open_suite(spec, mode, selection, events_per_shot, length))
     return in_shots(suite.model_copy(update={"prompts": tuple(suite.asked(limit))}))
+
+
+def _generator(
+    model: Model | None, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
+) -> Generator | None:
+    options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
+    return generator_to_plan_with(model, options) if model else None
 
 
 def _refined(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Suite:
@@ -150,13 +128,8 @@ def _refined(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Su
         return refine(suite, client)
 
 
-def _plans(
-    found: Sequence[Prompt], model: Model, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
-) -> dict[str, tuple[str, ...]]:
+def _plans(found: Sequence[Prompt], generator: Generator) -> dict[str, tuple[str, ...]]:
     """The texts that the model would be sent, for each story that it would take."""
-    generator = generator_to_plan_with(
-        model, GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
-    )
     plans = {}
     for prompt in found:
         try:

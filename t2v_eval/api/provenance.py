@@ -11,32 +11,41 @@ from t2v_eval.suites.listing import videos_in
 from t2v_eval.utils import log
 from t2v_eval.utils.files import slug
 from t2v_eval.video.kinds import without_suffix
+from t2v_eval.world import one_clip
 
+Load = Callable[[Mode, float | None], Suite]
 Stamped = dict[Path, StampedName]
 
 
-def suite_used(folder: Path, mode: Mode, load: Callable[[Mode], Suite]) -> Suite:
-    """The suite in the mode that the videos were made from: the one given, unless the names say otherwise."""
-    suite, videos = load(mode), list(videos_in(folder))
+def suite_used(folder: Path, mode: Mode, seconds: float | None, load: Load) -> Suite:
+    """The suite in the mode and for the length that are given, unless the videos' names say otherwise."""
+    suite, videos = load(mode, seconds), list(videos_in(folder))
     stamped = {video: name for video in videos if (name := read_stamped(without_suffix(video.name)))}
     if len(stamped) < len(videos) and suite.staged_here:
         log.warning(
             "These names do not say which prompts the videos were made from. They are taken to be the %s ones of %s "
-            "as it is now. For implied ones add --mode implied, and for any others give the file of those prompts. A "
-            "job sheet's names settle this.",
+            "as it is now. For implied ones add --mode implied, for ones staged for a length add --seconds, and for "
+            "any others give the file of those prompts. A job sheet's names settle this.",
             *(mode, suite.name),
         )
     if not (strangers := _made_otherwise(stamped, suite)):
         return suite
     other_mode: Mode = "implied" if mode == "told" else "told"
-    other = _in_mode(load, other_mode)
-    if other and (known := strangers.keys() & _made_from(stamped, other)):
-        if _made_from(stamped, suite) or _made_otherwise(stamped, other):
-            raise InputError(
-                f"{min(known)} was made with --mode {other_mode}, and others were not. Score each kind on its own."
-            )
-        log.warning("The names say that these videos were made with --mode %s, so they are scored as that.", other_mode)
-        return other
+    ways = [(other_mode, seconds)]
+    if seconds is None and suite.staged_here:
+        ways += [(mode, one_clip.SECONDS), (other_mode, one_clip.SECONDS)]
+    mixed = ""
+    for way in ways:
+        other = _if_any(load, *way)
+        if not other or not (known := strangers.keys() & _made_from(stamped, other)):
+            continue
+        options = f"--mode {way[0]}" + (f" --seconds {way[1]:g}" if way[1] else "")
+        if _made_from(stamped, suite) <= _made_from(stamped, other) and not _made_otherwise(stamped, other):
+            log.warning("The names say that these videos were made with %s, so they are scored as that.", options)
+            return other
+        mixed = mixed or f"{min(known)} was made with {options}, and others were not."
+    if mixed:
+        raise InputError(f"{mixed} Score each kind on its own, or give the --seconds that they were staged for.")
     problem = (
         f"{len(strangers)} of the videos, such as {min(strangers)}, were made from other prompts than {suite.name} has"
     )
@@ -46,10 +55,10 @@ def suite_used(folder: Path, mode: Mode, load: Callable[[Mode], Suite]) -> Suite
     return suite
 
 
-def _in_mode(load: Callable[[Mode], Suite], mode: Mode) -> Suite | None:
-    """The suite in this mode, or None if it has no story there."""
+def _if_any(load: Load, mode: Mode, seconds: float | None) -> Suite | None:
+    """The suite in this mode and for this length, or None if it has no story there."""
     try:
-        return load(mode)
+        return load(mode, seconds)
     except InputError:
         return None
 

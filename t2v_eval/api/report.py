@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack, get_args
 
 from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, require_extra, unknown
+from t2v_eval.metrics.drawable import with_told_runs
 from t2v_eval.metrics.summary import counted
 from t2v_eval.reporting import data, grid, latex, tables, terminal
 from t2v_eval.reporting.formats import ReportFormat, Split, check_output, format_of
@@ -33,6 +34,7 @@ class Report:
     _layout = Layout()
 
     def __init__(self, runs: Sequence[RunResult], layout: Layout = _layout) -> None:
+        runs = with_told_runs(runs)
         layout.check(runs)
         self.runs = [layout.renamed(run) for run in runs]
         as_shown = {without_paths(old): new for old, new in layout.names.items()}

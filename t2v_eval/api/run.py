@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from t2v_eval.api.generate import do_generation, plan_generation, start_shard
+from t2v_eval.api.generate import Stories, do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
+from t2v_eval.api.suites import SuiteSpec
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScorerPool
@@ -27,7 +27,7 @@ from t2v_eval.utils.budget import Budget
 def run(
     model: Model,
     *,
-    suite: SuiteSpec = "social",
+    suite: SuiteSpec | None = None,
     mode: Mode = "told",
     checkpoint: str | Path | None = None,
     seeds: Sequence[int] = (0,),
@@ -50,6 +50,7 @@ def run(
     yes: bool = False,
     resend: bool = False,
     events_per_shot: int | None = None,
+    seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Generate and then score. The judge is checked before the first video is made; `max_cost` covers both."""
@@ -60,9 +61,8 @@ def run(
     budget = Budget.of_command(max_cost, yes, part.total)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     selection = Selection.of(choice)
-    job = plan_generation(
-        model, options, open_suite(suite, mode, selection, events_per_shot), selection, seeds, limit, out, part, dry_run
-    )
+    stories = Stories(suite, mode, selection, events_per_shot, seconds)
+    job = plan_generation(model, options, stories, seeds, limit, out, part, dry_run)
     (chosen,) = chosen_parts([job.run], selection, checked=True)
     config = JudgeConfig.of(
         judge=judge,

@@ -8,8 +8,8 @@ from typing import Any, Unpack
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.prompts import SuiteSpec
 from t2v_eval.api.report import Report
+from t2v_eval.api.suites import SuiteSpec
 from t2v_eval.api.targets import find_outside_videos
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Prompt, Unscored, VoteRule
@@ -55,6 +55,7 @@ def score(
     max_cost: float | None = None,
     yes: bool = False,
     events_per_shot: int | None = None,
+    seconds: float | None = None,
     replace: bool = False,
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
@@ -81,7 +82,13 @@ def score(
     part = start_shard(shard)
     budget = Budget.of_command(max_cost, yes, part.total)
     scorers = ScorerPool(config, budget)
-    for_folders = {"--mode": mode, "--match": match, "--map": mapping, "--events-per-shot": events_per_shot}
+    for_folders = {
+        "--mode": mode,
+        "--match": match,
+        "--map": mapping,
+        "--events-per-shot": events_per_shot,
+        "--seconds": seconds,
+    }
 
     def ask(runs: Sequence[Run]) -> None:
         plans = [plan for run in runs for plan in paid_judging_plans(scorers, run, limit=limit, share=part.of)]
@@ -99,7 +106,7 @@ def score(
             _refuse_given(for_folders, "--event is for one video")
         folder, outside = find_outside_videos(
             *(path, suite, mode or "told", events, out, model, match or "auto", mapping, selection),
-            *(events_per_shot, limit, replace),
+            *(events_per_shot, limit, replace, seconds),
         )
         if not dry_run:
             # No run is made or changed until the options, every model's videos and the cost have passed.

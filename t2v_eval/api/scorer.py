@@ -8,8 +8,8 @@ from typing import Any, Self, TypedDict, Unpack
 
 from PIL import Image
 
-from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.api.scores import Rewards, Score
+from t2v_eval.api.suites import SuiteSpec, open_suite
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Event, Mode, Prompt, Record, VoteRule

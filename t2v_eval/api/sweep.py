@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import get_args
 
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.prompts import open_suite
 from t2v_eval.api.report import Report
-from t2v_eval.core import RunResult
+from t2v_eval.api.suites import default_suite, length_to_stage_for, open_suite
+from t2v_eval.core import RunResult, Suite
 from t2v_eval.errors import Unavailable, unknown
+from t2v_eval.generators.base import GeneratorInfo
 from t2v_eval.reporting.formats import ReportFormat
-from t2v_eval.runs.folder import Run
+from t2v_eval.runs.folder import MANIFEST, Run, read_manifest
 from t2v_eval.runs.results import results_of
 from t2v_eval.suites.selection import Selection
 from t2v_eval.sweeps.coordinator import Coordinator
 from t2v_eval.sweeps.leaderboard_cache import keep_leaderboard, kept_leaderboard
 from t2v_eval.sweeps.reading import read_sweep
-from t2v_eval.sweeps.spec import Executor
+from t2v_eval.sweeps.spec import Executor, Sweep
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 
@@ -42,10 +43,8 @@ def sweep(
     spec = spec.model_copy(update={"executor": executor or spec.executor})
     folder = Path(out or spec.folder(Path(file))).absolute()
     budget = Budget.of_command(spec.max_cost if max_cost is None else max_cost, yes)
-    anything = Selection(all=spec.all)  # a tag or id need be in only one of the suites
-    suites = [open_suite(suite, mode, anything, spec.events_per_shot) for suite in spec.suites for mode in spec.modes]
-    spec.selection.check([prompt for suite in suites for prompt in suite.prompts])
-    coordinator = Coordinator(spec, folder, suites, budget, resend, dry_run, may_import=yes or not dry_run)
+    suites_for = partial(_suites, spec, folder)
+    coordinator = Coordinator(spec, folder, suites_for, budget, resend, dry_run, may_import=yes or not dry_run)
     if dry_run:
         with suppress(Unavailable):  # a judge that cannot be had here, which its plan says
             if kept_leaderboard(folder, coordinator.state):
@@ -64,6 +63,19 @@ def sweep(
     if not unfinished and coordinator.is_finished():
         keep_leaderboard(folder, state, report.render())
     return Outcome(folder, unfinished, report)
+
+
+def _suites(spec: Sweep, folder: Path, models: Sequence[GeneratorInfo]) -> list[Suite]:
+    """Each suite in each mode, staged alike for every model."""
+    held = [read_manifest(file.parent) for file in sorted(folder.glob(f"*/{MANIFEST}"))]
+    anything = Selection(all=spec.all)  # a tag or id need be in only one of the suites
+    suites = []
+    for name in spec.suites or [default_suite(held[0] if held else None)]:
+        begun = next((one for one in held if one.suite_name == name.partition(":")[0].lower()), None)
+        seconds = length_to_stage_for(spec.seconds, models, begun)
+        suites += [open_suite(name, mode, anything, spec.events_per_shot, seconds) for mode in spec.modes]
+    spec.selection.check([prompt for suite in suites for prompt in suite.prompts])
+    return suites
 
 
 class _KeptReport(Report):

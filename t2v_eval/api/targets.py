@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from t2v_eval.api.prompts import SuiteSpec, open_suite
 from t2v_eval.api.provenance import suite_used
+from t2v_eval.api.suites import SuiteSpec, length_to_stage_for, open_suite
 from t2v_eval.core import Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError
 from t2v_eval.runs.folder import MANIFEST, Run, is_run
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.own_stories import with_own_stories
 from t2v_eval.runs.records import Manifest
-from t2v_eval.staging.stage import in_shots
+from t2v_eval.staging.shots import in_shots
 from t2v_eval.suites.given import Events, story_of_events
 from t2v_eval.suites.matching import Matching, check_way, counts_positions, match_videos
 from t2v_eval.suites.selection import Selection
@@ -35,6 +35,7 @@ def find_outside_videos(
     events_per_shot: int | None = None,
     limit: int | None = None,
     replace: bool = False,
+    seconds: float | None = None,
 ) -> tuple[Path, list[OutsideVideos]]:
     """The output folder, and each model's videos."""
     if not path.exists():
@@ -53,10 +54,11 @@ def find_outside_videos(
     begun = next((manifest.parent for manifest in sorted(folder.glob(f"*/{MANIFEST}"))), folder)
     held = Run.open(begun) if is_run(begun) else None
 
-    def load(mode: Mode) -> Suite:
-        return with_own_stories(open_suite(suite, mode, selection, events_per_shot), held)
+    def load(mode: Mode, length: float | None) -> Suite:
+        return with_own_stories(open_suite(suite, mode, selection, events_per_shot, length), held)
 
-    loaded = selection.apply(in_shots(suite_used(path, mode, load)))
+    length = length_to_stage_for(seconds, [], held.manifest if held else None)
+    loaded = selection.apply(in_shots(suite_used(path, mode, length, load)))
     # Names are read against every story, so that a choice changes no reading. Row numbers count the chosen ones.
     among = loaded.asked() if counts_positions(match) else loaded.prompts
     model = model and readable(model)
@@ -91,9 +93,7 @@ def find_outside_videos(
             _some([file.name for file in matching.extra]),
         )
         own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
-        manifest = Manifest(
-            model=name, suite=loaded.name, suite_origin=loaded.origin, suite_content=loaded.content, terms=loaded.terms
-        )
+        manifest = Manifest.of(name, loaded)
         home = (
             folder / own
             if len(matchings) > 1 or (matching.in_subfolder and begun != folder and not is_run(folder))

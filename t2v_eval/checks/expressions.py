@@ -85,7 +85,7 @@ class ExpressionCheck(Check):
             event, order = prompt.events[index], prompt.required
             own = [other for other in order if other in wanted and prompt.events[other].actor == event.actor]
             times = [video.info.duration * (order.index(other) + 0.5) / len(order) for other in own]
-            if event.absent:  # there is room for one expression more than the story has
+            if event.absent or event.first:  # there is room for one expression more than the story has
                 findings[index] = scene.find_any(event.actor, event.emotions, [*times, video.info.duration])
             else:
                 findings[index] = scene.find(event.actor, event.emotions, times, own.index(index))

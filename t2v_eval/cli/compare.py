@@ -13,7 +13,7 @@ from t2v_eval.utils.outputs import refuse_overwriting
 @options.takes("vote unscored panel base_url judge_settings limit dry_run max_cost yes", options.CHOOSING)
 def command(
     runs: options.Runs,
-    metric: Annotated[str, Option(help="Any metric of the JSON report, such as in_order.")] = "completion",
+    metric: Annotated[str | None, Option(help="Any metric of the JSON report.  [default: the one that ranks]")] = None,
     judge: Annotated[
         str | None, Option(help="Keep only this judge's scores. With --pairwise: who picks; a judge, or `people`.")
     ] = None,

@@ -21,7 +21,7 @@ Format = Annotated[
 Output = Annotated[Path | None, Option("--output", "-o", help="Write to this file.", metavar="FILE")]
 
 CHOOSING = "tags ids max_events sample sample_seed all"
-GENERATING = f"model suite mode checkpoint seeds limit settings out events_per_shot {CHOOSING}"
+GENERATING = f"model suite mode checkpoint seeds limit settings out events_per_shot seconds {CHOOSING}"
 JUDGING = "judge protocol base_url votes checks judge_settings decoder early_stop"
 PAYING = "dry_run max_cost yes resend"
 
@@ -30,9 +30,10 @@ class Shared:
     """The options that several commands take, under the names of the Python functions' arguments."""
 
     model: Annotated[str, Option(help="A name from `list models`, a diffusers hub id or folder, or MODULE:FUNCTION.")]
-    suite: Annotated[str, Option(help="A name from `list suites`, BENCHMARK:PATH, or the path of your own suite.")] = (
-        "social"
-    )
+    suite: Annotated[
+        str | None,
+        Option(help="A name from `list suites`, BENCHMARK:PATH, or a file.  [default: the run's, or social-short]"),
+    ] = None
     mode: Annotated[Literal["told", "implied"], Option(help="Implied prompts withhold the belief-driven events.")] = (
         "told"
     )
@@ -46,6 +47,9 @@ class Shared:
     sample_seed: Annotated[int, Option(help="The seed of that draw.", metavar="N")] = 0
     all: Annotated[bool, Option("--all", help="Add the stories that a benchmark leaves out by default.")] = False
     events_per_shot: Annotated[int | None, Option(help="Cut stories into shots of N events.", metavar="N")] = None
+    seconds: Annotated[
+        float | None, Option(help="Stage stories for clips of this length.  [default: the model's]", metavar="S")
+    ] = None
     settings: Annotated[
         list[str] | None, Option("--set", help="A setting of the model. Repeatable.", metavar="KEY=VALUE")
     ] = None

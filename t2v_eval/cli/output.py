@@ -57,13 +57,18 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
     return wrapped
 
 
-def finish(outcome: "Outcome", format: Any = None, file: Path | None = None) -> None:
-    for plan in (*outcome.plans, outcome.total) if len(outcome.plans) > 1 else outcome.plans:
-        print(printable(f"{plan}. {plan.forecast}" if plan.forecast else str(plan)))
+def finish(outcome: "Outcome", format: Any = None, file: Path | None = None, plans_as_table: bool = False) -> None:
+    if plans_as_table and outcome.plans:
+        from t2v_eval.reporting import plans
+
+        print(printable(plans.render(outcome.plans, outcome.total)))
+    else:
+        for plan in (*outcome.plans, outcome.total) if len(outcome.plans) > 1 else outcome.plans:
+            print(printable(f"{plan}. {plan.forecast}" if plan.forecast else str(plan)))
     for problem in dict.fromkeys(plan.problem for plan in outcome.plans if plan.problem):
         print(printable(f"Cannot run here: {problem}"))
     for power in dict.fromkeys(plan.power for plan in outcome.plans if plan.power):
-        print(power)
+        print(printable(power))
     if outcome.report and file:
         print(outcome.report.save(file, format))
     elif outcome.report:

@@ -8,7 +8,7 @@ from t2v_eval.cli import options
 from t2v_eval.cli.output import finish
 
 
-@options.takes("out", options.JUDGING, "limit events_per_shot", options.CHOOSING, "shard dry_run max_cost yes")
+@options.takes("out", options.JUDGING, "limit events_per_shot seconds", options.CHOOSING, "shard dry_run max_cost yes")
 def command(
     target: Annotated[Path, Argument(help="A run, a folder of videos, or one video.")],
     suite: Annotated[str | None, Option(help="For a folder of videos: the suite that they were made from.")] = None,

@@ -16,4 +16,4 @@ def command(
     **shared: Any,
 ) -> None:
     """Run suites x models x settings x seeds x judges, here or on a cluster."""
-    finish(t2v_eval.sweep(file, executor=executor, out=out, **shared))
+    finish(t2v_eval.sweep(file, executor=executor, out=out, **shared), plans_as_table=True)

@@ -17,6 +17,7 @@ from t2v_eval.core.story import (
     Opening,
     Place,
     Question,
+    Sightline,
     Source,
     Story,
     Twin,

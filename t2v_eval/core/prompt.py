@@ -28,6 +28,7 @@ class Event(Record):
     absent: bool = False
     also: tuple[Emotion, ...] = ()  # emotions that pass as well as `emotion`
     during: int | None = None  # the index of the event that this one goes on beside, and so has no order with
+    first: bool = False  # it decides the ending, whatever follows; of several such events, only the earliest is seen
 
     @property
     def emotions(self) -> tuple[Emotion, ...]:
@@ -98,6 +99,9 @@ class Suite(Record):
     content: str = ""  # a hash of the user's file or list, which tells their edits from a release's new wording
     staged_here: bool = False  # its prompts are worded by this package, so a release may change them
     events_per_shot: int | None = None
+    seconds: float | None = None  # the length of clip that its stories are staged for
+    too_long: int = 0  # how many stories are left out since they do not fit that
+    told_only: tuple[Prompt, ...] = ()  # those that an implied suite lacks; a sample is drawn from them too
     chosen: frozenset[str] | None = None  # the ids of the stories that are asked for; None is all
 
     def asked(self, limit: int | None = None) -> list[Prompt]:

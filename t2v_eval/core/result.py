@@ -54,6 +54,8 @@ class VideoResult:
     votes: Sequence[Verdict] = ()  # of a large run, they are read from its folder when they are looked at
     checks: dict[str, Status] = field(default_factory=dict)
     labels: tuple[EventResult, ...] = ()  # what labellers said of its events, if it was drawn for them at random
+    seconds: float | None = None  # its length, if it is known and is a model's video
+    drawn_when_told: bool = False  # of an implied twin: the same model got its pair right from the told prompts
 
     @property
     def scored(self) -> bool:
@@ -104,3 +106,6 @@ class RunResult:
     @property
     def judge(self) -> str | None:
         return self.instrument.judge if self.instrument else None
+
+    def score(self, metric: str) -> Estimate:
+        return self.metrics.get(metric) or Estimate(None, None, None, 0)

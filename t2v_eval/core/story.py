@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.record import Record
 
@@ -63,6 +65,17 @@ class Place(Record):
     preposition: Literal["in", "on", "under", "behind"] = "in"
 
 
+class Sightline(Record):
+    """How someone is placed during an act, which decides whether they see it."""
+
+    faces_act: bool
+    decoy: str | None = None  # what else there is to look at, such as a window, a mirror or a book
+    screen: Literal["ahead", "behind"] | None = None  # where a tall screen stands; a low stool is on the other side
+    outside: bool = False  # they are at the doorway
+    other_watcher: str | None = None  # a third person, who watches just if they do not
+    pointer: str | None = None  # a third person, who shows them where to look
+
+
 class Beat(Record):
     """One visible act. People are named as in the cast.
 
@@ -87,6 +100,10 @@ class Beat(Record):
     inferred: bool = False  # driven by a belief, so withheld from an implied prompt
     absent: bool = False  # must not happen: no prompt tells it, and it changes nothing in the scene
     also: tuple[Emotion, ...] = ()  # emotions that are as natural here as `emotion`
+    alternatives: tuple[str, ...] = ()  # acts that pass as well as `text`, each without its subject
+    first: bool = False  # see `Event.first`
+    sightline: Sightline | None = None  # of someone who looks on, or away
+    result: str | None = None  # the state that it leaves `thing` in, as a sentence for later shots
 
 
 class Question(Record):
@@ -112,6 +129,8 @@ class Opening(Record):
     turned: tuple[str, ...] = ()  # whose attention is elsewhere
     holding: dict[str, str] = {}  # who holds each thing
     beside: dict[str, Place] = {}  # where each person stands
+    glass: tuple[str, ...] = ()  # the containers that can be seen into
+    faces: dict[str, Emotion] = {}  # what each face shows, if it is not neutral
 
 
 class Story(Record):
@@ -128,6 +147,7 @@ class Story(Record):
     group: str | None = None  # shared by variants of one story
     opening: Opening | None = None
     seconds: float | None = None  # the length that it is written for
+    one_clip: "Story | None" = Field(default=None, exclude=True)  # its core, for clips that cannot hold it whole
 
 
 class Dropped(Record):

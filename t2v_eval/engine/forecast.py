@@ -43,8 +43,8 @@ class Forecast:
         return self.video_bytes + sum(self.downloads.values())
 
     def __str__(self) -> str:
-        parts = [f"{_figure(self.gpu_hours)} GPU-hours"] if self.gpu_hours else []
-        parts.append("time unknown" if self.wall_hours is None else f"{_duration(self.wall_hours)} of wall time")
+        parts = [f"{figure(self.gpu_hours)} GPU-hours"] if self.gpu_hours else []
+        parts.append("time unknown" if self.wall_hours is None else f"{duration(self.wall_hours)} of wall time")
         if weights := sum(self.downloads.values()):
             parts.append(f"{_size(self.disk_bytes)} of disk, of which {_size(weights)} are weights to download")
         elif self.disk_bytes:
@@ -133,13 +133,13 @@ def _hours(seconds: float, count: int, on_gpu: bool, at_once: int) -> tuple[floa
     return seconds * count / 3600 * on_gpu, seconds * -(-count // at_once) / 3600
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
-def _duration(hours: float) -> str:
-    return f"{_figure(hours)} h" if hours >= 1 else f"{max(1, round(hours * 60))} min"
+def duration(hours: float) -> str:
+    return f"{figure(hours)} h" if hours >= 1 else f"{max(1, round(hours * 60))} min"
 
 
 def _size(size: float) -> str:
-    return f"{_figure(size / 1e9)} GB" if size >= 1e9 else f"{max(1, round(size / 1e6))} MB"
+    return f"{figure(size / 1e9)} GB" if size >= 1e9 else f"{max(1, round(size / 1e6))} MB"

@@ -20,12 +20,13 @@ from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.power import detectable_difference
+from t2v_eval.metrics.ranking import ranked_metric, whole_pairs
 from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.own_stories import with_own_stories
 from t2v_eval.runs.records import Item, Manifest
-from t2v_eval.staging.stage import in_shots
+from t2v_eval.staging.shots import in_shots
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
@@ -48,6 +49,8 @@ class Plan:
     problem: str = ""  # why the stage cannot run here
     unit: str = "video"  # what `videos` counts
     repeats: str = ""  # why finished work would be done again, although no option asks for that
+    model: str = ""  # of a plan for generating, as is the next
+    suite: str = ""
 
     def __str__(self) -> str:
         text = f"{self.what}: {self.videos:,} {self.unit}{'' if self.videos == 1 else 's'} to do in {self.folder}"
@@ -80,18 +83,16 @@ class GenerateJob:
             upgrade(out)
         held = Run.open(out) if is_run(out) else None
         generator.continue_from(held.manifest.generator if held else None)
-        self._manifest = Manifest(
-            model=name or (held.manifest.model if held else generator.info.name),
-            suite=suite.name,
-            suite_origin=suite.origin,
-            suite_content=suite.content,
-            terms=suite.terms,
+        self._manifest = Manifest.of(
+            name or (held.manifest.model if held else generator.info.name),
+            suite,
             seeds=tuple(sorted(set(seeds))),
             events_per_shot=suite.events_per_shot,
             generator=generator.info,
         )
         held_manifest(out, self._manifest)
-        suite = (selection or Selection()).apply(with_own_stories(in_shots(suite), held))
+        selection = selection or Selection()
+        suite = selection.apply(with_own_stories(in_shots(suite), held, _asks_for_more(held, selection, limit)))
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
         if held:
             held.check_same_suite(suite)
@@ -115,8 +116,16 @@ class GenerateJob:
 
     def plan(self) -> Plan:
         usage, asked = self._stage.estimate(self.pending), self._suite.asked(self._limit)
+        power = _power(self._suite.name, asked, len(self._manifest.seeds))
+        manifest = self._manifest
         return Plan(
-            self._stage.label, self.run.path, len(self.pending), usage, _power(asked, len(self._manifest.seeds))
+            self._stage.label,
+            self.run.path,
+            len(self.pending),
+            usage,
+            power,
+            model=manifest.model,
+            suite=manifest.suite,
         )
 
     def clips(self) -> int:
@@ -205,16 +214,22 @@ def _from_sample(estimate: Callable[[Sequence[Item]], Usage], items: Sequence[It
     return estimate(sample).times(len(items) / len(sample)) if sample else Usage()
 
 
-def _power(stories: Sequence[Prompt], seeds: int) -> str:
-    clusters = len({prompt.cluster for prompt in stories})
-    design = (
-        f"With {clusters:,} independent {'story' if clusters == 1 else 'stories'} and {seeds} seed{'s' * (seeds > 1)}"
-    )
-    if (gap := detectable_difference(clusters, len(stories) * seeds)) is None:
+def _asks_for_more(held: Run | None, selection: Selection, limit: int | None) -> bool:
+    """Whether the options name stories, or ask for more of them than the run holds. A sample may fall one short."""
+    size = len(held.prompts) if held else 0
+    return bool(selection.ids) or (limit or 0) > size or (selection.sample or 0) > size + 1
+
+
+def _power(suite: str, stories: Sequence[Prompt], seeds: int) -> str:
+    metric = ranked_metric(stories)
+    units = whole_pairs(stories) if metric == "twin_pairs" else stories
+    clusters = len({prompt.cluster for prompt in units})
+    one, several = ("pair", "pairs") if metric == "twin_pairs" else ("story", "stories")
+    design = f"{suite}: with {clusters:,} independent {one if clusters == 1 else several}"
+    design += f" and {seeds} seed{'s' * (seeds > 1)}"
+    if (gap := detectable_difference(clusters, len(units) * seeds, metric)) is None:
         return f"{design}, no difference between two models can be shown."
-    return (
-        f"{design}, two models that differ by about {100 * gap:.0f} points of completion are told apart 4 times in 5."
-    )
+    return f"{design}, two models that differ by about {100 * gap:.0f} points of {metric} are told apart 4 times in 5."
 
 
 def check_limit(limit: int | None) -> None:

@@ -35,7 +35,7 @@ def generator_to_plan_with(name: Model, options: GeneratorOptions, any_model: bo
     except Unavailable as error:
         if not (known or any_model):
             raise
-        log.warning("Planning %s without its files, so its tokens are estimated. %s", name, str(error).splitlines()[0])
+        log.info("Planning %s without its files, so its tokens are estimated. %s", name, str(error).splitlines()[0])
         return StandIn(known or name, options, error)
     return generator
 

@@ -31,6 +31,7 @@ def implied_scores(video: VideoResult) -> Iterator[tuple[str, float]]:
     # Looking on that must not happen is part of the set-up. Any other such event is a wrong outcome.
     outcome = withheld + [at for at, one in enumerate(events) if one.absent and one.during is None]
     setup = [at for at, one in enumerate(events) if at not in outcome and (at < withheld[-1] or one.absent)]
+    outcome = _deciding(video.prompt, outcome)
     staged = [met for met in flags if all(met[index] for index in setup)]
     right = sum(all(met[index] for index in outcome) for met in staged)
     yield "setup_not_shown", 1 - len(staged) / len(flags)
@@ -54,21 +55,31 @@ def twin_pairs(videos: Iterable[VideoResult], unscored: Unscored) -> Iterator[tu
 
 def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, float]]:
     """A pair's scores, by events and by each way of asking. Both must be right on what tells them apart."""
-    yield "twin_pairs", _shows_difference(first, second.prompt) * _shows_difference(second, first.prompt)
+    both = shows_difference(first, second.prompt) * shows_difference(second, first.prompt)
+    yield "twin_pairs", both
+    if first.drawn_when_told:
+        yield "inference_if_drawn", both
     ours, theirs = _answers_difference(first, second.prompt), _answers_difference(second, first.prompt)
     for way in ours.keys() & theirs.keys():
         yield f"twin_pairs_{way}", ours[way] * theirs[way]
 
 
-def _shows_difference(video: VideoResult, twin: Prompt) -> float:
+def shows_difference(video: VideoResult, twin: Prompt) -> float:
     """Whether the events that the twin lacks are shown (all, if it lacks none), and none that must not happen is."""
     if not video.scored:
         return 0.0
     events, wanted, flags = video.prompt.events, video.prompt.required, _as_wanted(video)
     shared = {twin.events[index].text for index in twin.required}
     own = [index for index in wanted if events[index].text not in shared] or wanted
-    own = own + [index for index, event in enumerate(events) if event.absent]
+    own = _deciding(video.prompt, own + [index for index, event in enumerate(events) if event.absent])
     return sum(all(met[index] for index in own) for met in flags) / len(flags)
+
+
+def _deciding(prompt: Prompt, indices: list[int]) -> list[int]:
+    """These events without those that follow a deciding one, such as the face after the first search."""
+    events = prompt.events
+    end = next((index for index in prompt.required if events[index].first), len(events))
+    return [index for index in indices if index <= end or events[index].absent]
 
 
 def _as_wanted(video: VideoResult) -> list[list[bool]]:

@@ -1,46 +1,33 @@
 """What guessing would score on the very faces and questions that a run was scored on."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import cast
 
-from t2v_eval.core import EMOTIONS, Answer, EventResult, Prompt, Unscored, Verdict, VideoResult
+from t2v_eval.core import Answer, EventResult, Unscored, Verdict, VideoResult
+from t2v_eval.metrics.expressions import constant_face, judged_faces
 from t2v_eval.metrics.summary import samples
 
 
 def chances(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, float]:
     """The chance level of each metric that has one."""
-    return {name: fmean(chance for _, chance in own) for name, own in chance_samples(videos, unscored).items()}
-
-
-def chance_samples(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, list[tuple[Prompt, float]]]:
-    found = defaultdict(list)
-    for video in videos:
-        for name, chance in (pair for result in video.events if result.face for pair in face_chances(result)):
-            found[name].append((video.prompt, chance))
+    found = face_chances([result for _, result in judged_faces(videos)])
     guessed = [
         _guessing(video)
         for video in videos
         if video.prompt.questions and any(vote.answers for vote in video.brief_votes)
     ]
-    answered = cast(dict[str, list[tuple[Prompt, float]]], samples(guessed, unscored, lambda prompt: prompt))
-    found.update({name: own for name, own in answered.items() if name.startswith(("belief_", "twin_pairs_"))})
-    return dict(found)
+    for name, own in samples(guessed, unscored).items():
+        if name.startswith(("belief_", "twin_pairs_")):
+            found[name] = fmean(score for _, score in own)
+    return found
 
 
-def face_chances(result: EventResult) -> Iterator[tuple[str, float]]:
-    """What a reader gets that picks one of the emotions at random wherever a face is visible."""
-    wanted = result.event.emotions
-    if not wanted or result.face is None or result.event.absent:
-        return
-    if result.observed is None:
-        yield "expression", 0.0
-        return
-    valences = {EMOTIONS[one].valence for one in wanted}
-    yield from ((name, len(wanted) / len(EMOTIONS)) for name in ("expression", "right_emotion"))
-    yield "right_valence", fmean(one.valence in valences for one in EMOTIONS.values())
+def face_chances(results: Sequence[EventResult]) -> dict[str, float]:
+    """What the best constant face gets on these judged expressions."""
+    visible = [result for result in results if result.observed]
+    among = {"expression": results, "right_emotion": visible, "right_valence": visible}
+    return {metric: fmean(constant_face(own, metric)) for metric, own in among.items() if own}
 
 
 def _guessing(video: VideoResult) -> VideoResult:

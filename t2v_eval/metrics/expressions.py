@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from t2v_eval.core import EMOTIONS, Emotion, EventResult, VideoResult
+from t2v_eval.core import EMOTIONS, Emotion, EventResult, Prompt, VideoResult
 
 
 def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
@@ -20,7 +20,6 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
         if face.observed is None:
             continue
         yield "right_emotion", face.observed in event.emotions
-        yield "right_emotion_chance", len(event.emotions) / len(EMOTIONS)
         yield "right_valence", EMOTIONS[face.observed].valence in {EMOTIONS[one].valence for one in event.emotions}
         if face.observed not in event.emotions:
             continue
@@ -32,11 +31,30 @@ def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
             yield "after_cause", time > cause.start
 
 
-def confusion(videos: Iterable[VideoResult]) -> Counter[tuple[Emotion, Emotion | None]]:
-    """How often each wanted emotion was seen as each emotion, or as no face (None)."""
-    return Counter(
-        (result.event.emotion, result.face.observed)
+def constant_face(results: Sequence[EventResult], metric: str) -> list[float]:
+    """What each of these judged expressions would get if every visible face showed one emotion: the best there is."""
+    by_emotion = [[_constant_score(result, emotion, metric) for result in results] for emotion in EMOTIONS]
+    return max(by_emotion, key=sum)
+
+
+def _constant_score(result: EventResult, emotion: Emotion, metric: str) -> float:
+    if result.observed is None:
+        return 0.0
+    if metric == "right_valence":
+        return float(any(EMOTIONS[one].valence == EMOTIONS[emotion].valence for one in result.event.emotions))
+    return float(emotion in result.event.emotions)
+
+
+def judged_faces(videos: Iterable[VideoResult]) -> list[tuple[Prompt, EventResult]]:
+    """The expressions that must happen and were looked for."""
+    return [
+        (video.prompt, result)
         for video in videos
         for result in video.events
         if result.face and result.event.emotion and not result.event.absent
-    )
+    ]
+
+
+def confusion(videos: Iterable[VideoResult]) -> Counter[tuple[Emotion, Emotion | None]]:
+    """How often each wanted emotion was seen as each emotion, or as no face (None)."""
+    return Counter((one.event.emotion, one.observed) for _, one in judged_faces(videos) if one.event.emotion)

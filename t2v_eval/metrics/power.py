@@ -9,16 +9,17 @@ from t2v_eval.metrics.paired import ALPHA
 # The variance of one video's completion, about that of StoryEval's published results. Half of a difference between two
 # models is taken to belong to the story, and half to the seed.
 VIDEO_VARIANCE = 0.09
+PASS_VARIANCE = 0.25  # the most that a score of pass or fail can have
 POWER = 0.8
 JUDGE_CORRELATION = 0.7  # between a fair judge's completion and people's
 _FEWEST_CLUSTERS = 6  # fewer always give a tie
 
 
-def detectable_difference(clusters: int, videos: int) -> float | None:
-    """The difference in completion between two models that `compare` finds four times in five, if any."""
+def detectable_difference(clusters: int, videos: int, metric: str = "completion") -> float | None:
+    """The difference in a ranked metric between two models that `compare` finds four times in five, if any."""
     if clusters < _FEWEST_CLUSTERS:
         return None
-    error = sqrt(VIDEO_VARIANCE * (1 / clusters + 1 / videos))
+    error = sqrt((VIDEO_VARIANCE if metric == "completion" else PASS_VARIANCE) * (1 / clusters + 1 / videos))
     return float(stdtrit(clusters - 1, 1 - ALPHA / 2) + stdtrit(clusters - 1, POWER)) * error
 
 

@@ -8,7 +8,7 @@ from statistics import fmean
 from t2v_eval.core import Estimate, Event, Prompt, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import in_report_order
-from t2v_eval.metrics.expressions import face_scores
+from t2v_eval.metrics.expressions import constant_face, face_scores, judged_faces
 from t2v_eval.metrics.intervals import Sample, Samples, estimate
 from t2v_eval.metrics.sequence import Chain, chain_of, known_order, required
 
@@ -57,6 +57,9 @@ def _scores(videos: Sequence[VideoResult], unscored: Unscored) -> Iterator[tuple
         for name, score in check_scores(video, unscored):
             if has_faces or name != "action":  # without faces, completion says it all
                 yield name, video.prompt, score
+    visible = [(prompt, one) for prompt, one in judged_faces(videos) if one.observed] if has_faces else []
+    for (prompt, _), score in zip(visible, constant_face([one for _, one in visible], "right_emotion"), strict=True):
+        yield "right_emotion_chance", prompt, score
     timed = is_timed(own := counted(videos, unscored))
     for video in own:
         for name, score in video_scores(video, timed):

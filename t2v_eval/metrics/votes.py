@@ -18,15 +18,27 @@ def count_votes(
     prompt: Prompt, votes: Sequence[Verdict], rule: VoteRule, threshold: float = EVEN
 ) -> tuple[EventResult, ...]:
     """One result per event; if no vote succeeded whole, per event that was decided. A tied majority is a no."""
-    if len(votes) == 1 and votes[0].status == "scored":  # the usual case, in a third of the time
+    rivals = [index for index, event in enumerate(prompt.events) if event.first]
+    if len(votes) == 1 and votes[0].status == "scored" and len(rivals) < 2:  # the usual case, in a third of the time
         pairs = enumerate(zip(prompt.events, votes[0].findings, strict=False))
         return tuple([_lone(index, event, one, threshold) for index, (event, one) in pairs])
     findings = [dict(enumerate(vote.findings)) for vote in successful(votes)] or [vote.partial for vote in votes]
+    findings = [_earliest_only(one, rivals, threshold) for one in findings]
     return tuple(
         _count(index, event, found, rule, threshold if event.kind == "action" else EVEN)
         for index, event in enumerate(prompt.events)
         if (found := [one[index] for one in findings if index in one])
     )
+
+
+def _earliest_only(findings: dict[int, Finding], rivals: Sequence[int], threshold: float) -> dict[int, Finding]:
+    """One vote, in which a rival that starts after another is not seen as the first. Without times, both stand."""
+    starts = {}
+    for index in rivals:
+        if (one := findings.get(index)) and one.p > threshold and one.start is not None:
+            starts[index] = one.start
+    later = [index for index, start in starts.items() if start > min(starts.values())]
+    return findings | {index: findings[index].model_copy(update={"p": 0.0}) for index in later}
 
 
 def settled(votes: Sequence[Verdict], threshold: float = EVEN) -> bool:

@@ -20,11 +20,11 @@ SPLITS = {
 }
 
 
-def warnings(rows: Rows) -> list[str]:
+def warnings(rows: Rows, metric: str) -> list[str]:
     found, suites = unshared_warnings(rows), _by_suite(rows)
     for suite, runs in suites.items():
         where = f"On {suite}: " * (len(suites) > 1)
-        found += [where + warning for warning in trust.warnings(list(runs.values()), list(runs))]
+        found += [where + warning for warning in trust.warnings(list(runs.values()), list(runs), metric)]
     return found
 
 
@@ -48,13 +48,15 @@ def of_scores(
     differing = format_differences(runs) if layout.by != "suite" else []
     caption = [
         f"{_subject(columns, layout)} (%, with 95% intervals clustered by story) on {title}.",
+        words.what_is_measured(runs),
+        words.FLOORS * any(cell.floors for cell in cells),
         words.CORRECTED * corrected,
         "False yes and no are the judge's error rates on each model's labelled events." * ("False yes" in titles),
         SPLITS.get(str(layout.by), "") if layout.by not in ("mode", "belief") or "Gap" in titles else "",
         f"The {left_out} smallest parts are left out." * bool(left_out),
         words.RANKS * (titles[0] == "Rank"),
         "Bold: no model does better in a paired test." * any(cell.best for cell in cells),
-        "Chance: a guess at each visible face or question." * any(column.chance for column in columns),
+        "Chance: the best constant face, or a guess at each question." * any(column.chance for column in columns),
         words.rules(runs[0]),
         f"The videos differ in {words.series(differing)}." * bool(differing),
         *changed_stories(runs),

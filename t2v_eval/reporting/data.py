@@ -15,6 +15,7 @@ from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 from t2v_eval.reporting.privacy import run_name, video_names
+from t2v_eval.staging.timing import seconds_needed
 from t2v_eval.suites.sheets import guard
 
 Row = dict[str, Any]
@@ -23,7 +24,7 @@ COLUMNS = (
     *("model", "run", "suite", "judge", "protocol", "id", "seed", "cluster", "source", "tags", "mode", "twin"),
     *("file", "status", "reason", "position", "text", "kind", "actor", "emotion", "derived", "withheld"),
     *("done", "credit", "p", "votes", "yes_votes", "start", "end", "observed", "face_checked"),
-    *("absent", "also"),
+    *("absent", "also", "seconds", "seconds_needed"),
 )
 
 
@@ -92,6 +93,8 @@ def _board(board: Leaderboard) -> Row:
     names = [entry.name for entry in board.entries]
     return {
         "title": board.title,
+        "metric": board.metric,
+        "floors": board.floors,
         "warnings": board.warnings,
         "ranking": [
             {"name": entry.name, "rank": entry.rank, "corrected_rank": entry.corrected_rank} | _about_run(entry.run)
@@ -109,7 +112,8 @@ def _about_run(run: RunResult) -> Row:
 
 def _about_video(video: VideoResult, name_of: Callable[[Path], str]) -> Row:
     file = name_of(video.file) if video.file else None
-    return {"id": video.prompt.id, "seed": video.seed, "file": file, "status": video.status, "reason": video.reason}
+    row = {"id": video.prompt.id, "seed": video.seed, "file": file, "status": video.status, "reason": video.reason}
+    return row | {"seconds": video.seconds, "seconds_needed": seconds_needed(video.prompt)}
 
 
 def _run(entry: Entry) -> Row:

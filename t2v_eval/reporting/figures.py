@@ -19,6 +19,7 @@ from matplotlib.lines import Line2D
 from t2v_eval.core import EMOTIONS, Emotion, Estimate
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.breakdowns import ASPECTS
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
@@ -159,14 +160,18 @@ def _rows(axes: Axes, labels: Sequence[str], title: str) -> None:
 
 
 def _leaderboard(board: Leaderboard) -> Figure:
-    figure, axes = _canvas(1.0 + 0.3 * len(board.entries))
+    floors = {floor: own[board.metric] for floor, own in board.floors.items() if board.metric in own}
+    figure, axes = _canvas(1.0 + 0.3 * (len(board.entries) + len(floors)))
     for row, (entry, style) in enumerate(zip(board.entries, _styles(board), strict=True)):
-        score = entry.run.metrics["completion"]
+        score = entry.run.score(board.metric)
         value, error = _percents([score])
         axes.errorbar(value, [row], xerr=error, elinewidth=1.4, **style)
         axes.annotate(words.percent(score.value), (1.02, row), xycoords=("axes fraction", "data"), va="center")
     axes.set_title(textwrap.fill(words.one_line(board.title), 60), loc="left", fontsize=8)
-    _rows(axes, [entry.name for entry in board.entries], "Completion")
+    for row, level in enumerate(floors.values(), len(board.entries)):
+        axes.plot([100 * level], [row], marker="|", markersize=9, color=INK)
+        axes.annotate(words.percent(level), (1.02, row), xycoords=("axes fraction", "data"), va="center")
+    _rows(axes, [*(entry.name for entry in board.entries), *floors], describe(board.metric).title)
     return figure
 
 

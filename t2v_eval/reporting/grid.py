@@ -1,7 +1,7 @@
 """A table of scores with a row for each model, before it is put into any format."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import ceil, floor
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ class Cell:
     best: bool = False
     chance: float | None = None
     out_of: str = ""  # for a count
+    floors: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def value(self) -> str:
@@ -46,6 +47,18 @@ class Column:
     @property
     def chance(self) -> str:
         return words.chance(cell.chance for cell in self.cells)
+
+    def floor(self, name: str) -> str:
+        return words.chance(cell.floors.get(name) for cell in self.cells)
+
+
+def baselines(columns: Sequence[Column]) -> list[list[str]]:
+    """The rows below the models: what each floor gets, and chance."""
+    floors = dict.fromkeys(name for column in columns for cell in column.cells for name in cell.floors)
+    rows = [[name, *(column.floor(name) for column in columns)] for name in floors]
+    if any(column.chance for column in columns):
+        rows.append(["Chance", *(column.chance for column in columns)])
+    return rows
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from math import ceil
 
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.reporting import words
-from t2v_eval.reporting.grid import Cell, Column, Grid
+from t2v_eval.reporting.grid import Cell, Column, Grid, baselines
 from t2v_eval.reporting.latex_fitting import COLUMN, LONGEST_WORD, PAGE, Style, fit
 
 PREAMBLE = "% Needs \\usepackage{booktabs}\n"
@@ -88,8 +88,8 @@ def _tables(grid: Grid) -> Iterator[str]:
         ]
         space = "\\addlinespace[2pt]\n" * (style.intervals != "beside")
         body = f"{_head(columns, style)}\\midrule\n{space.join(rows)}"
-        if any(column.chance for column in columns):
-            body += "\\midrule\n" + _row(["Chance", *map(_chance, columns)])
+        if below := baselines(columns):
+            body += "\\midrule\n" + "".join(_row([_name(name, wrapped), *map(_level, own)]) for name, *own in below)
         label = grid.label and grid.label + f"-part{number}" * (number > 1)
         said = caption if number == 1 else f"The table before, continued: {grid.title}."
         remarks = "".join(f"% {_comment(remark)}\n" for remark in grid.remarks) * (number == 1)
@@ -130,8 +130,8 @@ def _cell(cell: Cell, style: Style) -> str:
     return _stack([value, f"{{\\scriptsize {interval or cell.out_of}}}"], "t", "[-2pt]")
 
 
-def _chance(column: Column) -> str:
-    return f"{{\\scriptsize {escape(column.chance)}}}" if words.NONE in column.chance else column.chance
+def _level(level: str) -> str:
+    return f"{{\\scriptsize {escape(level)}}}" if words.NONE in level else level
 
 
 def _stack(lines: Sequence[str], side: str, gap: str = "") -> str:

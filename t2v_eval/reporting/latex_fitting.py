@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Literal
 
 from t2v_eval.reporting import words
-from t2v_eval.reporting.grid import Column, Grid
+from t2v_eval.reporting.grid import Column, Grid, baselines
 
 # In points. The narrowest of the usual templates: a column of two, and the page of the article class.
 COLUMN, PAGE = 219.0, 345.0
@@ -81,11 +81,12 @@ STYLES = (  # the most readable first
 
 def fit(grid: Grid) -> tuple[Style, list[list[Column]]]:
     """The first style in which the table fits. Failing that, its columns go into as few even blocks as do."""
+    names = [*grid.rows, *(row[0] for row in baselines(grid.columns))]
     for style in STYLES:
-        if style.name_width(grid.rows) + style.width(grid.columns) <= style.room:
+        if style.name_width(names) + style.width(grid.columns) <= style.room:
             return style, [list(grid.columns)]
     style = STYLES[-2]
-    most = int(style.room - style.name_width(grid.rows))
+    most = int(style.room - style.name_width(names))
     count = len(style.blocks(grid.columns, most))
     rooms = [*range(most // 2, most, 10), most]
     return style, next(blocks for room in rooms if len(blocks := style.blocks(grid.columns, room)) <= count)

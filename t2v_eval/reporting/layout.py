@@ -8,12 +8,12 @@ from typing import get_args
 
 from t2v_eval.core import RunResult
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.metrics.catalog import METRICS, in_report_order
+from t2v_eval.metrics.catalog import METRICS, describe, in_report_order
 from t2v_eval.reporting.formats import Split
 from t2v_eval.reporting.leaderboards import suite_of
 from t2v_eval.reporting.splits import EVENT_METRICS, EVENT_SPLITS, split
 
-HEADLINE = ("completion", "in_order", "expression", "avoided", "twin_pairs", "right_inference")
+HEADLINE = ("completion", "in_order", "expression", "avoided", "twin_pairs", "inference_if_drawn", "right_inference")
 EVERY_METRIC = "all"
 
 
@@ -42,15 +42,15 @@ class Layout:
     def shown(self, name: str, default: str = "") -> str:
         return self.names.get(name, default or name)
 
-    def columns(self, present: set[str]) -> list[str]:
-        """The metrics to show, of those that these runs have."""
+    def columns(self, present: set[str], ranked: str) -> list[str]:
+        """The metrics to show, of those that these runs have. The first one orders the rows."""
         if EVERY_METRIC in self.metrics:
             return [name for name in in_report_order(present - {"right_emotion_chance"}) if not self._misfit(name)]
         if self.metrics:
             return list(self.metrics)
         if self.by:
-            return list(EVENT_METRICS[self.by == "emotion" : 2]) if self.by in EVENT_SPLITS else ["completion"]
-        found = [name for name in HEADLINE if name in present]
+            return list(EVENT_METRICS[self.by == "emotion" : 2]) if self.by in EVENT_SPLITS else [ranked]
+        found = [ranked, *(name for name in HEADLINE if name in present and name != ranked)]
         return found + ["whole_story"] * (len(found) < 3)
 
     def check(self, runs: Sequence[RunResult]) -> None:
@@ -79,7 +79,9 @@ class Layout:
     def _misfit(self, metric: str) -> str:
         if self.by in EVENT_SPLITS and metric not in EVENT_METRICS[self.by == "emotion" :] and metric != EVERY_METRIC:
             return f"it splits single events, so choose from {', '.join(EVENT_METRICS[self.by == 'emotion' :])}"
-        return "that is a score of both twins together" * (self.by == "belief" and metric.startswith("twin_pairs"))
+        if self.by == "belief" and metric != "twin_pairs" and describe(metric).unit == "pairs":
+            return "that is a score of both twins together"
+        return ""
 
 
 def listed(given: str | Sequence[str]) -> tuple[str, ...]:

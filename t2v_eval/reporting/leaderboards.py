@@ -7,10 +7,12 @@ from functools import cached_property
 
 from t2v_eval.core import Calibration, Estimate, RunResult, Unscored, VideoResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
-from t2v_eval.metrics.catalog import in_report_order
+from t2v_eval.metrics.catalog import describe, in_report_order
 from t2v_eval.metrics.chance import chances
 from t2v_eval.metrics.correction import corrected_differences
+from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.paired import Difference, differences, rank
+from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.metrics.summary import counted
 from t2v_eval.reporting import trust, words
 
@@ -49,6 +51,20 @@ class Leaderboard:
     entries: list[Entry]
     differences: list[Difference]
     corrected: list[Difference]  # the same, corrected by labels; empty unless every run has them
+    metric: str  # that ranks the entries
+
+    @cached_property
+    def floors(self) -> dict[str, dict[str, float]]:
+        """By floor and metric, on the stories that count in any run."""
+        return floors(video.prompt for one in self.entries for video in counted(one.run.videos, one.run.unscored))
+
+    @property
+    def caption(self) -> str:
+        """What its ranking means, where that needs saying."""
+        if self.metric == "completion":
+            return words.what_is_measured(entry.run for entry in self.entries)
+        ranked = f"Implied runs rank on {self.metric}: {describe(self.metric).about.lower()}."
+        return f"{ranked} {words.FLOORS}" if self.floors else ranked
 
     @property
     def metrics(self) -> list[str]:
@@ -66,13 +82,13 @@ class Leaderboard:
     def warnings(self) -> list[str]:
         runs = [entry.run for entry in self.entries]
         found = unshared([run.videos for run in runs], runs[0].unscored)
-        return found + trust.warnings(runs, [entry.name for entry in self.entries])
+        return found + trust.warnings(runs, [entry.name for entry in self.entries], self.metric)
 
     @property
     def labelled(self) -> list[Entry]:
         """The entries with labels enough to correct a score or to measure an error, the best by them first."""
         found = [entry for entry in self.entries if entry.run.corrected]
-        return sorted(found, key=lambda entry: -(getattr(entry.run.corrected.get("completion"), "value", None) or 0))
+        return sorted(found, key=lambda entry: -(getattr(entry.run.corrected.get(self.metric), "value", None) or 0))
 
     def parts(self, aspect: str) -> list[str]:
         return ordered(aspect, [part for entry in self.entries for part in entry.breakdowns.get(aspect, ())])
@@ -234,16 +250,15 @@ def _variant(run: RunResult, namesakes: Sequence[RunResult], across: str) -> str
 
 
 def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Leaderboard:
-    runs = sorted(
-        runs, key=lambda run: (run.metrics["completion"].n > 0, run.metrics["completion"].value), reverse=True
-    )
-    found = differences(runs)
-    corrected = corrected_differences([run for run in runs if run.metrics["completion"].n])  # those come first
+    metric = ranked_metric_of(runs)
+    runs = sorted(runs, key=lambda run: (run.score(metric).n > 0, run.score(metric).value or 0), reverse=True)
+    found = differences(runs, metric)
+    corrected = corrected_differences([run for run in runs if run.score(metric).n], metric)  # those come first
     entries = [
         Entry(run, name, _rank(index, found), looks.setdefault(name, len(looks)), _rank(index, corrected))
         for index, (run, name) in enumerate(zip(runs, names(runs), strict=True))
     ]
-    return Leaderboard(title, entries, found, corrected)
+    return Leaderboard(title, entries, found, corrected, metric)
 
 
 def _rank(run: int, found: Sequence[Difference]) -> int | None:

@@ -7,7 +7,9 @@ from statistics import median
 from typing import NamedTuple
 
 from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, digest
+from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.judge_error import RATES
+from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import held_notes, method, mode_of, names, suite_of, unshared
 from t2v_eval.suites.load import list_suites, load_suite
@@ -71,9 +73,25 @@ def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
         "95% Wilson intervals at the sample size that the variance between stories is worth, with a story's seeds and "
         "twins in one cluster."
     )
+    yield words.what_is_measured(runs)
+    yield from _inference([run for run in runs if mode_of(run) == "implied"])
     if len(models) > 1:
         yield "Models were compared on shared stories, by a paired cluster-robust t test with Holm's correction."
     yield from _error(runs)
+
+
+def _inference(implied: Sequence[RunResult]) -> Iterator[str]:
+    metric = ranked_metric_of(implied)
+    if metric == "completion":
+        return
+    scored = {
+        "twin_pairs": "twin pairs in which both videos show the events that tell the true belief from the false one",
+        "right_inference": "videos that show the set-up and the withheld ending",
+    }
+    yield f"Implied runs were ranked on the share of {scored[metric]}."
+    levels = floors(video.prompt for run in implied for video in run.videos)
+    said = [f"{words.percent(own[metric])}% if it {floor.lower()}" for floor, own in levels.items()]
+    yield f"A model that draws all that it is told gets {words.series(said)}."
 
 
 def _models(runs: Sequence[RunResult]) -> dict[str, list[RunResult]]:
@@ -202,7 +220,7 @@ def _error(runs: Sequence[RunResult]) -> Iterator[str]:
         ]
         if rates:
             yield f"Against those labels, the judge's false-yes and false-no rates in per cent were {'; '.join(rates)}."
-        yield from trust.warnings(runs, titles) if len({run.suite for run in runs}) == 1 else ()
+        yield from trust.warnings(runs, titles, ranked_metric_of(runs)) if len({run.suite for run in runs}) == 1 else ()
     elif not measured and runs[0].judge != "people":
         yield "The judge's error was not measured on these videos, and the intervals do not allow for it."
 

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
 from statistics import fmean
 from typing import cast
 
-from t2v_eval.core import EMOTIONS, Estimate, Event, Prompt, RunResult, VideoResult
-from t2v_eval.metrics.chance import chance_samples, face_chances
+from t2v_eval.core import EMOTIONS, Estimate, Event, EventResult, Prompt, RunResult, Unscored, VideoResult
+from t2v_eval.metrics.beliefs import shows_difference, twin_pairs
+from t2v_eval.metrics.catalog import describe
+from t2v_eval.metrics.chance import chances, face_chances
 from t2v_eval.metrics.correction import corrected_differences, corrected_metrics
 from t2v_eval.metrics.expressions import face_scores
+from t2v_eval.metrics.floors import floor_samples, floor_videos
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.looks import traits
 from t2v_eval.metrics.paired import Difference, StoryScores, story_differences
@@ -35,7 +38,12 @@ class Part:
     run: RunResult
     videos: Sequence[VideoResult]  # empty for a part made of events, which labels do not correct
     scores: Scores
-    chances: Scores
+    floors: dict[str, Scores] = field(default_factory=dict)
+    faces: list[EventResult] = field(default_factory=list)  # of a part made of events
+
+    @cached_property
+    def chances(self) -> dict[str, float]:
+        return chances(self.videos, self.run.unscored) if self.videos else face_chances(self.faces)
 
     @cached_property
     def corrected(self) -> dict[str, Estimate]:
@@ -47,33 +55,57 @@ class Part:
         own = self.scores.get(metric)
         return estimate((prompt.cluster, score) for prompt, score in own) if own else None
 
-    def chance(self, metric: str) -> float | None:
-        return fmean(chance for _, chance in own) if (own := self.chances.get(metric)) else None
+    def floors_of(self, metric: str) -> dict[str, float]:
+        held = {floor: scores.get(metric) for floor, scores in self.floors.items()}
+        return {floor: fmean(score for _, score in own) for floor, own in held.items() if own}
 
-    def where(self, keep: Callable[[Prompt], bool]) -> "Part":
-        scores, chances = (
-            {name: [pair for pair in own if keep(pair[0])] for name, own in found.items()}
-            for found in (self.scores, self.chances)
-        )
-        return Part(self.run, [video for video in self.videos if keep(video.prompt)], scores, chances)
+    def where(self, keep: Callable[[Prompt], bool], whole_pairs: bool = False) -> "Part":
+        """With `whole_pairs`, a pair's score stays only if both twins do."""
+        videos = [video for video in self.videos if keep(video.prompt)]
+        parted = {one.prompt.twin.pair for one in self.videos if one.prompt.twin and not keep(one.prompt)}
+
+        def kept(scores: Scores) -> Scores:
+            found = {}
+            for metric, own in scores.items():
+                found[metric] = [one for one in own if keep(one[0])]
+                if whole_pairs and describe(metric).unit == "pairs":
+                    found[metric] = [one for one in found[metric] if one[0].twin and one[0].twin.pair not in parted]
+            return found
+
+        return Part(self.run, videos, kept(self.scores), {name: kept(own) for name, own in self.floors.items()})
 
 
-def whole(run: RunResult) -> Part:
+def whole(run: RunResult, twins_apart: bool = False) -> Part:
+    """With `twins_apart`, `twin_pairs` holds each twin's half of its pair's score."""
+
+    def scores_of(videos: Sequence[VideoResult], scores: Scores) -> Scores:
+        return scores | {"twin_pairs": _halves(videos, run.unscored)} if twins_apart else scores
+
     scores = cast(Scores, samples(run.videos, run.unscored, lambda prompt: prompt))
-    return Part(run, run.videos, scores, chance_samples(run.videos, run.unscored))
+    drawn = floor_videos(video.prompt for video in counted(run.videos, run.unscored))
+    floors = {floor: scores_of(videos, floor_samples(videos)) for floor, videos in drawn.items()}
+    return Part(run, run.videos, scores_of(run.videos, scores), floors)
+
+
+def _halves(videos: Sequence[VideoResult], unscored: Unscored) -> list[tuple[Prompt, float]]:
+    found = []
+    for true, false in twin_pairs(videos, unscored):
+        found.append((true.prompt, shows_difference(true, false.prompt)))
+        found.append((false.prompt, shows_difference(false, true.prompt)))
+    return found
 
 
 def split(run: RunResult, by: Split) -> dict[str, Part]:
     if by in EVENT_SPLITS:
         return _by_event(run, by)
-    everything = whole(run)
+    everything = whole(run, twins_apart=by == "belief")
     if by in ("suite", "mode"):
         return {suite_of(run) if by == "suite" else mode_of(run): everything}
     members = defaultdict(set)
     for video in run.videos:
         for name in _story_parts(video.prompt, by):
             members[name].add(video.prompt.id)
-    return {name: everything.where(_among(ids, attrgetter("id"))) for name, ids in members.items()}
+    return {name: everything.where(_among(ids, attrgetter("id")), by != "belief") for name, ids in members.items()}
 
 
 def ordered(parts: set[str], by: Split) -> list[str]:
@@ -92,6 +124,7 @@ def matched(parts: dict[str, Part], story: StoryOf) -> dict[str, Part]:
 
 
 def pairs_in(parts: dict[str, Part], story: StoryOf) -> int:
+    parts = {name: part for name, part in parts.items() if name}  # without the one that is all of the run
     return len(_common(parts, story)) if len(parts) > 1 else 0
 
 
@@ -127,7 +160,7 @@ def _story_parts(prompt: Prompt, by: Split) -> Sequence[str]:
 
 
 def _by_event(run: RunResult, by: Split) -> dict[str, Part]:
-    parts: dict[str, Part] = defaultdict(lambda: Part(run, (), defaultdict(list), defaultdict(list)))
+    parts: dict[str, Part] = defaultdict(lambda: Part(run, (), defaultdict(list)))
     for video in run.videos:
         results = {one.index: one for one in video.events}
         for index, event, credit in credits(video, run.unscored):
@@ -136,8 +169,8 @@ def _by_event(run: RunResult, by: Split) -> dict[str, Part]:
             judged = [results[index]] if index in results else []
             for metric, score in ((event.kind, credit), *face_scores(judged)):
                 parts[name].scores[metric].append((video.prompt, score))
-            for metric, chance in face_chances(*judged) if judged else ():
-                parts[name].chances[metric].append((video.prompt, chance))
+            if by != "emotion":  # there, a constant face gets all of one part and nothing of the others
+                parts[name].faces.extend(one for one in judged if one.face and event.emotion)
     return dict(parts)
 
 

@@ -11,6 +11,7 @@ from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.judge_error import RATES
 from t2v_eval.metrics.paired import Difference, rank
 from t2v_eval.metrics.paired import corrected as holm_corrected
+from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import captions, splits, words
 from t2v_eval.reporting.grid import Cell, Column, Grid
 from t2v_eval.reporting.layout import Layout, listed
@@ -42,10 +43,11 @@ class _Table:
     def __init__(self, title: str, runs: Sequence[RunResult], layout: Layout) -> None:
         self._title, self._layout, by = title, layout, layout.by
         self._runs = _rows(runs, by) if by in ("suite", "mode") else dict(zip(names(runs), zip(runs), strict=True))
+        self._ranked = ranked_metric_of(runs)
+        self._metrics = layout.columns({name for run in runs for name in run.metrics}, self._ranked)
         self._cells = {name: self._split(own) for name, own in self._runs.items()}
         self._left_out = 0
         self.parts = self._chosen_parts()
-        self._metrics = layout.columns({name for run in runs for name in run.metrics})
 
     def grids(self, corrected: bool) -> Iterator[Grid]:
         pairs = [(metric, part) for metric in self._metrics for part in self.parts]
@@ -55,7 +57,7 @@ class _Table:
         pairs = pairs or [(self._metrics[0], self.parts[0])]
         rows = sorted(self._runs, key=lambda row: self._standing(row, pairs, corrected), reverse=True)
         tests = {pair: self._tests(rows, *pair, corrected) for pair in pairs}
-        warnings = captions.warnings(self._runs)
+        warnings = captions.warnings(self._runs, self._ranked)
         # The judge's ranking is marked only where nothing speaks against it.
         marked = not captions.unshared_warnings(self._runs) and (corrected or not warnings)
         columns = list(self._columns(rows, tests, corrected, marked))
@@ -73,7 +75,10 @@ class _Table:
         by = self._layout.by
         parts = {name: part for run in runs for name, part in splits.split(run, by).items()} if by else {}
         if by in PAIRED:
-            return splits.matched(parts, splits.pairing(by))
+            parts = splits.matched(parts, splits.pairing(by))
+            if by == "belief" and parts and "twin_pairs" in self._metrics:  # the pairs' own score, which ranks
+                parts[WHOLE] = splits.whole(runs[0])
+            return parts
         return parts if by == "suite" or (by and not parts) else parts | {WHOLE: splits.whole(runs[0])}
 
     def _chosen_parts(self) -> list[str]:
@@ -91,9 +96,11 @@ class _Table:
         return [*splits.ordered({name for name, _ in sizes.most_common(MOST_PARTS)}, self._layout.by), *total]
 
     def _score(self, row: str, metric: str, part: str, corrected: bool) -> Cell | None:
+        if self._layout.by == "belief" and part == WHOLE and metric != "twin_pairs":
+            return None
         own = self._cells[row].get(part)
         score = own.score(metric, corrected) if own else None
-        return Cell(score, chance=own.chance(metric)) if own and score else None
+        return Cell(score, chance=own.chances.get(metric), floors=own.floors_of(metric)) if own and score else None
 
     def _standing(self, row: str, pairs: Sequence[tuple[str, str]], corrected: bool) -> tuple[int, float]:
         """Rows go by the first metric: over the whole run, or else its mean over the parts."""
@@ -141,7 +148,9 @@ class _Table:
         if not layout.by:
             return Column(title, cells, metric=metric)
         usual = part if layout.by in ("suite", "tag", "source") else part.capitalize()
-        return Column(layout.shown(part, usual) or "All", cells, title, metric, part, less)
+        return Column(
+            layout.shown(part, usual) or ("Both" if layout.by == "belief" else "All"), cells, title, metric, part, less
+        )
 
     def _gap(self, rows: Sequence[str], metric: str, corrected: bool) -> Column:
         """Each row's first part less its second, with Holm's correction over the rows."""

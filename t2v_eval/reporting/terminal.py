@@ -15,7 +15,7 @@ from t2v_eval.core import Estimate, EventResult, RunResult
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting import trust, words
-from t2v_eval.reporting.grid import Column, Grid
+from t2v_eval.reporting.grid import Column, Grid, baselines
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard
 
 HANDFUL = 5
@@ -87,8 +87,7 @@ def _grid(grid: Grid) -> Iterator[RenderableType]:
             ]
             for name, *cells in zip(grid.rows, *(column.cells for column in columns), strict=True)
         ]
-        if any(column.chance for column in columns):
-            rows.append(["Chance", *(column.chance for column in columns)])
+        rows += [list(row) for row in baselines(columns)]
         made = table(["Model", *(one.title for one in columns)], rows, range(1, len(columns) + 1))
         for drawn, column in zip(made.columns[1:], columns, strict=True):
             drawn.header, drawn.no_wrap = lines(*_heading(column, several)), True
@@ -102,13 +101,13 @@ def _heading(column: Column, with_group: bool) -> list[str]:
 
 def _board(board: Leaderboard) -> Iterator[RenderableType]:
     entries, first = board.entries, board.entries[0].run
-    yield lines(board.title)
+    yield lines(board.title, board.caption)
     yield lines(*board.warnings)
     if len(entries) == 1 and 0 < sum(bool(video.events) for video in first.videos) <= HANDFUL:
         yield from _events(first)
-    yield _scores(entries)
+    yield _scores(board)
     yield from _corrected(board)
-    others = [name for name in board.metrics if name != "completion"]
+    others = [name for name in board.metrics if name != board.metric]
     if others and any(video.events for entry in entries for video in entry.run.videos):
         for start in range(0, len(entries), MODELS_ACROSS):
             yield _other_metrics(others, entries[start : start + MODELS_ACROSS])
@@ -120,14 +119,17 @@ def _board(board: Leaderboard) -> Iterator[RenderableType]:
     yield lines(words.rules(first), *(words.judge_error(*one) for one in board.calibrations), *board.notes)
 
 
-def _scores(entries: Sequence[Entry]) -> Table:
-    ranked = any(entry.rank for entry in entries)
-    rows = [
-        (str(entry.rank or words.NONE), entry.name, _percent(score), words.interval(score), _statuses(entry.run))
-        for entry in entries
-        for score in [entry.run.metrics["completion"]]
+def _scores(board: Leaderboard) -> Table:
+    ranked = any(entry.rank for entry in board.entries)
+    rows: list[list[str | list[str]]] = [
+        [str(entry.rank or words.NONE), entry.name, _percent(score), words.interval(score), _statuses(entry.run)]
+        for entry in board.entries
+        for score in [entry.run.score(board.metric)]
     ]
-    headers = ["Rank", "Model", "Completion", "95% interval", "Videos"]
+    for floor, scores in board.floors.items():
+        if board.metric in scores:
+            rows.append(["", floor, f"{words.percent(scores[board.metric])}%", "", "floor"])
+    headers = ["Rank", "Model", describe(board.metric).title, "95% interval", "Videos"]
     return table(headers, rows, (0, 2, 3)) if ranked else table(headers[1:], [row[1:] for row in rows], (1, 2))
 
 
@@ -135,9 +137,10 @@ def _corrected(board: Leaderboard) -> Iterator[RenderableType]:
     if not (entries := board.labelled):
         return
     yield lines(f"{words.CORRECTED} In per cent.")
-    yield table(trust.HEADERS, [trust.row(one.corrected_rank, one.name, one.run) for one in entries], (0, 2, 3, 4))
+    ranking = [trust.row(one.corrected_rank, one.name, one.run, board.metric) for one in entries]
+    yield table(trust.headers(board.metric), ranking, (0, 2, 3, 4))
     others = [
-        name for name in board.metrics if name != "completion" and any(name in one.run.corrected for one in entries)
+        name for name in board.metrics if name != board.metric and any(name in one.run.corrected for one in entries)
     ]
     for start in range(0, len(entries) if others else 0, MODELS_ACROSS):
         some = entries[start : start + MODELS_ACROSS]

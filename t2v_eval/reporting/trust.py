@@ -4,14 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Calibration, RunResult
+from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.judge_error import RATES, unequal_errors
 from t2v_eval.reporting import words
 
-HEADERS = ("Rank", "Model", "Corrected completion", "False yes", "False no")
+
+def headers(metric: str) -> list[str]:
+    return ["Rank", "Model", f"Corrected {describe(metric).title.lower()}", "False yes", "False no"]
 
 
-def row(rank: int | None, name: str, run: RunResult) -> list[str]:
-    scores = run.corrected.get("completion"), *map(run.errors.get, RATES)
+def row(rank: int | None, name: str, run: RunResult, metric: str) -> list[str]:
+    scores = run.corrected.get(metric), *map(run.errors.get, RATES)
     return [str(rank or words.NONE), name, *map(words.with_interval, scores)]
 
 
@@ -49,7 +52,7 @@ def _changed_order(runs: Sequence[RunResult], names: Sequence[str], metric: str)
     known = [at for at, run in enumerate(runs) if metric in run.corrected]
     # Each sort keeps the other's order among equals, so a tie is no change.
     ours = sorted(known, key=lambda at: -(runs[at].corrected[metric].value or 0))
-    judges = sorted(ours, key=lambda at: -(runs[at].metrics[metric].value or 0))
+    judges = sorted(ours, key=lambda at: -(runs[at].score(metric).value or 0))
     ours = sorted(judges, key=lambda at: -(runs[at].corrected[metric].value or 0))
     if ours != judges:
         now, before = (", ".join(names[at] for at in order) for order in (ours, judges))

@@ -13,6 +13,8 @@ VOTE_RULES = {
 }
 UNSCORED_RULES = {"skip": "Unscored videos are left out.", "zero": "Unscored videos count as 0."}
 RANKS = "A rank is one more than the number of models that do better on shared stories (Holm-corrected p < 0.05)."
+TOLD = "Told prompts state every event, so their scores measure prompt following, and not inference."
+FLOORS = "The floors are models that draw all that they are told and reason about no belief, with a faultless judge."
 CORRECTED = "Corrected by labels, with prediction-powered inference (PPI++) clustered by story."
 LOWER_IS_BETTER = ("no_face", "wrong_inference", "setup_not_shown")
 ADD_SHARED = " Add --shared to keep only those."
@@ -66,6 +68,12 @@ def p_value(p: float) -> str:
 
 def rules(run: RunResult) -> str:
     return f"{VOTE_RULES[run.vote]} {UNSCORED_RULES[run.unscored]}"
+
+
+def what_is_measured(runs: Iterable[RunResult]) -> str:
+    """A caption for told runs of stories that could also be implied, and otherwise nothing."""
+    prompts = (video.prompt for run in runs for video in run.videos)
+    return TOLD if any(prompt.mode == "told" and (prompt.story or prompt.twin) for prompt in prompts) else ""
 
 
 def video_name(video: VideoResult, seeds: bool) -> str:

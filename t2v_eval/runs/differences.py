@@ -27,6 +27,9 @@ def refuse_if_different(path: Path, held: Manifest, wanted: Manifest) -> None:
         holds = f"videos of {held.generator.name!r}, not of {wanted.generator.name!r}"
     elif held.events_per_shot != wanted.events_per_shot:
         holds = f"videos made with --events-per-shot {held.events_per_shot or 'left out'}"
+    elif held.seconds != wanted.seconds:
+        holds = "stories staged for " + (f"clips of {held.seconds:g} s" if held.seconds else "no length")
+        advice = " To go on with this run, leave out --seconds."
     elif changed := changed_settings(held.generator, wanted.generator):
         holds = "videos made with " + "; ".join(f"{key}={old!r}, not {new!r}" for key, (old, new) in changed.items())
         advice = _way_to_go_on({key: old for key, (old, _) in changed.items()})

@@ -86,6 +86,20 @@ class Run:
         _write_if_changed(self.path / SUITE, self.suite_text())
         write_manifest(self.path, self.manifest.asking(asked))
 
+    def own_suite(self) -> Suite:
+        """Its stories as a suite that goes on with it."""
+        held = self.manifest
+        return Suite(
+            name=held.suite,
+            prompts=self.prompts,
+            terms=held.terms,
+            origin=held.suite_origin,
+            content=held.suite_content,
+            events_per_shot=held.events_per_shot,
+            seconds=held.seconds,
+            too_long=held.too_long,
+        )
+
     def suite_text(self) -> str:
         return "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in self.prompts)
 

@@ -7,10 +7,11 @@ from t2v_eval.runs.folder import Run
 from t2v_eval.utils import log
 
 
-def with_own_stories(suite: Suite, run: Run | None) -> Suite:
+def with_own_stories(suite: Suite, run: Run | None, may_grow: bool = True) -> Suite:
     """`suite`, with the run's version of each story that it holds, unless the user has edited the suite.
 
-    So no change in this package's wording makes a finished video be made, or judged, again.
+    So no change in this package's wording makes a finished video be made, or judged, again. Unless it
+    `may_grow`, a run of another version of the suite takes no further stories.
     """
     if run is None:
         return suite
@@ -18,19 +19,18 @@ def with_own_stories(suite: Suite, run: Run | None) -> Suite:
         return _with_own_ids(suite, run) if run.made_here else suite
     held, offered = {one.id: one for one in run.prompts}, {one.id: one for one in suite.prompts}
     changed = [one for one in run.prompts if one.id not in offered or _wording(one) != _wording(offered[one.id])]
-    if changed:
-        log.warning(
-            "%s goes on with its own version of %d stories of %s. For the current ones choose another --out.",
-            *(run.path, len(changed), suite.name),
-        )
+    if not changed:
+        return suite.model_copy(update={"prompts": tuple(held.get(one.id, one) for one in suite.prompts)})
+    log.warning(
+        "%s goes on with its own version of %d stories of %s. For the current ones choose another --out.%s",
+        *(run.path, len(changed), suite.name),
+        "" if may_grow else " It takes further stories only by --ids, or by a --limit or --sample above its size.",
+    )
+    if not may_grow:
+        return suite.model_copy(update={"prompts": run.prompts, "told_only": ()})
     pairs = {one.twin.pair for one in changed if one.twin}  # twins that are worded differently would be no pair
-    prompts = [one for one in changed if one.id not in offered]
-    for prompt in suite.prompts:
-        if prompt.id in held:
-            prompts.append(held[prompt.id])
-        elif not (prompt.twin and prompt.twin.pair in pairs):
-            prompts.append(prompt)
-    return suite.model_copy(update={"prompts": tuple(prompts)})
+    further = [one for one in suite.prompts if one.id not in held and not (one.twin and one.twin.pair in pairs)]
+    return suite.model_copy(update={"prompts": (*run.prompts, *further)})
 
 
 def _is_unedited(suite: Suite, run: Run) -> bool:

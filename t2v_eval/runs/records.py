@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter, field_validator
 
-from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Record, digest
+from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Record, Suite, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.runs.stamps import Stamp
 from t2v_eval.utils.files import slug
@@ -25,6 +25,8 @@ class Manifest(Record):
     terms: str = ""
     seeds: tuple[int, ...] = (0,)  # all that any story has
     events_per_shot: int | None = None
+    seconds: float | None = None  # see `Suite.seconds`
+    too_long: int = 0
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
     asked: dict[str, tuple[int, ...]] = {}  # each story's seeds
 
@@ -34,6 +36,24 @@ class Manifest(Record):
         """Most stories have the same, which are then in memory once."""
         shared: dict[tuple[int, ...], tuple[int, ...]] = {}
         return {story: shared.setdefault(seeds, seeds) for story, seeds in asked.items()}
+
+    @classmethod
+    def of(cls, model: str, suite: Suite, **details: Any) -> "Manifest":
+        return cls(
+            model=model,
+            suite=suite.name,
+            suite_origin=suite.origin,
+            suite_content=suite.content,
+            terms=suite.terms,
+            seconds=suite.seconds,
+            too_long=suite.too_long,
+            **details,
+        )
+
+    @property
+    def suite_name(self) -> str:
+        """Without the mode."""
+        return self.suite.removesuffix(" (implied)")
 
     def seeds_of(self, story: str) -> tuple[int, ...]:
         return self.asked.get(story, self.seeds)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import get_args
 
 from t2v_eval.checks.motion import STILL
@@ -31,13 +32,15 @@ from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
 from t2v_eval.runs.calibration import Audited, audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.purchases import other_costs, unreceipted
-from t2v_eval.runs.records import Item, Manifest, check_key, items_of
+from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, items_of
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.stored_votes import StoredVotes
 from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
 from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore, VideoChecks
 from t2v_eval.runs.video_files import has_changed_shot, may_use
 from t2v_eval.runs.video_format import common_format
+from t2v_eval.staging.lint_twins import keyword_fault
+from t2v_eval.staging.timing import SLACK, seconds_needed
 
 PEOPLE = "people"
 VOTES_KEPT = 500  # the votes of this many videos are held in memory
@@ -187,7 +190,15 @@ class _Reader:
             if len(checks) > 1:
                 self.lacking.update(pair for pair in checks.items() if pair[1] != "scored")
         kept = votes if keeps else StoredVotes(votes, self._reread, prompt, seed, record.sha256)
-        return VideoResult(prompt, seed, status, reason, file, record.sha256, events, kept, checks)
+        return VideoResult(
+            prompt, seed, status, reason, file, record.sha256, events, kept, checks, seconds=self._seconds(record)
+        )
+
+    def _seconds(self, record: VideoRecord) -> float | None:
+        generator = self._run.manifest.generator
+        if generator and generator.kind != "model":  # a drawing takes the time that it needs
+            return None
+        return record.info.duration if record.info else None
 
     def _note_early_stop(self, item: Item) -> None:
         if self._rule != "unanimous":
@@ -238,9 +249,27 @@ def _spent(replies: Path) -> Usage:
     return Usage.total(reply.usage for file in replies.rglob("[!.]*.json") if (reply := read_record(file, _PaidReply)))
 
 
+def _length_notes(manifest: Manifest, videos: Sequence[VideoResult]) -> Iterator[str]:
+    if manifest.too_long:
+        yield f"{manifest.too_long} of the suite's stories are left out, as too long for {manifest.seconds:g} s."
+    lengths, needs = [], []
+    for video in videos:
+        if video.seconds and video.seconds + SLACK * max(len(video.prompt.shots), 1) < seconds_needed(video.prompt):
+            lengths.append(video.seconds)
+            needs.append(seconds_needed(video.prompt))
+    if lengths:
+        yield (
+            f"{len(lengths)} of the videos are shorter than their stories need (a median of {median(lengths):.3g} s "
+            f"against {median(needs):.3g} s), so their scores partly measure the lack of time."
+        )
+
+
 def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _Reader) -> Iterator[str]:
     yield run.part
     yield run.manifest.generator.note if run.manifest.generator else ""
+    yield from _length_notes(run.manifest, videos)
+    if fault := keyword_fault(run.prompts):
+        yield f"A model could get these twins right without any belief: {fault}."
     for instrument in judges:
         yield instrument.note
         yield from run.instruments.doubts(instrument)

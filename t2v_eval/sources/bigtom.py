@@ -100,7 +100,7 @@ class Template:
             questions=(self._question(condition),),
             tags=(
                 condition.inference,
-                condition.kind,
+                condition.kind.replace("_belief", "-belief"),
                 "initial_belief" if condition.initial_belief else "no_initial_belief",
                 *([LEFT_OUT + fault] if fault else []),
             ),
@@ -156,15 +156,13 @@ class Template:
             yield Beat(action="watch", actor=name)
         elif forward:
             text = f"{me} turns away from {self._topic}" if condition.initial_belief else None
-            yield Beat(action="turn_away", actor=name, text=text)
+            yield Beat(action="turn_away", actor=name, manner="briefly", text=text)
         yield Beat(action="act", text=self._change if condition.kind.endswith("belief") else self._distraction)
-        if forward and condition.aware:
+        if condition.inference == "forward_belief" and condition.aware:
             yield self._dismay()
         elif (condition.inference, condition.kind) == ("forward_belief", "false_belief"):
             yield Beat(action="express", actor=name, emotion="neutral", also=("happy",), derived=True, inferred=True)
         if condition.inference != "forward_belief" and (action := self._next[condition.aware]):
-            if forward and not sees:
-                yield Beat(action="turn_back", actor=name)
             yield action.model_copy(update={"inferred": forward})
 
     def _dismay(self) -> Beat:

@@ -46,8 +46,15 @@ def is_call(step: Step, tracker: Tracker) -> bool:
     return bool(step.listener and step.listener not in tracker.people_in(tracker.world.room(step.actor)))
 
 
+def is_pointing(step: Step, tracker: Tracker) -> bool:
+    """Whether a telling can be shown without words, by pointing at a container in the room."""
+    if step.fact.relation != "container" or is_call(step, tracker):
+        return False
+    return tracker.world.room(step.fact.value) == tracker.world.room(step.actor)
+
+
 def on_camera(steps: Sequence[Step]) -> list[Step]:
-    """The steps without calls, and without changes that are too slight to see or made inside a container."""
+    """The steps without speech, and without changes that are too slight to see or made inside a container."""
     tracker, kept = Tracker(), []
     for step in steps:
         if step.kind == "change":
@@ -55,7 +62,7 @@ def on_camera(steps: Sequence[Step]) -> list[Step]:
             shows = _ALTERS.match(deed) and not (_TOO_SLIGHT.search(deed) or invisible(deed))
             if shows and step.fact.subject and not tracker.world.container(step.fact.subject):
                 kept.append(replace(step, fact=step.fact._replace(value=deed)))
-        elif not is_call(step, tracker):
+        elif step.kind != "tell" or is_pointing(step, tracker):
             kept.append(step)
         tracker.apply(step)
     return _without_idle_rooms(kept)
@@ -151,5 +158,12 @@ def _twin(test: Test) -> Iterator[Test]:
     flipped = replace(key, distracted=names) if inside else replace(key, peekers=names)
     steps = (*test.steps[: test.key], flipped, *test.steps[test.key + 1 :])
     twin = _search(steps, test.key, person) if key.kind == "put" else _sighting(steps, person)
-    if twin and twin.mistaken != test.mistaken:
+    if twin and twin.mistaken != test.mistaken and _room_searched(twin) == _room_searched(test):
         yield twin
+
+
+def _room_searched(test: Test) -> str | None:
+    """Twins must search in one room, since a prompt would give the belief away by the room that it leads to."""
+    tracker = played(test.steps)
+    container = tracker.view(test.person).container(test.thing)
+    return tracker.world.room(container) if container else None

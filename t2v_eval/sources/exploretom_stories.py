@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
+from typing import Any
 
 from t2v_eval.core import LEFT_OUT, Beat, Dropped, Place, Question, Source, Story, Twin
-from t2v_eval.sources.exploretom_beliefs import Test, find_tests, is_call, people_of, played
+from t2v_eval.sources.exploretom_beliefs import Test, find_tests, is_call, is_pointing, people_of, played
+from t2v_eval.world import one_clip
+from t2v_eval.world.controls import Control
 from t2v_eval.world.director import Director, ref
 from t2v_eval.world.nouns import at, place, the
-from t2v_eval.world.tense import present
+from t2v_eval.world.tense import perfect, present
 from t2v_eval.world.tracker import Step, Tracker
+from t2v_eval.world.twins import with_absences
 
 # Where people who are in none of the story's rooms make their calls: each somewhere else.
 _OUTSIDE = ("corridor", "street", "courtyard", "stairwell", "parking lot")
@@ -34,15 +38,51 @@ def stories(
         scene.questions += reference
         yield scene.story(source, id=name, tags=(*tags, LEFT_OUT + fault))
     else:
-        for derived, test in enumerate(tests):
-            scene = _tested(test, next((other for other in tests if other is not test), None))
-            scene.questions += () if derived else reference
-            yield scene.story(
-                source,
-                id=f"{name}-twin" if derived else name,
-                tags=(*tags, "false_belief" if test.mistaken else "true_belief", *["derived-twin"] * derived),
-                twin=Twin(pair=name, belief="false" if test.mistaken else "true") if tests[1:] else None,
-            )
+        yield from _tested_stories(tests, source, tags, reference)
+
+
+def _tested_stories(
+    tests: Sequence[Test], source: Source, tags: tuple[str, ...], reference: Sequence[Question]
+) -> list[Story]:
+    name, whole, cores = f"exploretom-{source.id}", [], []
+    for derived, test in enumerate(tests):
+        twin = Twin(pair=name, belief="false" if test.mistaken else "true")
+        own_tags = (*tags, f"{twin.belief}-belief", *["derived-twin"] * derived)
+        details: dict[str, Any] = {"id": f"{name}-twin" if derived else name, "twin": twin if tests[1:] else None}
+        control = _control(test, name)
+        scene = _tested(test, control, alone=len(tests) == 1)
+        scene.questions += () if derived else reference
+        whole.append(scene.story(source, tags=(*own_tags, control.tag), **details))
+        if tests[1:] and (core := _core(test, name)):
+            core.director.questions += () if derived else reference
+            cores.append(core.story(source, own_tags, **details))
+    if len(cores) < 2:
+        return list(with_absences(*whole)) if tests[1:] else whole
+    pairs = zip(with_absences(*whole), with_absences(*cores), strict=True)
+    return [story.model_copy(update={"one_clip": core}) for story, core in pairs]
+
+
+def _control(test: Test, seed: str) -> Control:
+    world = played(test.steps[: test.key]).world
+    room = world.room(test.steps[test.key].actor)
+    return Control.chosen(seed, room or _OUTSIDE[0], outside=world.room(test.person) != room)
+
+
+def _core(test: Test, seed: str) -> one_clip.Scene | None:
+    """The deciding step and its test, in one clip. None if the person was out of date before that step."""
+    key, before = test.steps[test.key], played(test.steps[: test.key])
+    person, thing, room = test.person, test.thing, before.world.room(key.actor) or _OUTSIDE[0]
+    if key.kind == "put":
+        start = before.world.container(thing)
+        if start in (None, key.fact.value) or before.view(person).container(thing) != start:
+            return None
+        move = one_clip.Move(room, person, key.actor, thing, place(str(start)), place(key.fact.value))
+        return move.scene(seed, not test.mistaken)
+    opening = f"{ref(person)} has just put {the(thing)} {at(_TABLE)}. {ref(key.actor)} stands at {the(_TABLE.name)}"
+    (act,) = _beats(key, before, room)
+    scene, knows = one_clip.Change(room, person, opening, act).scene(seed, not test.mistaken, {thing: _TABLE})
+    _look_at_altered(scene.director, test, knows)
+    return scene
 
 
 def _untestable(steps: Sequence[Step]) -> str:
@@ -61,7 +101,7 @@ def _fault(test: Test) -> str | None:
     return "container-in-two-rooms" if len(homes) > len(dict(homes)) else None
 
 
-def _filmed(steps: Sequence[Step], test: Test | None = None) -> Director:
+def _filmed(steps: Sequence[Step], test: Test | None = None, control: Control | None = None) -> Director:
     """The steps as beats. Those who enter before anything else happens are there from the start."""
     setting = steps[0].fact.value if steps and steps[0].kind == "enter" else _OUTSIDE[0]
     opening = list(takewhile(lambda step: step == Step("enter", step.actor, step.fact._replace(value=setting)), steps))
@@ -71,17 +111,28 @@ def _filmed(steps: Sequence[Step], test: Test | None = None) -> Director:
     people = people_of(steps)
     for index, step in list(enumerate(steps))[len(opening) :]:
         here = scene.tracker.people_in(scene.tracker.world.room(step.actor))
-        is_key = test and index == test.key
-        watchers = [test.person] if test and is_key and test.person in set(here) - set(step.distracted) else []
+        attention = _attention(test, control, index, here) if test and control else None
         kept_in = scene.tracker.world.container(step.fact.subject) if step.kind in ("put", "carry") else None
         if kept_in and scene.tracker.view(step.actor).container(step.fact.subject) != kept_in:
             # The source lets anyone move a thing, even from a container that they never saw it go into.
             scene.add("search", step.actor, thing=step.fact.subject, derived=True)
         beats = _beats(step, scene.tracker, _OUTSIDE[people.index(step.actor) % len(_OUTSIDE)])
-        noticing = scene.play(step, *beats, watchers=watchers)
-        if test and is_key:
+        noticing = scene.play(step, *beats, attention=attention)
+        if test and index == test.key:
             scene.ask(_did_they_see(test), test.person in noticing)
     return scene
+
+
+def _attention(test: Test, control: Control, index: int, here: Sequence[str]) -> Beat | None:
+    """Where the tested person looks: at the deciding step, and at any that they miss after they have peeked."""
+    step, person = test.steps[index], test.person
+    sees = person in step.peekers or (person in here and person not in step.distracted)
+    if index == test.key:
+        return control.attention(person, ref(step.actor), sees)
+    has_peeked = any(person in earlier.peekers for earlier in test.steps[:index])
+    if has_peeked and step.kind in ("put", "change") and not sees and person not in here:
+        return Control("back-turned", control.outdoors, outside=True).attention(person, ref(step.actor), False)
+    return None
 
 
 def _did_they_see(test: Test) -> str:
@@ -106,12 +157,14 @@ def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
                 Beat(action="move", actor=actor, thing=thing),
             ]
         case "change":
-            deed = re.sub(rf"\b(his|her|{re.escape(actor)}'s)\b", ref(actor, "their"), present(value))
-            return [Beat(action="handle", actor=actor, thing=thing or None, text=f"{ref(actor)} {deed}")]
+            own = rf"\b(his|her|{re.escape(actor)}'s)\b"
+            text = f"{ref(actor)} {re.sub(own, ref(actor, 'their'), present(value))}"
+            result = f"someone {re.sub(own, 'their', perfect(value))}"
+            return [Beat(action="handle", actor=actor, thing=thing or None, text=text, result=result)]
     room = tracker.world.room(actor)
     words = thing if relation == "topic" else f"{thing}: in the {value}"
     manner = "aloud" if step.listener is None else "phone" if is_call(step, tracker) else "whisper"
-    if relation == "container" and manner != "phone" and tracker.world.room(value) == room:
+    if is_pointing(step, tracker):
         others = [name for name in tracker.people_in(room) if name != actor]
         listener = step.listener or (None if others[1:] else next(iter(others), None))
         text = f"{ref(actor)} points out {the(value)} to {ref(listener) if listener else 'the others'}"
@@ -122,8 +175,9 @@ def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
     return [Beat(action="talk", actor=actor, target=step.listener, manner=manner, room=room or outside, words=words)]
 
 
-def _tested(test: Test, twin: Test | None) -> Director:
-    scene = _filmed(test.steps, test)
+def _tested(test: Test, control: Control, alone: bool) -> Director:
+    """The whole story with its test. A twin gets what must not happen from the other, and one `alone` gets it here."""
+    scene = _filmed(test.steps, test, control)
     person, thing, key, world = test.person, test.thing, test.steps[test.key], scene.tracker.world
     believed = scene.believed(thing, person) if key.kind == "put" else None
     room = world.room(believed.name) if believed else world.room(key.actor)
@@ -131,21 +185,28 @@ def _tested(test: Test, twin: Test | None) -> Director:
         scene.ask_where(thing, person)
     if world.room(person) != room:
         scene.enter(person, room, derived=True)
-    if believed:
-        scene.search(person, thing)
-    else:
-        scene.add("handle", person, thing=thing, text=f"{ref(person)} takes a look at {the(thing)}", derived=True)
+    if not believed:
+        _look_at_altered(scene, test, knows=not test.mistaken)
+        if alone and not test.mistaken:
+            scene.express(person, "surprise", inferred=False, absent=True)
+        return scene
+    scene.search(person, thing)
+    rival = world.container(thing) if alone and test.mistaken else None
+    if rival:
+        scene.beats[-1] = scene.beats[-1].model_copy(update={"first": True})
     if test.mistaken:
         scene.express(person, "surprise")
     else:
         scene.express(person, "neutral", also=("happy",))
-    if believed:
-        other = world.container(thing) if test.mistaken else twin and played(twin.steps).view(person).container(thing)
-        if other:
-            scene.add("search", person, thing=thing, place=place(other), found=test.mistaken, derived=True, absent=True)
-    elif test.mistaken:
-        text = f"{ref(person)} stays calm at the sight of the altered {thing}"
-        scene.add("act", person, text=text, derived=True, absent=True)
-    else:
-        scene.express(person, "surprise", inferred=False, absent=True)
+    if rival:
+        scene.add("search", person, thing=thing, place=place(rival), derived=True, absent=True, first=True)
     return scene
+
+
+def _look_at_altered(scene: Director, test: Test, knows: bool) -> None:
+    text = f"{ref(test.person)} takes a close look at {the(test.thing)}"
+    scene.add("handle", test.person, thing=test.thing, text=text, derived=True)
+    if knows:  # they may like the change or not, but it is no news
+        scene.express(test.person, "neutral", also=("happy", "sad", "angry"))
+    else:
+        scene.express(test.person, "surprise")

@@ -115,6 +115,9 @@ def _plot(story_id: str, entry: _Entry, attitude: str) -> Plot:
     left = re.search(r" exited the ([^.]*)\.(?: \S+ entered the ([^.]*)\.)?", text)
     room = places.setting(first_room[1] if first_room else "")
     start = places.origin(roles.original_place, room)
+    end = places.destination(roles.move_to_place, start, room)
+    if end and end.name.endswith(f" {start.name}"):  # "the box" could mean the storage box as well
+        start = start.model_copy(update={"name": f"small {start.name}"})
     liking = re.search(r" (likes|hates) ", entry.preferences.observer)
     return Plot(
         id=story_id,
@@ -123,7 +126,7 @@ def _plot(story_id: str, entry: _Entry, attitude: str) -> Plot:
         thing=places.tidy(roles.eoi),
         room=room,
         start=start,
-        end=places.destination(roles.move_to_place, start, room),
+        end=end,
         vague=places.is_vague(roles.move_to_place),
         exits=bool(left),
         returns=bool(left and left[1] == left[2]),

@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-from t2v_eval.core import LEFT_OUT, Beat, Emotion, Place, Source, Story, Twin
+from t2v_eval.core import LEFT_OUT, Beat, Emotion, Opening, Place, Source, Story, Twin
+from t2v_eval.world import one_clip
+from t2v_eval.world.controls import Control
 from t2v_eval.world.director import Director, ref
 from t2v_eval.world.nouns import at, belongs, fits, head, is_bin, the
 from t2v_eval.world.tracker import Fact, Step
@@ -39,9 +41,14 @@ def stories(plot: Plot) -> list[Story]:
     if not (fault or faces or searches or (plot.end is None and not plot.observed)):
         fault = "no-visible-result"
     if fault or not searches:
-        return [_story(plot, faces, searches, fault=fault)]
-    twin = _story(plot._replace(observed=not plot.observed), faces, searches, twinned=True, derived=True)
-    return list(with_absences(_story(plot, faces, searches, twinned=True), twin))
+        story = _story(plot, faces, fault=fault)
+        return [story.model_copy(update={"one_clip": _loss_in_one_clip(plot, faces, story)})]
+    plots = plot, plot._replace(observed=not plot.observed)
+    control = Control.chosen(f"opentom-{plot.id}", plot.room, outside=plot.exits and not plot.returns)
+    whole = [_story(one, faces, control, derived=one is not plot) for one in plots]
+    brief = [_search_in_one_clip(one, story) for one, story in zip(plots, whole, strict=True)]
+    pairs = zip(with_absences(*whole), with_absences(*brief), strict=True)
+    return [story.model_copy(update={"one_clip": core}) for story, core in pairs]
 
 
 def _faces(plot: Plot) -> tuple[Emotion, ...]:
@@ -72,32 +79,59 @@ def _fault(plot: Plot) -> str | None:
 def _story(
     plot: Plot,
     faces: tuple[Emotion, ...],
-    searches: bool,
-    twinned: bool = False,
+    control: Control | None = None,
     derived: bool = False,
     fault: str | None = None,
 ) -> Story:
+    """The whole story. One with a `control` is a twin."""
     scene = Director(plot.room, (plot.mover, plot.observer), {plot.thing: plot.start})
     _notice(scene, plot, liking=bool(faces))
-    _move(scene, plot)
+    _move(scene, plot, control)
     if plot.observed:
-        _seen(scene, plot, faces, searches)
+        _seen(scene, plot, faces, searches=bool(control))
     else:
         _missed(scene, plot, faces)
     name = f"opentom-{plot.id}"
+    twin = Twin(pair=name, belief="true" if plot.observed else "false")
     tags = (
         "observed" if plot.observed else "unobserved",
+        f"{twin.belief}-belief",
         plot.attitude,
         "liking" if faces else None,
         "derived-twin" if derived else None,
+        control and control.tag,
         fault and LEFT_OUT + fault,
     )
     return scene.story(
         Source(name="opentom", id=plot.id),
         id=f"{name}-twin" if derived else name,
         tags=tuple(filter(None, tags)),
-        twin=Twin(pair=name, belief="true" if plot.observed else "false") if twinned else None,
+        twin=twin if control else None,
     )
+
+
+def _search_in_one_clip(plot: Plot, whole: Story) -> Story:
+    assert plot.end and whole.twin
+    move = one_clip.Move(plot.room, plot.observer, plot.mover, plot.thing, plot.start, plot.end)
+    tags = tuple(tag for tag in whole.tags if tag != "liking" and not tag.startswith("control:"))
+    return move.scene(whole.twin.pair, plot.observed).story(whole.source, tags, id=whole.id, twin=whole.twin)
+
+
+def _loss_in_one_clip(plot: Plot, faces: tuple[Emotion, ...], whole: Story) -> Story | None:
+    """Where the observer sees the thing go, the opening picture can show their liking, and the clip their new face."""
+    if not (faces and plot.observed and plot.fate == "gone"):
+        return None
+    scene = Director(plot.room, (plot.mover, plot.observer), {plot.thing: plot.start})
+    _move(scene, plot._replace(exits=False, returns=False))
+    _seen(scene, plot, faces, searches=False)
+    looks = "is smiling with delight" if plot.likes else "is grimacing in disgust"
+    text = f"{ref(plot.observer)} {looks} at {the(plot.thing)} {at(plot.start)}. {ref(plot.mover)} stands close by"
+    opening = Opening(
+        text=text,
+        beside={plot.mover: plot.end or plot.start},
+        faces={plot.observer: "happy" if plot.likes else "disgust"},
+    )
+    return scene.story(whole.source, id=whole.id, tags=whole.tags, opening=opening, seconds=one_clip.SECONDS)
 
 
 def _notice(scene: Director, plot: Plot, liking: bool) -> None:
@@ -112,11 +146,11 @@ def _notice(scene: Director, plot: Plot, liking: bool) -> None:
         scene.express(plot.observer, "disgust", inferred=False, text=f"{who} grimaces in disgust at {thing}")
 
 
-def _move(scene: Director, plot: Plot) -> None:
+def _move(scene: Director, plot: Plot, control: Control | None = None) -> None:
     """The move, with the observer watching, peeking, away or turned away. They end up facing the room."""
     mover, observer, thing = plot.mover, plot.observer, plot.thing
     away = plot.exits and not plot.returns
-    turned = not (away or plot.observed)
+    turned = not (away or plot.observed or control)
     if plot.exits:
         scene.leave(observer)
     if plot.returns:
@@ -125,7 +159,8 @@ def _move(scene: Director, plot: Plot) -> None:
         scene.turn_away(observer)
     peekers = (observer,) * (away and plot.observed)
     if plot.end:
-        scene.move(mover, thing, plot.end, peekers)
+        attention = control.attention(observer, ref(mover), plot.observed) if control else None
+        scene.move(mover, thing, plot.end, peekers, attention=attention)
     else:
         step = Step("leave", mover, Fact(mover, "room", plot.room), peekers=peekers)
         watchers = [observer] * (plot.observed and not away)
@@ -144,6 +179,8 @@ def _seen(scene: Director, plot: Plot, faces: tuple[Emotion, ...], searches: boo
         scene.search(plot.observer, plot.thing)
     if faces:
         scene.express(plot.observer, faces[0], also=faces[1:])
+    elif searches:
+        scene.express(plot.observer, "neutral", also=("happy",))
 
 
 def _missed(scene: Director, plot: Plot, faces: tuple[Emotion, ...]) -> None:

@@ -22,6 +22,7 @@ class SceneState:
     places: dict[str, Place | None]
     holders: dict[str, str]
     thing_rooms: dict[str, str]
+    results: tuple[tuple[str, str], ...]  # each change so far: the thing, and a sentence for its state
 
 
 def moments(story: Story) -> list[SceneState]:
@@ -33,6 +34,7 @@ def moments(story: Story) -> list[SceneState]:
     holders = dict(story.opening.holding if story.opening else {})
     places = {thing: spot for thing, spot in story.props.items() if thing not in holders}
     thing_rooms: dict[str, str] = {}
+    results: list[tuple[str, str]] = []
     found = []
     for beat in story.beats:
         actor, thing = beat.actor or "", beat.thing
@@ -42,9 +44,11 @@ def moments(story: Story) -> list[SceneState]:
                 if other == thing or not thing_rooms:
                     thing_rooms.setdefault(other, room)
         state = (dict(rooms), frozenset(visited), frozenset(turned), dict(places), dict(holders), dict(thing_rooms))
-        found.append(SceneState(room, *state))
+        found.append(SceneState(room, *state, tuple(results)))
         if beat.absent:
             continue
+        if thing and beat.result:
+            results.append((thing, beat.result))
         if beat.action in ("turn_back", "leave"):
             turned.discard(actor)
         if beat.action == "turn_away" and not is_aside(beat):

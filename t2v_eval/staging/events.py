@@ -36,6 +36,7 @@ def story_events(story: Story, moments: Sequence[SceneState], sentences: Sequenc
                 derived=any(member.derived for member in beats),
                 beats=act,
                 absent=beat.absent,
+                first=beat.first,
                 during=event_of[main] if watched else None,
             )
         )

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from t2v_eval.core import EMOTIONS, Prompt
 from t2v_eval.staging.continuity import sentence_beats
 from t2v_eval.staging.lint_story import story_faults
+from t2v_eval.staging.lint_twins import twin_faults
 from t2v_eval.world.filmable import unfilmable
 
 _SLIPS = {
@@ -39,8 +40,8 @@ def lint(prompt: Prompt, count_tokens: Callable[[str], int] | None = None, limit
 
 
 def lint_suite(prompts: Sequence[Prompt]) -> list[str]:
-    """Faults that show only across a suite: few stories in many guises, and answers that can be guessed."""
-    faults = []
+    """Faults that show only across a suite: few stories in many guises, and answers or twins that can be guessed."""
+    faults = list(twin_faults(prompts))
     plots = {tuple(_PERSON.sub("", event.text.lower()) for event in prompt.events) for prompt in prompts}
     if len(prompts) >= _FEW and len(plots) * 2 < len(prompts):
         faults.append(f"its {len(prompts)} prompts are {len(plots)} sequences of events with other people in them")

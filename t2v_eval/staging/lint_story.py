@@ -87,12 +87,14 @@ def _has_company(prompt: Prompt) -> bool:
 
 
 def _odd_faces(prompt: Prompt, events: _Numbered) -> Iterator[str]:
+    opening = prompt.story.opening if prompt.story else None
     for at, (number, event) in enumerate(events):
         earlier = [other for _, other in events[:at] if other.during is None]
         if not (event.emotion and earlier):
             continue
         loss = _LOSS.search(earlier[-1].text)
-        if event.emotion == "happy" and loss and not any(other.emotion for other in earlier):
+        explained = any(other.emotion for other in earlier) or bool(opening and opening.faces)
+        if event.emotion == "happy" and loss and not explained:
             yield f"event {number} is a smile at a loss ({loss[0]!r}), and nothing before it shows why"
         who = (event.actor or "").lower()
         own = [other.text.rstrip(".") for other in earlier if who and other.text.lower().startswith(f"{who} ")]

@@ -47,8 +47,11 @@ def labelled(text: str, story: Story) -> str:
 class Narrator:
     """Writes one passage of a cast story."""
 
-    def __init__(self, story: Story, moments: Sequence[SceneState], style: Style, mode: Mode) -> None:
+    def __init__(
+        self, story: Story, moments: Sequence[SceneState], style: Style, mode: Mode, is_shot: bool = False
+    ) -> None:
         self._story, self._moments, self._style, self._mode = story, moments, style, mode
+        self._is_shot = is_shot
         self._seed = seed_of(story)
         self._looks = {character.name: character.look for character in story.cast if character.look}
         self._met: list[str] = []
@@ -83,11 +86,13 @@ class Narrator:
                 again = " again" * (text in said and " while " not in text and "," not in text)
                 said.add(text)
                 text += again
-                sentences.append(self._write(self._link(before, self._story.beats[main], moment, text)))
+                text = self._link(before, self._story.beats[main], moment, text)
+                # Pronouns would follow the order of the names, and so give twins different words.
+                sentences.append(self._write(text, pronouns=not any(beat.sightline for beat in told)))
             for beat in beats:
                 if beat not in told and (cue := wording.cue(beat)) not in said:
                     said.add(cue)
-                    sentences.append(self._write(cue))
+                    sentences.append(self._write(cue, pronouns=not self._story.twin))  # the same in both twins
             before = self._story.beats[main]
         return " ".join(sentences)
 
@@ -99,7 +104,7 @@ class Narrator:
         opener = self._story.beats[first]
         here = [name for name, room in moment.rooms.items() if room == moment.room]
         beats = [self._story.beats[index] for event in events for index in event]
-        props = self._props(moment, beats, here) if self._style == "rich" else []
+        props = self._props(moment, beats, here) if self._style == "rich" or self._is_shot else []
         if opener.actor and not (here or props):
             return []  # the first event's sentence names the room
         self._room = moment.room
@@ -143,7 +148,22 @@ class Narrator:
                 be, sit = ("are", "sit") if many else ("is", "sits")
                 forms = (f"there {be} {the(thing)} {at(spot)}", f"{the(thing)} {sit} {at(spot)}")
                 sentences.append(pick(forms, self._seed, thing))
+        sentences += [result for thing, result in moment.results if thing in used]
+        if self._is_shot:
+            sentences += [f"there is also {the(name)}" for name in self._other_places(moment, beats)]
         return sentences
+
+    def _other_places(self, moment: SceneState, beats: Sequence[Beat]) -> list[str]:
+        """The places that a searcher could choose in this room, and that do not hold the thing as the shot opens."""
+        sought = {beat.thing for beat in beats if beat.action == "search" and beat.inferred}
+        held = {spot.name for thing, spot in moment.places.items() if spot and thing in sought}
+        held |= {beat.place.name for beat in beats if beat.action == "move" and beat.place}
+        names = [
+            beat.place.name
+            for beat, then in zip(self._story.beats, self._moments, strict=True)
+            if beat.action == "search" and beat.place and beat.thing in sought and then.room == moment.room
+        ]
+        return [name for name in dict.fromkeys(names) if name not in held]
 
     def _link(self, before: Beat | None, beat: Beat, moment: SceneState, text: str) -> str:
         """The sentence with the words that tie it to the last one."""
@@ -174,7 +194,7 @@ class Narrator:
         text = text.replace(f"leaves {the(bare(room))}", "leaves")
         return f"back {room_preposition(room)} {the(room)}, {text}" if known else f"cut to {a(room)}, where {text}"
 
-    def _write(self, text: str) -> str:
+    def _write(self, text: str, pronouns: bool = True) -> str:
         """A finished sentence: articles, names and pronouns follow from what the passage has said so far."""
         text = self._thing.sub(self._mention, text)
         named: list[str] = []
@@ -187,12 +207,13 @@ class Narrator:
             recent = name in (self._subject, *self._named[-1:], *named)
             ahead = [later[1] for later in PERSON.finditer(rest)] if lead == "while " and " is gone" not in rest else []
             rivals = {other for other in (*self._named, *named, *ahead) if self._gender(other) == self._gender(name)}
-            clear = recent and rivals == {name} and not _IN_A_LIST.match(rest)
+            clear = pronouns and recent and rivals == {name} and not _IN_A_LIST.match(rest)
             named.append(name)
             if possessive and (own or clear):
                 form, possessive = "their", ""
             elif (
-                not form
+                pronouns
+                and not form
                 and name == self._subject
                 and _BEFORE_OBJECT.search(lead)
                 and len(self._looks) == len(set(named)) == 2
@@ -210,6 +231,8 @@ class Narrator:
         subject = PERSON.search(main_clause)
         self._subject = subject[1] if subject and not _IN_A_LIST.match(main_clause[subject.end() :]) else None
         self._named = named
+        if not pronouns:
+            self._subject, self._named = None, []
         return capitalised(written) + ("" if written.endswith(("!", "?", ".")) else ".")
 
     def _gender(self, name: str) -> str:

@@ -22,6 +22,8 @@ def states_of(prompt: Prompt) -> dict[int, States]:
         if not states and event.during is not None:  # looking on, or away, lasts and changes nothing
             continue
         if not states and prompt.story and event.beats:
+            if prompt.story.beats[event.beats[0]].alternatives:  # each has its own outcome
+                continue
             main = next((at for at in event.beats[::-1] if not is_aside(prompt.story.beats[at])), event.beats[0])
             states = _from_world(prompt.story, prompt.story.beats[main], scenes[main])
         if event.kind == "action" and (states := states or from_text[index]):

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from t2v_eval.core import Prompt
 
-_ACT = 1.5
+SLACK = 0.25  # 121 frames at 25 a second pass for five seconds
+ONE_ACT = 1.5
 _LONGER = {
     "enter": 2.0,
     "leave": 2.0,
@@ -22,10 +23,15 @@ def seconds_needed(prompt: Prompt, events: Iterable[int] | None = None) -> float
     return round((stated or whole) * share, 1)
 
 
+def longest_clip(prompt: Prompt) -> float:
+    """The seconds that its longest shot needs, or the whole story if it has none."""
+    return max((seconds_needed(prompt, shot.events) for shot in prompt.shots), default=seconds_needed(prompt))
+
+
 def estimated_seconds(prompt: Prompt, events: Iterable[int]) -> float:
     """By the kind of each act. What goes on beside another act, or must not happen, takes no time."""
     total = 0.0
     for index in set(events).intersection(prompt.sequence):
         beats = prompt.events[index].beats
-        total += _LONGER.get(prompt.story.beats[beats[0]].action, _ACT) if prompt.story and beats else _ACT
+        total += _LONGER.get(prompt.story.beats[beats[0]].action, ONE_ACT) if prompt.story and beats else ONE_ACT
     return total

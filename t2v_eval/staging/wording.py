@@ -75,6 +75,8 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
         if first.action == "turn_back" and len(parts) > 1:
             parts[:2] = [f"{parts[0]}, {parts[1]}" if " and " in parts[1] else f"{parts[0]} and {parts[1]}"]
         text = f"{person(first.actor)} {', then '.join(parts)}".replace("{their}", person(first.actor, "their"))
+    if any(beat.sightline for beat in aside):
+        return f"while {asides}, {uncapitalised(text)}"
     if asides and may_front and style == "rich" and ("," in text or pick((True, False), seed, "while")):
         return f"while {asides}, {uncapitalised(text)}"
     return f"{text} while {asides}" if asides else text
@@ -83,6 +85,9 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
 def judged(beats: Sequence[Beat], moment: SceneState, watched: Beat | None) -> str:
     """One act as a judge reads it. `watched` is the beat that it looks on at, or away from."""
     first = beats[0]
+    if first.alternatives:
+        *others, last = (first.gist or first.text or "", *first.alternatives)
+        return f"{', '.join(others)} or {last}"
     if first.gist or first.text:
         return (first.gist or first.text or "").strip().removesuffix(".")
     if first.also:
@@ -94,7 +99,8 @@ def judged(beats: Sequence[Beat], moment: SceneState, watched: Beat | None) -> s
         start, end = (the(one.name) if one.preposition in ("in", "on") else at(one) for one in (source, first.place))
         return f"{person(first.actor)} moves {the(first.thing or '')} from {start} to {end}"
     besides = {"found": None} | ({"manner": None} if first.action == "express" else {})  # the outcome, and the gaze
-    return sentence([beat.model_copy(update=besides) for beat in beats], moment, "plain", "")
+    text = sentence([beat.model_copy(update=besides) for beat in beats], moment, "plain", "")
+    return f"{text} first" if first.first and first.action == "search" else text
 
 
 def _witnessing(beats: Sequence[Beat], watched: Beat, room: str) -> str:

@@ -25,7 +25,7 @@ _EVENT = Columns(
         "text": ("event", "description", "action"),
         **ABOUT_EVENT,
         "kind": ("type",),
-        **dict.fromkeys(("cause", "derived", "withheld", "beats", "also", "during"), ()),
+        **dict.fromkeys(("cause", "derived", "withheld", "beats", "also", "during", "first"), ()),
     },
     main="text",
     needs=("text",),

@@ -15,7 +15,7 @@ from t2v_eval.utils.files import readable, sha256
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
 _PACKAGED = Path(__file__).parent / "prompts"
 _BUILT_IN = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[2] / "prompts"
-_NOTHING_TO_IMPLY = "no event follows from a belief, so there is nothing to imply"
+DEFAULT_SUITE = "social-short"
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ def _about(name: str, count: int) -> str:
     return f"{count} stories of our own{', for clips of 5 s' * name.endswith('short')}, built in"
 
 
+def is_built_in(name: str) -> bool:
+    return name in _built_in()
+
+
 def suite_file(spec: str) -> Path | None:
     """The file or folder that `spec` names. None for a benchmark that is downloaded."""
     name, colon, location = spec.partition(":")
@@ -44,19 +48,22 @@ def suite_file(spec: str) -> Path | None:
     return _built_in().get(spec.lower()) or Path(spec).expanduser()
 
 
-def load_suite(spec: str, mode: Mode = "told") -> Suite:
-    """`spec` is a built-in name, a benchmark, `BENCHMARK:PATH`, or the path of the user's own file."""
+def load_suite(spec: str, mode: Mode = "told", seconds: float | None = None) -> Suite:
+    """`spec` is a built-in name, a benchmark, `BENCHMARK:PATH`, or the path of the user's own file.
+
+    The stories that we word are staged for clips of `seconds`. Published prompts and the user's own stay as they are.
+    """
     if path := _built_in().get(spec.lower()):
         stored = map(Prompt.model_validate_json, path.read_bytes().splitlines())
-        return _suite(path.stem, path.stem, stored, mode)
+        return _suite(path.stem, path.stem, stored, mode, seconds)
     name, _, location = spec.partition(":")
     if benchmark := BENCHMARKS.get(name.lower()):
         name = name.lower()
         if (path := suite_file(spec)) is None:
-            return _suite(name, name, benchmark.read(None), mode, benchmark.terms)
+            return _suite(name, name, benchmark.read(None), mode, seconds, benchmark.terms)
         if not _exists(location):
             raise InputError(f"{location!r} does not exist. After '{name}:' give the benchmark's file or folder.")
-        suite = _suite(name, f"{name}:{path.resolve()}", benchmark.read(path), mode, benchmark.terms)
+        suite = _suite(name, f"{name}:{path.resolve()}", benchmark.read(path), mode, seconds, benchmark.terms)
         return suite.model_copy(update={"content": _content(path, mode)})
     from t2v_eval.suites.user_suite import read_suite
 
@@ -103,35 +110,30 @@ def _users_file(spec: str) -> Path:
     raise InputError(f"The suite {path} does not exist." + (f" Did you mean {path.parent / near[0]}?" if near else ""))
 
 
-def _suite(name: str, origin: str, entries: Iterable[Story | Prompt | Dropped], mode: Mode, terms: str = "") -> Suite:
-    prompts: dict[str, Prompt] = {}
-    dropped = []
-    for entry in entries:
-        staged = _in_mode(entry, mode)
-        if isinstance(staged, Dropped):
-            dropped.append(staged)
-        elif prompts.setdefault(staged.id, staged) is not staged:
-            raise InputError(f"Two stories of {name} have the id {staged.id!r}. Give each its own.")
-    found, ours = tuple(prompts.values()), any(prompt.story for prompt in prompts.values())
-    name, origin = readable(name), readable(origin)
-    return Suite(name=name, prompts=found, dropped=tuple(dropped), terms=terms, origin=origin, staged_here=ours)
+def _suite(
+    name: str,
+    origin: str,
+    entries: Iterable[Story | Prompt | Dropped],
+    mode: Mode,
+    seconds: float | None = None,
+    terms: str = "",
+) -> Suite:
+    from t2v_eval.suites.staged import stage_all
 
-
-def _in_mode(entry: Story | Prompt | Dropped, mode: Mode) -> Prompt | Dropped:
-    if isinstance(entry, Dropped) or (isinstance(entry, Prompt) and mode in ("told", entry.mode)):
-        return entry
-    from t2v_eval.staging.stage import narrate, stage
-
-    story = entry.story if isinstance(entry, Prompt) else entry
-    if story is None:
-        return Dropped(id=entry.id, reason="it is plain text, and only a structured story can be implied")
-    staged = stage(story, mode)
-    if isinstance(staged, Dropped):
-        return Dropped(id=entry.id, reason=staged.reason)
-    if isinstance(entry, Prompt) and all(event.beats for event in entry.events):  # the suite's own events stand
-        staged = narrate(entry.model_copy(update={"story": staged.story}), mode)
-    if mode == "implied" and not any(event.withheld for event in staged.events):
-        return Dropped(id=entry.id, reason=_NOTHING_TO_IMPLY)
-    if isinstance(entry, Prompt):  # the suite's own words for it outrank the story's
-        return staged.model_copy(update={name: getattr(entry, name) for name in ("id", "source", "tags", "group")})
-    return staged
+    staged, ids = stage_all(entries, mode, seconds), set()
+    for prompt in staged.prompts:
+        if prompt.id in ids:
+            raise InputError(f"Two stories of {name} have the id {prompt.id!r}. Give each its own.")
+        ids.add(prompt.id)
+    ours = bool(staged.too_long) or any(prompt.story for prompt in staged.prompts)
+    return Suite(
+        name=readable(name),
+        prompts=tuple(staged.prompts),
+        dropped=tuple(staged.dropped),
+        terms=terms,
+        origin=readable(origin),
+        staged_here=ours,
+        seconds=seconds if ours else None,
+        too_long=staged.too_long,
+        told_only=tuple(staged.told_only),
+    )

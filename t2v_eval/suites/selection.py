@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator
 
 from t2v_eval.core import LEFT_OUT, Prompt, Record, Suite, digest
 from t2v_eval.errors import InputError, unknown
+from t2v_eval.utils import log
 
 
 class SelectionOptions(TypedDict, total=False):
@@ -60,8 +61,8 @@ class Selection(Record):
     def check(self, prompts: Sequence[Prompt]) -> None:
         """Raise `InputError` for a tag or id that no story has, since the result would silently lack those."""
         tags, ids = {tag for one in prompts for tag in one.tags}, {name for one in prompts for name in _names(one)}
-        folded = set(map(str.casefold, tags))
-        if strange := [tag for tag in _listed(self.tags, tags) if tag.casefold() not in folded]:
+        folded = set(map(_folded, tags))
+        if strange := [tag for tag in _listed(self.tags, tags) if _folded(tag) not in folded]:
             raise (
                 unknown("tag", strange[0], tags) if tags else InputError("These stories have no tags. Leave out --tag.")
             )
@@ -70,13 +71,13 @@ class Selection(Record):
 
     def pick(self, prompts: Sequence[Prompt]) -> list[Prompt]:
         """The chosen stories, in their order. One that is left out by default comes back if it is asked for."""
-        tags = {tag.casefold() for tag in _listed(self.tags, {tag for one in prompts for tag in one.tags})}
+        tags = {_folded(tag) for tag in _listed(self.tags, {tag for one in prompts for tag in one.tags})}
         ids = set(_listed(self.ids, {name for one in prompts for name in _names(one)}))
         named = {tag for tag in tags if tag.startswith(LEFT_OUT)}
         fitting = [
             prompt
             for prompt in prompts
-            for own in [set(map(str.casefold, prompt.tags))]
+            for own in [set(map(_folded, prompt.tags))]
             if (not tags or tags & own) and (not ids or ids.intersection(_names(prompt)))
             if self.all or ids or not prompt.left_out or named & own
             if len(prompt.required) <= (self.max_events or len(prompt.events))
@@ -85,7 +86,12 @@ class Selection(Record):
 
     def apply(self, suite: Suite) -> Suite:
         """The suite with its choice made. It keeps the other stories, which a run may hold already."""
-        if not (chosen := self.pick(suite.prompts)):
+        held = {prompt.id for prompt in suite.prompts}
+        drawn = self.pick([*suite.prompts, *(prompt for prompt in suite.told_only if prompt.id not in held)])
+        chosen = [prompt for prompt in drawn if prompt.id in held]
+        if self.sample and len(chosen) < len(drawn):
+            log.info("Of the %d stories that are drawn in both modes, %d can be implied.", len(drawn), len(chosen))
+        if not chosen:
             raise InputError(
                 f"No story of {suite.name} is chosen by {self}."
                 if self.narrows
@@ -105,6 +111,10 @@ class Selection(Record):
                 drawn |= units[name]
         drawn = drawn or units[min(units, key=lambda name: digest(self.sample_seed, name), default="")]
         return [prompt for prompt in prompts if prompt.id in drawn]
+
+
+def _folded(tag: str) -> str:
+    return tag.casefold().replace("_", "-")
 
 
 def _names(prompt: Prompt) -> list[str]:

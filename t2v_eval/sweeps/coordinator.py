@@ -4,7 +4,7 @@ Paid generators and hosted judges run here, not on workers: they need no GPU, co
 and one process can keep to one cost cap.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from t2v_eval.engine.scoring import scoring_label
 from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
-from t2v_eval.generators.base import Generator
+from t2v_eval.generators.base import Generator, GeneratorInfo
 from t2v_eval.generators.catalog import create_generator, is_plugin
 from t2v_eval.generators.stand_in import StandIn, generator_to_plan_with
 from t2v_eval.runs.folder import Run, is_run
@@ -41,7 +41,7 @@ class Coordinator:
         self,
         sweep: Sweep,
         out: Path,
-        suites: Sequence[Suite],
+        suites_for: Callable[[Sequence[GeneratorInfo]], Sequence[Suite]],
         budget: Budget,
         resend: bool,
         dry_run: bool = False,
@@ -53,9 +53,10 @@ class Coordinator:
         if is_run(out):
             raise InputError(f"{out} is a single run. A sweep needs a folder of its own: change out.")
         models = [variant for model in sweep.models for variant in model.variants()]
-        _no_repeats("suites", [suite.name for suite in suites], "Rename one of the files.")
         _no_repeats("models", [str(model.label) for model in models], "Give each its own label.")
         generators = [self._generator_of(model, resend) for model in models]
+        suites = suites_for([generator.info for generator in generators])
+        _no_repeats("suites", [suite.name for suite in suites], "Rename one of the files.")
         cells = [
             Cell(str(model.label), generator, suite)
             for model, generator in zip(models, generators, strict=True)
@@ -110,7 +111,10 @@ class Coordinator:
         """The plans of a sweep that is known to be finished. Reads no record."""
         making = [(generating_label(run), run) for run in self.runs]
         judging = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
-        return [Plan(label, run.path, 0, Usage()) for label, run in making + judging]
+        return [
+            Plan(label, run.path, 0, Usage(), model=run.manifest.model, suite=run.manifest.suite)
+            for label, run in making + judging
+        ]
 
     def check(self) -> None:
         """Raise for all that can be known to be wrong before the first video is made."""

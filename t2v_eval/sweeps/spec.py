@@ -106,11 +106,12 @@ class Resources(Section):
 
 class Sweep(Section, Selection):
     models: Annotated[OneOrMore[Annotated[Model, BeforeValidator(_named)]], AfterValidator(_few_enough)]
-    suites: OneOrMore[str] = ("social",)
+    suites: OneOrMore[str] | None = None
     modes: OneOrMore[Mode] = ("told",)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)
     limit: Count | None = None
     events_per_shot: Count | None = None
+    seconds: Annotated[float, Field(gt=0)] | None = None
     judges: Annotated[tuple[Annotated[Judge, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
         Judge(name="auto"),
     )

@@ -8,7 +8,6 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from t2v_eval.core import Suite
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
@@ -33,9 +32,7 @@ def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOp
         with closing(create_generator(task.model.name, options_of(task.model, Budget()))) as generator:
             checked = False
             for run in map(Run.open, task.runs):
-                suite = Suite(
-                    name=run.manifest.suite, prompts=run.prompts, events_per_shot=run.manifest.events_per_shot
-                )
+                suite = run.own_suite()
                 job = GenerateJob(
                     run.path, generator, suite, tasks.seeds, tasks.limit, shard.first, selection=tasks.selection
                 )

@@ -4,11 +4,12 @@ That is: who witnesses a beat, where someone searches, what their face does, and
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 from t2v_eval.core import Action, Beat, Character, Emotion, Place, Question, Source, Story
 from t2v_eval.world.nouns import at, is_plural, the
-from t2v_eval.world.tracker import Fact, Step, Tracker
+from t2v_eval.world.tracker import Fact, Step, Tracker, sees_act
 
 Stake = Literal["treasures", "needs", "guards"]
 _ON_LOSING: dict[Stake, tuple[Emotion, ...]] = {
@@ -59,9 +60,20 @@ class Director:
         self.beats.append(Beat(action=action, actor=actor, **details))
         return len(self.beats) - 1
 
-    def play(self, step: Step, *beats: Beat, watchers: Sequence[str] = ()) -> list[str]:
-        """Add the beats that show a step, with those who look on or away, and return who really notices it."""
-        room = self.tracker.world.room(step.actor)
+    def play(self, step: Step, *beats: Beat, watchers: Sequence[str] = (), attention: Beat | None = None) -> list[str]:
+        """Add the beats that show a step, with those who look on or away, and return who really notices it.
+
+        `attention` is a beat with a sightline, which alone decides whether its actor notices.
+        """
+        room, placed = self.tracker.world.room(step.actor), attention.actor if attention else None
+        watchers = [name for name in watchers if name != placed]
+        step = replace(
+            step,
+            peekers=tuple(name for name in step.peekers if name != placed),
+            distracted=tuple(name for name in step.distracted if name != placed),
+        )
+        if attention:
+            self.add(**dict(attention))
         for name in watchers:
             self.add("watch", name)
         for name in step.peekers:
@@ -79,6 +91,11 @@ class Director:
                 self._places[beat.place.name] = beat.place
         for name in glancing:
             self.add("turn_back", name, manner="briefly")
+        if placed and attention and attention.sightline:
+            if not sees_act(attention.sightline):
+                step = replace(step, distracted=(*step.distracted, placed))
+            elif attention.sightline.outside:
+                step = replace(step, peekers=(*step.peekers, placed))
         return self.tracker.apply(step)
 
     def enter(self, actor: str, room: str | None = None, **details: Any) -> int:
@@ -111,6 +128,7 @@ class Director:
         distracted: Sequence[str] = (),
         text: str | None = None,
         watched: bool = True,
+        attention: Beat | None = None,
     ) -> list[str]:
         """Put a thing somewhere. If `watched`, those in the room who do not look away are shown to watch."""
         away = tuple(dict.fromkeys([*distracted, *self._turned]))
@@ -118,7 +136,7 @@ class Director:
         step = Step("put", actor, Fact(thing, "container", spot.name), peekers=tuple(peekers), distracted=away)
         beat = Beat(action="move", actor=actor, thing=thing, place=spot, text=text)
         watchers = [name for name in room if watched and name not in (actor, *away, *peekers)]
-        self._saw_moved[thing] = self.play(step, beat, watchers=watchers)
+        self._saw_moved[thing] = self.play(step, beat, watchers=watchers, attention=attention)
         return self._saw_moved[thing]
 
     def point(self, actor: str, listener: str, thing: str, spot: Place, text: str | None = None) -> None:
@@ -150,11 +168,12 @@ class Director:
         self.add("express", actor, emotion=emotion, derived=True, inferred=inferred, **details)
 
     def seek(self, actor: str, thing: str, stake: Stake | None = None) -> bool:
-        """Search, and react: happy on finding it; else surprised, and then as follows from what it means to them."""
+        """Search, and react: happy on finding it; else surprised, or as follows from what it means to them."""
         found = self.search(actor, thing)
-        self.express(actor, "happy" if found else "surprise")
-        if stake and not found:
-            self.express(actor, _ON_LOSING[stake][0], also=_ON_LOSING[stake][1:])
+        if found:
+            self.express(actor, "happy")
+        else:
+            self.express(actor, "surprise", also=_ON_LOSING[stake] if stake else ())
         return found
 
     def ask(self, text: str, answer: bool, kind: str = "witness") -> None:

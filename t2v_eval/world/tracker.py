@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from t2v_eval.core import Sightline
+
 LOST = "not(???)"  # no longer where it was last seen
 
 
@@ -30,6 +32,12 @@ class Step:
     visible: bool = True  # whether a changed state shows to someone who comes in later
     peekers: tuple[str, ...] = ()
     distracted: tuple[str, ...] = ()
+
+
+def sees_act(sightline: Sightline) -> bool:
+    if sightline.faces_act:
+        return sightline.screen != "ahead"
+    return sightline.decoy == "mirror"
 
 
 def gone_from(place: str) -> str:
@@ -120,6 +128,12 @@ class Tracker:
         for person in noticing:
             self.view(person).learn(fact)
         self._assume(fact, noticing, audience)
+
+    def see_into(self, person: str, container: str) -> None:
+        """Have someone learn what a see-through container holds."""
+        for thing, where in self.world.containers.items():
+            if where == container:
+                self.view(person).learn(Fact(thing, "container", container))
 
     def _assume(self, fact: Fact, thinkers: Collection[str], others: Collection[str]) -> None:
         for thinker in thinkers:

@@ -3,11 +3,10 @@
 from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.gestures import GESTURES
 from t2v_eval.generators.animatic.scene import DOOR_X, HEAD_Y, WALL_Y, Framing
-from t2v_eval.generators.animatic.stage import CARRYING, Stage
+from t2v_eval.generators.animatic.stage import CARRYING, DOORWAY_SIZE, WITHIN_REACH, Stage
 from t2v_eval.generators.animatic.stock_movements import act_out, busy_hands
 
 ELSEWHERE = "hallway"  # where someone who is in no room takes a call
-DOORWAY_SIZE = 0.88
 
 
 class Actions(Stage):
@@ -75,10 +74,11 @@ class Actions(Stage):
         self.hand(actor, 72, -150)
         self.pose(actor, head=(30.0, 16.0))
         self.play(0.3)
-        self.play(0.6)
+        self.play(0.3 if self.hurries else 0.6)
         if found:
-            self.reach(actor, beat.place)
-            self.play(0.2)
+            if not self.hurries:
+                self.reach(actor, beat.place)
+                self.play(0.2)
             self.hold(actor, found)
             self.hand(actor, 100, -215)
             self.pose(actor, head=(0.0, 0.0), turn=(1.0, 0.0))
@@ -87,7 +87,7 @@ class Actions(Stage):
             self.pose(actor, head=(8.0, 6.0))
         self.play(0.3)
         self.play(0.5)
-        if found:
+        if found and not self.hurries:
             self.reach(actor, beat.place)
             self.play(0.25)
             self.lay(found, beat.place)
@@ -111,6 +111,12 @@ class Actions(Stage):
 
     def play_handle(self, beat: Beat, actor: str) -> None:
         before = self.things.get(beat.thing or "")
+        if self.hurries and before:
+            self.go_to(actor, before[1])
+            self.reach(actor, before[1])
+            self.play(0.4)
+            self.play(0.5)
+            return
         if beat.thing:
             self._fetch(actor, beat.thing)
         elif beat.place:
@@ -215,19 +221,17 @@ class Actions(Stage):
         self.play(1.6)
         self.relax(actor)
 
-    def stand_outside(self, name: str) -> None:
-        self.rooms[name] = self.room
-        self.pose(name, x=DOOR_X + 4, y=WALL_Y, size=self.sizes[name] * DOORWAY_SIZE, outside=True, back=False)
-        self.relax(name)
-        self.hands(name, 40, -110)
-
     def _fetch(self, actor: str, thing: str) -> None:
         room, place = self.things.get(thing, (None, None))
         if place and room == self.room:
-            self.go_to(actor, place)
+            x = self.plan.place_x(place.name)
+            if self.hurries and abs(self.poses[actor].x - x) < WITHIN_REACH:
+                self.face(actor, x)
+            else:
+                self.go_to(actor, place)
             self.open(place)
             self.reach(actor, place)
-            self.play(0.4)
+            self.play(0.3 if self.hurries else 0.4)
             self.play(0.2)
         elif thing in self.poses[actor].holding:
             return

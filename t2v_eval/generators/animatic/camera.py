@@ -5,7 +5,7 @@ from dataclasses import replace
 from PIL import Image, ImageDraw
 
 from t2v_eval.core import Place, Story
-from t2v_eval.generators.animatic.artwork import TINTS, Drawing, draw_thing
+from t2v_eval.generators.animatic.artwork import TINTS, Drawing, draw_thing, drawing
 from t2v_eval.generators.animatic.backdrop import draw_backdrop, draw_door
 from t2v_eval.generators.animatic.figure import draw_figure, draw_speech
 from t2v_eval.generators.animatic.furniture import furniture, resting_point
@@ -22,6 +22,7 @@ class Camera:
         self._sets = sets
         self._size = (size[0] * OVERSAMPLING, size[1] * OVERSAMPLING)
         self._seed = seed
+        self._glass = story.opening.glass if story.opening else ()
         self._furniture = {room: _furnish(plan) for room, plan in sets.items()}
         self._backdrop: tuple[tuple[str, Framing], Image.Image] | None = None
         self._last: tuple[Scene, Image.Image] | None = None
@@ -45,8 +46,15 @@ class Camera:
             if pose.outside:
                 draw_figure(pen, self._looks[name], pose)
         draw_door(pen, scene.door)
+        for name, x in scene.fixtures.items():
+            drawing("fixtures", name, "window").draw(pen.at(x, FURNITURE_Y))
+            if name == "mirror":
+                self._reflect(pen.at(x - 62, FURNITURE_Y - 212, 0.42), scene)
         for name, piece in self._furniture[scene.room].items():
-            _draw_furniture(pen.at(plan.place_x(name), FURNITURE_Y), name, piece, scene)
+            if name in self._glass:
+                _draw_glass(pen.at(plan.place_x(name), FURNITURE_Y), name, scene)
+            else:
+                _draw_furniture(pen.at(plan.place_x(name), FURNITURE_Y), name, piece, scene)
         for name, pose in people:
             if not pose.outside:
                 draw_figure(pen, self._looks[name], pose)
@@ -56,6 +64,11 @@ class Camera:
             if pose.speech:
                 draw_speech(pen, pose)
         return image
+
+    def _reflect(self, pen: Pen, scene: Scene) -> None:
+        """Draw whoever stands furthest in, where the acts are."""
+        name = max(scene.people, key=lambda name: scene.people[name].x)
+        draw_figure(pen, self._looks[name], replace(scene.people[name], x=0.0, y=0.0))
 
     def _pen(self, image: Image.Image, framing: Framing) -> Pen:
         width, height = self._size
@@ -75,6 +88,15 @@ def _furnish(plan: FloorPlan) -> dict[str, Drawing]:
         choices = [furniture(name), *(replace(furniture(name), tint=tint) for tint in TINTS)]
         pieces[name] = next((choice for choice in choices if choice not in pieces.values()), choices[0])
     return pieces
+
+
+def _draw_glass(pen: Pen, name: str, scene: Scene) -> None:
+    case = drawing("fixtures", "glass", "glass")
+    case.draw(pen)
+    for thing, where in scene.things.items():
+        if where.name == name:
+            draw_thing(pen.at(0, -10), thing)
+    case.draw(pen, "front")
 
 
 def _draw_furniture(pen: Pen, name: str, piece: Drawing, scene: Scene) -> None:

@@ -7,6 +7,7 @@ thing in the box) is arranged in a cut, so that no beat is ever shown that the s
 from collections import defaultdict
 
 from t2v_eval.core import Beat, Opening, Story
+from t2v_eval.generators.animatic import sightlines
 from t2v_eval.generators.animatic.actions import ELSEWHERE, Actions
 from t2v_eval.generators.animatic.scene import DOOR_X, FloorPlan
 from t2v_eval.generators.animatic.stage import Keyframes, Timing
@@ -30,8 +31,10 @@ class Director(Actions):
 
     def film(self) -> Keyframes:
         beats, timings = self._story.beats, list[Timing]()
-        self.play(0)
-        self.play(0.3)
+        opens_with_sightline = bool(self._story.opening and beats and beats[0].sightline)
+        if not opens_with_sightline:
+            self.play(0)
+            self.play(0.3)
         for index, beat in enumerate(beats):
             if beat.absent:
                 continue
@@ -39,9 +42,9 @@ class Director(Actions):
             self._perform(beat, beats[index + 1 :])
             literal = bool(beat.actor) and not beat.text and beat.action not in ("act", "handle")
             timings.append(Timing(index, beat.action, start, self.time, literal))
-            if beat.action not in LOOKING:
+            if not _lasts(beat):
                 for earlier in range(len(timings) - 2, -1, -1):
-                    if timings[earlier].action not in LOOKING:
+                    if not _lasts(beats[timings[earlier].beat]):
                         break
                     timings[earlier] = timings[earlier]._replace(end=self.time)
                 self._stop_looking()
@@ -57,7 +60,7 @@ class Director(Actions):
             room = beat.room or room
             on_set = room == story.setting and beat.manner != "phone"
             if beat.actor:
-                first.setdefault(beat.actor, on_set and beat.action not in ("enter", "peek"))
+                first.setdefault(beat.actor, on_set and beat.action not in ("enter", "peek") and not _is_outside(beat))
             if beat.target:
                 first.setdefault(beat.target, on_set)
             if beat.thing and beat.action != "talk":
@@ -81,6 +84,8 @@ class Director(Actions):
             self.relax(name)
         for name, place in opening.beside.items():
             self.pose(name, x=self.spot_at(place))
+        for name, emotion in opening.faces.items():
+            self.pose(name, emotion=emotion)
         for name in opening.turned:
             self.pose(name, back=True)
 
@@ -94,8 +99,8 @@ class Director(Actions):
             return
         actor = beat.actor
         self.framing = self.alone = None
-        if beat.action in LOOKING:
-            watched = next((other.actor for other in later if other.action not in LOOKING), None)
+        if _lasts(beat):
+            watched = next((other.actor for other in later if not _lasts(other)), None)
             self._look_on(beat, actor, watched)
             return
         if beat.action == "turn_away" and self._story.opening and self.poses[actor].back:
@@ -131,8 +136,13 @@ class Director(Actions):
 
     def _look_on(self, beat: Beat, actor: str, watched: str | None) -> None:
         self.room = beat.room or self.rooms.get(watched or "", self.room)
-        self.onlookers.append(actor)
         self.watched = watched
+        if beat.sightline:
+            sightlines.take_up(self, actor, beat.sightline)
+            self.play(0)
+            self.play(0.3)
+            return
+        self.onlookers.append(actor)
         if beat.action == "peek":
             self.stand_outside(actor)
             self.pose(actor, x=DOOR_X - 8)
@@ -153,4 +163,15 @@ class Director(Actions):
             if self.poses[name].outside:
                 self.rooms.pop(name, None)
                 self.door = 0.0
+        self.remove(sightlines.BOOK)
         self.onlookers.clear()
+        self.averted.clear()
+
+
+def _lasts(beat: Beat) -> bool:
+    """Whether it goes on through the next act."""
+    return beat.action in LOOKING or beat.sightline is not None
+
+
+def _is_outside(beat: Beat) -> bool:
+    return beat.sightline is not None and beat.sightline.outside

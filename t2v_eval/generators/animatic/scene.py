@@ -57,6 +57,7 @@ class Scene:
     on_floor: dict[str, float] = field(default_factory=dict)  # the x of each dropped thing
     opened: str | None = None  # the name of the container that stands open
     door: float = 0.0
+    fixtures: dict[str, float] = field(default_factory=dict)  # the x of each mirror, screen or the like
 
 
 @dataclass

@@ -11,9 +11,11 @@ from t2v_eval.generators.animatic.furniture import PLAIN_VIEW, furniture, restin
 from t2v_eval.generators.animatic.looks import looks
 from t2v_eval.generators.animatic.pen import Point
 from t2v_eval.generators.animatic.scene import (
+    DOOR_X,
     FURNITURE_Y,
     LEFT_AT_REST,
     RIGHT_AT_REST,
+    WALL_Y,
     FloorPlan,
     Framing,
     Pose,
@@ -23,6 +25,8 @@ from t2v_eval.generators.animatic.scene import (
 
 CARRYING: Point = (66.0, -138.0)
 PERSONAL_SPACE = 100
+WITHIN_REACH = 140
+DOORWAY_SIZE = 0.88
 MOST_PAUSE_CUT = 0.7
 
 
@@ -73,7 +77,10 @@ class Stage:
         self.things: dict[str, tuple[str, Place]] = {}  # those not in someone's hands
         self.dropped: dict[str, tuple[str, float]] = {}
         self.onlookers: list[str] = []
+        self.averted: list[str] = []  # those of them who look elsewhere
         self.watched: str | None = None
+        self.fixtures: dict[str, dict[str, float]] = defaultdict(dict)  # by room
+        self.hurries = story.opening is not None and not story.opening.holding  # things are handled where they lie
         self.framing: Framing | None = None
         self.alone: str | None = None  # the only person in a close-up
         self.opened: str | None = None
@@ -93,13 +100,17 @@ class Stage:
         """Record the current state as a keyframe, `seconds` after the last one. Zero seconds makes a cut."""
         self.time = round(self.time + seconds, 3)
         for name in self.onlookers:
+            if name in self.averted:
+                continue
             if self.watched in self.here and self.watched != name and not self.poses[name].outside:
                 way = 1.0 if self.poses[self.watched or name].x > self.poses[name].x else -1.0
                 self.pose(name, turn=(way, 0.0), head=(12 * way, 2.0))
         people = {name: self.poses[name] for name in self.here if self.alone in (None, name)}
         things = {thing: place for thing, (room, place) in self.things.items() if room == self.room}
         on_floor = {thing: x for thing, (room, x) in self.dropped.items() if room == self.room}
-        self.keys.append((self.time, Scene(self.room, self.framing, people, things, on_floor, self.opened, self.door)))
+        fixtures = {} if self.alone else dict(self.fixtures[self.room])
+        scene = Scene(self.room, self.framing, people, things, on_floor, self.opened, self.door, fixtures)
+        self.keys.append((self.time, scene))
 
     def pose(self, name: str, **changes: Any) -> None:
         self.poses[name] = replace(self.poses[name], **changes)
@@ -131,6 +142,12 @@ class Stage:
             self.rooms[name] = self.room
             self.pose(name, x=self.free_spot(name), y=0.0, size=self.sizes[name], outside=False, back=False)
             self.relax(name)
+
+    def stand_outside(self, name: str) -> None:
+        self.rooms[name] = self.room
+        self.pose(name, x=DOOR_X + 4, y=WALL_Y, size=self.sizes[name] * DOORWAY_SIZE, outside=True, back=False)
+        self.relax(name)
+        self.hands(name, 40, -110)
 
     def free_spot(self, name: str) -> float:
         spots = [self.plan.home(name), *(self.plan.home(other) for other in self.plan.people)]

@@ -6,7 +6,17 @@ from functools import partial
 from t2v_eval.core import Source, Story
 from t2v_eval.world.director import Director
 from t2v_eval.world.social import beliefs, feelings
-from t2v_eval.world.social.material import Conversation, Set, Situation, Unit, in_turn, load, twins, with_gists
+from t2v_eval.world.social.material import (
+    MOVED_OBJECT,
+    Conversation,
+    Set,
+    Situation,
+    Unit,
+    in_turn,
+    load,
+    twins,
+    with_gists,
+)
 from t2v_eval.world.twins import with_absences
 
 # The order of the families, and how many stories or pairs each gives to `social-mini`.
@@ -69,8 +79,9 @@ def _endings(family: str, play: Callable[[Situation, int, int], Director], rows:
 
 
 def _twins(family: str, take: int, play: Callable[[bool], Director]) -> Unit:
+    tags = (MOVED_OBJECT if family == "false-belief" else family,)
     false, true = (
-        with_gists(play(twin.belief == "true").story(Source(name="social", id=name), tags=(family,), twin=twin))
+        with_gists(play(twin.belief == "true").story(Source(name="social", id=name), tags=tags, twin=twin))
         for name, twin in twins(f"{family}-{take + 1:03}")
     )
     return with_absences(false, true)

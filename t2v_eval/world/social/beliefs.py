@@ -105,9 +105,7 @@ def deception(plot: Plot, sees: bool) -> Director:
     if scene.search("A", plot.thing):
         scene.express("A", "angry")  # the lie is found out
     else:
-        scene.express("A", "surprise")
-        if not plot.take % 2:
-            scene.express("A", "angry")
+        scene.express("A", "surprise", also=("angry",))
     return scene
 
 

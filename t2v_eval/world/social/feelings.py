@@ -20,18 +20,15 @@ def comfort(situation: Situation, ending: int, take: int) -> Director:
         scene.add("give", "B", target="A", thing=situation.gift, text=situation.help)
         scene.express("A", "happy")
     elif ending == 1:
-        scene.express("A", situation.feeling, also=situation.also, inferred=False)
+        calms_down = situation.feeling == "fear"
+        scene.express("A", situation.feeling, also=situation.also, inferred=not calms_down)
         scene.add("gesture", "B", target="A", manner=("hug", "pat")[take % 2])
-        if situation.feeling == "fear":
+        if calms_down:
             scene.express("A", "neutral", text=_CALMS_DOWN)
     else:
         scene = _upset(situation, "A", alone=True)
         scene.express(
-            "A",
-            situation.feeling,
-            also=situation.also,
-            inferred=False,
-            manner="down" if situation.feeling == "sad" else None,
+            "A", situation.feeling, also=situation.also, manner="down" if situation.feeling == "sad" else None
         )
         scene.enter("B")
         scene.add("give", "B", target="A", thing=situation.gift, text=situation.help)
@@ -42,7 +39,7 @@ def comfort(situation: Situation, ending: int, take: int) -> Director:
 
 def conflict(situation: Situation, ending: int, take: int) -> Director:
     scene = _upset(situation, "B")
-    scene.express("A", situation.feeling, also=situation.also, inferred=ending == 2 and take % 2 == 0)
+    scene.express("A", situation.feeling, also=situation.also, inferred=not (ending == 1 and take % 2))
     if ending == 0:
         scene.add("handle", "A", target="B", text=situation.reply)
         if take % 4 < 2:
@@ -74,9 +71,7 @@ def masked_emotion(situation: Situation, ending: int, take: int) -> Director:
         scene.turn_away("B")
         scene.express("A", situation.feeling, also=situation.also, cause=0)
     else:
-        scene.express(
-            "A", situation.feeling, also=situation.also, inferred=False, cause=0, manner=("down", "away")[take % 2]
-        )
+        scene.express("A", situation.feeling, also=situation.also, cause=0, manner=("down", "away")[take % 2])
         scene.add("gesture", "B", target="A", manner="hug" if situation.feeling == "sad" else "pat")
     feelings: tuple[Emotion, ...] = ("happy", "sad", "angry", "fear", "disgust")
     scene.questions.append(

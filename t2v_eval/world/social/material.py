@@ -46,6 +46,7 @@ class Situation(Record):
     reply: str | None = None
 
 
+MOVED_OBJECT = "moved-object"  # the tag of the family whose ids say false-belief, which as a tag means one twin
 Unit = tuple[Story, ...]  # a story alone, or a pair of twins
 R = TypeVar("R", bound=Record)
 _ONLY_TOLD = re.compile(r"\[([^]|]*)\|?([^]]*)\]")

@@ -122,3 +122,4 @@ typewriter=black: box white -16 -52 16 -26; box tint -29 -28 29 0 5; line white 
 stethoscope=black: curve tint 4 -22 -58 -24 -28 4 -28 2 -58; curve tint 4 -10 -30 -10 0 20 0 22 -24; oval silver 22 -28 8
 popcorn=red: oval cream -13 -42 9; oval cream 13 -42 9; oval cream 0 -49 10; poly tint -22 -38 22 -38 15 0 -15 0; line white 5 -8 -36 -6 -2; line white 5 8 -36 6 -2
 balloon=red: curve ink 2 0 -24 -6 -14 4 -8 0 2; oval tint 0 -48 20 24; ~oval pale -8 -56 4 7
+open-book: box brown -40 -52 40 -2 3; box white -36 -50 0 -6; box white 0 -50 36 -6; line grey 2 -30 -38 -6 -38; line grey 2 -30 -26 -6 -26; line grey 2 6 -38 30 -38; line grey 2 6 -26 30 -26

@@ -1,0 +1,101 @@
+"""Opens the suite that a command names, staged for the clips that will be made from it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import isfinite
+from os import PathLike
+from pathlib import Path
+from typing import get_args
+
+from t2v_eval.core import Mode, Prompt, Suite
+from t2v_eval.errors import InputError, unknown
+from t2v_eval.generators.base import GeneratorInfo
+from t2v_eval.generators.length import clip_seconds
+from t2v_eval.runs.records import Manifest
+from t2v_eval.staging.shots import can_be_cut
+from t2v_eval.staging.timing import ONE_ACT
+from t2v_eval.suites.expressions import warn_of_unmarked
+from t2v_eval.suites.given import stories_of
+from t2v_eval.suites.load import DEFAULT_SUITE, is_built_in, load_suite, suite_of
+from t2v_eval.suites.selection import Selection
+from t2v_eval.utils import log
+
+SuiteSpec = str | Path | Sequence[Prompt]
+
+
+def length_to_stage_for(seconds: float | None, models: Sequence[GeneratorInfo], held: Manifest | None) -> float | None:
+    """The seconds that are given; or else those of the run that is there; or else the shortest model's.
+
+    Clips that cannot hold one act are a quick trial, for which nothing can be staged.
+    """
+    if seconds is not None:
+        return seconds
+    if held:
+        return held.seconds
+    lengths = [round(length, 2) for length in map(clip_seconds, models) if length and length >= ONE_ACT]
+    return min(lengths, default=None)
+
+
+def default_suite(held: Manifest | None) -> str:
+    """The built-in suite of the run that is there, or else ours for short clips."""
+    if held and is_built_in(name := held.suite_origin or held.suite_name):
+        return name
+    return DEFAULT_SUITE
+
+
+def open_suite(
+    spec: SuiteSpec,
+    mode: Mode,
+    selection: Selection | None = None,
+    events_per_shot: int | None = None,
+    seconds: float | None = None,
+) -> Suite:
+    """Load a suite, check the selection against it, and say on what terms it comes and what is left out of it."""
+    if events_per_shot is not None and events_per_shot < 1:
+        raise InputError(f"--events-per-shot must be 1 or more, not {events_per_shot}.")
+    if seconds is not None and not (isfinite(seconds) and seconds > 0):
+        raise InputError(f"--seconds must be a length above 0, not {seconds}.")
+    if mode not in get_args(Mode):
+        raise unknown("mode", mode, get_args(Mode))
+    if isinstance(spec, str | PathLike):
+        suite = load_suite(str(spec), mode, seconds)
+    else:
+        suite = suite_of(stories_of(spec, "suite"), mode)
+    warn_of_unmarked(suite.prompts, suite.name)
+    _say_what_is_left_out(suite, mode, with_unfit=bool(selection and selection.all))
+    if selection:
+        selection.check(suite.prompts)
+    if events_per_shot and (
+        whole := sum(not can_be_cut(one) and len(one.sequence) > events_per_shot for one in suite.prompts)
+    ):
+        log.warning(
+            "%d stories cannot be cut into shots, since they are plain text, implied, or rest on their opening "
+            "picture. You can give your own stories `shots`.",
+            whole,
+        )
+    return suite.model_copy(update={"name": named_for(suite.name, mode), "events_per_shot": events_per_shot})
+
+
+def named_for(name: str, mode: Mode) -> str:
+    return name if mode == "told" else f"{name} ({mode})"
+
+
+def _say_what_is_left_out(suite: Suite, mode: Mode, with_unfit: bool) -> None:
+    if suite.terms:
+        log.info("%s: %s", suite.name, suite.terms)
+    total = len(suite.prompts) + len(suite.dropped) + suite.too_long
+    for reason, count in Counter(dropped.reason for dropped in suite.dropped).most_common():
+        say = log.info if suite.staged_here else log.warning  # of the user's own stories, none should be lost
+        say("%s: dropped %d of %d: %s", suite.name, count, total, reason)
+    if suite.too_long:
+        too_long = f"{suite.too_long} {mode} stories do not fit clips of {suite.seconds:g} s"
+        mend = "Make longer clips with --set, or give --seconds to stage them for another length."
+        if all(prompt.left_out for prompt in suite.prompts):
+            raise InputError(f"{suite.name} has nothing to make: its {too_long}. {mend}")
+        log.info("%s: %s, and are left out. %s", suite.name, too_long, mend)
+    if not suite.prompts:
+        raise InputError(f"{suite.origin or suite.name} has no story that can be filmed in {mode} mode.")
+    reasons = Counter(filter(None, (prompt.left_out for prompt in suite.prompts)))
+    if reasons and not with_unfit:
+        why = ", ".join(f"{reason}: {count}" for reason, count in reasons.most_common())
+        log.info("%s: %d of %d are left out as unfit (%s). --all adds them.", suite.name, reasons.total(), total, why)

@@ -1,0 +1,95 @@
+"""Stages a suite's stories for a mode, and for the length of the clips that they must fit."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from t2v_eval.core import Dropped, Mode, Prompt, Story
+from t2v_eval.staging.shots import with_even_twins, with_shots
+from t2v_eval.staging.stage import narrate, stage
+from t2v_eval.staging.timing import SLACK, longest_clip, seconds_needed
+
+Entry = Story | Prompt | Dropped
+
+
+class Staged(NamedTuple):
+    prompts: list[Prompt]
+    dropped: list[Dropped]
+    told_only: list[Prompt]
+    too_long: int
+
+
+def stage_all(entries: Iterable[Entry], mode: Mode, seconds: float | None) -> Staged:
+    """The stories in their order. One has the same events in both modes, so that the two can be compared."""
+    told: list[Prompt] = []
+    dropped: list[Dropped] = []
+    cores: dict[str, Story] = {}
+    is_worded_here = False
+    for entry in entries:
+        is_worded_here = isinstance(entry, Story)
+        staged = stage(entry) if isinstance(entry, Story) else entry
+        if isinstance(staged, Dropped):
+            dropped.append(staged)
+            continue
+        told.append(staged)
+        if isinstance(entry, Story) and entry.one_clip:
+            cores[entry.id] = entry.one_clip
+    too_long = []
+    if is_worded_here:
+        told = with_even_twins(told)
+    if seconds:
+        fitted = _fitted(told, cores, seconds)
+        too_long = [prompt for prompt in told if prompt.id not in fitted]
+        told = [fitted[prompt.id] for prompt in told if prompt.id in fitted]
+    prompts, told_only = [], []
+    for prompt in told:
+        in_mode = prompt if mode in ("told", prompt.mode) else _implied(prompt)
+        if isinstance(in_mode, Dropped):
+            dropped.append(in_mode)
+            told_only.append(prompt)
+        elif seconds and in_mode.story and not _fit([in_mode], seconds):
+            too_long.append(prompt)
+            told_only.append(prompt)
+        else:
+            prompts.append(in_mode)
+    return Staged(prompts, dropped, told_only, sum(not prompt.left_out for prompt in too_long))
+
+
+def _fitted(told: Sequence[Prompt], cores: dict[str, Story], seconds: float) -> dict[str, Prompt]:
+    """By id, the stories that have a form which fits. Twins take the same form, or are both left out."""
+    units = defaultdict(list)
+    for prompt in told:
+        units[prompt.twin.pair if prompt.twin else prompt.id].append(prompt)
+    return {prompt.id: prompt for unit in units.values() for prompt in _best_form(unit, cores, seconds)}
+
+
+def _best_form(unit: Sequence[Prompt], cores: dict[str, Story], seconds: float) -> Sequence[Prompt]:
+    """The whole story in one clip; or else its core in one clip; or else the whole story in shots; or else nothing."""
+    if not all(prompt.story for prompt in unit):
+        return unit  # a published prompt
+    if all(seconds_needed(prompt) <= seconds + SLACK for prompt in unit):
+        return [prompt.model_copy(update={"shots": ()}) for prompt in unit]
+    staged = [stage(cores[prompt.id]) for prompt in unit if prompt.id in cores]
+    brief = [prompt for prompt in staged if isinstance(prompt, Prompt)]
+    if len(brief) == len(unit) and _fit(brief, seconds):
+        return brief
+    cut = with_even_twins([with_shots(prompt, seconds=seconds) for prompt in unit])
+    return cut if _fit(cut, seconds) else []
+
+
+def _fit(prompts: Sequence[Prompt], seconds: float) -> bool:
+    return all(longest_clip(prompt) <= seconds + SLACK for prompt in prompts)
+
+
+def _implied(prompt: Prompt) -> Prompt | Dropped:
+    if prompt.story is None:
+        return Dropped(id=prompt.id, reason="it is plain text, and only a structured story can be implied")
+    staged = stage(prompt.story, "implied")
+    if isinstance(staged, Dropped):
+        return Dropped(id=prompt.id, reason=staged.reason)
+    if all(event.beats for event in prompt.events):  # the suite's own events stand
+        staged = narrate(prompt.model_copy(update={"story": staged.story}), "implied")
+    if not any(event.withheld for event in staged.events):
+        return Dropped(id=prompt.id, reason="no event follows from a belief, so there is nothing to imply")
+    # The suite's own words for it outrank the story's.
+    return staged.model_copy(update={name: getattr(prompt, name) for name in ("id", "source", "tags", "group")})

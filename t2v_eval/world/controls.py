@@ -1,0 +1,127 @@
+"""The ways in which someone sees an act or misses it, chosen so that no keyword tells which.
+
+They follow Ullman's alterations (arXiv 2302.08399). In the first three, twins have the same words in another order.
+"""
+
+from typing import Literal, NamedTuple
+
+from t2v_eval.core import Beat, Sightline, digest
+from t2v_eval.world.director import ref
+from t2v_eval.world.nouns import head, is_outdoors
+from t2v_eval.world.tracker import sees_act
+
+Kind = Literal["back-turned", "other-watcher", "screen", "other-sight", "mirror", "glass", "pointed-out", "none"]
+BYSTANDER = "Bystander"
+
+_WEIGHTS: dict[Kind, int] = {
+    "back-turned": 4,
+    "other-watcher": 3,
+    "screen": 3,
+    "other-sight": 1,
+    "mirror": 2,
+    "glass": 3,
+    "pointed-out": 1,
+    "none": 1,
+}
+_UNDER_A_ROOF = ("staircase", "stairs", "stage", "landing", "floor", "desk", "reception", "set", "train", "bus")
+_INDOORS_ONLY = ("screen", "mirror")
+_WITH_BYSTANDER = ("other-watcher", "pointed-out")
+
+
+class _Attention(NamedTuple):
+    told: str
+    judged: str
+    sightline: Sightline
+
+
+class Control(NamedTuple):
+    """How a pair of twins differ in what one person sees."""
+
+    kind: Kind
+    outdoors: bool
+    reversed_wording: bool = False
+    outside: bool = False  # the person is not in the room
+
+    @classmethod
+    def chosen(
+        cls, seed: str, setting: str, *, bystander: bool = False, glass: bool = False, outside: bool = False
+    ) -> "Control":
+        """A seeded choice. `bystander` and `glass` say whether the story has room for those."""
+        outdoors = is_outdoors(setting) and head(setting) not in _UNDER_A_ROOF
+        kinds: list[Kind] = []
+        for kind, weight in _WEIGHTS.items():
+            if kind in _INDOORS_ONLY and outdoors:
+                continue
+            if (kind in _WITH_BYSTANDER and not bystander) or (kind == "glass" and not glass):
+                continue
+            kinds += [kind] * weight
+        draw, index = divmod(int(digest("control", seed), 16), len(kinds))
+        return cls("back-turned" if outside else kinds[index], outdoors, draw % 2 == 1, outside)
+
+    @property
+    def tag(self) -> str:
+        return f"control:{self.kind}"
+
+    @property
+    def has_bystander(self) -> bool:
+        return self.kind in _WITH_BYSTANDER
+
+    def attention(self, person: str, focus: str, favourable: bool) -> Beat:
+        """The beat that places a person towards `focus`, who acts: so that they can tell what happens, or cannot."""
+        told, judged, sightline = self._worded(person, focus, favourable)
+        gist = None if judged == told else judged
+        if sees_act(sightline):
+            return Beat(action="watch", actor=person, text=told, gist=gist, sightline=sightline)
+        return Beat(action="turn_away", manner="briefly", actor=person, text=told, gist=gist, sightline=sightline)
+
+    def _worded(self, person: str, focus: str, favourable: bool) -> _Attention:
+        who, their = ref(person), ref(person, "their")
+        watches, back = f"{who} watches {focus}", f"{who} has {their} back to {focus}"
+        match self.kind:
+            case "back-turned":
+                return self._back_turned(person, focus, favourable)
+            case "other-watcher":
+                watcher, reader = (who, ref(BYSTANDER)) if favourable else (ref(BYSTANDER), who)
+                told = f"{reader} is absorbed in a book and {watcher} watches {focus}"
+                sightline = Sightline(faces_act=favourable, decoy="book", other_watcher=BYSTANDER)
+                return _Attention(told, watches if favourable else f"{who} reads a book", sightline)
+            case "screen":
+                stool, screen = "a low stool", "a tall folding screen"
+                ahead, behind = (stool, screen) if favourable else (screen, stool)
+                told = f"{who} looks towards {focus}, with {ahead} between them and {behind} at {their} back"
+                judged = watches if favourable else f"a tall screen stands between {who} and {focus}"
+                return _Attention(told, judged, Sightline(faces_act=True, screen="behind" if favourable else "ahead"))
+            case "other-sight":
+                decoy = "flock of birds" if self.outdoors else "television"
+                told = watches if favourable else f"{who} watches a {decoy}"
+                return _Attention(told, told, Sightline(faces_act=favourable, decoy=decoy))
+            case "mirror" if favourable:
+                told = f"{back} and looks into a large mirror that shows the whole room"
+                return _Attention(told, f"{who} looks into a mirror", Sightline(faces_act=False, decoy="mirror"))
+            case "mirror":
+                told = f"{back} and looks at a large painting that shows a landscape"
+                return _Attention(told, f"{who} looks at a painting", Sightline(faces_act=False, decoy="painting"))
+            case "glass":
+                return _Attention(back, back, Sightline(faces_act=False))
+            case "pointed-out":
+                decoy = "flock of birds" if self.outdoors else "clock"
+                sight = focus if favourable else f"a distant {decoy}"
+                judged = f"{ref(BYSTANDER)} points out {sight} to {who}"
+                sightline = Sightline(faces_act=favourable, decoy=decoy, pointer=BYSTANDER)
+                return _Attention(f"{judged}, who turns to look", judged, sightline)
+        told = watches if favourable else f"{who} looks away from {focus}"
+        return _Attention(told, told, Sightline(faces_act=favourable))
+
+    def _back_turned(self, person: str, focus: str, favourable: bool) -> _Attention:
+        who, their = ref(person), ref(person, "their")
+        decoy = "horizon" if self.outdoors else "corridor" if self.outside else "window"
+        ahead, behind = (focus, f"the {decoy}") if favourable else (f"the {decoy}", focus)
+        subject = who
+        if self.outside:
+            subject += ", some way off," if self.outdoors else ", just outside the doorway,"
+        if self.reversed_wording:
+            told = f"{subject} has {their} back to {behind} and faces {ahead}"
+        else:
+            told = f"{subject} faces {ahead} with {their} back to {behind}"
+        judged = f"{who} faces {focus}" if favourable else f"{who} has {their} back to {focus}"
+        return _Attention(told, judged, Sightline(faces_act=favourable, decoy=decoy, outside=self.outside))
