@@ -12,6 +12,7 @@ from t2v_eval.engine.jobs import GenerateJob, Plan
 from t2v_eval.engine.planning import generation_plan
 from t2v_eval.engine.shards import Shard, choose_shard, take_own_gpu
 from t2v_eval.engine.worker import WorkerOptions
+from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.stand_in import generator_to_plan_with
@@ -38,10 +39,11 @@ class Stories(NamedTuple):
         spec = default_suite(held) if self.suite is None else self.suite
         if self.suite is None and held and held.suite_name != spec:
             # The run may be someone else's, so the file that it names is not read unasked.
+            if named_for(held.suite_name, self.mode) != held.suite:
+                raise InputError(f"{folder} holds {held.suite!r}. Give its --mode, or another --out and a --suite.")
             own = Run.open(folder).own_suite()
             self.selection.check(own.prompts)
-            asked = {"name": named_for(held.suite_name, self.mode), "events_per_shot": self.events_per_shot}
-            return own.model_copy(update=asked | {"seconds": length})
+            return own.model_copy(update={"events_per_shot": self.events_per_shot, "seconds": length})
         return open_suite(spec, self.mode, self.selection, self.events_per_shot, length)
 
 

@@ -11,5 +11,5 @@ def command(format: options.Format = None, output: options.Output = None, **shar
     """Generate, score and report."""
     from t2v_eval.suites.load import suite_file
 
-    check_output(output, format, [suite_file(shared["suite"])])
+    check_output(output, format, [suite_file(shared["suite"]) if "suite" in shared else None])
     finish(t2v_eval.run(**shared), format, output)

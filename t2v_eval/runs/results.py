@@ -26,6 +26,7 @@ from t2v_eval.core import (
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.correction import as_labelled, corrected_metrics
 from t2v_eval.metrics.judge_error import error_rates
+from t2v_eval.metrics.ranking import ranked_metric
 from t2v_eval.metrics.sequence import without_times
 from t2v_eval.metrics.summary import is_timed, summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
@@ -268,6 +269,8 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
     yield run.part
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from _length_notes(run.manifest, videos)
+    if ranked_metric(run.prompts) == "right_inference" and any(prompt.twin for prompt in run.prompts):
+        yield "No pair of twins is whole here, so a model that always shows one stock ending could get every inference."
     if fault := keyword_fault(run.prompts):
         yield f"A model could get these twins right without any belief: {fault}."
     for instrument in judges:

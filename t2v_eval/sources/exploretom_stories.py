@@ -78,7 +78,9 @@ def _core(test: Test, seed: str) -> one_clip.Scene | None:
             return None
         move = one_clip.Move(room, person, key.actor, thing, place(str(start)), place(key.fact.value))
         return move.scene(seed, not test.mistaken)
-    opening = f"{ref(person)} has just put {the(thing)} {at(_TABLE)}. {ref(key.actor)} stands at {the(_TABLE.name)}"
+    opening = (
+        f"{ref(person)} has just examined {the(thing)} {at(_TABLE)}. {ref(key.actor)} stands at {the(_TABLE.name)}"
+    )
     (act,) = _beats(key, before, room)
     scene, knows = one_clip.Change(room, person, opening, act).scene(seed, not test.mistaken, {thing: _TABLE})
     _look_at_altered(scene.director, test, knows)

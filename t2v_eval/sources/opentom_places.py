@@ -41,7 +41,7 @@ _VAGUE = {
     r"donat": "donation box",
     r"pantry": "pantry cupboard",
     r"storage": "storage box",
-    r"packag|compartment|section": "sealed container",
+    r"packag|compartment|section": "plastic container",
     r"\bwall\b|entr(ance|yway)": "wall hook",
     r"cent(er|re)|visible|prominent|display|front$|station|crown": "table",
 }

@@ -1,6 +1,6 @@
 """Chooses among a suite's stories."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
@@ -91,6 +91,13 @@ class Selection(Record):
         chosen = [prompt for prompt in drawn if prompt.id in held]
         if self.sample and len(chosen) < len(drawn):
             log.info("Of the %d stories that are drawn in both modes, %d can be implied.", len(drawn), len(chosen))
+        twins = Counter(prompt.twin.pair for prompt in chosen if prompt.twin and prompt.mode == "implied")
+        if self.tags and (alone := sum(count == 1 for count in twins.values())):
+            log.warning(
+                "%d stories are chosen without their twins, and alone they can be passed by a stock ending. To rank "
+                "on twin pairs, choose by a tag that both twins have, such as a family's.",
+                alone,
+            )
         if not chosen:
             raise InputError(
                 f"No story of {suite.name} is chosen by {self}."

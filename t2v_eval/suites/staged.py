@@ -24,9 +24,8 @@ def stage_all(entries: Iterable[Entry], mode: Mode, seconds: float | None) -> St
     told: list[Prompt] = []
     dropped: list[Dropped] = []
     cores: dict[str, Story] = {}
-    is_worded_here = False
+    entries = list(entries)
     for entry in entries:
-        is_worded_here = isinstance(entry, Story)
         staged = stage(entry) if isinstance(entry, Story) else entry
         if isinstance(staged, Dropped):
             dropped.append(staged)
@@ -35,7 +34,7 @@ def stage_all(entries: Iterable[Entry], mode: Mode, seconds: float | None) -> St
         if isinstance(entry, Story) and entry.one_clip:
             cores[entry.id] = entry.one_clip
     too_long = []
-    if is_worded_here:
+    if any(isinstance(entry, Story) for entry in entries):  # a finished prompt keeps the shots that it has
         told = with_even_twins(told)
     if seconds:
         fitted = _fitted(told, cores, seconds)

@@ -109,12 +109,12 @@ class Coordinator:
 
     def empty_plans(self) -> list[Plan]:
         """The plans of a sweep that is known to be finished. Reads no record."""
-        making = [(generating_label(run), run) for run in self.runs]
-        judging = [(scoring_label(instrument), run) for instrument in self._instruments() for run in self.runs]
-        return [
-            Plan(label, run.path, 0, Usage(), model=run.manifest.model, suite=run.manifest.suite)
-            for label, run in making + judging
+        making = [
+            Plan(generating_label(run), run.path, 0, Usage(), model=run.manifest.model, suite=run.manifest.suite)
+            for run in self.runs
         ]
+        judging = [Plan(scoring_label(one), run.path, 0, Usage()) for one in self._instruments() for run in self.runs]
+        return making + judging
 
     def check(self) -> None:
         """Raise for all that can be known to be wrong before the first video is made."""

@@ -106,7 +106,7 @@ class Resources(Section):
 
 class Sweep(Section, Selection):
     models: Annotated[OneOrMore[Annotated[Model, BeforeValidator(_named)]], AfterValidator(_few_enough)]
-    suites: OneOrMore[str] | None = None
+    suites: OneOrMore[str] = ()  # without any: that of its runs, or the default one
     modes: OneOrMore[Mode] = ("told",)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)
     limit: Count | None = None

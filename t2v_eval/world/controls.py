@@ -86,9 +86,9 @@ class Control(NamedTuple):
                 sightline = Sightline(faces_act=favourable, decoy="book", other_watcher=BYSTANDER)
                 return _Attention(told, watches if favourable else f"{who} reads a book", sightline)
             case "screen":
-                stool, screen = "a low stool", "a tall folding screen"
+                stool, screen = "a low stool", "a tall, solid screen"
                 ahead, behind = (stool, screen) if favourable else (screen, stool)
-                told = f"{who} looks towards {focus}, with {ahead} between them and {behind} at {their} back"
+                told = f"{who} is turned towards {focus}, with {ahead} between them and {behind} at {their} back"
                 judged = watches if favourable else f"a tall screen stands between {who} and {focus}"
                 return _Attention(told, judged, Sightline(faces_act=True, screen="behind" if favourable else "ahead"))
             case "other-sight":
@@ -108,7 +108,8 @@ class Control(NamedTuple):
                 sight = focus if favourable else f"a distant {decoy}"
                 judged = f"{ref(BYSTANDER)} points out {sight} to {who}"
                 sightline = Sightline(faces_act=favourable, decoy=decoy, pointer=BYSTANDER)
-                return _Attention(f"{judged}, who turns to look", judged, sightline)
+                told = f"{ref(BYSTANDER)} points at {sight} and {who} looks that way"
+                return _Attention(told, judged, sightline)
         told = watches if favourable else f"{who} looks away from {focus}"
         return _Attention(told, told, Sightline(faces_act=favourable))
 

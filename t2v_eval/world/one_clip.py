@@ -11,7 +11,7 @@ from t2v_eval.world.nouns import at, bare, head, is_bin, the, words
 from t2v_eval.world.tracker import Fact, Step
 
 SECONDS = 5.0
-_MAY_BE_GLASS = words("box jar container case cabinet cupboard bin chest fridge refrigerator toolbox")
+_MAY_BE_GLASS = words("box jar container case bin chest crate bucket")
 
 
 class Scene(NamedTuple):
@@ -46,8 +46,8 @@ class Move(NamedTuple):
         )
         glass = (end.name,) if control.kind == "glass" and favourable else ()
         if control.kind == "glass":
-            sides = "clear glass, and whatever is inside is in plain view" if glass else "solid metal, and fully closed"
-            text += f". {the(end.name)} is made of {sides}"
+            sides = "clear glass sides, so anyone sees at a glance" if glass else "solid sides, so nobody can see"
+            text += f". {the(end.name)} has {sides} what is in it"
         director = Director(self.setting, _cast(control, mover, owner), {thing: start})
         attention = control.attention(owner, ref(mover), favourable)
         witnesses = director.move(mover, thing, end, watched=False, attention=attention)

@@ -3,6 +3,7 @@
 import pytest
 
 from t2v_eval.core import Event, Face, Finding
+from t2v_eval.metrics.chance import chances
 from tests.metrics.results import story, values, video, vote
 
 PROMPT = story([Event(text="A"), Event(text="B"), Event(text="C", absent=True)])
@@ -46,10 +47,18 @@ def test_looking_on_has_no_order_with_the_act_that_it_watches():
 
 
 @pytest.mark.parametrize(("observed", "right"), [("fear", 1), ("surprise", 1), ("sad", 0)])
-def test_any_acceptable_emotion_is_right_and_chance_rises_with_the_set(observed, right):
+def test_any_acceptable_emotion_is_right(observed, right):
     wanted = Event(text="She starts", kind="expression", emotion="fear", also=("surprise",))
     forbidden = Event(text="She smiles", kind="expression", emotion="happy", absent=True)
     face = Face(observed=observed)
     found = values(video(story([wanted, forbidden]), vote(Finding(p=right, face=face), Finding(p=0, face=face))))
     assert (found["right_emotion"], found["expression"]) == (right, right)
-    assert found["right_emotion_chance"] == pytest.approx(2 / 7)
+
+
+def test_chance_for_faces_is_the_best_constant_face():
+    def judged(name, emotion, *also):
+        wanted = Event(text="A face", kind="expression", emotion=emotion, also=also)
+        return video(story([wanted], id=name), vote(Finding(p=0, face=Face(observed="disgust"))))
+
+    videos = [judged("a", "fear", "surprise"), judged("b", "surprise"), judged("c", "happy"), judged("d", "sad")]
+    assert values(*videos)["right_emotion_chance"] == chances(videos, "skip")["right_emotion"] == 0.5

@@ -26,7 +26,7 @@ def test_the_estimate_follows_the_work_and_needs_no_extra(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
 
     def hours(model="wan-2.1-1.3b", **settings):
-        return t2v_eval.generate(model, settings=settings, **MINI).plans[0].forecast.gpu_hours
+        return t2v_eval.generate(model, settings=settings, seconds=5, **MINI).plans[0].forecast.gpu_hours
 
     assert hours(steps=100) == pytest.approx(2 * hours())
     assert hours("wan-2.1-14b") > 4 * hours() > 8 * hours(frames=41)

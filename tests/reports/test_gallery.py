@@ -143,7 +143,7 @@ def test_unscored_videos_are_counted_by_reason_and_each_seed_is_shown(page, stud
 
 
 def test_twins_stand_side_by_side_with_their_differences_marked_and_one_seed(page, social_study, tmp_path):
-    report = t2v_eval.report(*social_study.glob("*-social-mini-told"), tags="false-belief")
+    report = t2v_eval.report(*social_study.glob("*-social-mini-told"), tags="moved-object")
     page.goto(report.save(tmp_path / "r.html").as_uri() + "#gallery?belief=any")
     page.get_by_label("Seed").focus()
     page.keyboard.press("End")

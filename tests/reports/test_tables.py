@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shutil
+from collections import Counter
 from dataclasses import replace
 from statistics import fmean
 
@@ -48,8 +49,9 @@ def test_models_against_suites_hold_each_runs_score_and_compares_difference(soci
 
 def test_told_against_implied_counts_only_the_stories_of_both(social_study):
     told, implied = (by_story(social_study / f"good-social-short-{mode}") for mode in ("told", "implied"))
-    assert implied.keys() < told.keys()
-    first, second, gap = cells(*social_study.glob("good-social-short-*"), by="mode")
+    runs = list(social_study.glob("good-social-short-*"))
+    assert {cell["metric"] for cell in cells(*runs, by="mode")} == {"twin_pairs"}
+    first, second, gap = cells(*runs, by="mode", metrics="completion")
     assert (first["part"], first["value"]) == ("told", pytest.approx(fmean(told[story] for story in implied)))
     assert (second["part"], second["value"]) == ("implied", pytest.approx(fmean(implied.values())))
     assert (gap["less"], gap["n"], gap["value"]) == (
@@ -82,13 +84,16 @@ def test_a_split_agrees_with_the_breakdown(social_study, by):
 def test_chance_stands_beside_the_scores_that_have_one(cli, sweep):
     (run,) = t2v_eval.report(sweep / "strong").to_dict()["runs"]
     chance, faceless = run["chance"], run["metrics"]["no_face"]["value"]
+    faces = [event for video in run["videos"] for event in video["events"] if event.get("observed")]
+    ((_, commonest),) = Counter(event["emotion"] for event in faces).most_common(1)
+    constant = commonest / len(faces)
     assert [chance[name] for name in ("right_emotion", "belief_direct", "twin_pairs_direct", "expression")] == (
-        pytest.approx([1 / 7, 1 / 2, 1 / 4, (1 - faceless) / 7])
+        pytest.approx([constant, 1 / 2, 1 / 4, (1 - faceless) * constant])
     )
     assert "completion" not in chance
     assert re.search(r"Belief, direct .*\n\(chance 50.0%\)", cli("report", sweep).stdout)
     assert (
-        "Chance &  & 14.3 & 25.0 &"
+        f"Chance &  & {100 * constant:.1f} & 25.0 &"
         in cli(
             "report",
             sweep / "strong",
@@ -122,7 +127,7 @@ def test_names_label_and_columns(cli, sweep):
         (["--metrics", "in-order"], "Did you mean 'in_order'"),
         (["--metrics", "identity"], "No run has the metric identity"),
         (["--by", "emotion", "--metrics", "completion"], "choose from expression"),
-        (["--by", "belief", "--metrics", "twin_pairs"], "both twins together"),
+        (["--by", "belief", "--metrics", "twin_pairs_direct"], "both twins together"),
         (["--by", "skin"], "a stated skin"),
         (["--by", "tag", "-o", "r.html"], "Leave them out for html"),
         (["--name", "strnog=A"], "Did you mean 'strong'"),
@@ -228,7 +233,7 @@ def test_the_tables_of_eleven_models_on_storyeval_fit_the_page(shared_data, tmp_
 def test_a_study_of_animatics_gives_its_tables_and_its_methods(cli, tmp_path):
     with FakeJudge() as judge:
         for mode in ("told", "implied"):
-            options = {"judge": "openai:some-model", "base_url": judge.url, "votes": 1, "tags": "false-belief"}
+            options = {"judge": "openai:some-model", "base_url": judge.url, "votes": 1, "tags": "moved-object"}
             options |= {"settings": {"width": 160, "height": 90, "fps": 2}, "judge_settings": {"face_blur_test": False}}
             t2v_eval.run("animatic", suite="social-short", sample=2, mode=mode, out=f"runs/{mode}", **options)
     tables = [cli("report", "runs", "--by", by, "--format", "latex").stdout for by in ("suite", "mode", "belief")]
@@ -237,7 +242,7 @@ def test_a_study_of_animatics_gives_its_tables_and_its_methods(cli, tmp_path):
     text = cli("report", "runs", "--format", "methods").stdout
     for expected in (
         "the suite social-short (fingerprint",
-        "2 of its 312 stories",
+        "2 of its 314 stories",
         "seed 0 (width=160, height=90, fps=2",
         "s at 160x90 and 2 fps",
         "openai:some-model (served as served-1)",

@@ -31,7 +31,9 @@ def test_a_filled_sheet_scores_as_generate_does(bench, mode):
     options = PAIR | {"mode": mode, "seeds": (0, 3), "events_per_shot": 2}
     bench.generate(**options)
     jobs = t2v_eval.job_sheet(**options)
-    assert len(jobs) == 12 and {(job.prompt, job.seed) for job in jobs} == set(bench.calls())
+    assert len(jobs) == {"told": 12, "implied": 4}[mode] and {(job.prompt, job.seed) for job in jobs} == set(
+        bench.calls()
+    )
     made_here = bench.score().report.runs[0]
     folder = fill(bench.folder / "mine", jobs)
     before = {file: file.read_bytes() for file in folder.iterdir()}

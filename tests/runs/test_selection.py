@@ -120,13 +120,15 @@ def test_a_short_model_is_warned_of_before_spending(cli, command):
     def said(*more):
         return cli(*command, "--model", "runway:gen4.5", "--set", "seconds=5", "--limit", 8, *more).stderr
 
-    assert "makes clips of 5 s" in said() and "--suite social-short" in said()
-    assert "makes clips of" not in said("--suite", "social-short") + said("--events-per-shot", 2)
+    assert "makes clips of 5 s" in said("--suite", "social", "--seconds", 10)
+    assert "warning" not in said() + said("--suite", "social")
 
 
 def test_a_sweep_warns_of_short_clips_too(cli, tmp_path):
     (tmp_path / "s.yaml").write_text("models: {name: 'runway:gen4.5', set: {seconds: 5}}\njudges: []\nlimit: 8\n")
-    assert "--suite social-short" in cli("sweep", "s.yaml", "--dry-run").stderr
+    assert "makes clips of" not in cli("sweep", "s.yaml", "--dry-run").stderr
+    (tmp_path / "s.yaml").write_text((tmp_path / "s.yaml").read_text() + "suites: social\nseconds: 10\n")
+    assert "makes clips of 5 s" in cli("sweep", "s.yaml", "--dry-run").stderr
 
 
 def test_other_shots_do_not_replace_a_runs_videos(bench):

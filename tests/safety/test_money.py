@@ -200,7 +200,7 @@ def test_a_run_keeps_its_own_stories_when_their_wording_changes(bench, reword):
 
 
 def test_a_benchmarks_file_keeps_its_wording_until_the_user_edits_it(bench, monkeypatch):
-    from t2v_eval.staging import stage
+    from t2v_eval.suites import staged as stage
 
     scenes = Path("scenes.yaml")
     scenes.write_text((Path(__file__).parents[2] / "docs/examples/scenes.yaml").read_text())

@@ -22,12 +22,12 @@ def outline(story):
 
 
 def assert_twins_exclude_each_other(prompts):
-    """Every default twin has its other half, with the same cast, and an event that must not happen."""
+    """Every default twin has its other half, with the same cast, and the one who knows must not end as the other."""
     pairs = {}
     for prompt in prompts:
         if prompt.twin and not prompt.left_out:
             pairs.setdefault(prompt.twin.pair, {})[prompt.twin.belief] = prompt
     for pair in pairs.values():
         assert pair["true"].story.cast == pair["false"].story.cast
-        assert all(prompt.events[-1].absent for prompt in pair.values())
+        assert pair["true"].events[-1].absent
     return len(pairs)

@@ -52,8 +52,8 @@ def test_a_row_gives_25_conditions_with_their_answers(tmp_path):
 @pytest.mark.parametrize(
     ("condition", "beats"),
     [
-        ("forward_action-1-true_belief", [LOOK, "Ida watch", GOAT, "Ida surprise", PICKS, f"not {ROLLS}"]),
-        ("forward_action-1-false_belief", [LOOK, AWAY, GOAT, "Ida turn_back", ROLLS, f"not {PICKS}"]),
+        ("forward_action-1-true_belief", [LOOK, "Ida watch", GOAT, PICKS, f"not {ROLLS}"]),
+        ("forward_action-1-false_belief", [LOOK, AWAY, GOAT, ROLLS, f"not {PICKS}"]),
         ("forward_belief-1-false_belief", [LOOK, AWAY, GOAT, "Ida neutral", "not Ida surprise"]),
         ("forward_belief-0-true_control", [FILLS, "Ida watch", "A pigeon lands on the sill"]),
         ("backward_belief-0-true_belief", [FILLS, GOAT, PICKS, f"not {ROLLS}"]),

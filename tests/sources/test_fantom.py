@@ -7,6 +7,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.sources import fantom
 from t2v_eval.sources.fantom_presence import presence, turns_of
 from t2v_eval.staging.lint import lint_suite
+from t2v_eval.staging.shots import with_even_twins
 from tests.sources.staged import assert_twins_exclude_each_other, outline, staged
 
 TALK = """Ann: Sorry, I have to go and move my car.
@@ -75,7 +76,7 @@ def test_the_real_file_and_its_published_perceivers(shared_data):
     kept = [prompt for prompt in prompts.values() if not prompt.left_out]
     assert assert_twins_exclude_each_other(kept) * 2 == len(kept) > 180
     answers = [question.answer for prompt in kept for question in prompt.questions if question.options]
-    assert answers.count("yes") == answers.count("no") and not lint_suite(kept)
+    assert answers.count("yes") == answers.count("no") and not lint_suite(with_even_twins(kept))
     parts = {entry["part_id"]: entry for entry in json.loads(file.read_text())}
     right = [
         set(ours) == set(theirs)

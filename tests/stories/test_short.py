@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from t2v_eval.core import EMOTIONS, Beat, Character, Dropped, Source, Story
 from t2v_eval.generators.animatic.director import direct
 from t2v_eval.staging.continuity import sentence_beats
-from t2v_eval.staging.stage import stage, with_shots
+from t2v_eval.staging.shots import with_shots
+from t2v_eval.staging.stage import stage
 from t2v_eval.staging.timing import estimated_seconds, seconds_needed
 from t2v_eval.suites.load import load_suite
 from tests.metrics.results import values, video, vote
@@ -36,7 +37,7 @@ def test_the_short_tier_is_large_varied_and_short(suites):
     assert len(pairs_of(short)) >= 100
     assert len({prompt.story.setting for prompt in short}) >= 100
     assert {one.events[at].emotion for one in short for at in one.required} == {None, *EMOTIONS}
-    assert {len(prompt.required) for prompt in short} == {2, 3}
+    assert {len(prompt.sequence) for prompt in short} == {2, 3}
     assert max(estimated_seconds(prompt, prompt.required) for prompt in short) <= 5
     assert {prompt.id for prompt in short}.isdisjoint(prompt.id for prompt in suites["social"])
 
@@ -66,16 +67,19 @@ def test_a_pair_passes_only_if_each_video_shows_its_own_story(suites, name):
 
     for first, second in pairs_of(suites[name]):
         ours, theirs = ({one.events[at].text for at in one.required} for one in (first, second))
-        for left, right in product([ours, ours | theirs, theirs, set()], [theirs, ours | theirs, ours, set()]):
+        both, searches = ours | theirs, any(event.absent and event.first for event in first.events)
+        for left, right in product([ours, both, theirs, set()], [theirs, both, ours, set()]):
             passes = values(showing(first, left), showing(second, right))["twin_pairs"]
-            assert passes == (left is ours and right is theirs), first.id
+            # Unless a search decides, whoever did not know may find out, and then end as their twin does.
+            finds_out = left is both and not searches and not any(event.absent for event in first.events)
+            assert passes == ((left is ours or finds_out) and right is theirs), first.id
 
 
 @pytest.mark.parametrize("name", ["social", "social-short"])
 def test_twins_differ_in_an_event_of_witnessing(suites, name):
     for twins in pairs_of(suites[name]):
         own = [{(one.text, one.absent) for one in twin.events if one.during is not None} for twin in twins]
-        assert own[0] != own[1], twins[0].id
+        assert own[0] != own[1] or twins[1].story.opening.glass, twins[0].id
 
 
 @pytest.mark.parametrize("name", ["social", "social-short"])
@@ -87,11 +91,11 @@ def test_no_emotion_is_both_acceptable_and_forbidden(suites, name):
 
 
 def test_no_prompt_tells_what_must_not_happen():
-    story = next(one.story for one in load_suite("social-short").prompts if one.id == "short-unseen-change-001-false")
+    story = next(one.story for one in load_suite("social-short").prompts if one.id == "short-unseen-change-001-true")
     for prompt in (stage(story), stage(story, "implied")):
-        assert prompt.events[-1].absent and prompt.events[-1].text.endswith("pushes the cup away")
-        assert "pushes" not in prompt.text + prompt.short
-    assert "sip" in stage(story).text and "sip" not in stage(story, "implied").text
+        assert prompt.events[-1].absent and prompt.events[-1].text.endswith("drinks the tea")
+        assert "drinks" not in prompt.text + prompt.short
+    assert "pushes" in stage(story).text and "pushes" not in stage(story, "implied").text
 
 
 @given(

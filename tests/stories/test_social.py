@@ -14,7 +14,7 @@ FAMILIES = {
     "comfort",
     "conflict",
     "deception",
-    "false-belief",
+    "moved-object",
     "masked-emotion",
     "missed-conversation",
     "peeking",
@@ -35,7 +35,7 @@ def test_the_script_rebuilds_the_suites_byte_for_byte(tmp_path):
 
 def test_size_and_spread(social):
     assert len({digest(prompt.story.setting, prompt.story.beats) for prompt in social}) == len(social) >= 500
-    assert {len(prompt.sequence) for prompt in social} == {2, 3, 4, 5, 6}
+    assert {len(prompt.sequence) for prompt in social} == {2, 3, 4, 5}
     assert sum(any(event.emotion for event in prompt.events) for prompt in social) >= 0.6 * len(social)
     assert len({prompt.story.setting for prompt in social}) >= 50
 
@@ -43,7 +43,7 @@ def test_size_and_spread(social):
 def test_both_suites_hold_every_family_and_emotion(social):
     mini = load_suite("social-mini").prompts
     assert len(mini) == 40 and all(prompt in social for prompt in mini)
-    assert set(Counter(prompt.tags for prompt in mini).values()) <= {4, 5, 6}
+    assert set(Counter(prompt.tags[0] for prompt in mini).values()) <= {4, 5, 6}
     for prompts in (social, mini):
         assert {prompt.tags[0] for prompt in prompts} == FAMILIES
         assert {event.emotion for prompt in prompts for event in prompt.events} == {None, *EMOTIONS}
@@ -68,7 +68,7 @@ def test_twins_share_cast_and_opening_but_not_answers(social):
 
 
 def test_a_search_finds_the_thing_only_where_it_was_last_put(social):
-    for story in (prompt.story for prompt in social if prompt.tags != ("missed-conversation",)):
+    for story in (prompt.story for prompt in social if prompt.tags[0] != "missed-conversation"):
         places = dict(story.props)
         for beat in story.beats:
             if beat.action == "move":
@@ -85,7 +85,10 @@ def test_faces_have_causes_and_questions_have_answers(social):
         assert prompt.questions and all(question.answer in question.options for question in prompt.questions)
 
 
-def test_only_the_last_events_are_withheld():
-    for prompt in load_suite("social-mini", "implied").prompts:
+def test_every_story_withholds_something_and_a_twin_only_its_ending(social):
+    implied = load_suite("social", "implied").prompts
+    assert [prompt.story_key for prompt in implied] == [prompt.story_key for prompt in social]
+    for prompt in implied:
         withheld = [event.withheld for event in prompt.events if not event.absent]
-        assert withheld == sorted(withheld) and withheld[-1] and not withheld[0]
+        assert any(withheld) and not withheld[0]
+        assert not prompt.twin or withheld == sorted(withheld)

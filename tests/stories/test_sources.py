@@ -51,8 +51,8 @@ def acts(prompt):
 @pytest.mark.parametrize(
     ("exits", "seen", "missed"),
     [
-        (False, "watch move search", "turn_away move turn_back search surprise"),
-        (True, "leave peek move enter search", "leave move enter search surprise not-peek"),
+        (False, "watch move search neutral", "turn_away move search surprise"),
+        (True, "leave watch move enter search neutral", "leave turn_away move enter search surprise"),
     ],
 )
 @pytest.mark.parametrize("observed", [True, False])
@@ -74,8 +74,8 @@ def test_opentom_twins_search_where_they_believe(tmp_path, observed, exits, seen
         ("likes", "the trash can", "negative", [("happy",), ("sad", "angry")]),
         ("hates", "the trash can", "positive", [("disgust",), ("happy",)]),
         ("likes", "table center", "positive", [("happy",), ("happy",)]),
-        ("likes", "the trash can", "positive", []),
-        ("likes", "a drawer", "negative", []),
+        ("likes", "the trash can", "positive", [("neutral", "happy")]),
+        ("likes", "a drawer", "negative", [("neutral", "happy")]),
     ],
 )
 def test_opentom_scores_a_face_only_after_the_liking_that_explains_it(tmp_path, liking, to, answer, faces):
@@ -104,7 +104,7 @@ def test_opentom_flat_rows_are_grouped_wherever_they_lie(tmp_path):
     rows = [first | {"question": other}, second | {"question": other}, first | {"question": attitude("positive")}]
     (path := tmp_path / "opentom.json").write_text(json.dumps(rows))
     prompt, _, dropped = read("opentom", path)
-    assert (prompt.source.id, prompt.tags) == ("0", ("observed", "positive"))
+    assert (prompt.source.id, prompt.tags[:3]) == ("0", ("observed", "true-belief", "positive"))
     assert dropped == Dropped(id="opentom-1", reason="it has no attitude label")
 
 
@@ -177,8 +177,8 @@ def test_exploretom_ends_with_the_false_belief_acted_on(tmp_path, pack):
     (path := tmp_path / "stories.csv").write_bytes(pack(exploretom_csv(FALSE_BELIEF, "Once upon a time.")))
     prompt, twin, dropped = read("exploretom", path)
     # The call is not filmed, nor is the paint, which goes on inside the tin.
-    assert acts(prompt) == "move leave move enter search surprise not-search"
-    assert acts(twin) == "move leave peek move enter search neutral not-search"
+    assert acts(prompt) == "move leave turn_away move enter search surprise not-search"
+    assert acts(twin) == "move leave watch move enter search neutral not-search"
     assert [q.answer for q in prompt.questions if q.options] == ["no", "in the tin"]
     assert [q.answer for q in twin.questions] == ["yes", "in the sack"]
     assert assert_twins_exclude_each_other([prompt, twin]) == 1
@@ -196,13 +196,16 @@ SACK = TIN.replace("tin", "sack")
         (BOTH + "Ida told out loud about the picnic.", "only-talk"),
         (BOTH + TIN, "no-belief-to-test"),
         (BOTH + "Ida retuned the whistle to a new frequency.", "no-belief-to-test"),
-        (BOTH + "Ravi left the shed. Ida painted the whistle blue for luck.", "leave handle enter handle surprise"),
+        (
+            BOTH + "Ravi left the shed. Ida painted the whistle blue for luck.",
+            "leave turn_away handle enter handle surprise",
+        ),
         (BOTH + TIN + SACK + "Ida told out loud that the whistle is in the sack.", "move watch move gesture search"),
         (f"Ida entered the shed. {TIN}Ravi entered the shed. {SACK.replace('Ida', 'Ravi')}", "move enter search watch"),
         # Ravi learns of the second move by phone, so the story stops before the call.
         (
             f"{BOTH}{TIN}Ravi left the shed. {SACK}Ida told privately to Ravi that the whistle is in the sack.",
-            "move leave move enter search surprise",
+            "move leave turn_away move enter search surprise",
         ),
     ],
 )

@@ -3,6 +3,7 @@ import pytest
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Beat, Character, Dropped, Place, Source, Story
 from t2v_eval.staging.lint import lint
+from t2v_eval.staging.shots import with_shots
 from t2v_eval.staging.stage import stage
 from t2v_eval.world import nouns
 from t2v_eval.world.director import Director
@@ -87,13 +88,13 @@ def test_lint_names_unfilmable_events_and_slips():
 
 
 def test_shots_restate_cast_place_and_state():
-    prompt = stage(hidden_key("treasures"))
-    assert [shot.events for shot in prompt.shots] == [(0, 1, 2), (3, 4, 5)]
-    assert prompt.events[-1].emotion == "sad"
+    prompt = with_shots(stage(hidden_key("treasures")), events_per_shot=3)
+    assert [shot.events for shot in prompt.shots] == [(0, 1, 2), (3, 4)]
+    assert prompt.events[-1].emotions == ("surprise", "sad")
     last = prompt.shots[-1].text
     assert "a kitchen" in last and "key" in last.partition("in a box")[0]
     assert all(f"{person.look.colour} {person.look.garment}" in last for person in prompt.story.cast)
-    assert "Earlier, not shown" in stage(prompt.story, "implied").shots[-1].text
+    assert not with_shots(stage(prompt.story, "implied"), events_per_shot=3).shots
 
 
 def test_a_shot_stays_in_one_room():

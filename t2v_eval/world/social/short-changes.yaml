@@ -3,16 +3,10 @@
 # B holds `thing` as the clip opens.
 - setting: diner
   thing: salt shaker
-  opening: "{A} is about to drink a cup of tea that stands on a table. {B} is at the table with a salt shaker"
+  opening: "{A} is about to drink a cup of tea that stands on a table. {B} stands at the table, holding a salt shaker"
   act: "{B} shakes salt into the tea"
   unaware: "drinks the tea"
   aware: ["pushes the cup away", "pours the tea out", "protests to {B}"]
-- setting: city park
-  thing: paintbrush
-  opening: "{A} is about to sit on a green bench. {B} kneels at the bench with a brush and a tin of green paint"
-  act: "{B} brushes wet paint across the seat"
-  unaware: "sits down on the bench"
-  aware: ["sits down on the grass", "steps back from the bench", "points at the wet paint"]
 - setting: backyard
   thing: soda can
   opening: "{A} is about to open a soda can that stands on a table. {B} has one hand on the can"
@@ -31,45 +25,39 @@
   act: "{B} swaps the cold pan for the hot one"
   unaware: "grabs the hot pan with a bare hand"
   aware: ["pulls on an oven mitt", "takes the pan with a cloth", "steps back from the pan"]
-- setting: beach
-  thing: bucket
-  opening: "{A} is about to put on a deep sun hat that lies upturned on a towel. {B} crouches at the hat with a bucket"
-  act: "{B} pours sand into the hat"
-  unaware: "puts the hat on with the sand in it"
-  aware: ["tips the sand out of the hat", "pushes the hat away", "protests to {B}"]
 - setting: cafeteria
   thing: bottle
-  opening: "{A} is about to eat a burger that lies on a tray. {B} is at the tray with a bottle of fiery hot sauce"
+  opening: "{A} is about to eat a burger that lies on a tray. {B} stands at the tray, holding a bottle of fiery hot sauce"
   act: "{B} empties the hot sauce under the bun"
   unaware: "bites into the burger"
   aware: ["pushes the burger away", "scrapes the sauce off", "protests to {B}"]
 - setting: campsite
   thing: jug
-  opening: "{A} is about to pull on a tall rubber boot that stands by the tent. {B} is beside the boot with a jug"
+  opening: "{A} is about to pull on a tall rubber boot that stands by the tent. {B} stands beside the boot, holding a jug"
   act: "{B} pours water into the boot"
   unaware: "pulls the boot on with the water in it"
   aware: ["empties the boot", "pushes it away", "protests to {B}"]
 - setting: cafe
   thing: jar
-  opening: "{A} is about to spoon sugar from a bowl into a coffee. {B} is at the bowl with a jar of salt"
+  opening: "{A} is about to spoon sugar from a bowl into a coffee. {B} stands at the bowl, holding a jar of salt"
   act: "{B} tops up the bowl with salt"
   unaware: "spoons the salt into the coffee"
   aware: ["pushes the bowl away", "drinks the coffee as it is", "protests to {B}"]
 - setting: living room
   thing: plug
-  opening: "{A} is about to switch on a floor lamp. {B} crouches at its socket, behind the sofa"
+  opening: "{A} is about to switch on a floor lamp. {B} crouches at the wall socket"
   act: "{B} unplugs the lamp"
   unaware: "tries the switch of the unplugged lamp"
   aware: ["plugs the lamp back in", "points at the plug", "protests to {B}"]
 - setting: hallway
   thing: confetti
-  opening: "{A} is about to open an umbrella that stands furled in a rack. {B} is at the rack with a fistful of confetti"
+  opening: "{A} is about to open an umbrella that stands furled in a rack. {B} stands at the rack, holding a fistful of confetti"
   act: "{B} stuffs the confetti into the umbrella"
   unaware: "opens the umbrella over {A:their} own head"
   aware: ["shakes the confetti out", "hands the umbrella to {B}", "puts it aside"]
 - setting: classroom
   thing: paper
-  opening: "{A} is about to put on a blazer that hangs over a chair. {B} is behind the chair with a rude paper sign"
+  opening: "{A} is about to put on a blazer that hangs over a chair. {B} stands behind the chair, holding a rude paper sign"
   act: "{B} sticks the sign on the back of the blazer"
   unaware: "puts the blazer on with the sign on it"
   aware: ["pulls the sign off", "points at it", "protests to {B}"]
@@ -81,31 +69,31 @@
   aware: ["moves the ladder aside", "screws the step back on", "protests to {B}"]
 - setting: bathroom
   thing: bottle
-  opening: "{A} is about to use a toothbrush that lies by the sink. {B} is at the sink with a bottle of white hand soap"
+  opening: "{A} is about to use a toothbrush that lies by the sink. {B} stands at the sink, holding a bottle of white hand soap"
   act: "{B} squeezes soap onto the toothbrush"
   unaware: "puts the soapy toothbrush in {A:their} mouth"
   aware: ["rinses the toothbrush", "throws it away", "protests to {B}"]
 - setting: snowy yard
   thing: snowball
-  opening: "{A} is about to put on a woolly hat that lies on a wall. {B} is at the wall with a snowball"
+  opening: "{A} is about to put on a woolly hat that lies on a wall. {B} stands at the wall, holding a snowball"
   act: "{B} pushes the snowball deep into the hat"
   unaware: "puts the hat on with the snow in it"
   aware: ["shakes the snow out of the hat", "throws the hat at {B}", "protests to {B}"]
 - setting: music room
   thing: sock
-  opening: "{A} is about to play a trumpet that rests on a stand. {B} is at the stand with a rolled-up sock"
+  opening: "{A} is about to play a trumpet that rests on a stand. {B} stands at the stand, holding a rolled-up sock"
   act: "{B} pushes the sock deep into the trumpet"
   unaware: "blows into the blocked trumpet"
   aware: ["pulls the sock out", "shakes the trumpet upside down", "protests to {B}"]
 - setting: laundry room
   thing: red scarf
-  opening: "{A} is about to start a washing machine full of white sheets. {B} is at its open door with a red scarf"
+  opening: "{A} is about to start a washing machine full of white sheets. {B} stands at its open door, holding a red scarf"
   act: "{B} buries the scarf among the sheets"
   unaware: "starts the machine with the scarf in it"
   aware: ["fishes the scarf out", "searches among the sheets", "protests to {B}"]
 - setting: flower shop
   thing: pepper mill
-  opening: "{A} is about to sniff a bunch of dark tulips that stands in a vase. {B} is at the vase with a pepper mill"
+  opening: "{A} is about to sniff a bunch of dark tulips that stands in a vase. {B} stands at the vase, holding a pepper mill"
   act: "{B} grinds pepper into the tulips"
   unaware: "sniffs the tulips"
   aware: ["pushes the vase away", "shakes the pepper out", "protests to {B}"]
@@ -117,7 +105,7 @@
   aware: ["examines the brake", "pushes the bicycle aside", "protests to {B}"]
 - setting: bedroom
   thing: kitten
-  opening: "{A} is about to shut a packed suitcase that lies on the bed. {B} is at the bed with a sleeping kitten"
+  opening: "{A} is about to shut a packed suitcase that lies on the bed. {B} stands at the bed, holding a sleeping kitten"
   act: "{B} tucks the kitten under the clothes in the suitcase"
   unaware: "shuts the suitcase with the kitten in it"
   aware: ["lifts the kitten out", "pulls the clothes aside", "protests to {B}"]
@@ -135,13 +123,13 @@
   aware: ["tightens the lid", "puts the shaker aside", "protests to {B}"]
 - setting: office
   thing: bottle
-  opening: "{A} is about to pick up a telephone receiver from a desk. {B} is at the desk with a bottle of clear glue"
+  opening: "{A} is about to pick up a telephone receiver from a desk. {B} stands at the desk, holding a bottle of clear glue"
   act: "{B} spreads glue on the receiver"
   unaware: "picks up the receiver with a bare hand"
   aware: ["wipes the receiver", "steps back from it", "protests to {B}"]
 - setting: harbor
   thing: marker
-  opening: "{A} is about to look through black binoculars that lie on a wall. {B} is at the wall with a pot of black ink"
+  opening: "{A} is about to look through black binoculars that lie on a wall. {B} stands at the wall, holding a pot of black ink"
   act: "{B} paints ink round the eyepieces"
   unaware: "puts the inky binoculars to {A:their} eyes"
   aware: ["wipes the eyepieces", "hands the binoculars to {B}", "protests to {B}"]
@@ -153,28 +141,16 @@
   aware: ["holds out a hand for the batteries", "takes them back", "protests to {B}"]
 - setting: dining room
   thing: egg
-  opening: "{A} is about to sit on a chair with a thick cushion. {B} is at the chair with a raw egg"
+  opening: "{A} is about to sit on a chair with a thick cushion. {B} stands at the chair, holding a raw egg"
   act: "{B} hides the egg under the cushion"
   unaware: "sits down with the egg under the cushion"
   aware: ["takes the egg out", "sits down somewhere else", "protests to {B}"]
 - setting: dressing room
   thing: jar
-  opening: "{A} is about to use a hair dryer that lies on a table. {B} is at the table with a spoonful of flour"
+  opening: "{A} is about to use a hair dryer that lies on a table. {B} stands at the table, holding a spoonful of flour"
   act: "{B} pours the flour into the hair dryer"
   unaware: "switches on the dryer towards {A:their} own head"
   aware: ["shakes the flour out", "aims the dryer at {B}", "puts it aside"]
-- setting: storeroom
-  thing: knife
-  opening: "{A} is about to lift a cardboard box of plates off a shelf. {B} crouches at the shelf with a knife"
-  act: "{B} slits the tape under the box"
-  unaware: "lifts the box by its sides"
-  aware: ["holds the box from underneath", "tapes it up again", "protests to {B}"]
-- setting: picnic lawn
-  focus: the dog
-  opening: "{A} is about to eat a sandwich that lies on a blanket. A dog stands over it"
-  act: "the dog licks the sandwich"
-  unaware: "bites into the sandwich"
-  aware: ["throws the sandwich away", "gives it to the dog", "shoos the dog off"]
 - setting: sunny terrace
   focus: the wasp
   opening: "{A} is about to drink from an open can that stands on a table. A wasp sits on its rim"
