@@ -41,7 +41,9 @@ def test_animatics_without_the_belief_get_nothing_from_a_judge_that_knows_what_w
         if "[COMPLETE_LIST]" not in text:
             return completion("A cartoon.")
         shown = next(events for prompt, events in drawn.items() if prompt in text)
-        flags = [str(int(event in shown)) for event in re.findall(r"^\d+\. (.*)$", text, re.MULTILINE)]
+        at_rest = not any(re.search(r"looks (surprised|afraid|happy|neutral)", event) for event in shown)
+        asked = re.findall(r"^\d+\. (.*)$", text, re.MULTILINE)
+        flags = [str(int(event in shown or (at_rest and "neutral" in event))) for event in asked]
         return completion(f"[COMPLETE_LIST]: {', '.join(flags)}")
 
     with FakeJudge(answer=knowing) as judge:

@@ -3,7 +3,7 @@
 # B holds `thing` as the clip opens.
 - setting: diner
   thing: salt shaker
-  opening: "{A} is about to drink a cup of tea that stands on a table. {B} stands at the table, holding a salt shaker"
+  opening: "{A} is about to drink a cup of tea that stands on a table. {B} stands beside the table, holding a salt shaker"
   act: "{B} shakes salt into the tea"
   unaware: "drinks the tea"
   aware: ["pushes the cup away", "pours the tea out", "protests to {B}"]
@@ -27,7 +27,7 @@
   aware: ["pulls on an oven mitt", "takes the pan with a cloth", "steps back from the pan"]
 - setting: cafeteria
   thing: bottle
-  opening: "{A} is about to eat a burger that lies on a tray. {B} stands at the tray, holding a bottle of fiery hot sauce"
+  opening: "{A} is about to eat a burger that lies on a tray. {B} stands beside the tray, holding a bottle of fiery hot sauce"
   act: "{B} empties the hot sauce under the bun"
   unaware: "bites into the burger"
   aware: ["pushes the burger away", "scrapes the sauce off", "protests to {B}"]
@@ -39,7 +39,7 @@
   aware: ["empties the boot", "pushes it away", "protests to {B}"]
 - setting: cafe
   thing: jar
-  opening: "{A} is about to spoon sugar from a bowl into a coffee. {B} stands at the bowl, holding a jar of salt"
+  opening: "{A} is about to spoon sugar from a bowl into a coffee. {B} stands beside the bowl, holding a jar of salt"
   act: "{B} tops up the bowl with salt"
   unaware: "spoons the salt into the coffee"
   aware: ["pushes the bowl away", "drinks the coffee as it is", "protests to {B}"]
@@ -51,7 +51,7 @@
   aware: ["plugs the lamp back in", "points at the plug", "protests to {B}"]
 - setting: hallway
   thing: confetti
-  opening: "{A} is about to open an umbrella that stands furled in a rack. {B} stands at the rack, holding a fistful of confetti"
+  opening: "{A} is about to open an umbrella that stands furled in a rack. {B} stands beside the rack, holding a fistful of confetti"
   act: "{B} stuffs the confetti into the umbrella"
   unaware: "opens the umbrella over {A:their} own head"
   aware: ["shakes the confetti out", "hands the umbrella to {B}", "puts it aside"]
@@ -69,31 +69,31 @@
   aware: ["moves the ladder aside", "screws the step back on", "protests to {B}"]
 - setting: bathroom
   thing: bottle
-  opening: "{A} is about to use a toothbrush that lies by the sink. {B} stands at the sink, holding a bottle of white hand soap"
+  opening: "{A} is about to use a toothbrush that lies by the sink. {B} stands beside the sink, holding a bottle of white hand soap"
   act: "{B} squeezes soap onto the toothbrush"
   unaware: "puts the soapy toothbrush in {A:their} mouth"
   aware: ["rinses the toothbrush", "throws it away", "protests to {B}"]
 - setting: snowy yard
   thing: snowball
-  opening: "{A} is about to put on a woolly hat that lies on a wall. {B} stands at the wall, holding a snowball"
+  opening: "{A} is about to put on a woolly hat that lies on a wall. {B} stands beside the wall, holding a snowball"
   act: "{B} pushes the snowball deep into the hat"
   unaware: "puts the hat on with the snow in it"
   aware: ["shakes the snow out of the hat", "throws the hat at {B}", "protests to {B}"]
 - setting: music room
   thing: sock
-  opening: "{A} is about to play a trumpet that rests on a stand. {B} stands at the stand, holding a rolled-up sock"
+  opening: "{A} is about to play a trumpet that lies on a chair. {B} stands beside the chair, holding a rolled-up sock"
   act: "{B} pushes the sock deep into the trumpet"
   unaware: "blows into the blocked trumpet"
   aware: ["pulls the sock out", "shakes the trumpet upside down", "protests to {B}"]
 - setting: laundry room
   thing: red scarf
-  opening: "{A} is about to start a washing machine full of white sheets. {B} stands at its open door, holding a red scarf"
+  opening: "{A} is about to start a washing machine full of white sheets. {B} stands beside its open door, holding a red scarf"
   act: "{B} buries the scarf among the sheets"
   unaware: "starts the machine with the scarf in it"
   aware: ["fishes the scarf out", "searches among the sheets", "protests to {B}"]
 - setting: flower shop
   thing: pepper mill
-  opening: "{A} is about to sniff a bunch of dark tulips that stands in a vase. {B} stands at the vase, holding a pepper mill"
+  opening: "{A} is about to sniff a bunch of dark tulips that stands in a vase. {B} stands beside the vase, holding a pepper mill"
   act: "{B} grinds pepper into the tulips"
   unaware: "sniffs the tulips"
   aware: ["pushes the vase away", "shakes the pepper out", "protests to {B}"]
@@ -105,7 +105,7 @@
   aware: ["examines the brake", "pushes the bicycle aside", "protests to {B}"]
 - setting: bedroom
   thing: kitten
-  opening: "{A} is about to shut a packed suitcase that lies on the bed. {B} stands at the bed, holding a sleeping kitten"
+  opening: "{A} is about to shut a packed suitcase that lies on the bed. {B} stands beside the bed, holding a sleeping kitten"
   act: "{B} tucks the kitten under the clothes in the suitcase"
   unaware: "shuts the suitcase with the kitten in it"
   aware: ["lifts the kitten out", "pulls the clothes aside", "protests to {B}"]
@@ -123,13 +123,13 @@
   aware: ["tightens the lid", "puts the shaker aside", "protests to {B}"]
 - setting: office
   thing: bottle
-  opening: "{A} is about to pick up a telephone receiver from a desk. {B} stands at the desk, holding a bottle of clear glue"
+  opening: "{A} is about to pick up a telephone receiver from a desk. {B} stands beside the desk, holding a bottle of clear glue"
   act: "{B} spreads glue on the receiver"
   unaware: "picks up the receiver with a bare hand"
   aware: ["wipes the receiver", "steps back from it", "protests to {B}"]
 - setting: harbor
   thing: marker
-  opening: "{A} is about to look through black binoculars that lie on a wall. {B} stands at the wall, holding a pot of black ink"
+  opening: "{A} is about to look through black binoculars that lie on a wall. {B} stands beside the wall, holding a pot of black ink"
   act: "{B} paints ink round the eyepieces"
   unaware: "puts the inky binoculars to {A:their} eyes"
   aware: ["wipes the eyepieces", "hands the binoculars to {B}", "protests to {B}"]
@@ -141,13 +141,13 @@
   aware: ["holds out a hand for the batteries", "takes them back", "protests to {B}"]
 - setting: dining room
   thing: egg
-  opening: "{A} is about to sit on a chair with a thick cushion. {B} stands at the chair, holding a raw egg"
+  opening: "{A} is about to sit on a chair with a thick cushion. {B} stands beside the chair, holding a raw egg"
   act: "{B} hides the egg under the cushion"
   unaware: "sits down with the egg under the cushion"
   aware: ["takes the egg out", "sits down somewhere else", "protests to {B}"]
 - setting: dressing room
   thing: jar
-  opening: "{A} is about to use a hair dryer that lies on a table. {B} stands at the table, holding a spoonful of flour"
+  opening: "{A} is about to use a hair dryer that lies on a table. {B} stands beside the table, holding a spoonful of flour"
   act: "{B} pours the flour into the hair dryer"
   unaware: "switches on the dryer towards {A:their} own head"
   aware: ["shakes the flour out", "aims the dryer at {B}", "puts it aside"]
