@@ -4,6 +4,8 @@ import difflib
 import importlib.util
 from collections.abc import Callable, Iterable
 
+_MOST_CHOICES = 60
+
 
 class InputError(ValueError):
     """Bad usage or input. The message names the file, the place and the mend. Exit status 2."""
@@ -42,7 +44,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     names = sorted(known)
     near = difflib.get_close_matches(name, names, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
-    return InputError(f"Unknown {what} {name!r}.{hint} Choose from: {', '.join(names) or 'none'}.")
+    choices = ", ".join(names[:_MOST_CHOICES]) or "none"
+    if len(names) > _MOST_CHOICES:
+        choices += f" and {len(names) - _MOST_CHOICES} more"
+    return InputError(f"Unknown {what} {name!r}.{hint} Choose from: {choices}.")
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

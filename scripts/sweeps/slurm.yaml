@@ -1,6 +1,6 @@
 # Start it on a login node, in tmux. Put in your own partition and account.
 executor: slurm
-suites: social
+suites: social-short
 modes: [told, implied]
 seeds: 0-2
 models: [vchitect-2.0, wan-2.1-1.3b]

@@ -44,7 +44,7 @@ class Stories(NamedTuple):
             own = Run.open(folder).own_suite()
             self.selection.check(own.prompts)
             return own.model_copy(update={"events_per_shot": self.events_per_shot, "seconds": length})
-        return open_suite(spec, self.mode, self.selection, self.events_per_shot, length)
+        return open_suite(spec, self.mode, self.selection, self.events_per_shot, length, folder)
 
 
 @checks_arguments

@@ -11,6 +11,7 @@ from t2v_eval.core import Mode, Prompt, Suite
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.base import GeneratorInfo
 from t2v_eval.generators.length import clip_seconds
+from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.records import Manifest
 from t2v_eval.staging.shots import can_be_cut
 from t2v_eval.staging.timing import ONE_ACT
@@ -49,6 +50,7 @@ def open_suite(
     selection: Selection | None = None,
     events_per_shot: int | None = None,
     seconds: float | None = None,
+    run: Path | None = None,
 ) -> Suite:
     """Load a suite, check the selection against it, and say on what terms it comes and what is left out of it."""
     if events_per_shot is not None and events_per_shot < 1:
@@ -64,7 +66,7 @@ def open_suite(
     warn_of_unmarked(suite.prompts, suite.name)
     _say_what_is_left_out(suite, mode, with_unfit=bool(selection and selection.all))
     if selection:
-        selection.check(suite.prompts)
+        check_selection(selection, suite.prompts, [run] if run else [])
     if events_per_shot and (
         whole := sum(not can_be_cut(one) and len(one.sequence) > events_per_shot for one in suite.prompts)
     ):
@@ -74,6 +76,15 @@ def open_suite(
             whole,
         )
     return suite.model_copy(update={"name": named_for(suite.name, mode), "events_per_shot": events_per_shot})
+
+
+def check_selection(selection: Selection, prompts: Sequence[Prompt], folders: Sequence[Path]) -> None:
+    """A tag or id may also be one that only a run in these folders has, in its own version of the suite."""
+    try:
+        selection.check(prompts)
+    except InputError:
+        held = [prompt for folder in folders if is_run(folder) for prompt in Run.open(folder).prompts]
+        selection.check([*prompts, *held])
 
 
 def named_for(name: str, mode: Mode) -> str:

@@ -9,7 +9,7 @@ from typing import get_args
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import Report
-from t2v_eval.api.suites import default_suite, length_to_stage_for, open_suite
+from t2v_eval.api.suites import check_selection, default_suite, length_to_stage_for, open_suite
 from t2v_eval.core import RunResult, Suite
 from t2v_eval.errors import Unavailable, unknown
 from t2v_eval.generators.base import GeneratorInfo
@@ -67,14 +67,15 @@ def sweep(
 
 def _suites(spec: Sweep, folder: Path, models: Sequence[GeneratorInfo]) -> list[Suite]:
     """Each suite in each mode, staged alike for every model."""
-    held = [read_manifest(file.parent) for file in sorted(folder.glob(f"*/{MANIFEST}"))]
+    runs = [file.parent for file in sorted(folder.glob(f"*/{MANIFEST}"))]
+    held = [read_manifest(run) for run in runs]
     anything = Selection(all=spec.all)  # a tag or id need be in only one of the suites
     suites = []
     for name in spec.suites or [default_suite(held[0] if held else None)]:
         begun = next((one for one in held if one.suite_name == name.partition(":")[0].lower()), None)
         seconds = length_to_stage_for(spec.seconds, models, begun)
         suites += [open_suite(name, mode, anything, spec.events_per_shot, seconds) for mode in spec.modes]
-    spec.selection.check([prompt for suite in suites for prompt in suite.prompts])
+    check_selection(spec.selection, [prompt for suite in suites for prompt in suite.prompts], runs)
     return suites
 
 

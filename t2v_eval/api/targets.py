@@ -55,7 +55,7 @@ def find_outside_videos(
     held = Run.open(begun) if is_run(begun) else None
 
     def load(mode: Mode, length: float | None) -> Suite:
-        return with_own_stories(open_suite(suite, mode, selection, events_per_shot, length), held)
+        return with_own_stories(open_suite(suite, mode, selection, events_per_shot, length, begun), held)
 
     length = length_to_stage_for(seconds, [], held.manifest if held else None)
     loaded = selection.apply(in_shots(suite_used(path, mode, length, load)))

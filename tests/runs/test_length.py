@@ -61,6 +61,16 @@ def test_a_reworded_suite_adds_no_story_to_a_run_unasked(bench, monkeypatch, cho
     assert len(Run.open(bench.out).prompts) == held + 1
 
 
+def test_a_run_still_answers_to_an_id_that_the_suite_has_lost(bench, monkeypatch):
+    stage_all = staged.stage_all
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            staged, "stage_all", lambda old, *how: stage_all([next(old).model_copy(update={"id": "x"})], *how)
+        )
+        bench.generate(suite="social-mini", ids="x")
+    assert not bench.generate(suite="social-mini", ids="x").failed and len(bench.lines()) == 1
+
+
 def test_what_cannot_fit_is_left_out_and_counted_but_a_users_story_is_sent(bench, cli):
     said = cli("prompts", "--suite", "social", "--mode", "implied", "--model", FIVE)
     assert f"{514 - len(said.stdout.splitlines())} implied stories do not fit clips of 5 s" in said.stderr
