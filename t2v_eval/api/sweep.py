@@ -1,6 +1,6 @@
 """Suites x models x settings x seeds x judges, ending in one leaderboard."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,6 +15,8 @@ from t2v_eval.errors import Unavailable, unknown
 from t2v_eval.generators.base import GeneratorInfo
 from t2v_eval.reporting.formats import ReportFormat
 from t2v_eval.runs.folder import MANIFEST, Run, read_manifest
+from t2v_eval.runs.own_stories import asks_for_more, with_own_stories
+from t2v_eval.runs.records import Manifest
 from t2v_eval.runs.results import results_of
 from t2v_eval.suites.selection import Selection
 from t2v_eval.sweeps.coordinator import Coordinator
@@ -75,8 +77,18 @@ def _suites(spec: Sweep, folder: Path, models: Sequence[GeneratorInfo]) -> list[
         begun = next((one for one in held if one.suite_name == name.partition(":")[0].lower()), None)
         seconds = length_to_stage_for(spec.seconds, models, begun)
         suites += [open_suite(name, mode, anything, spec.events_per_shot, seconds) for mode in spec.modes]
+    suites = [_as_begun(suite, dict(zip(runs, held, strict=True)), spec) for suite in suites]
     check_selection(spec.selection, [prompt for suite in suites for prompt in suite.prompts], runs)
     return suites
+
+
+def _as_begun(suite: Suite, runs: Mapping[Path, Manifest], spec: Sweep) -> Suite:
+    """A suite of ours in the version that the sweep holds, so that a model which joins gets the others' prompts."""
+    sizes = {folder: len(held.asked) for folder, held in runs.items() if held.suite == suite.name}
+    if not sizes or (suite.content and not suite.staged_here):
+        return suite
+    largest = Run.open(max(sizes, key=sizes.__getitem__))
+    return with_own_stories(suite, largest, asks_for_more(largest, spec.selection, spec.limit))
 
 
 class _KeptReport(Report):

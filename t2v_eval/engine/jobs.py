@@ -24,7 +24,7 @@ from t2v_eval.metrics.ranking import ranked_metric, whole_pairs
 from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.migrate import upgrade
-from t2v_eval.runs.own_stories import with_own_stories
+from t2v_eval.runs.own_stories import asks_for_more, with_own_stories
 from t2v_eval.runs.records import Item, Manifest
 from t2v_eval.staging.shots import in_shots
 from t2v_eval.suites.selection import Selection
@@ -92,7 +92,7 @@ class GenerateJob:
         )
         held_manifest(out, self._manifest)
         selection = selection or Selection()
-        suite = selection.apply(with_own_stories(in_shots(suite), held, _asks_for_more(held, selection, limit)))
+        suite = selection.apply(with_own_stories(in_shots(suite), held, asks_for_more(held, selection, limit)))
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
         if held:
             held.check_same_suite(suite)
@@ -212,12 +212,6 @@ class ScoreJob:
 def _from_sample(estimate: Callable[[Sequence[Item]], Usage], items: Sequence[Item]) -> Usage:
     sample = sorted(items, key=lambda item: item.key)[:ESTIMATED_VIDEOS]  # keys are hashes, so this is a random draw
     return estimate(sample).times(len(items) / len(sample)) if sample else Usage()
-
-
-def _asks_for_more(held: Run | None, selection: Selection, limit: int | None) -> bool:
-    """Whether the options name stories, or ask for more of them than the run holds. A sample may fall one short."""
-    size = len(held.prompts) if held else 0
-    return bool(selection.ids) or (limit or 0) > size or (selection.sample or 0) > size + 1
 
 
 def _power(suite: str, stories: Sequence[Prompt], seeds: int) -> str:

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from t2v_eval.core import Prompt, Suite
 from t2v_eval.runs.folder import Run
+from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 
 
@@ -31,6 +32,12 @@ def with_own_stories(suite: Suite, run: Run | None, may_grow: bool = True) -> Su
     pairs = {one.twin.pair for one in changed if one.twin}  # twins that are worded differently would be no pair
     further = [one for one in suite.prompts if one.id not in held and not (one.twin and one.twin.pair in pairs)]
     return suite.model_copy(update={"prompts": (*run.prompts, *further)})
+
+
+def asks_for_more(held: Run | None, selection: Selection, limit: int | None) -> bool:
+    """Whether the options name stories, or ask for more of them than the run holds. A sample may fall one short."""
+    size = len(held.prompts) if held else 0
+    return bool(selection.ids) or (limit or 0) > size or (selection.sample or 0) > size + 1
 
 
 def _is_unedited(suite: Suite, run: Run) -> bool:

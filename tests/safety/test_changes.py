@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
@@ -27,7 +27,7 @@ class Study:
         self.stories = [
             {"id": f"s{n}", "prompt": f"Story {n}.", "events": [{"text": f"A waves {n}"}]} for n in range(3)
         ]
-        self.held = {}  # the version of each story that counts
+        self.held = defaultdict(dict)  # by folder, the version of each story that counts
         self.models = [{"name": "kling-3.0", "set": {"seconds": 5, "poll_seconds": 0.001}}]
         self.judges = [{"name": "openai:fake", "base_url": bench.judge.url, "set": dict(OFFLINE)}]
         self.seeds, self.videos, self.verdicts = [0], set(), set()
@@ -76,20 +76,23 @@ class Study:
     def write_suite(self):
         file = Path("built-in/ours.jsonl" if self.is_built_in else "suite.jsonl")
         file.write_text("".join(json.dumps(story) + "\n" for story in self.stories))
-        for story in self.stories:
-            if not (self.is_built_in and story["id"] in self.held):
-                self.held[story["id"]] = story["prompt"], story["events"][0]["text"]
+        for held in (self.held[self.folder_of(model)] for model in self.models):
+            for story in self.stories:
+                if not (self.is_built_in and story["id"] in held):
+                    held[story["id"]] = story["prompt"], story["events"][0]["text"]
         return "ours" if self.is_built_in else str(file)
 
     def sweep(self):
+        self.folder_of = lambda model: "sweep"
         spec = {"models": self.models, "judges": self.judges, "suites": self.write_suite(), "seeds": self.seeds}
         Path("sweep.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
         return t2v_eval.sweep("sweep.yaml").report.runs
 
     def run(self):
+        self.folder_of = lambda model: f"run{model['set']['seconds']}"
         suite, results = self.write_suite(), []
         for model in self.models:
-            options = {"suite": suite, "seeds": self.seeds, "out": f"run{model['set']['seconds']}"}
+            options = {"suite": suite, "seeds": self.seeds, "out": self.folder_of(model)}
             for judge in self.judges:
                 judging = {"judge": judge["name"], "base_url": judge["base_url"], "judge_settings": judge["set"]}
                 results += t2v_eval.run(model["name"], settings=model["set"], **options, **judging).report.runs
@@ -97,7 +100,7 @@ class Study:
 
     def check(self, results):
         for model in self.models:
-            for prompt, event in self.held.values():
+            for prompt, event in self.held[self.folder_of(model)].values():
                 videos = {(prompt, model["set"]["seconds"], seed) for seed in self.seeds}
                 self.videos |= videos
                 self.verdicts |= {(event, video, one["set"].get("frames")) for video in videos for one in self.judges}
@@ -112,7 +115,9 @@ CHANGES += [Study.reword, Study.change_event, Study.add_seed, Study.add_model, S
 
 
 @pytest.mark.parametrize("command", [Study.sweep, Study.run])
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 20))])
+@pytest.mark.parametrize(
+    "seed", [seed if seed in (0, 7) else pytest.param(seed, marks=pytest.mark.slow) for seed in range(20)]
+)
 def test_only_what_a_change_affects_is_done_again(bench, shop_of, monkeypatch, command, seed):
     api = shop_of(Kling).api
     give_each_job_its_own_video(api, bench.folder)
