@@ -20,6 +20,7 @@ from typing import NamedTuple
 from scipy import stats
 
 from scripts.kept import keep_answers
+from t2v_eval.audits.people.clips import altered_copy, read_labels
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.cli.options import parse_settings
@@ -31,6 +32,7 @@ from t2v_eval.utils.files import write_text
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
 
+SETS = ("sit_stand", "handling", "robot", "generated", "people", "actions")
 PARTS = ("labels", "reversed", "frozen", "wrong-story", "ratings")
 
 
@@ -40,15 +42,18 @@ class Clip(NamedTuple):
     prompt: Prompt
     labels: list[int]
     ratings: list[int]
+    set_name: str
 
     @property
     def is_development(self) -> bool:
         """Whether wordings and thresholds were chosen on its group. The split was fixed before any result."""
-        match self.path.parent.name:
+        match self.set_name:
             case "sit_stand":
                 return self.group == "fence"
             case "generated":
                 return self.group.startswith(("A bear", "A man dribbles")) and bool(self.labels)
+            case "people":
+                return zlib.crc32(self.group.encode()) % 2 == 0
             case "handling" | "robot":  # a task that people and robots both do falls on one side
                 return zlib.crc32(self.group.removeprefix("vid2robot_").encode()) % 2 == 0
         return False
@@ -60,7 +65,17 @@ def read_clips(folder: Path) -> Iterator[Clip]:
             story = row.get("prompt") or ". ".join(texts)
             prompt = Prompt(id=story, text=story, events=tuple(Event(text=text) for text in texts))
             labels, ratings = row.get("event_labels", []), row.get("alignment_1to5", [])
-            yield Clip(folder / row["file"], row.get("group") or story, prompt, labels, ratings)
+            yield Clip(folder / row["file"], row.get("group") or story, prompt, labels, ratings, folder.name)
+
+
+def read_pairs(folder: Path, out: Path, development: bool) -> Iterator[Clip]:
+    """Each event of the people benchmark, asked alone of its clip and of the copy that lacks it."""
+    for pair in read_labels(folder)[1]:
+        prompt = Prompt(id=pair.event, text=pair.event, events=(Event(text=pair.event),))
+        clip = Clip(folder / pair.file, pair.group, prompt, [1], [], folder.name)
+        if clip.is_development == development:
+            yield clip
+            yield clip._replace(path=altered_copy(pair, clip.path, out / "copies"), labels=[0])
 
 
 class Measurer:
@@ -94,7 +109,7 @@ class Measurer:
             for event, label, p in zip(
                 clip.prompt.events, clip.labels, self.judged(clip.path, clip.prompt), strict=True
             ):
-                rows.append(Rated(clip.path, bool(label), p > 0.5, p))
+                rows.append(Rated(clip.group if clip.set_name == "people" else clip.path, bool(label), p > 0.5, p))
                 by_text[event.text].append(label)
         true = sum(row.truth for row in rows)
         print(f"  {len(rows)} events, {true} true, in {len({clip.group for clip in clips})} groups")
@@ -108,7 +123,7 @@ class Measurer:
         """Of the true events that were accepted, those rejected on another video. Reversal needs a direction."""
         rejected = []
         for clip in clips:
-            asked = states_of(clip.prompt) if kind == "reversed" else range(len(clip.labels))
+            asked = [at for at, event in enumerate(clip.prompt.events) if kind != "reversed" or states_of(event)]
             if accepted := [at for at in asked if clip.labels[at] and self.judged(clip.path, clip.prompt)[at] > 0.5]:
                 rejected += [self.judged(instead(clip), clip.prompt)[at] <= 0.5 for at in accepted]
         if rejected:
@@ -150,7 +165,9 @@ def main() -> None:
     parser.add_argument("--base-url")
     parser.add_argument("--max-cost", type=float)
     parser.add_argument("--judge-set", action="append")
-    parser.add_argument("--set", nargs="+", default=["sit_stand", "handling", "robot", "generated", "actions"])
+    parser.add_argument(
+        "--set", nargs="+", default=["sit_stand", "handling", "robot", "generated", "people", "actions"]
+    )
     parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--groups", choices=("left-out", "development"), default="left-out")
     given = parser.parse_args()
@@ -163,10 +180,12 @@ def main() -> None:
     everything = [clip for clip in everything if clip.is_development == (given.groups == "development")]
     for name in given.set:
         print(name, flush=True)
+        measurer = Measurer(scorer, given.out)
+        if name == "people":  # the wording gives its plain labels away, so it is measured on pairs
+            measurer.labels(list(read_pairs(given.clips / name, given.out, given.groups == "development")))
+            continue
         for part in given.part:
-            measure(
-                Measurer(scorer, given.out), part, [c for c in everything if c.path.parent.name == name], everything
-            )
+            measure(measurer, part, [clip for clip in everything if clip.set_name == name], everything)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def replay(path: Path) -> tuple[int, int]:
     needed = cast = 0
     for prompt, recorded in zip(results.prompts, results.votes, strict=True):
         votes = [vote for vote in VideoChecks(prompt, {EVENTS: recorded}).verdicts if vote.status != "missing"]
-        enough = next((votes[:count] for count in range(len(votes)) if settled(votes[:count])), votes)
+        enough = next((votes[:count] for count in range(len(votes)) if settled(prompt, votes[:count])), votes)
         early, late = ([event.done for event in count_votes(prompt, some, "unanimous")] for some in (enough, votes))
         assert early == late, f"stopping early changes the result of {prompt.id}"
         needed, cast = needed + len(enough), cast + len(votes)

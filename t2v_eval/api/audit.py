@@ -2,12 +2,12 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.report import judge_meant
@@ -15,9 +15,11 @@ from t2v_eval.audits.importing import from_file, from_judge
 from t2v_eval.audits.judges import between_judges
 from t2v_eval.audits.labelled import against_labels, between_labellers, collect_marks
 from t2v_eval.audits.measurement import Measurement
+from t2v_eval.audits.people.benchmark import PeopleBenchmark, local_copy, run_folder
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
 from t2v_eval.audits.readers import between_readers, subject
+from t2v_eval.checks.config import JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
@@ -41,6 +43,7 @@ from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
 from t2v_eval.utils.outputs import refuse_overwriting
 
+PROBED_VIDEOS = 8
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
 
 
@@ -85,24 +88,40 @@ def audit(
     *runs: str | Path,
     labels: str | Path | None = None,
     probes: Sequence[str] | None = None,
-    judge: str | None = None,
+    judge: "JudgeSpec | None" = None,
     base_url: str | None = None,
-    limit: int | None = 8,
+    limit: int | None = None,
     dry_run: bool = False,
     max_cost: float | None = None,
     yes: bool = False,
     at_random: bool = True,
     stand_in: str | None = None,
+    benchmark: str | None = None,
+    protocol: str = "default",
+    judge_settings: Mapping[str, Any] | None = None,
 ) -> Audit:
     """Measure the judges of scored runs, and store the figures and any fitted threshold in all of those runs.
 
     Labels come from the runs and from the file `labels`. With none, or with `probes` (names, or "all"), the judge is
-    also shown altered copies of up to `limit` of the videos, and drawings with one thing wrong.
+    also shown altered copies of up to `limit` (8) of the videos, and drawings with one thing wrong.
 
     The file's labels are kept in the runs, and correct later reports if their videos were drawn `at_random`. So do the
     verdicts of the judge `stand_in`.
+
+    With `benchmark`, "people" or "people:PATH", no run is needed: `judge` is measured on labelled generated clips,
+    under `protocol` and `judge_settings` as `score` takes them. Reports of that instrument then quote the result.
     """
     check_limit(limit)
+    if benchmark is not None:
+        if runs or labels or probes or stand_in:
+            raise InputError("--benchmark has clips and labels of its own. Leave out runs, labels and probes.")
+        config = JudgeConfig.of(judge=judge, protocol=protocol, base_url=base_url, settings=judge_settings)
+        return _on_benchmark(benchmark, config, limit, dry_run, Budget.of_command(max_cost, yes))
+    if not runs:
+        raise InputError("Name the runs to audit, or give --benchmark people.")
+    if protocol != "default" or judge_settings or not isinstance(judge, str | None):
+        raise InputError("A run is audited with its own judge. --protocol and --judge-set are for --benchmark.")
+    limit = limit or PROBED_VIDEOS
     for name in set(probes or ()) - {*KINDS, "all"}:
         raise unknown("probe", name, (*KINDS, "all"))
     opened = open_runs(runs, writing=not dry_run)
@@ -153,6 +172,21 @@ def audit(
                 found.append(measurement)
                 failed += missed
     return Audit(tuple(map(_without_paths, found)), failed, tuple(plans), tuple(warnings), tuple(inputs))
+
+
+def _on_benchmark(spec: str, config: JudgeConfig, limit: int | None, dry_run: bool, budget: Budget) -> Audit:
+    local = local_copy(spec)
+    with closing(ScorerPool(config, budget)) as scorers:
+        scorer = scorers.of(run_folder())
+        if not dry_run:
+            scorer.judge.check()
+        people = PeopleBenchmark(local, scorer, limit)
+        if dry_run:
+            return Audit(plans=(people.plan(),))
+        if not (scorer.judge.is_free or budget.is_agreed):
+            ask_to_spend([people.plan()], budget)
+        measurements, failed = people.measure()
+    return Audit(tuple(map(_without_paths, measurements)), failed)
 
 
 def _prepare(

@@ -12,7 +12,6 @@ from t2v_eval.engine.shards import Shard
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.staging.stage import stage
-from t2v_eval.staging.states import with_states
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
@@ -50,4 +49,4 @@ def _prompt(name: str, leaves: str, enters: str) -> Prompt:
     )
     prompt = stage(story)
     assert isinstance(prompt, Prompt)
-    return with_states(prompt)
+    return prompt

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from pathlib import Path
@@ -14,13 +15,14 @@ from t2v_eval.engine.jobs import Plan, check_limit
 from t2v_eval.engine.preferences import Outcome, Pair, PairwiseStage
 from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
-from t2v_eval.judges.base import JudgeOptions
+from t2v_eval.judges.base import Judge, JudgeOptions
 from t2v_eval.judges.catalog import create_judge
 from t2v_eval.metrics.preference import PairResult, bradley_terry, consistency, first_place_rate, win_rates
 from t2v_eval.reporting import words
 from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.reporting.leaderboards import numbered
 from t2v_eval.reporting.privacy import without_paths
+from t2v_eval.runs.benchmarked import benchmark_of
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.labels import read_preferences
 from t2v_eval.runs.results import PEOPLE
@@ -80,7 +82,24 @@ def compare_pairwise(
             work(stage, pending, WorkerOptions())
     finally:
         made.close()
-    return _judged(names, list(filter(None, [*notes, made.note])), without_paths(made.name), matchups, stage)
+    result = _judged(names, list(filter(None, [*notes, made.note])), without_paths(made.name), matchups, stage)
+    if why := _why_unfit(made, runs):
+        wins = [replace(win, test=replace(win.test, may_decide=False)) for win in result.wins]
+        warning = f"The judge {why}, so its picks name no winner."
+        return replace(result, wins=wins, ranking={}, warnings=[*result.warnings, warning])
+    return result
+
+
+def _why_unfit(judge: Judge, runs: Sequence[Run]) -> str:
+    """Picks are asked in a way of their own, so the benchmark speaks for them only through the runs' instruments."""
+    if judge.note:
+        return "is small"
+    for run in runs:
+        for instrument in run.instruments.all():
+            result = benchmark_of(run, instrument) if judge.identity().items() <= dict(instrument).items() else None
+            if result and result.fails(with_faces=False):
+                return "has failed the people benchmark"
+    return ""
 
 
 def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) -> tuple[list[str], list[Matchup]]:

@@ -46,19 +46,12 @@ def prompts(
     """A suite's prompts. With `model`, as that model would be sent them; with `seconds`, staged for such clips;
     with `llm`, polished first."""
     from t2v_eval.staging.lint import lint, lint_suite
-    from t2v_eval.staging.states import with_states
 
     generator = _generator(model, checkpoint, settings)
     loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator)
     if llm:
         loaded = _refined(loaded, llm, base_url, Budget.of_command(max_cost, yes))
-    found = [with_states(one).model_copy(update={"seconds": seconds_needed(one)}) for one in loaded.prompts]
-    actions = [event for prompt in found for event in prompt.events if event.kind == "action" and event.during is None]
-    if bare := sum(not event.before for event in actions):
-        log.info(
-            "%d of %d actions have no states before and after, so their direction is not checked. You can write them.",
-            *(bare, len(actions)),
-        )
+    found = [one.model_copy(update={"seconds": seconds_needed(one)}) for one in loaded.prompts]
     if generator:
         plans = _plans(found, generator)
         found = [_fitted(prompt, plans[prompt.id]) if prompt.id in plans else prompt for prompt in found]

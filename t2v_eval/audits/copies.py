@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image, ImageFilter
 
 from t2v_eval.audits.probe import EARNS_LESS, REWARD, Probe, earned, earns_less, order_falls, rejected
-from t2v_eval.core import VideoResult
+from t2v_eval.core import Prompt, VideoResult
 from t2v_eval.staging.states import states_of
 from t2v_eval.video.faces.detectors import Detector
 from t2v_eval.video.faces.drawn import drawn_faces
@@ -58,10 +58,7 @@ def copies_of(
         yield Probe(kind + EARNS_LESS, prompt, file, earns_less, before)
     if "frozen" in kinds and actions:
         yield Probe("frozen_rejected", prompt, cheats["frozen"], rejected(actions), before)
-    states = states_of(prompt)  # an act that the story also undoes is still there when reversed
-    if "reversed" in kinds and (
-        directed := [i for i in actions if i in states and states[i][::-1] not in states.values()]
-    ):
+    if "reversed" in kinds and (directed := [index for index in actions if _has_direction(prompt, index)]):
         yield Probe("reversed_rejected", prompt, cheats["reversed"], rejected(directed), before)
     if "reversed" in kinds and len(done) > 1:
         yield Probe("reversed_order_falls", prompt, cheats["reversed"], order_falls, before)
@@ -73,6 +70,12 @@ def copies_of(
     if "blurred-face" in kinds and faces:
         blurred = copy("blurred-face", lambda images: _without_faces(images, detector()))
         yield Probe("blurred_face_rejected", prompt, blurred, rejected(faces), before)
+
+
+def _has_direction(prompt: Prompt, index: int) -> bool:
+    """Whether the action is gone from a reversed video. One that the story also undoes is still there."""
+    states = states_of(prompt.events[index])
+    return states is not None and all(states_of(event) != states[::-1] for event in prompt.events)
 
 
 def _unrelated(video: VideoResult, others: Sequence[VideoResult]) -> Path | None:

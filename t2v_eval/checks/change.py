@@ -12,7 +12,7 @@ from t2v_eval.checks.transitions import find_transition
 from t2v_eval.core import Finding, Observation
 from t2v_eval.judges.base import Choice
 from t2v_eval.judges.profiles import JudgeProfile
-from t2v_eval.staging.lexicon import States
+from t2v_eval.staging.states import States
 from t2v_eval.video.frame import Frame
 
 Answers = Sequence[Mapping[Choice, float]]  # for each frame, the probability of each question's first option
@@ -38,19 +38,30 @@ def state_questions(states: States, profile: JudgeProfile) -> list[tuple[Choice,
 
 
 def find_change(
-    states: States, answers: Answers, frames: Sequence[Frame], profile: JudgeProfile, bins: int, place: tuple[int, int]
+    states: States,
+    answers: Answers,
+    frames: Sequence[Frame],
+    profile: JudgeProfile,
+    bins: int,
+    place: tuple[int, int],
+    plain: float,
 ) -> Finding:
-    """`place` is the event's index and the number of events. The first starts the clip, and the last ends it."""
+    """`place` is the event's index and the number of events. The first starts the clip, and the last ends it.
+
+    `plain` is the event's probability when it is asked about as a whole. With a yes there, a faint change is enough.
+    """
     questions = state_questions(states, profile)
     yes = [_log_odds([one[choice] for one in answers]) for choice, _ in questions]
     before, after = (sign * odds for (_, sign), odds in zip(questions, yes, strict=True))
     evidence, (index, count) = (after - before) / 2, place
     bounds = {"from_start": index == 0, "to_end": index == count - 1, "crosses": not profile.leans}
     rise, fall = (find_transition(sign * evidence, bins, **bounds) for sign in (1, -1))
-    margin = rise.strength - max(profile.least_change, fall.strength * (_THERE_AND_BACK if count > 1 else 1))
+    reverse = fall.strength * (_THERE_AND_BACK if count > 1 else 1)
+    margin = rise.strength - max(profile.least_change, reverse)
     # Any video drifts a little, so the judge must also recognise one of the states somewhere.
     recognised = _SURE if profile.captions else max(odds.max() for odds in yes)
     p = float(expit(min(_SLOPE * margin, _SLOPE * recognised)))
+    p = max(p, min(plain, float(expit(_SLOPE * (rise.strength - max(0, reverse))))))
     start, end = frames[rise.before].time or 0.0, frames[rise.after].time or 0.0
     first, last = (rise.before, rise.after) if p > 0.5 else (0, len(frames) - 1)
     seen = [

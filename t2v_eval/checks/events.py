@@ -1,172 +1,151 @@
-"""Whether and when each event happens, from a judge's probabilities."""
+"""Whether and when each event happens, from a judge's probabilities of yes and no."""
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit, logsumexp
 
 from t2v_eval.checks.asking import TINY, QuestionBatcher, likely_usage
 from t2v_eval.checks.base import ProtocolCheck
+from t2v_eval.checks.blind import BlindList, blind_list
 from t2v_eval.checks.change import find_change, state_questions
-from t2v_eval.checks.handling import read_handling
 from t2v_eval.checks.motion import ruled_out
-from t2v_eval.checks.stills import Evidence, Stills, option_lists
-from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
-from t2v_eval.judges import motion
+from t2v_eval.core import CheckResult, Event, Finding, Prompt, Record, Usage
 from t2v_eval.judges.base import Choice, Request, Transcript
-from t2v_eval.staging.lexicon import States, is_static
-from t2v_eval.staging.states import states_of
+from t2v_eval.staging.lexicon import without_link
+from t2v_eval.staging.states import States, states_of
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
+LogOdds = NDArray[np.float64]  # one for each frame
+
 _SIDE = 512
-_FEWEST_FRAMES, _FRAMES_AN_EVENT, _MOST_FRAMES = 7, 1.5, 48
-# The evidence at which the small judge's misses and false yeses balance; see docs/accuracy.md.
-_EVEN = 1.0
+_FEWEST_FRAMES, _MOST_FRAMES = 5, 48
 
 
 class Settings(Record):
     frames: int | None = Field(None, ge=1, le=256)
     fast: bool = False
-    motion_reader: bool | None = None
 
 
 class EventCheck(ProtocolCheck):
     Settings = Settings
-    protocol = "choices@2"
-
-    def setup(self) -> None:
-        profile = self.judge.profile
-        self._stills, self._fallback = Stills(self.judge), profile.event_method
-        self.settings |= {"method": "change", "without_states": self._fallback}
-        wants_reader = self.settings.pop("motion_reader")
-        if wants_reader is None:
-            wants_reader = profile.motion_reader
-        self._reader = motion.MotionReader(self.judge.chosen_device) if wants_reader else None
-        if wants_reader:
-            self.settings["motion_reader"] = motion.REVISION
+    protocol = "choices@3"
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
         frames = video.sample(Sampling(self.options.frames or _usual_frames(prompt), max_side=_SIDE))
-        if not self.options.fast or len(frames) < 2:
-            return frames
-        return frames[::2]
+        return frames[::2] if self.options.fast else frames
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
-        frames, profile = self.frames(video, prompt), self.judge.profile
-        findings = ruled_out(video, frames, prompt)
-        asked, states, questions = self._plan(prompt, findings)
-        plain = [index for index in asked if index not in states]
-        # One pass over each frame answers both kinds of question.
-        lists = self._lists(asked, states)
-        replies = self._ask_each(frames, [*questions, *lists], transcript)
-        answers = [{choice: reply[0] for choice, reply in zip(questions, row, strict=False)} for row in replies]
-        for index, pair in states.items():
-            order = prompt.sequence  # any other event may come at any time, and be undone
-            place = (order.index(index), len(order)) if index in order else (-1, len(order) + 1)
-            findings[index] = find_change(pair, answers, frames, profile, _usual_frames(prompt), place)
-        for index, p in read_handling(self._reader, video, prompt, states).items() if self._reader else ():
-            findings[index] = findings[index].model_copy(update={"p": p, "reason": "The motion reader decided."})
-        texts = [asked[index] for index in plain]
-        if lists:
-            evidence = self._stills.against_a_blank([row[len(questions) :] for row in replies], list(asked.values()))
-            columns = dict(zip(asked, evidence.T, strict=True))
-            findings |= {index: self._confirmed(asked[index], columns[index], frames, transcript) for index in plain}
-        elif plain:
-            find = self._in_video if self._fallback == "video" else self._as_captions
-            findings.update(zip(plain, find(frames, texts, transcript), strict=True))
-        return CheckResult(findings=findings, frames=tuple(frame.time or 0.0 for frame in frames))
+        frames, listed = self.frames(video, prompt), blind_list(prompt)
+        findings = ruled_out(video, frames, prompt, listed.events)
+        asked = _open_events(listed, findings)
+        answers = self._ask_each(frames, self._frame_questions(asked.values()), transcript)
+        in_video = self._ask_all(frames, asked, transcript)
+        for place, event in asked.items():
+            over_time = _log_odds([answer[self._about_frame(event)] for answer in answers])
+            finding = self._timed(self._chance(over_time, in_video.get(place)), over_time, frames)
+            if states := self._states(event):
+                position = _position_in_story(prompt, listed.indices[place])
+                bins = _usual_frames(prompt)
+                finding = find_change(states, answers, frames, self.judge.profile, bins, position, finding.p)
+            findings[place] = finding
+        return CheckResult(findings=listed.own(findings), frames=tuple(frame.time or 0.0 for frame in frames))
 
     def sure_requests(self, video: Video, prompt: Prompt) -> list[Request]:
-        frames = self.frames(video, prompt)
-        asked, states, questions = self._plan(prompt, ruled_out(video, frames, prompt))
-        choices = (*questions, *self._lists(asked, states))
+        frames, listed = self.frames(video, prompt), blind_list(prompt)
+        asked = _open_events(listed, ruled_out(video, frames, prompt, listed.events))
+        choices = tuple(self._frame_questions(asked.values()))
         return [(frame, choices) for frame in frames if choices]
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        frames, (asked, states, questions) = self.frames(video, prompt), self._plan(prompt, {})
-        sizes, plain = [frame.image.size for frame in frames], [text for at, text in asked.items() if at not in states]
-        usages = [likely_usage(self.judge, sizes, questions * len(frames))] if questions else []
-        if plain:
-            usages += [likely_usage(self.judge, sizes, _questions(plain))] * 2  # the video, and a frozen copy
-            usages.append(self._stills.likely_usage(frames, plain))
-        return Usage.total(usages)
+        if not (events := blind_list(prompt).events):
+            return Usage()
+        sizes = [frame.image.size for frame in self.frames(video, prompt)]
+        usage = likely_usage(self.judge, sizes, self._frame_questions(events) * len(sizes))
+        return usage + likely_usage(self.judge, sizes, list(map(_about_video, events)))
 
-    def _plan(self, prompt: Prompt, decided: Collection[int]) -> tuple[dict[int, str], dict[int, States], list[Choice]]:
-        """The events to judge, which are not the expression check's; their states; and the questions on those."""
-        asked = {
-            at: one.text for at, one in enumerate(prompt.events) if at not in decided and at not in prompt.expressions
-        }
-        states = {at: pair for at, pair in states_of(prompt).items() if at in asked}
-        questions = (choice for pair in states.values() for choice, _ in state_questions(pair, self.judge.profile))
-        return asked, states, list(dict.fromkeys(questions))
+    def _states(self, event: Event) -> States | None:
+        """A judge that can keep to the written protocol gets only the states that the user wrote."""
+        return states_of(event) if event.before or self.judge.profile.protocol == "choices" else None
 
-    def _lists(self, asked: dict[int, str], states: dict[int, States]) -> tuple[Choice, ...]:
-        """The events as options, if some have no states and are to be looked for in single frames."""
-        is_listed = asked.keys() - states.keys() and self._fallback == "stills" and not self.judge.profile.captions
-        return option_lists(list(asked.values())) if is_listed else ()
+    def _about_frame(self, event: Event) -> Choice:
+        text = without_link(event.text)
+        if self.judge.profile.captions:
+            return Choice(text[:1].lower() + text[1:])
+        return Choice(f'Does this picture show "{text}"?')
+
+    def _frame_questions(self, events: Collection[Event]) -> list[Choice]:
+        questions = [self._about_frame(event) for event in events]
+        for states in filter(None, map(self._states, events)):
+            questions += [choice for choice, _ in state_questions(states, self.judge.profile)]
+        return list(dict.fromkeys(questions))
 
     def _ask_each(
         self, frames: Sequence[Frame], choices: list[Choice], transcript: Transcript
-    ) -> list[list[tuple[float, ...]]]:
-        """For each frame, shown alone, each question's probabilities."""
-        if not self.judge.profile.paid:
-            return [self.judge.choose([frame], choices, transcript) if choices else [] for frame in frames]
-        batcher = QuestionBatcher(self.judge, transcript)
-        waiting = [[batcher.later(frame.image, choice) for choice in choices] for frame in frames]
-        return [[tuple(answer().values()) for answer in row] for row in waiting]
+    ) -> list[dict[Choice, float]]:
+        """For each frame, shown alone, the probability of each question's first option."""
+        if not choices:
+            return []
+        if self.judge.profile.paid:
+            batcher = QuestionBatcher(self.judge, transcript)
+            waiting = [{choice: batcher.later(frame.image, choice) for choice in choices} for frame in frames]
+            return [{choice: answer()[choice.options[0]] for choice, answer in row.items()} for row in waiting]
+        replies = [self.judge.choose([frame], choices, transcript) for frame in frames]
+        return [{choice: reply[0] for choice, reply in zip(choices, row, strict=True)} for row in replies]
 
-    def _in_video(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
-        """Ask about the whole video. An act must also be likelier there than in a frozen copy."""
-        chances = [yes for yes, _ in self.judge.choose(frames, _questions(events), transcript)]
-        if max(chances) == 0:  # no threshold accepts any, so their times are not worth a request
-            return [Finding(p=0)] * len(events)
-        if acts := [at for at, event in enumerate(events) if not is_static(event)]:
-            frozen = [replace(frame, image=frames[len(frames) // 2].image) for frame in frames]
-            replies = self.judge.choose(frozen, _questions([events[at] for at in acts]), transcript)
-            for at, (yes, no) in zip(acts, replies, strict=True):
-                ours, theirs = (chances[at] + TINY) * (no + TINY), (1 - chances[at] + TINY) * (yes + TINY)
-                chances[at] = min(chances[at], ours / (ours + theirs))
-        # A hosted judge may give only its answer, which says nothing of when the events that it never picks happen.
-        return [
-            Finding(p=p) if not self.judge.profile.exact and over_time.max() <= 0 else _timed(p, over_time, frames)
-            for p, over_time in zip(chances, self._stills.chosen(frames, events, transcript).T, strict=True)
-        ]
+    def _ask_all(self, frames: Sequence[Frame], events: dict[int, Event], transcript: Transcript) -> dict[int, float]:
+        """Each event's probability with all the frames shown together, if the judge can take them so."""
+        if not (events and self.judge.profile.video):
+            return {}
+        replies = self.judge.choose(frames, list(map(_about_video, events.values())), transcript)
+        return {place: reply[0] for place, reply in zip(events, replies, strict=True)}
 
-    def _as_captions(self, frames: Sequence[Frame], events: list[str], transcript: Transcript) -> list[Finding]:
-        evidence = self._stills.as_captions(frames, events, transcript)
-        return [_timed(float(expit(_mean_odds(over_time))), over_time, frames) for over_time in evidence.T]
+    def _chance(self, over_time: LogOdds, in_video: float | None) -> float:
+        profile = self.judge.profile
+        if in_video is None:  # the mean odds, since the best of many frames looks good by chance
+            return float(expit(logsumexp(over_time) - math.log(len(over_time))))
+        if not (profile.rise_weight or profile.yes_bias):
+            return in_video
+        # Props are there from the start, so an act that happens makes a later part look more like it than the first.
+        first, *later = (part.mean() for part in np.array_split(over_time, min(_FEWEST_FRAMES, len(over_time))))
+        rise = max(later, default=first) - first
+        return float(expit(_log_odds([in_video])[0] + profile.rise_weight * rise - profile.yes_bias))
 
-    def _confirmed(self, event: str, over_time: Evidence, frames: Sequence[Frame], transcript: Transcript) -> Finding:
-        """A finding from single frames. Some option wins in any video, so its best frame must also get a yes."""
-        if (p := float(expit(_mean_odds(over_time) - _EVEN))) > 0.5:
-            question = Choice(f'Does this picture show "{event}"?')
-            p = min(p, self.judge.choose([frames[int(over_time.argmax())]], [question], transcript)[0][0])
-        return _timed(p, over_time, frames)
+    def _timed(self, p: float, over_time: LogOdds, frames: Sequence[Frame]) -> Finding:
+        """A finding that spans the event's best frame and the neighbours with at least half its odds."""
+        if not self.judge.profile.exact and over_time.max() <= 0:  # a bare no to every frame says nothing of when
+            return Finding(p=p)
+        strong = over_time >= over_time.max() - math.log(2)
+        first = last = int(over_time.argmax())
+        while first > 0 and strong[first - 1]:
+            first -= 1
+        while last + 1 < len(frames) and strong[last + 1]:
+            last += 1
+        return Finding(p=p, start=frames[first].time or 0.0, end=frames[last].time or 0.0)
+
+
+def _open_events(listed: BlindList, decided: Collection[int]) -> dict[int, Event]:
+    return {place: event for place, event in enumerate(listed.events) if place not in decided}
 
 
 def _usual_frames(prompt: Prompt) -> int:
-    actions = sum(prompt.events[index].kind == "action" for index in prompt.sequence)
-    return min(max(_FEWEST_FRAMES, math.ceil(_FRAMES_AN_EVENT * actions)), _MOST_FRAMES)
+    return min(max(_FEWEST_FRAMES, len(blind_list(prompt).events) + 1), _MOST_FRAMES)
 
 
-def _mean_odds(over_time: Evidence) -> float:
-    """The log of the mean odds, since the best of many frames looks good by chance."""
-    return float(logsumexp(over_time) - math.log(len(over_time)))
+def _position_in_story(prompt: Prompt, index: int | None) -> tuple[int, int]:
+    """An event's place among those that follow one another, and their number. Any other may come at any time."""
+    order = prompt.sequence
+    return (order.index(index), len(order)) if index in order else (-1, len(order) + 1)
 
 
-def _questions(events: Sequence[str]) -> list[Choice]:
-    return [Choice(f'Does this video show "{event}"?') for event in events]
+def _about_video(event: Event) -> Choice:
+    return Choice(f'Does this video show "{without_link(event.text)}"?')
 
 
-def _timed(p: float, over_time: Evidence, frames: Sequence[Frame]) -> Finding:
-    """A finding that spans the event's best frame and the neighbours with at least half its odds."""
-    strong = over_time >= over_time.max() - math.log(2)
-    first = last = int(over_time.argmax())
-    while first > 0 and strong[first - 1]:
-        first -= 1
-    while last + 1 < len(frames) and strong[last + 1]:
-        last += 1
-    return Finding(p=p, start=frames[first].time or 0.0, end=frames[last].time or 0.0)
+def _log_odds(chances: Sequence[float]) -> LogOdds:
+    p = np.array(chances)
+    return np.asarray(np.log((p + TINY) / (1 - p + TINY)))

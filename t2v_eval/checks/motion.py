@@ -1,52 +1,100 @@
-"""Tests whether anything moves, since a judge readily says yes to an action from one picture of its props."""
+"""Tests whether a video has a picture and motion, since a judge readily says yes to an action from its props alone."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
-from t2v_eval.core import Finding, Prompt
+from t2v_eval.core import Event, Finding, Prompt
 from t2v_eval.staging.lexicon import asks_for_stillness, is_static
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
+Cells = NDArray[np.float32]  # a frame in coarse cells: rows x columns x RGB
+
 STILL = Finding(p=0, reason="Nothing moves in this video.")
+BLANK = Finding(p=0, reason="This video is blank.")
 
 _CLOSER_LOOK = Sampling(96, max_side=512)
 _CELLS = (128, 72)  # averaging over cells this coarse removes grain and codec noise, but not a moving hand
 _CHANGE = 16  # of 255
 _CHANGED_CELLS = 3
-_FLICKER = 32  # the whole frame may brighten or darken this much
+_MARGIN = 1 / 5  # of the picture on each side, and of the time at each end: where watermarks and title cards are
+_MARK = 0.03  # the most of the picture that a watermark changes when it hops
+_CLEARER = 1.25  # times the contrast, at which a frame replaces the same picture as the one to compare with
 
 
-def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt) -> dict[int, Finding]:
-    """The actions that fail for lack of motion. Those that describe a still scene are spared."""
+def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, events: Sequence[Event]) -> dict[int, Finding]:
+    """By their place in `events`, those that fail unasked: all in a blank video, and actions in a still one."""
     if anything_moves(video, frames):
         return {}
-    actions = {index: event for index, event in enumerate(prompt.events) if event.kind == "action"}
+    if is_mostly_blank(frames):
+        return dict.fromkeys(range(len(events)), BLANK)
     is_scene = asks_for_stillness(prompt.text)  # which speaks for events that were only split out of it
-    return {
-        at: STILL
-        for at, one in actions.items()
-        if one.before or not ((is_scene and one.derived) or is_static(one.text))
-    }
+    found = {}
+    for place, event in enumerate(events):
+        needs_no_motion = not event.before and ((is_scene and event.derived) or is_static(event.text))
+        if event.kind == "action" and not needs_no_motion:
+            found[place] = STILL
+    return found
+
+
+def is_mostly_blank(frames: Sequence[Frame]) -> bool:
+    return 2 * sum(_is_plain(_cells(frame)) for frame in frames) > len(frames)
 
 
 def anything_moves(video: Video, frames: Sequence[Frame]) -> bool:
-    """Whether the video has motion: in `frames`, which are decoded anyway, or else in many more."""
-    return _differ(frames) or _differ(video.sample(_CLOSER_LOOK))
+    """Whether the video has motion: in `frames`, which are decoded anyway, or else in many more.
+
+    Fades, blank frames and changes of exposure are none. Nor is a jump in the margins of the picture or of the time.
+    """
+    start, end = _MARGIN * video.info.duration, (1 - _MARGIN) * video.info.duration
+    middle = [frame for frame in frames if start <= (frame.time or 0) <= end]
+    if any(not is_mark for _, is_mark in _changes(middle)):
+        return True
+    changes = _changes(video.sample(_CLOSER_LOOK))
+    if any(start <= time < end and not is_mark for time, is_mark in changes):
+        return True
+    # Three changes within a second are a movement, wherever they are.
+    return any(third[0] - first[0] < 1 for first, third in zip(changes, changes[2:], strict=False))
 
 
-def _differ(frames: Sequence[Frame]) -> bool:
-    """True if some part of a later frame differs from the first by more than noise or flicker."""
-    first = _cells(frames[0])
-    return any(_changed_cells(_cells(frame) - first) >= _CHANGED_CELLS for frame in reversed(frames[1:]))
+def _changes(frames: Sequence[Frame]) -> list[tuple[float, bool]]:
+    """The time of each frame that shows a new picture, and whether it differs only as a watermark would."""
+    pictures = [(frame.time or 0.0, _cells(frame)) for frame in frames]
+    pictures = [(time, cells) for time, cells in pictures if not _is_plain(cells)] or pictures
+    if not pictures:
+        return []
+    changes, reference = [], pictures[0][1]
+    for time, cells in pictures[1:]:
+        changed = min(_changed_cells(reference, cells), _changed_cells(cells, reference), key=np.count_nonzero)
+        if changed.sum() >= _CHANGED_CELLS:
+            changes.append((time, _is_mark(changed)))
+            reference = cells
+        elif cells.std() > _CLEARER * reference.std():  # a nearly black frame would match any other
+            reference = cells
+    return changes
 
 
-def _cells(frame: Frame) -> np.ndarray:
-    return np.asarray(frame.image.resize(_CELLS, Image.Resampling.BOX), dtype=np.float32).reshape(-1, 3)
+def _cells(frame: Frame) -> Cells:
+    return np.asarray(frame.image.resize(_CELLS, Image.Resampling.BOX), dtype=np.float32)
 
 
-def _changed_cells(difference: np.ndarray) -> int:
-    flicker = np.clip(np.median(difference), -_FLICKER, _FLICKER)
-    return int((np.abs(difference - flicker).max(axis=1) > _CHANGE).sum())
+def _is_plain(cells: Cells) -> bool:
+    distance = np.abs(cells - np.median(cells, axis=(0, 1))).max(axis=2)
+    return bool((distance > _CHANGE).sum() < _CHANGED_CELLS)
+
+
+def _changed_cells(first: Cells, second: Cells) -> NDArray[np.bool_]:
+    """The cells that differ, once `first` is brought to the brightness of `second` in the way that fits best."""
+    shifted = first + np.median(second - first)
+    scaled = first * np.median((second + 1) / (first + 1))
+    whitened = 255 - (255 - first) * np.median((256 - second) / (256 - first))
+    masks = [np.abs(one.clip(0, 255) - second).max(axis=2) > _CHANGE for one in (first, shifted, scaled, whitened)]
+    return np.asarray(min(masks, key=np.count_nonzero))
+
+
+def _is_mark(changed: NDArray[np.bool_]) -> bool:
+    rows, columns = (round(_MARGIN * side) for side in changed.shape)
+    return bool(changed.mean() < _MARK and changed[rows:-rows, columns:-columns].sum() < _CHANGED_CELLS)

@@ -14,7 +14,7 @@ from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOL
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
 from t2v_eval.errors import InputError, ItemError
 from t2v_eval.judges.base import Judge, JudgeOptions, Transcript
-from t2v_eval.judges.catalog import create_judge, is_built_in, profile_of
+from t2v_eval.judges.catalog import create_judge, is_built_in
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.environment import versions
@@ -35,8 +35,10 @@ class VideoScorer:
     ) -> None:
         config.check()
         own_judge = config.object_named(config.judge)
-        first = _load(PROTOCOLS.get(config.protocol) or PROTOCOLS[profile_of(config.judge, own_judge).protocol])
-        others = {} if first.reads_faces else {EXPRESSIONS: _load(EXPRESSION_CHECK)}
+        # The default protocol goes by the judge, which is built from the settings that no check takes.
+        possible = ["choices", "written"] if config.protocol == "default" else [config.protocol]
+        protocols = {name: _load(PROTOCOLS[name]) for name in possible}
+        others = {} if protocols[possible[0]].reads_faces else {EXPRESSIONS: _load(EXPRESSION_CHECK)}
         for spec in sorted(set(config.checks)):
             if spec in OPTIONAL_CHECKS:
                 others[spec] = _load(OPTIONAL_CHECKS[spec])
@@ -46,7 +48,7 @@ class VideoScorer:
         given = dict(config.settings)
         if (reader := config.object_named(given.get("face_reader"))) is not None:
             given["face_reader"] = reader
-        taken = {key for kind in (first, *others.values()) for key in kind.Settings.model_fields}
+        taken = {key for kind in (*protocols.values(), *others.values()) for key in kind.Settings.model_fields}
         for_judge = {key: value for key, value in given.items() if key not in taken}
         try:
             self.judge = judge = judge or create_judge(
@@ -57,7 +59,14 @@ class VideoScorer:
                 raise InputError(f"{error} The checks also take: {', '.join(sorted(taken))}.") from None
             raise
 
-        events: ProtocolCheck = first(judge, given)
+        protocol = judge.profile.protocol if config.protocol == "default" else config.protocol
+        for other, kind in protocols.items():
+            for key in (given.keys() & kind.Settings.model_fields) - protocols[protocol].Settings.model_fields.keys():
+                raise InputError(
+                    f"--judge-set {key} is for --protocol {other}, and {judge.name} uses {protocol}. Leave it out, or "
+                    f"add --protocol {other}."
+                )
+        events: ProtocolCheck = protocols[protocol](judge, given)
         self.events = events
         self.checks: dict[str, Check] = {EVENTS: events} | {n: kind(judge, given, events) for n, kind in others.items()}
         if not events.repeats and (config.votes or 1) > 1:

@@ -1,6 +1,7 @@
 """What a generator is told, and the ground truth that its video is held to."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from pydantic import AliasChoices, Field
@@ -35,6 +36,16 @@ class Event(Record):
         """Those that count as this event."""
         return (self.emotion, *self.also) if self.emotion else ()
 
+    @property
+    def is_face(self) -> bool:
+        """Whether the expression check decides it."""
+        return self.kind == "expression" and self.emotion is not None
+
+    @property
+    def wording(self) -> tuple[str, str | None, str | None]:
+        """All that a judge may be told of it."""
+        return self.text, self.before, self.after
+
 
 class Shot(Record):
     """A part of a long story that stands alone as one clip."""
@@ -55,6 +66,7 @@ class Prompt(Record):
     tags: tuple[str, ...] = ()
     group: str | None = None
     twin: Twin | None = None
+    twin_events: tuple[Event, ...] = ()  # those that only its twin has; the judge is asked about them as well
     questions: tuple[Question, ...] = ()
     story: Story | None = None
     seconds: float | None = Field(default=None, gt=0)  # that the whole story needs
@@ -116,3 +128,31 @@ def group_repeats(prompts: Iterable[Prompt], clusters: dict[str, str]) -> tuple[
         else prompt.model_copy(update={"group": clusters[prompt.text]})
         for prompt in prompts
     )
+
+
+def with_twin_events(prompts: Sequence[Prompt]) -> list[Prompt]:
+    """Give each twin the events that only the other has. One whose twin is not here keeps those that it knows."""
+    pairs = defaultdict(list)
+    for prompt in prompts:
+        if prompt.twin:
+            pairs[prompt.twin.pair].append(prompt)
+    result = []
+    for prompt in prompts:
+        pair = pairs[prompt.twin.pair] if prompt.twin else []
+        if len(pair) == 2:
+            twin = pair[1] if prompt is pair[0] else pair[0]
+            if (events := _only_in(twin, prompt)) != prompt.twin_events:
+                prompt = prompt.model_copy(update={"twin_events": events})
+        result.append(prompt)
+    return result
+
+
+def _only_in(prompt: Prompt, other: Prompt) -> tuple[Event, ...]:
+    shared = Counter(event.wording for event in other.events)
+    events = []
+    for event in prompt.events:
+        if shared[event.wording]:
+            shared[event.wording] -= 1
+        else:
+            events.append(Event(**event.model_dump(include={"text", "kind", "actor", "emotion", "before", "after"})))
+    return tuple(events)

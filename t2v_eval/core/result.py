@@ -8,7 +8,7 @@ from typing import Any, Literal
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.usage import Usage
-from t2v_eval.core.verdict import Calibration, Face, Instrument, Observation, Status, Verdict
+from t2v_eval.core.verdict import BenchmarkResult, Calibration, Face, Instrument, Observation, Status, Verdict
 
 VoteRule = Literal["unanimous", "majority", "mean"]
 Unscored = Literal["skip", "zero"]
@@ -102,6 +102,8 @@ class RunResult:
     generator_settings: dict[str, Any] | None = None  # None if the videos were made elsewhere
     given_folder: Path | None = None  # `folder` as the user named it
     suite_files: tuple[Path, ...] = ()  # the user's file or folder that the stories were read from
+    benchmark: BenchmarkResult | None = None  # of its instrument
+    unfit: str = ""  # why its judge names no winner, such as "is small"; empty if it may
 
     @property
     def judge(self) -> str | None:

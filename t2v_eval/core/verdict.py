@@ -120,7 +120,11 @@ class Instrument(Record):
     protocol: str  # name@version
     settings: dict[str, Any] = {}  # of the judge, the decoder and each check, by name
     votes: int = 1
-    note: str = ""  # a caveat to print with its scores
+    note: str = ""  # why the judge is only good for a first look, if it is small
+
+    @property
+    def is_small(self) -> bool:
+        return bool(self.note)
 
     @property
     def optional(self) -> dict[str, Any]:
@@ -144,3 +148,37 @@ class Calibration(Record):
     threshold: float | None = None
     figures: dict[str, tuple[float, float, float]] = {}  # value, low, high
     basis: str = ""  # what it was measured on
+
+
+PASS_MARK = 0.8  # on each part of the people benchmark, where a judge that never looks gets 0.5
+
+
+class BenchmarkScore(Record):
+    """A judge's balanced accuracy on one part of the people benchmark, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    n: int  # pairs, or faces
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+
+
+class BenchmarkResult(Record):
+    """What an instrument got on the people benchmark."""
+
+    pairs: BenchmarkScore | None = None
+    faces: BenchmarkScore | None = None
+
+    def fails(self, with_faces: bool = True) -> bool:
+        parts = [self.pairs, self.faces] if with_faces else [self.pairs]
+        return any(part.value < PASS_MARK for part in parts if part)
+
+    def __str__(self) -> str:
+        parts = {"pairs of clips": self.pairs, "faces": self.faces}
+        scores = " and ".join(f"{part} on {part.n} {name}" for name, part in parts.items() if part)
+        return (
+            f"On the people benchmark, whose clips are generated and model-labelled, the judge's balanced accuracy was "
+            f"{scores}. A judge that never looks gets 0.50."
+        )

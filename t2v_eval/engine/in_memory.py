@@ -65,7 +65,7 @@ class InMemoryJudging:
         scorer = self._scorer
         found = VideoChecks(prompt, {name: {} for name in scorer.checks if name != EXPRESSIONS or prompt.expressions})
         for vote, check in found.owed(scorer.votes):
-            if vote and scorer.config.early_stop and settled(found.verdicts):
+            if vote and scorer.config.early_stop and settled(prompt, found.verdicts):
                 break
             found.add(check, vote, result := scorer.run(check, video, prompt, vote))
             if result.status == "unreadable":

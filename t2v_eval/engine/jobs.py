@@ -21,6 +21,7 @@ from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.power import detectable_difference
 from t2v_eval.metrics.ranking import ranked_metric, whole_pairs
+from t2v_eval.runs.benchmarked import copy_into_run
 from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.migrate import upgrade
@@ -206,6 +207,7 @@ class ScoreJob:
     def do(self, worker: WorkerOptions) -> int:
         self.warn_of_second_row()
         self.run.add_instrument(self.scorer.instrument, self.scorer.config)
+        copy_into_run(self.run, self.scorer.instrument)
         return work(self._stage, self.pending, worker)
 
 

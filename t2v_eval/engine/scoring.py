@@ -120,7 +120,7 @@ class ScoreStage(Stage):
                 self._run.videos.put(item.key, record.model_copy(update={"info": video.info}))
 
     def _owed(self, checks: VideoChecks) -> list[tuple[int, str]]:
-        stops = self._scorer.config.early_stop and settled(checks.verdicts, self._threshold)
+        stops = self._scorer.config.early_stop and settled(checks.prompt, checks.verdicts, self._threshold)
         return checks.owed(dict.fromkeys(self._scorer.votes, 1) if stops else self._scorer.votes)
 
     def _estimate(self, video: Video, checks: VideoChecks) -> Usage:

@@ -1,7 +1,7 @@
 """What a check needs of a judge."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,6 +40,12 @@ class Choice:
 Request = tuple[Frame, tuple[Choice, ...]]
 
 
+class Written(str):
+    """A written reply. `p_true` has, by the place of each "true" or "false" in it, how likely "true" was there."""
+
+    p_true: Mapping[int, float] = {}
+
+
 @dataclass
 class Transcript:
     """Collects what one vote sent, received and cost, also when it fails."""
@@ -67,7 +73,6 @@ class Judge(Pluggable, ABC):
     writing: dict[str, Any] = {}  # what changes its written replies alone
     votes = 1  # how often each video will be shown
     parameters = 0  # of a model that runs here, if they are known
-    chosen_device: str | None = None  # if the user named one, which the motion reader then takes too
     batched = False  # its answers come from a batch, within a day
     note = ""
     concurrency = 1

@@ -18,9 +18,11 @@ class JudgeProfile(Record):
     may_blur_faces: bool = False
 
     protocol: Literal["choices", "written"] = "choices"
-    event_method: Literal["stills", "video"] = "video"  # for an event with no states
-    least_change: float = 0  # in log odds, that counts as a change of state
-    motion_reader: bool = False  # whether V-JEPA 2 decides a lone act of handling in its place
+    # Fitted to one model, in log odds, for the protocol `choices`.
+    least_change: float = 0  # that counts as a change of state
+    rise_weight: float = 0  # of how much more a later frame shows an event than the first does
+    yes_bias: float = 0  # taken from the evidence for every event
+
     face_reader: Literal["trained", "judge"] = "judge"
     face_method: Literal["choice", "contrast"] = "choice"
     face_cues: bool = False  # whether an emotion is listed with its visible signs

@@ -30,11 +30,16 @@ class Difference:
     n: int
     p: float
     adjusted_p: float  # by Holm's method, over all the comparisons made together
+    may_decide: bool = True  # False if the judge is not fit to name a winner
+
+    @property
+    def is_tie(self) -> bool:
+        return self.may_decide and self.winner is None
 
     @property
     def winner(self) -> int | None:
-        """The better run, or None where the stories do not show which it is."""
-        if self.adjusted_p >= ALPHA:
+        """The better run, or None where the stories or the judge cannot show which it is."""
+        if self.adjusted_p >= ALPHA or not self.may_decide:
             return None
         return self.first if self.value > 0 else self.second
 
@@ -43,15 +48,17 @@ def differences(runs: Sequence[RunResult], metric: str = "completion") -> list[D
     """Every two runs that share a story to which the metric applies."""
     if len(runs) < 2:
         return []
-    return story_differences([_story_scores(run, metric) for run in runs])
+    return story_differences([_story_scores(run, metric) for run in runs], runs)
 
 
-def story_differences(scores: Sequence[StoryScores]) -> list[Difference]:
+def story_differences(scores: Sequence[StoryScores], runs: Sequence[RunResult] = ()) -> list[Difference]:
+    """`runs` are those that the scores come from, if they are a judge's."""
+    unfit = {index for index, run in enumerate(runs) if run.unfit}
     found = []
     for (first, ours), (second, theirs) in combinations(enumerate(scores), 2):
         gaps = [(cluster, score - theirs[story][1]) for story, (cluster, score) in ours.items() if story in theirs]
         if gaps:
-            found.append(difference(first, second, gaps))
+            found.append(replace(difference(first, second, gaps), may_decide=unfit.isdisjoint((first, second))))
     return corrected(found)
 
 
@@ -87,9 +94,10 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def rank(run: int, found: Sequence[Difference]) -> int:
-    """One more than the number of runs that beat this one."""
-    return 1 + sum(run in (one.first, one.second) and one.winner not in (None, run) for one in found)
+def rank(run: int, found: Sequence[Difference]) -> int | None:
+    """One more than the number of runs that beat this one. None if no comparison with it can be decided."""
+    own = [one for one in found if run in (one.first, one.second) and one.may_decide]
+    return 1 + sum(one.winner not in (None, run) for one in own) if own else None
 
 
 def _story_scores(run: RunResult, metric: str) -> StoryScores:

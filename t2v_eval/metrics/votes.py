@@ -17,7 +17,10 @@ def successful(votes: Iterable[Verdict]) -> list[Verdict]:
 def count_votes(
     prompt: Prompt, votes: Sequence[Verdict], rule: VoteRule, threshold: float = EVEN
 ) -> tuple[EventResult, ...]:
-    """One result per event; if no vote succeeded whole, per event that was decided. A tied majority is a no."""
+    """One result per event; if no vote succeeded whole, per event that was decided.
+
+    Doubt counts against the video: it makes a wanted event not shown, and a forbidden one seen.
+    """
     rivals = [index for index, event in enumerate(prompt.events) if event.first]
     if len(votes) == 1 and votes[0].status == "scored" and len(rivals) < 2:  # the usual case, in a third of the time
         pairs = enumerate(zip(prompt.events, votes[0].findings, strict=False))
@@ -41,11 +44,10 @@ def _earliest_only(findings: dict[int, Finding], rivals: Sequence[int], threshol
     return findings | {index: findings[index].model_copy(update={"p": 0.0}) for index in later}
 
 
-def settled(votes: Sequence[Verdict], threshold: float = EVEN) -> bool:
-    """Whether every event has had a no, so that no further vote can change the unanimous result."""
-    findings = [vote.findings for vote in successful(votes)]
-    limit = min(threshold, EVEN)  # a no for an action and for an expression alike
-    return bool(findings) and all(any(one.p <= limit for one in found) for found in zip(*findings, strict=True))
+def settled(prompt: Prompt, votes: Sequence[Verdict], threshold: float = EVEN) -> bool:
+    """Whether every event has had a vote against the video, so that no further one can change the unanimous result."""
+    results = count_votes(prompt, successful(votes), "unanimous", threshold)
+    return bool(results) and all(result.done == result.event.absent for result in results)
 
 
 def _lone(index: int, event: Event, one: Finding, threshold: float) -> EventResult:
@@ -66,7 +68,10 @@ def _shared(time: float | None) -> float | None:
 def _count(index: int, event: Event, found: Sequence[Finding], rule: VoteRule, threshold: float) -> EventResult:
     ballots = tuple(one.p > threshold for one in found)
     share = sum(ballots) / len(ballots)
-    done = all(ballots) if rule == "unanimous" else share > 0.5
+    if event.absent:
+        done = any(ballots) if rule == "unanimous" else share >= 0.5
+    else:
+        done = all(ballots) if rule == "unanimous" else share > 0.5
     seen = [one for one in found if one.p > threshold]
     return EventResult(
         event=event,

@@ -80,7 +80,7 @@ class Comparison(ABC):
         return self.render()
 
     def _row(self, one: Difference, value: str, interval: str) -> list[str]:
-        result = "tie" if one.winner is None else "A" if one.winner == one.first else "B"
+        result = {one.first: "A", one.second: "B", None: "tie" if one.is_tie else words.NONE}[one.winner]
         pair = [self.names[one.first], self.names[one.second]]
         return [*pair, value, interval, f"{one.n:,}", words.p_value(one.adjusted_p), result]
 

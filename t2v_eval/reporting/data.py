@@ -52,7 +52,7 @@ def json_pieces(without_videos: Row, runs: Sequence[RunResult]) -> Iterator[str]
 
 def difference_row(one: Difference, names: Sequence[str]) -> Row:
     winner = None if one.winner is None else names[one.winner]
-    return asdict(one) | {"first": names[one.first], "second": names[one.second], "winner": winner, "tie": not winner}
+    return asdict(one) | {"first": names[one.first], "second": names[one.second], "winner": winner, "tie": one.is_tie}
 
 
 def event_rows(runs: Sequence[RunResult]) -> Iterator[Row]:
@@ -136,6 +136,7 @@ def _run(entry: Entry) -> Row:
         "confusion": [{"wanted": a, "observed": b, "n": n} for (a, b), n in confusion(run.videos).items()],
         "instrument": run.instrument and run.instrument.model_dump(mode="json"),
         "calibration": run.calibration and run.calibration.model_dump(mode="json"),
+        "benchmark": run.benchmark and run.benchmark.model_dump(mode="json"),
         "spent": {"generation": run.generation_cost, "judging": run.judging.model_dump(mode="json")},
         "notes": list(run.notes),
     }

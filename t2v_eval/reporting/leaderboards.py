@@ -23,7 +23,7 @@ NEARLY_ALL = 0.9  # of a run's stories: a few unscored ones are counted beside i
 class Entry:
     run: RunResult
     name: str
-    rank: int | None  # None if it could be compared with no other run
+    rank: int | None  # None if it could be compared with no other run, or its judge names no winner
     look: int  # picks its colour and marker, which a model keeps on every board
     corrected_rank: int | None = None
 
@@ -95,7 +95,7 @@ class Leaderboard:
 
     @property
     def ties(self) -> list[tuple[str, str]]:
-        tied = [one for one in self.differences if one.winner is None]
+        tied = [one for one in self.differences if one.is_tie]
         return [(self.entries[one.first].name, self.entries[one.second].name) for one in tied]
 
     @property
@@ -255,11 +255,7 @@ def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Leaderbo
     found = differences(runs, metric)
     corrected = corrected_differences([run for run in runs if run.score(metric).n], metric)  # those come first
     entries = [
-        Entry(run, name, _rank(index, found), looks.setdefault(name, len(looks)), _rank(index, corrected))
+        Entry(run, name, rank(index, found), looks.setdefault(name, len(looks)), rank(index, corrected))
         for index, (run, name) in enumerate(zip(runs, names(runs), strict=True))
     ]
     return Leaderboard(title, entries, found, corrected, metric)
-
-
-def _rank(run: int, found: Sequence[Difference]) -> int | None:
-    return rank(run, found) if any(run in (one.first, one.second) for one in found) else None

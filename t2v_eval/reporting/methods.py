@@ -47,6 +47,7 @@ def paragraphs(runs: Sequence[RunResult]) -> list[str]:
     found = [" ".join(filter(None, _sentences(own))) for own in groups.values()]
     found.append("Sources to cite: " + " ".join(f"[{n}] {one.rstrip('.')}." for n, one in enumerate(_sources(runs), 1)))
     notes = [(whose, note) for whose, note in held_notes(runs, names(runs)) if not note.startswith("Videos of ")]
+    notes = [(whose, note) for whose, note in notes if note not in {str(run.benchmark) for run in runs}]
     caveats = [f"{whose}: {note}" if whose else note for whose, note in notes]
     return [words.one_line(one) for one in found + ["Caveats to weigh: " + " ".join(caveats)] * bool(caveats)]
 
@@ -77,6 +78,8 @@ def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
     yield from _inference([run for run in runs if mode_of(run) == "implied"])
     if len(models) > 1:
         yield "Models were compared on shared stories, by a paired cluster-robust t test with Holm's correction."
+        if runs[0].unfit and not any(run.corrected for run in runs):
+            yield trust.no_winner(runs[0].unfit)
     yield from _error(runs)
 
 
@@ -175,6 +178,8 @@ def _judging(runs: Sequence[RunResult], recorded: _Recorded) -> Iterator[str]:
     yield f"The judge was {tool.judge}{f' ({words.series(about)})' * bool(about)}, under {protocol}{saw}."
     if tool.votes > 1:
         yield f"It cast {tool.votes} votes on a video, and an event {VOTES[runs[0].vote]}."
+        if runs[0].vote != "mean" and any(event.absent for video in runs[0].videos for event in video.prompt.events):
+            yield "An event that must not happen counted as avoided by the same rule."
     else:
         yield "It cast one vote on each video."
     if (fitted := runs[0].calibration) and fitted.threshold is not None:
@@ -206,6 +211,8 @@ def _counts(models: dict[str, list[RunResult]]) -> str:
 def _error(runs: Sequence[RunResult]) -> Iterator[str]:
     titles = names(runs)
     measured = [words.judge_error(*one) for one in trust.calibrations(runs, titles)]
+    if runs[0].benchmark:
+        yield str(runs[0].benchmark)
     yield from measured
     if labelled := [(name, run) for name, run in zip(titles, runs, strict=True) if run.corrected]:
         count = sum(bool(video.labels) for _, run in labelled for video in run.videos)

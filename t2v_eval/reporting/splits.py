@@ -141,7 +141,7 @@ def differences(
         for prompt, score in part.scores.get(metric, ()):
             scores[story(prompt)].append((prompt.cluster, score))
         means.append({key: (own[0][0], fmean(score for _, score in own)) for key, own in scores.items()})
-    return story_differences(means)
+    return story_differences(means, [part.run for part in parts])
 
 
 def _common(parts: dict[str, Part], story: StoryOf) -> set[Hashable]:

@@ -197,7 +197,7 @@ def _own_settings(run: RunResult, others: Sequence[RunResult]) -> str:
 def _ranks(rows: int, found: Sequence[Difference], metric: str) -> list[int | None]:
     if metric in LOWER_IS_BETTER:
         found = [replace(one, value=-one.value) for one in found]
-    return [rank(row, found) if any(row in (one.first, one.second) for one in found) else None for row in range(rows)]
+    return [rank(row, found) for row in range(rows)]
 
 
 def _less_first(found: Sequence[Difference], row: int) -> Difference | None:

@@ -20,7 +20,12 @@ def row(rank: int | None, name: str, run: RunResult, metric: str) -> list[str]:
 
 def warnings(runs: Sequence[RunResult], names: Sequence[str], metric: str = "completion") -> list[str]:
     """What a reader must know before the judge's ranking of these runs, the gravest first."""
-    return [*_changed_order(runs, names, metric), *unequal_error_warnings(runs, names)]
+    unfit = dict.fromkeys(run.unfit for run in runs if run.unfit and len(runs) > 1)
+    return [*map(no_winner, unfit), *_changed_order(runs, names, metric), *unequal_error_warnings(runs, names)]
+
+
+def no_winner(why: str) -> str:
+    return f"The judge {why}, so its scores name no winner. Only scores corrected by labels are ranked."
 
 
 def unequal_error_warnings(runs: Sequence[RunResult], names: Sequence[str]) -> Iterator[str]:

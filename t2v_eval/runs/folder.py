@@ -12,7 +12,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Instrument, Prompt, Suite, collector_paused
+from t2v_eval.core import Instrument, Prompt, Suite, collector_paused, with_twin_events
 from t2v_eval.errors import InputError
 from t2v_eval.runs.compact import Compactor
 from t2v_eval.runs.differences import refuse_if_different
@@ -54,7 +54,7 @@ class Run:
         scratch, manifest = converted_copy(path), read_manifest(path)
         prompts = [one for one in read_prompts(path / SUITE) if one.id in manifest.asked]  # others are being added
         if len(prompts) == len(manifest.asked):
-            run = cls(path, manifest, prompts, scratch.path if scratch else None)
+            run = cls(path, manifest, with_twin_events(prompts), scratch.path if scratch else None)
             run._scratch = scratch
             return run
         if read_manifest(path) != manifest:  # another process has just changed the run

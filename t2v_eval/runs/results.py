@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import get_args
 
-from t2v_eval.checks.motion import STILL
+from t2v_eval.checks.motion import BLANK, STILL
 from t2v_eval.core import (
     EVENTS,
     Instrument,
@@ -30,6 +30,7 @@ from t2v_eval.metrics.ranking import ranked_metric
 from t2v_eval.metrics.sequence import without_times
 from t2v_eval.metrics.summary import is_timed, summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
+from t2v_eval.runs.benchmarked import benchmark_of
 from t2v_eval.runs.calibration import Audited, audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.purchases import other_costs, unreceipted
@@ -80,6 +81,9 @@ def result_of(
     ):  # a few videos with further votes do not make another method
         instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
     notes = [*_notes(run, judges, videos, reader), *(provenance(run.path, videos, labels) if corrected else ())]
+    benchmark = benchmark_of(run, judges[0]) if len(judges) == 1 else None
+    if benchmark:
+        notes.append(str(benchmark))
     return RunResult(
         folder=run.path,
         model=run.manifest.model,
@@ -101,7 +105,20 @@ def result_of(
         given_folder=run.given_path,
         suite_files=run.suite_files,
         generator_settings=run.manifest.generator.settings if run.manifest.generator else None,
+        benchmark=benchmark,
+        unfit=_why_unfit(run, judges),
     )
+
+
+def _why_unfit(run: Run, judges: Sequence[Instrument]) -> str:
+    """Why these judges' scores must name no winner. Empty if they may."""
+    if any(instrument.is_small for instrument in judges):
+        return "is small"
+    for instrument in judges:
+        result = benchmark_of(run, instrument)
+        if result and result.fails(with_faces=any(prompt.expressions for prompt in run.prompts)):
+            return "has failed the people benchmark"
+    return ""
 
 
 def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
@@ -145,7 +162,7 @@ class _Reader:
         self.cast = Counter[int]()  # scored videos by their number of votes, unless those stopped early
         self.short = 0  # scored videos of which some vote failed
         self.lacking = Counter[tuple[str, Status]]()  # scored videos by each check that has no result
-        self.still = 0  # videos in which the rule on motion decided
+        self.still = self.blank = 0  # videos in which the rule on motion decided
         self.records, self.cost, self.formats = 0, Usage(), Counter[tuple[int, int, float, float]]()
         self._checks: dict[tuple[tuple[str, Status], ...], dict[str, Status]] = {}
         self._reread = partial(_votes_of, self._stores, run.manifest)
@@ -175,10 +192,12 @@ class _Reader:
         elif status == "missing" and now and not record.sha256 and not may_use(self._run, record, ""):
             reason = "not judged yet: score its folder again"
         for seat, asked in zip(seats, self._stops, strict=True) if any(self._stops) else ():
-            if len(seat.verdicts) < asked and settled(seat.verdicts, self.threshold):
+            if len(seat.verdicts) < asked and settled(prompt, seat.verdicts, self.threshold):
                 self._note_early_stop(item)
         votes = seats[0].verdicts if len(seats) == 1 else tuple(one for seat in seats for one in seat.verdicts)
-        self.still += STILL.reason in [one.reason for vote in votes for one in vote.findings]
+        reasons = [one.reason for vote in votes for one in vote.findings]
+        self.still += STILL.reason in reasons
+        self.blank += BLANK.reason in reasons
         waits = status == "missing" and len(seats) > 1
         events = () if waits else count_votes(prompt, votes, self._rule, self.threshold)
         outcomes = [(name, seat.outcome(name).status) for seat in seats for name in seat.results]
@@ -293,6 +312,11 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
         yield (
             f"The judge gave no usable time for {sum(untimed)} shown events in {len(untimed)} videos. They are left "
             "out of the score for order, as is a video with fewer than two timed events left."
+        )
+    if reader.blank:
+        yield (
+            f"{reader.blank} of the videos are blank for most of their length, so none of their events counts as "
+            "shown. Look for a fault in how they were made or saved."
         )
     if reader.still:
         yield (

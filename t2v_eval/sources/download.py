@@ -1,22 +1,16 @@
 """A benchmark's files: fetched once from the publisher, checked against a pinned hash, and read with plain errors."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from t2v_eval.errors import InputError
 from t2v_eval.utils import files, log
+from t2v_eval.utils.cache import cache_folder
 from t2v_eval.utils.text import read_text
 
-_BY_HAND = "Get the file another way and give its path, as in --suite NAME:PATH."
-
-
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("T2V_EVAL_CACHE") or user_cache_path("t2v-eval")).expanduser()
+BY_HAND = "Get the file another way and give its path, as in --suite NAME:PATH."
 
 
 def fetch(url: str, sha256: str) -> Path:
@@ -31,12 +25,12 @@ def fetch(url: str, sha256: str) -> Path:
         with files.replacing(path) as draft:
             with httpx2.stream("GET", url, follow_redirects=True, timeout=30) as reply, draft.open("wb") as file:
                 if not reply.is_success:
-                    raise InputError(f"Cannot download {url}: HTTP {reply.status_code}. {_BY_HAND}")
+                    raise InputError(f"Cannot download {url}: HTTP {reply.status_code}. {BY_HAND}")
                 file.writelines(reply.iter_bytes())
             if (found := files.sha256(draft)) != sha256:
-                raise InputError(f"{url} has SHA-256 {found}, not the pinned {sha256}, so it was not kept. {_BY_HAND}")
+                raise InputError(f"{url} has SHA-256 {found}, not the pinned {sha256}, so it was not kept. {BY_HAND}")
     except httpx2.HTTPError as error:
-        raise InputError(f"Cannot download {url}: {error or type(error).__name__}. {_BY_HAND}") from error
+        raise InputError(f"Cannot download {url}: {error or type(error).__name__}. {BY_HAND}") from error
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Set T2V_EVAL_CACHE to another folder.") from error
     return path

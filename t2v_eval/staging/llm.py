@@ -8,11 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from t2v_eval.core import EMOTIONS, Emotion, Event, Prompt, Suite, Usage
-from t2v_eval.staging.lexicon import is_static
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.llm_check import emotions_in, says_the_same, stems
 from t2v_eval.staging.llm_client import LlmClient
-from t2v_eval.staging.states import states_of
 from t2v_eval.utils import log
 from t2v_eval.world.filmable import unfilmable
 
@@ -28,12 +26,6 @@ _EXTRACT = (
     'Reply with JSON only: {"events": [{"quote": "the exact words of the story that tell it", "text": "the event", '
     '"actor": "who acts", "emotion": null}]}. '
     f"Only where the event is a facial expression, emotion is one of: {', '.join(EMOTIONS)}."
-)
-_STATES = (
-    "For each of these events of one story, give a state that a single picture shows just before it, and one that a "
-    'picture shows just after, such as "the door is closed" and "the door is open". Use the form "the X is ...", '
-    "and name only people and things of the event. Give null for an event that changes nothing lasting. "
-    'Reply with JSON only: {"states": [["before", "after"], null]}, with one entry for each event.'
 )
 _GROUNDED = 0.75  # the share of an event's words that the story must have
 
@@ -61,16 +53,16 @@ def estimate(suite: Suite, client: LlmClient) -> Usage:
 
     editor = _Editor(ask)
     for prompt in suite.prompts:
-        editor.add_states(editor.edit(prompt))
+        editor.edit(prompt)
     return Usage.total(usages)
 
 
 def refine(suite: Suite, client: LlmClient) -> Suite:
-    """The suite with stories reworded, and events and states found. What fails its check stays unchanged."""
+    """The suite with stories reworded, and events found. What fails its check stays unchanged."""
     editor = _Editor(client.ask)
     prompts = []
     for number, prompt in enumerate(suite.prompts, start=1):
-        prompts.append(editor.add_states(editor.edit(prompt)))
+        prompts.append(editor.edit(prompt))
         if number % 25 == 0:
             log.info("The language model has read %d of %d prompts.", number, len(suite.prompts))
     summary = ", ".join(f"{outcome}: {count}" for outcome, count in editor.outcomes.items())
@@ -94,25 +86,6 @@ class _Editor:
             self.outcomes["prompts left as given"] += 1
             return prompt
         return prompt if edited == prompt else edited.model_copy(update={"tags": (*prompt.tags, tag)})
-
-    def add_states(self, prompt: Prompt) -> Prompt:
-        """Give states to the actions of a plain prompt that no rule gives any."""
-        events, known = list(prompt.events), states_of(prompt)
-        bare = [
-            at for at, one in enumerate(events) if one.kind == "action" and at not in known and not is_static(one.text)
-        ]
-        if prompt.story or not bare:
-            return prompt
-        reply = self._ask(_STATES, {"story": prompt.text, "events": [events[at].text for at in bare]}).get("states")
-        for at, pair in zip(bare, reply, strict=True) if isinstance(reply, list) and len(reply) == len(bare) else ():
-            sound = isinstance(pair, list) and len(pair) == 2 and pair[0] != pair[1]
-            if sound and all(
-                isinstance(one, str) and stems(one) & stems(events[at].text) and not unfilmable(one) for one in pair
-            ):
-                events[at] = events[at].model_copy(update={"before": pair[0], "after": pair[1]})
-                self.outcomes["actions given states"] += 1
-        tags = prompt.tags if tuple(events) == prompt.events else (*prompt.tags, "llm_states")
-        return prompt.model_copy(update={"events": tuple(events), "tags": tags})
 
     def _reworded(self, prompt: Prompt) -> Prompt:
         shots = tuple(shot.model_copy(update={"text": self._passage(shot.text, prompt)}) for shot in prompt.shots)

@@ -1,54 +1,114 @@
-"""The states before and after each action: as the suite gives them, from the story's world, or from the text."""
+"""Derives the states before and after an action, for judges that cannot write. The rules are in verbs.toml.
 
-from t2v_eval.core import Beat, Prompt, Story
-from t2v_eval.staging.continuity import SceneState, is_aside, moments
-from t2v_eval.staging.lexicon import States, derive_states
-from t2v_eval.world.nouns import at, is_plural, the
+A wrong pair of states is worse than none, so a rule must match the whole sentence, and know every noun in it.
+"""
 
-_POSES = {
-    "enter": ("is not in the picture", "is in the picture"),
-    "leave": ("is in the picture", "is not in the picture"),
-    "turn_away": ("is facing the camera", "is facing away"),
-    "turn_back": ("is facing away", "is facing the camera"),
-}
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache
+from importlib.resources import files
 
+from t2v_eval.core import Event, Record
+from t2v_eval.sources.prose.lexicon import classes, verb
+from t2v_eval.staging.lexicon import definite, is_many, without_link
+from t2v_eval.world.nouns import head, place
 
-def states_of(prompt: Prompt) -> dict[int, States]:
-    """By the event's index, for each action that has them."""
-    scenes, found = moments(prompt.story) if prompt.story else [], {}
-    from_text = derive_states([event.text for event in prompt.events])
-    for index, event in enumerate(prompt.events):
-        states = (event.before, event.after) if event.before and event.after else None
-        if not states and event.during is not None:  # looking on, or away, lasts and changes nothing
-            continue
-        if not states and prompt.story and event.beats:
-            if prompt.story.beats[event.beats[0]].alternatives:  # each has its own outcome
-                continue
-            main = next((at for at in event.beats[::-1] if not is_aside(prompt.story.beats[at])), event.beats[0])
-            states = _from_world(prompt.story, prompt.story.beats[main], scenes[main])
-        if event.kind == "action" and (states := states or from_text[index]):
-            found[index] = states
-    return found
+States = tuple[str, str]  # before and after
+
+_DATA = tomllib.loads((files(__package__) / "verbs.toml").read_text(encoding="utf-8"))
+_KINDS = {kind: set(nouns.split()) for kind, nouns in _DATA["nouns"].items()}
+_DETERMINERS = {"the", "a", "an", "some", "his", "her", "their", "its", "two", "three"}
+_NOT_IN_A_NAME = set(_DATA["not_in_a_name"].split())
+_MOST_WORDS = 4  # of a name, after its determiner
+_UNDONE = re.compile(r"\b(?:nearly|barely|hardly|scarcely|partly|partially|slightly|briefly|repeatedly)\b")
 
 
-def with_states(prompt: Prompt) -> Prompt:
-    """The prompt with its derived states written into its events."""
-    states = {index: {"before": one[0], "after": one[1]} for index, one in states_of(prompt).items()}
-    events = tuple(event.model_copy(update=states.get(index)) for index, event in enumerate(prompt.events))
-    return prompt.model_copy(update={"events": events})
+class _Rule(Record):
+    verbs: str
+    then: str
+    before: str
+    after: str
+    who: str | None = None  # the kind of noun that it must be; any noun of the dictionary, if None
+    what: str | None = None
+    where: str | None = None
 
 
-def _from_world(story: Story, beat: Beat, scene: SceneState) -> States | None:
-    labels = {character.name: character.label or character.name for character in story.cast}
-    who, thing = labels.get(beat.actor or ""), the(beat.thing or "")
-    if who and beat.action in _POSES and not is_aside(beat):
-        return f"{who} {_POSES[beat.action][0]}", f"{who} {_POSES[beat.action][1]}"
-    if beat.action == "move" and beat.thing and beat.place:
-        be, old = "are" if is_plural(thing) else "is", scene.places.get(beat.thing)
-        before = f"{thing} {be} {at(old)}" if old and old != beat.place else f"{thing} {be} not {at(beat.place)}"
-        return before, f"{thing} {be} {at(beat.place)}"
-    if who and beat.action == "give" and beat.thing and (target := labels.get(beat.target or "")):
-        return f"{who} is holding {thing}", f"{target} is holding {thing}"
-    if who and beat.action == "search" and beat.place:
-        return f"{who} is not looking {at(beat.place)}", f"{who} is looking {at(beat.place)}"
+def states_of(event: Event) -> States | None:
+    """The states that the suite gives an action, or else those that a rule derives."""
+    if event.before and event.after:
+        return event.before, event.after
+    return derive_states(event.text) if event.kind == "action" else None
+
+
+@cache
+def derive_states(text: str) -> States | None:
+    sentence = without_link(text).rstrip(".! ").lower()
+    if _UNDONE.search(sentence):
+        return None
+    words = [word for word in sentence.split() if not (word.endswith("ly") and classes(word) == {"ADV"})]
+    for position in range(1, len(words)):
+        who, rest = " ".join(words[:position]), " ".join(words[position + 1 :])
+        lemma = verb(words[position], "VBP" if is_many(who) else "VBZ", "VBD")
+        for pattern, rule in _rules().get(lemma or "", ()):
+            if (match := pattern.fullmatch(rest)) and (states := _filled(rule, {"who": who, **match.groupdict()})):
+                return states
     return None
+
+
+def _filled(rule: _Rule, names: dict[str, str]) -> States | None:
+    """The rule's states with these names in them, or None if a name is not one that it knows."""
+    for role, name in names.items():
+        kind = getattr(rule, role, None)
+        if role == "who" and name in ("he", "she", "they") and kind is None:
+            continue
+        if not _is_name(name, may_describe=role == "who" or kind == "person") or (kind and not _is_of(kind, name)):
+            return None
+    fields = {role: definite(name) for role, name in names.items()}
+    fields |= {f"at_{role}": f"{place(name).preposition} {name}" for role, name in fields.items()}
+    states = []
+    for state in (rule.before, rule.after):
+        subject = fields[state[1 : state.index("}")]]
+        states.append((state.replace("} is ", "} are ", 1) if is_many(subject) else state).format(**fields))
+    return states[0], states[1]
+
+
+def _is_name(name: str, may_describe: bool) -> bool:
+    """Whether this is a determiner and a few words of the dictionary that end in a noun: "a small wooden box".
+
+    With `may_describe`, one more such phrase may follow: "the man in the red coat".
+    """
+    main, *description = re.split(" (?:in|with) ", name) if may_describe else [name]
+    if len(description) > 1 or main.partition(" ")[0] not in _DETERMINERS:
+        return False
+    for phrase in (main, *description):
+        words = phrase.split()
+        words = words[1:] if words and words[0] in _DETERMINERS else words
+        if not 0 < len(words) <= _MOST_WORDS or not _is_noun(words[-1]):
+            return False
+        for word in words:
+            if word in _NOT_IN_A_NAME or word in _DETERMINERS or not (_is_noun(word) or "ADJ" in classes(word)):
+                return False
+        if any(verb(word, "VBZ") for word in words[:-1]):  # "a man watches people"
+            return False
+    return True
+
+
+def _is_noun(word: str) -> bool:
+    return "NOUN" in classes(word) or any(word in nouns for nouns in _KINDS.values())
+
+
+def _is_of(kind: str, name: str) -> bool:
+    noun = head(name)
+    return bool({noun, noun.removesuffix("s"), noun.removesuffix("es")} & _KINDS[kind])
+
+
+@cache
+def _rules() -> dict[str, list[tuple[re.Pattern[str], _Rule]]]:
+    rules = defaultdict(list)
+    for rule in map(_Rule.model_validate, _DATA["rules"]):
+        for form in rule.then.split(" | "):
+            pattern = re.sub("WHAT|WHERE|ORIGIN", lambda role: f"(?P<{role[0].lower()}>.+?)", form)
+            for lemma in rule.verbs.split():
+                rules[lemma].append((re.compile(pattern), rule))
+    return dict(rules)

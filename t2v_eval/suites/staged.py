@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from t2v_eval.core import Dropped, Mode, Prompt, Story
+from t2v_eval.core import Dropped, Mode, Prompt, Story, with_twin_events
 from t2v_eval.staging.shots import with_even_twins, with_shots
 from t2v_eval.staging.stage import narrate, stage
 from t2v_eval.staging.timing import SLACK, longest_clip, seconds_needed
@@ -51,7 +51,7 @@ def stage_all(entries: Iterable[Entry], mode: Mode, seconds: float | None) -> St
             told_only.append(prompt)
         else:
             prompts.append(in_mode)
-    return Staged(prompts, dropped, told_only, sum(not prompt.left_out for prompt in too_long))
+    return Staged(with_twin_events(prompts), dropped, told_only, sum(not prompt.left_out for prompt in too_long))
 
 
 def _fitted(told: Sequence[Prompt], cores: dict[str, Story], seconds: float) -> dict[str, Prompt]:

@@ -23,7 +23,7 @@ MAX_NAME_BYTES = 240  # a file's name holds 255, with its seed and extension
 ID_HEADINGS = ("story_id", "prompt_id", "video_id", "clip_id", "uid")
 FILE_HEADINGS = ("file_name", "video_file", "video_path", "video_name", "video", "clip", "path")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_STRUCTURES = ("shots", "twin", "questions", "story")
+_STRUCTURES = ("shots", "twin", "twin_events", "questions", "story")
 _COLUMNS = Columns(
     "prompts",
     {

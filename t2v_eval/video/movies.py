@@ -1,8 +1,9 @@
 """Decoding with FFmpeg, through PyAV."""
 
 import struct
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -50,10 +51,20 @@ def _open(path: Path, **options: str) -> Iterator[tuple[Any, Any]]:
         streams = [stream for stream in container.streams.video if not stream.disposition & cover]
         if not streams:
             raise Unreadable("it holds sound and no video" if container.streams.audio else "it holds no video")
-        if streams[0].codec_context is None:
+        stream = _longest(path, streams) if len(streams) > 1 else streams[0]
+        if stream.codec_context is None:
             raise Unreadable("FFmpeg has no decoder for its codec")
-        check_size((streams[0].width, streams[0].height))
-        yield container, streams[0]
+        check_size((stream.width, stream.height))
+        yield container, stream
+
+
+def _longest(path: Path, streams: list[Any]) -> Any:
+    """The track with the most frames, since a cover picture need not be marked as one."""
+    frames: Counter[int] = Counter()
+    # Decoding meets any damage again, and reports it.
+    with suppress(av.FFmpegError), av.open(f"file:{path}", container_options=_OPEN, metadata_errors="ignore") as file:
+        frames.update(packet.stream.index for packet in file.demux() if packet.size)
+    return max(streams, key=lambda stream: frames[stream.index])
 
 
 def likely_times(path: Path) -> list[float]:

@@ -1,22 +1,21 @@
 """Whether each event happens, from a judge's written reply."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import Field
 
 from t2v_eval.checks.asking import not_empty
 from t2v_eval.checks.base import ProtocolCheck
+from t2v_eval.checks.blind import BlindList, blind_list
 from t2v_eval.checks.motion import ruled_out
 from t2v_eval.checks.written import findings
 from t2v_eval.checks.written.complete_list import read_flags
 from t2v_eval.checks.written.protocols import load_protocol
-from t2v_eval.core import CheckResult, Finding, Prompt, Record, Usage
+from t2v_eval.core import CheckResult, Event, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
-from t2v_eval.staging.lexicon import States
-from t2v_eval.staging.states import states_of
 from t2v_eval.video.frame import Frame, VideoFrames
 from t2v_eval.video.reader import Video
 
@@ -60,38 +59,45 @@ class WrittenCheck(ProtocolCheck):
             sampling = replace(sampling, max_side=self.options.max_side, squeeze=None)
         if self.options.frames:
             return video.sample(replace(sampling, count=self.options.frames, every=1, at_least=1))
-        samples = min(math.ceil(len(prompt.events) / self._protocol.events_per_sample), self._protocol.most_samples)
+        events = len(self._listed(prompt).events)
+        samples = min(math.ceil(events / self._protocol.events_per_sample), self._protocol.most_samples)
         count = sampling.count * max(samples, 1)
         return video.sample(replace(sampling, count=min(count, self._video_frames or count)))
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
-        frames = self.frames(video, prompt)
+        frames, listed = self.frames(video, prompt), self._listed(prompt)
         transcript.follows_up, transcript.needs_whole_replies = len(self._protocol.requests) > 1, True
-        transcript.reply_tokens = max(one.reply_tokens(len(prompt.events)) for one in self._protocol.requests.values())
-        found = ruled_out(video, frames, prompt) if self._protocol.actions_need_motion else {}
-        if len(found) < len(prompt.events):
+        transcript.reply_tokens = max(one.reply_tokens(len(listed.events)) for one in self._protocol.requests.values())
+        found = ruled_out(video, frames, prompt, listed.events) if self._protocol.actions_need_motion else {}
+        if len(found) < len(listed.events):
             found = dict(enumerate(self._ask(frames, prompt, transcript))) | found
-        return CheckResult(findings=found, frames=tuple(frame.time or 0.0 for frame in frames))
+        return CheckResult(findings=listed.own(found), frames=tuple(frame.time or 0.0 for frame in frames))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
+        if not (events := self._listed(prompt).events):
+            return Usage()
         sizes = [frame.image.size for frame in self.frames(video, prompt)]
         usages, earlier = [], ""
         estimate = self.judge.estimate_video if self._video_frames else self.judge.estimate
         for wording in self._protocol.requests.values():
-            reply = wording.reply_tokens(len(prompt.events))
-            usages.append(estimate(sizes, wording.text + prompt.text + _numbered(prompt) + earlier, reply))
+            reply = wording.reply_tokens(len(events))
+            text = wording.text.replace("{prompt}", prompt.text) + _numbered(events) + earlier
+            usages.append(estimate(sizes, text, reply))
             earlier += "word" * reply  # the next request quotes this reply
         return Usage.total(usages)
 
+    def _listed(self, prompt: Prompt) -> BlindList:
+        return blind_list(prompt)
+
     def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
-        events, last = len(prompt.events), frames[-1].time or 0.0
+        listed = self._listed(prompt).events
+        events, last = len(listed), frames[-1].time or 0.0
         text = self._protocol.requests["judge"].text.format(
             count=len(frames),
             times=", ".join(f"{frame.time or 0:.2f}" for frame in frames),
             first=f"{frames[0].time or 0:.2f}",
             last=f"{last:.2f}",
-            prompt=prompt.text,
-            events=_numbered(prompt, states_of(prompt)),
+            events=_numbered(listed, with_states=True),
             keys=", ".join(f'"{key}"' for key in findings.keys(events)),
         )
         return self.judge.write(
@@ -111,6 +117,10 @@ class StoryEvalCheck(WrittenCheck):
     wording = "storyeval"
     reads_faces = True
 
+    def _listed(self, prompt: Prompt) -> BlindList:
+        """The story's own events in its own order, as the published protocol has them."""
+        return BlindList(list(prompt.events), list(range(len(prompt.events))))
+
     def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
         untimed = [replace(frame, time=None) for frame in frames]  # the published judges saw no timestamps
         requests, events = self._protocol.requests, len(prompt.events)
@@ -122,7 +132,7 @@ class StoryEvalCheck(WrittenCheck):
             description=description,
             prompt=prompt.text,
             count=events,
-            events=_numbered(prompt),
+            events=_numbered(prompt.events),
             flags=", ".join(f"<flag {number}>" for number in range(1, events + 1)),
         )
         flags = self.judge.write(
@@ -131,9 +141,10 @@ class StoryEvalCheck(WrittenCheck):
         return tuple(Finding(p=flag) for flag in flags)
 
 
-def _numbered(prompt: Prompt, states: Mapping[int, States] = {}) -> str:
+def _numbered(events: Sequence[Event], with_states: bool = False) -> str:
     lines = []
-    for index, event in enumerate(prompt.events):
-        lines.append(f"{index + 1}. {event.text}")
-        lines += ["Before: {}. After: {}.".format(*states[index])] if index in states else []
+    for number, event in enumerate(events, 1):
+        lines.append(f"{number}. {event.text}")
+        if with_states and event.before and event.after:
+            lines.append(f"Before: {event.before}. After: {event.after}.")
     return "\n".join(" ".join(line.split()) for line in lines)

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from t2v_eval.core import Finding, Observation
+from t2v_eval.judges.base import Written
 from t2v_eval.judges.hosted.reply import storable
 from t2v_eval.utils.text import without_repeats
 
 VERDICTS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 OVERSHOOT = 0.5  # seconds past the last frame shown that still mean "at the end"
 _OPENING, _EVENT_KEY = re.compile(r'\{\s*"'), re.compile(r'"event_\d')
+_KEY_OR_VERDICT = re.compile(r'"(?P<event>event_\d+)"\s*:|"shown"\s*:\s*"?')
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 _TIME = re.compile(r"(?:(\d{1,3}):)?(\d{1,6}(?:[.,]\d+)?|\.\d+) ?(?:s|secs?|seconds?)?", re.ASCII)
 
@@ -39,7 +41,19 @@ def read_findings(reply: str, events: int, last_time: float) -> tuple[Finding, .
         raise ValueError("it holds no JSON object of events")
     if {key for key in data if key.startswith("event_")} != set(keys(events)):
         raise ValueError(f"its keys are not event_1 to event_{events}")
-    return tuple(_finding(key, data[key], last_time) for key in keys(events))
+    chances = _chances(reply) if isinstance(reply, Written) else {}
+    return tuple(_finding(key, data[key], last_time, chances.get(key)) for key in keys(events))
+
+
+def _chances(reply: Written) -> dict[str, float | None]:
+    """By event, the probability that the judge gave "true" where it last wrote that event's verdict."""
+    chances, event = {}, ""
+    for found in _KEY_OR_VERDICT.finditer(reply):
+        if found["event"]:
+            event = found["event"]
+        else:
+            chances[event] = reply.p_true.get(found.end())
+    return chances
 
 
 def _outermost_objects(reply: str) -> Iterator[str]:
@@ -73,10 +87,11 @@ def _events_in(text: str) -> dict[str, Any] | None:
     return found[0] if found else None
 
 
-def _finding(key: str, entry: Any, last_time: float) -> Finding:
+def _finding(key: str, entry: Any, last_time: float, chance: float | None) -> Finding:
     p = VERDICTS.get(str(entry.get("shown")).lower()) if isinstance(entry, dict) else None
     if p is None:
         raise ValueError(f'"shown" of {key} is neither true nor false')
+    p = p if chance is None else chance
     reason = storable(str(entry.get("reason") or ""))
     start, end = _seconds(entry.get("start")), _seconds(entry.get("end"))
     if start is None or start > last_time + OVERSHOOT or (end is not None and end < start):

@@ -83,7 +83,7 @@ class Asker:
             except ItemError as error:
                 self._spent(reply, batched)
                 tries += counts
-                stuck = reply.ending == "cut off" and self._cap_is_fixed
+                stuck = reply.ending == "cut off" and self._cap_is_fixed and not reply.ran_into_white_space
                 if reply.ending == "refused" or (counts and (stuck or tries >= self._limits.tries)):
                     raise self._final(error, reply) from None
                 request = self._next_try(request, reply, self._largest_cap + MOST_GROWTH * more)
@@ -127,7 +127,9 @@ class Asker:
             self._cache.record_cost(reply)
 
     def _next_try(self, request: Request, reply: Reply, largest_cap: int) -> Request:
-        if reply.ending == "cut off":
+        if reply.ran_into_white_space and request.schema:
+            return replace(request, schema=None)
+        if reply.ending == "cut off" and not reply.ran_into_white_space:
             request = replace(request, cap=min(2 * request.cap, largest_cap))
         # Or the same reply would be bought again.
         return replace(request, temperature=1) if request.temperature == 0 and reply.ending != "broken" else request
@@ -139,6 +141,8 @@ class Asker:
             raise ItemError(
                 f"The server ended the judge's reply with an error. It began: {excerpt(reply.text, 200)!r}."
             )
+        if reply.ran_into_white_space:
+            raise ItemError(f"The judge's reply ran into endless white space. It began: {excerpt(reply.text, 80)!r}.")
         if reply.ending == "cut off":
             raise ItemError(
                 f"The judge's reply was cut off after {reply.usage.output_tokens} tokens. Raise --judge-set "

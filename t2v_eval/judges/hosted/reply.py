@@ -18,6 +18,7 @@ DECLINED = re.compile(
 # What some models put around their answer.
 WRAPPER = re.compile(r"<\|(?:begin|end)_of_box\|>|</?answer>|\$?\\boxed\{(?=[A-Z]\})")
 _BROKEN = re.compile(r"error|abort|insufficient_system_resource")
+_LOOP = 64  # characters of white space in a row
 Ending = Literal["complete", "cut off", "refused", "broken"]
 
 
@@ -39,6 +40,11 @@ class Reply(Record):
     def answer(self) -> str:
         """The text without the thinking that some open models put first."""
         return WRAPPER.sub("", self.text.rpartition("</think>")[2]).strip()
+
+    @property
+    def ran_into_white_space(self) -> bool:
+        """Whether it filled its cap with white space, which a JSON schema allows without end."""
+        return self.ending == "cut off" and self.text[-_LOOP:].isspace() and len(self.text) >= _LOOP
 
     @property
     def declines(self) -> bool:

@@ -16,7 +16,7 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
 from t2v_eval.judges import proof
-from t2v_eval.judges.base import REPLY_MARGIN, Choice, Judge, Parsed, Transcript
+from t2v_eval.judges.base import REPLY_MARGIN, Choice, Judge, Parsed, Transcript, Written
 from t2v_eval.judges.local import chat
 from t2v_eval.judges.local.checkpoint import Checkpoint
 from t2v_eval.judges.local.machine import GB, Machine
@@ -44,7 +44,7 @@ class LocalJudge(Judge):
         self.name = f"hf:{model}"
         self.revision = hub.revision(model)
         self._source = str(folder) if folder.exists() else model
-        self._machine, self.chosen_device = machine, settings.device
+        self._machine = machine
         self._options = settings
         self._model: Model | None = None
         self._lock, self._ahead = threading.Lock(), Ahead()
@@ -55,7 +55,8 @@ class LocalJudge(Judge):
             self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
         own = settings.model_dump(include={"dtype", "max_tokens"}, exclude_defaults=True)
         self.settings = {"chat": chat.VERSION, **own}
-        self.profile = PROFILES.get(f"{self._config.model_type}:{self.parameters}", PROFILES["local"])
+        by_size = PROFILES["small" if self.parameters < _SMALL else "local"]
+        self.profile = PROFILES.get(f"{self._config.model_type}:{self.parameters}", by_size)
         if self.parameters < _SMALL:
             self.note = (
                 f"This is a small judge ({self.parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
@@ -243,7 +244,7 @@ class LocalJudge(Judge):
             try:
                 if cut and transcript.needs_whole_replies:
                     raise ValueError(cut)
-                parsed = parse(reply.rpartition("</think>")[2].strip())
+                parsed = parse(_without_thinking(reply))
             except ValueError as error:
                 problem = cut or str(error)
                 cap *= 2 if cut and not is_fixed else 1
@@ -251,7 +252,8 @@ class LocalJudge(Judge):
                 if cut:
                     self._warn_once(f"A description by {self.name} is used although {cut}.")
                 return parsed
-        raise ItemError(f"{self.name} gave no usable reply in {_ATTEMPTS} tries: {problem}")
+        advice = " If it cannot keep to the format, use --protocol choices." if schema else ""
+        raise ItemError(f"{self.name} gave no usable reply in {_ATTEMPTS} tries: {problem}.{advice}")
 
     def download_bytes(self) -> float:
         return 0 if self._files.is_downloaded() else min(self._need / _HEADROOM, 2 * self.parameters)
@@ -269,6 +271,13 @@ class LocalJudge(Judge):
         gc.collect()
         if self._machine.device.type == "cuda":
             torch.cuda.empty_cache()
+
+
+def _without_thinking(reply: Written) -> Written:
+    rest = reply.rpartition("</think>")[2].lstrip()
+    answer, skipped = Written(rest.rstrip()), len(reply) - len(rest)
+    answer.p_true = {place - skipped: p for place, p in reply.p_true.items()}
+    return answer
 
 
 def _shown(frames: Sequence[Frame]) -> str:

@@ -6,11 +6,14 @@ from typing import Any
 
 import torch
 from PIL import Image
+from transformers import LogitsProcessorList
 
+from t2v_eval.judges.base import Written
 from t2v_eval.judges.local.chat import Chat, Turn, common_length
 from t2v_eval.judges.local.packing import pack
 from t2v_eval.judges.local.precision import keep_logits_exact
 from t2v_eval.judges.local.settings import Settings
+from t2v_eval.judges.local.verdict_tokens import VerdictOdds
 from t2v_eval.judges.local.vision import Vision, to_model
 from t2v_eval.utils import log
 from t2v_eval.video.frame import Frame
@@ -25,7 +28,7 @@ _PER_TOKEN = ("input_ids", "attention_mask", "mm_token_type_ids", "token_type_id
 _FREE_SAMPLING = {"do_sample": True, "top_k": 0, "top_p": 1.0}
 
 
-class CutOff(str):
+class CutOff(Written):
     """A written reply that reached the limit on its length."""
 
 
@@ -75,12 +78,12 @@ class Model:
         return self._together(inputs, rows).float().log_softmax(-1).cpu().unflatten(0, (len(frames), -1))
 
     @torch.inference_mode()
-    def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> str:
+    def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> Written:
         inputs = self.chat.inputs(frames, turn)
         if self.shares and self._trusted:
             inputs = self.vision.replace_pixels(inputs, [frame.image for frame in frames])
         sampling = _FREE_SAMPLING | {"temperature": temperature} if temperature else {"do_sample": False}
-        ends = self._end_tokens()
+        ends, odds = self._end_tokens(), VerdictOdds(self.chat.tokenizer)
         self._reset_positions()
         with torch.random.fork_rng():
             torch.manual_seed(seed)
@@ -90,10 +93,13 @@ class Model:
                 eos_token_id=ends or None,
                 repetition_penalty=1.0,  # it would count against a verdict that was given before
                 use_cache=True,
+                logits_processor=LogitsProcessorList([odds]),
                 **sampling,
             )[0, inputs["input_ids"].shape[1] :]
         text = str(self.chat.tokenizer.decode(tokens, skip_special_tokens=True))
-        return CutOff(text) if len(tokens) >= max_tokens and int(tokens[-1]) not in ends else text
+        reply = CutOff(text) if len(tokens) >= max_tokens and int(tokens[-1]) not in ends else Written(text)
+        reply.p_true = odds.by_place(tokens.tolist(), text)
+        return reply
 
     def _end_tokens(self) -> list[int]:
         """Those that end a text or a turn. Without a generation_config.json, the model names only the first kind."""
