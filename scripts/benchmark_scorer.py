@@ -49,7 +49,7 @@ class Stopwatch:
 
 def cost(judge: str, calls: int) -> None:
     """On clips of Wan's size: 81 frames of 832x480."""
-    scorer = t2v_eval.Scorer(judge, judge_settings={"motion_reader": False})
+    scorer = t2v_eval.Scorer(judge)
     scorer(video(0, 2, 480, 832), story(0))  # the proof, and the first pass
     inner: Any = scorer._scorer.judge
     network = inner.model.network
@@ -66,7 +66,7 @@ def cost(judge: str, calls: int) -> None:
 
 
 def memory(judge: str, calls: int, frames: int) -> None:
-    scorer, process = t2v_eval.Scorer(judge, judge_settings={"motion_reader": False}), psutil.Process()
+    scorer, process = t2v_eval.Scorer(judge), psutil.Process()
     for number in range(1, calls + 1):
         scorer(video(number, frames, 144, 256), story(number))
         if number % max(1, calls // 10) == 0:

@@ -20,7 +20,7 @@ from typing import NamedTuple
 from scipy import stats
 
 from scripts.kept import keep_answers
-from t2v_eval.audits.people.clips import altered_copy, read_labels
+from t2v_eval.audits.people.clips import altered_copy, is_development, read_labels
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.cli.options import parse_settings
@@ -53,7 +53,7 @@ class Clip(NamedTuple):
             case "generated":
                 return self.group.startswith(("A bear", "A man dribbles")) and bool(self.labels)
             case "people":
-                return zlib.crc32(self.group.encode()) % 2 == 0
+                return is_development(self.group)
             case "handling" | "robot":  # a task that people and robots both do falls on one side
                 return zlib.crc32(self.group.removeprefix("vid2robot_").encode()) % 2 == 0
         return False
@@ -165,9 +165,7 @@ def main() -> None:
     parser.add_argument("--base-url")
     parser.add_argument("--max-cost", type=float)
     parser.add_argument("--judge-set", action="append")
-    parser.add_argument(
-        "--set", nargs="+", default=["sit_stand", "handling", "robot", "generated", "people", "actions"]
-    )
+    parser.add_argument("--set", nargs="+", default=SETS)
     parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--groups", choices=("left-out", "development"), default="left-out")
     given = parser.parse_args()

@@ -2,8 +2,8 @@
 
     python -m scripts.measure_faces DATA_DIR --out DIR [--judge J] [--judge-set KEY=VALUE] [--part london ...]
 
-DATA_DIR holds ferplus/ and clips/faces/. The judge's answers are kept in DIR, so the same command goes on where it
-stopped. `--judge-set face_reader=judge` measures the judge's own reading.
+DATA_DIR holds ferplus/, clips/faces/ and clips/people/. The judge's answers are kept in DIR, so the same command goes
+on where it stopped. `--judge-set face_reader=judge` measures the judge's own reading.
 """
 
 import argparse
@@ -15,11 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageEnhance, ImageFilter
 
 from scripts.ferplus import Part, read_ferplus
 from scripts.kept import kept_judge
 from scripts.measure_face_reader import BACKGROUND, print_confusion, share
+from t2v_eval.audits.people.benchmark import face_event
+from t2v_eval.audits.people.clips import is_development, read_labels
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.identity import IdentityCheck
 from t2v_eval.cli.options import parse_settings
@@ -64,6 +66,18 @@ def asking_for(emotion: Emotion, actor: str = "the person") -> Prompt:
     return Prompt(id="trial", text=event.text, events=(event,))
 
 
+def reacting_with(emotion: Emotion, actor: str = "the person") -> Prompt:
+    """The same expression after another event, so that it must be a change."""
+    prompt = asking_for(emotion, actor)
+    return prompt.model_copy(update={"events": (Event(text="A bell rings"), *prompt.events)})
+
+
+def flawed(image: Image.Image, flaw: str) -> Image.Image:
+    if flaw == "blurred":
+        return image.filter(ImageFilter.GaussianBlur(image.width / 60))
+    return ImageEnhance.Brightness(image).enhance({"bright": 2.0, "dark": 0.1}[flaw])
+
+
 class Bench:
     def __init__(self, data: Path, out: Path, judge: str, settings: dict[str, Any], half: Part) -> None:
         self._data, self._faces, self._out, self._settings, self._half = data, data / "clips/faces", out, settings, half
@@ -81,10 +95,10 @@ class Bench:
 
     def smiles(self) -> Trials:
         for name, poses in self._sitters.items():
-            found = self._find(self._scene(f"smile-{name}", poses, sways=True), asking_for("happy"))
+            found = self._find(self._scene(f"smile-{name}", poses, sways=True), reacting_with("happy"))
             yield "credited", found.p > 0.5
             yield "credited, with its onset right", found.p > 0.5 and 0 <= (found.start or 0) - SECONDS_A_POSE < 0.5
-            found = self._find(self._scene(f"fade-{name}", poses[::-1], sways=True), asking_for("happy"))
+            found = self._find(self._scene(f"fade-{name}", poses[::-1], sways=True), reacting_with("happy"))
             yield "credited if played backwards", found.p > 0.5
 
     def ferplus(self) -> Trials:
@@ -110,8 +124,32 @@ class Bench:
         for name, face, side in sitters + others:
             clip = self._scene(f"unchanged-{name}", [face, face], side=side, sways=True)
             seen = _observed(self._find(clip, asking_for("happy")))
-            passes = seen is not None and seen != "neutral" and self._find(clip, asking_for(seen)).p > 0.5
-            yield f"{'London' if side == PORTRAIT else 'FER+'}, an expression passes", passes
+            passes = seen is not None and seen != "neutral" and self._find(clip, reacting_with(seen)).p > 0.5
+            yield f"{'London' if side == PORTRAIT else 'FER+'}, a reaction passes", passes
+
+    def flaws(self) -> Trials:
+        """One smile throughout, in a clip whose first half is blurred, overexposed or nearly black."""
+        for name, (_, smile) in self._sitters.items():
+            for flaw in ("blurred", "bright", "dark"):
+                clip = self._scene(f"{flaw}-{name}", [flawed(smile, flaw), smile])
+                yield "passes as a reaction", self._find(clip, reacting_with("happy")).p > 0.5
+                state = self._find(clip, asking_for("happy"))
+                yield "observed", _observed(state) == "happy"
+                if _observed(state) == "happy":
+                    yield "of those, passes as a state", state.p > 0.5
+
+    def people(self) -> Trials:
+        """The generated faces of the groups on which nothing was fitted, each asked for what its label says."""
+        folder = self._data / "clips/people"
+        for clip in read_labels(folder)[0]:
+            if clip.faces and not is_development(clip.group):
+                prompt = Prompt(id=clip.file, text="", events=tuple(map(face_event, clip.faces)))
+                findings = self._verdict(self.expressions, folder / clip.file, prompt).findings
+                for index, face in enumerate(clip.faces):
+                    kind, observed = "marked" if face.marked else "neutral", _observed(findings[index])
+                    yield f"{kind}, observed rightly", observed in (face.marked or ["neutral"])
+                    yield f"{kind}, {'talking' if face.talking else 'silent'}", observed in (face.marked or ["neutral"])
+                    yield "no face matched", observed is None
 
     def pairs(self) -> Trials:
         """A woman and a man, of whom one smiles. The side and the smiler alternate."""
@@ -184,7 +222,8 @@ class Bench:
         return path if path.exists() else write_scene(path, *people, **how)
 
     def _find(self, clip: Path, prompt: Prompt) -> Finding:
-        return self._verdict(self.expressions, clip, prompt).findings[0]
+        (finding,) = self._verdict(self.expressions, clip, prompt).findings.values()
+        return finding
 
     def _verdict(self, check: ExpressionCheck | IdentityCheck, clip: Path, prompt: Prompt) -> CheckResult:
         return check.run(_opened(clip), prompt, Transcript())
@@ -195,7 +234,7 @@ def _observed(finding: Finding) -> Emotion | None:
 
 
 def main() -> None:
-    parts = ["london", "smiles", "ferplus", "unchanged", "pairs", "acted", "drawn", "identity"]
+    parts = ["people", "london", "smiles", "ferplus", "unchanged", "flaws", "pairs", "acted", "drawn", "identity"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--half", choices=["choosing", "held-out"], default="held-out", help="of FER+")

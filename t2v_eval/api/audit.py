@@ -19,7 +19,7 @@ from t2v_eval.audits.people.benchmark import PeopleBenchmark, local_copy, run_fo
 from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
 from t2v_eval.audits.readers import between_readers, subject
-from t2v_eval.checks.config import JudgeConfig, JudgeSpec
+from t2v_eval.checks.config import REMOVED_SETTINGS, JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
@@ -279,7 +279,8 @@ def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Bud
     config = min(configs, key=lambda one: len(one.checks))
     if not trusted and (code := config.code_to_import()):  # the run may be someone else's
         raise InputError(f"{run.path} was scored with {code[0]!r}, and probing would run that code. To allow it: --yes")
-    changed = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
+    changed: dict[str, Any] = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
+    changed["settings"] = {key: value for key, value in config.settings.items() if key not in REMOVED_SETTINGS}
     scorers = ScorerPool(config.model_copy(update=changed), budget)
     if not _is_same_judge(instrument, scorers.of(run.data).instrument):
         raise InputError(

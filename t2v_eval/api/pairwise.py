@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.checks.preference import PreferenceCheck
 from t2v_eval.core import Usage
+from t2v_eval.core.verdict import is_small_judge
 from t2v_eval.engine.jobs import Plan, check_limit
 from t2v_eval.engine.preferences import Outcome, Pair, PairwiseStage
 from t2v_eval.engine.worker import WorkerOptions, work
@@ -92,7 +93,7 @@ def compare_pairwise(
 
 def _why_unfit(judge: Judge, runs: Sequence[Run]) -> str:
     """Picks are asked in a way of their own, so the benchmark speaks for them only through the runs' instruments."""
-    if judge.note:
+    if is_small_judge(judge.name, judge.note):
         return "is small"
     for run in runs:
         for instrument in run.instruments.all():

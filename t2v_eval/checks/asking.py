@@ -77,7 +77,9 @@ class QuestionBatcher:
         return answer
 
     def likely_usage(self) -> Usage:
-        frames, choices = self._together(self._waiting())
+        if not (waiting := self._waiting()):
+            return Usage()
+        frames, choices = self._together(waiting)
         return likely_usage(self._judge, [frame.image.size for frame in frames], choices)
 
     def _ask(self, needed: int) -> None:

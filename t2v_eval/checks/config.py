@@ -21,6 +21,9 @@ JudgeSpec: TypeAlias = "str | Judge | type[Judge]"
 CheckSpec: TypeAlias = "str | Check | type[Check]"
 
 
+REMOVED_SETTINGS = {"method", "face_rule", "motion_reader", "face_method", "face_moments", "expression_clip"}
+
+
 class JudgeConfig(Record):
     judge: str = "auto"
     protocol: str = "default"

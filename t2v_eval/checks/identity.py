@@ -39,6 +39,7 @@ class Settings(TrackerSettings):
 
 class IdentityCheck(Check):
     Settings = Settings
+    version = 2
 
     def setup(self) -> None:
         profile = self.judge.profile

@@ -19,6 +19,7 @@ BLANK = Finding(p=0, reason="This video is blank.")
 _CLOSER_LOOK = Sampling(96, max_side=512)
 _CELLS = (128, 72)  # averaging over cells this coarse removes grain and codec noise, but not a moving hand
 _CHANGE = 16  # of 255
+_BURNT_OUT_CHANGE = 48  # what grows too bright also changes its colour
 _CHANGED_CELLS = 3
 _MARGIN = 1 / 5  # of the picture on each side, and of the time at each end: where watermarks and title cards are
 _MARK = 0.03  # the most of the picture that a watermark changes when it hops
@@ -29,7 +30,7 @@ def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, events: Seq
     """By their place in `events`, those that fail unasked: all in a blank video, and actions in a still one."""
     if anything_moves(video, frames):
         return {}
-    if is_mostly_blank(frames):
+    if _mostly_plain(frames):
         return dict.fromkeys(range(len(events)), BLANK)
     is_scene = asks_for_stillness(prompt.text)  # which speaks for events that were only split out of it
     found = {}
@@ -40,7 +41,12 @@ def ruled_out(video: Video, frames: Sequence[Frame], prompt: Prompt, events: Seq
     return found
 
 
-def is_mostly_blank(frames: Sequence[Frame]) -> bool:
+def is_blank(video: Video, frames: Sequence[Frame]) -> bool:
+    """Whether most of these frames are of one plain colour, and nothing moves in the rest of the video."""
+    return _mostly_plain(frames) and not anything_moves(video, frames)
+
+
+def _mostly_plain(frames: Sequence[Frame]) -> bool:
     return 2 * sum(_is_plain(_cells(frame)) for frame in frames) > len(frames)
 
 
@@ -91,7 +97,10 @@ def _changed_cells(first: Cells, second: Cells) -> NDArray[np.bool_]:
     shifted = first + np.median(second - first)
     scaled = first * np.median((second + 1) / (first + 1))
     whitened = 255 - (255 - first) * np.median((256 - second) / (256 - first))
-    masks = [np.abs(one.clip(0, 255) - second).max(axis=2) > _CHANGE for one in (first, shifted, scaled, whitened)]
+    masks = []
+    for expected in (first, shifted, scaled, whitened):
+        allowed = np.where(expected.max(axis=2) > 255, _BURNT_OUT_CHANGE, _CHANGE)
+        masks.append(np.abs(expected.clip(0, 255) - second).max(axis=2) > allowed)
     return np.asarray(min(masks, key=np.count_nonzero))
 
 

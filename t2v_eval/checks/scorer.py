@@ -8,7 +8,7 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from t2v_eval.checks.base import Check, ProtocolCheck
-from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.config import REMOVED_SETTINGS, JudgeConfig
 from t2v_eval.checks.plugin import PluggedCheck
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
@@ -55,6 +55,9 @@ class VideoScorer:
                 config.judge, JudgeOptions(config.base_url, for_judge, budget, replies), own_judge
             )
         except InputError as error:
+            for key in sorted(REMOVED_SETTINGS & for_judge.keys()):
+                if repr(key) in str(error):
+                    raise InputError(f"--judge-set {key!r} is no longer a setting. Leave it out.") from None
             if any(repr(key) in str(error) for key in for_judge):
                 raise InputError(f"{error} The checks also take: {', '.join(sorted(taken))}.") from None
             raise

@@ -81,6 +81,10 @@ class Prompt(Record):
         """The indices of the events that must happen one after another."""
         return [index for index in self.required if self.events[index].during is None]
 
+    def is_reaction(self, index: int) -> bool:
+        """Whether this expression must be a change in the face: it has a cause, or follows another event."""
+        return self.events[index].cause is not None or index in self.sequence[1:]
+
     @property
     def left_out(self) -> str | None:
         """Why it is not among its suite's default stories, if it is not."""

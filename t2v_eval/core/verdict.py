@@ -11,7 +11,13 @@ from t2v_eval.errors import ItemError, Refused, Unreadable
 
 Status = Literal["scored", "missing", "unreadable", "refused", "judge_refused", "failed"]
 EVENTS, EXPRESSIONS = "events", "expressions"  # the checks that decide events
+SMALL_JUDGE = "This is a small judge"  # opens the note of one
 _NOT_OPTIONAL = ("judge", "decoder", "panel", EVENTS, EXPRESSIONS)
+
+
+def is_small_judge(name: str, note: str) -> bool:
+    """Whether a judge is only good for a first look. Its name and its note are what every stored run has of it."""
+    return name.startswith("clip:") or note.startswith(SMALL_JUDGE)
 
 
 def status_of(error: ItemError) -> Status:
@@ -120,11 +126,11 @@ class Instrument(Record):
     protocol: str  # name@version
     settings: dict[str, Any] = {}  # of the judge, the decoder and each check, by name
     votes: int = 1
-    note: str = ""  # why the judge is only good for a first look, if it is small
+    note: str = ""  # a caveat to print with its scores
 
     @property
     def is_small(self) -> bool:
-        return bool(self.note)
+        return is_small_judge(self.judge, self.note)
 
     @property
     def optional(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PIL import Image
 
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.faces.matching import characters
@@ -11,8 +11,8 @@ from t2v_eval.judges.base import JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import write_video
-from tests.faces.fake_viewer import Viewer, asked, opinion
-from tests.faces.footage import CASCADE, MAN, WOMAN, wanting
+from tests.faces.fake_viewer import Viewer, asked, is_about_a_face, opinion
+from tests.faces.footage import CASCADE, MAN, WOMAN, coffee, wanting
 from tests.hostedjudge.fake_judge import pictures
 
 UNTESTED = CASCADE | {"face_blur_test": False}
@@ -22,7 +22,7 @@ def find(check, video, prompt, vote=0):
     return check.run(video, prompt, Transcript(vote)).findings[1]
 
 
-def test_the_smile_is_found_on_the_right_person_at_the_right_time_in_one_request(hosted, woman_smiles):
+def test_the_smile_is_found_on_the_right_person_at_the_right_time(hosted, woman_smiles):
     told, video, (_, (start, end)) = woman_smiles
     with Viewer() as server:
         check = ExpressionCheck(hosted(server), UNTESTED)
@@ -31,7 +31,7 @@ def test_the_smile_is_found_on_the_right_person_at_the_right_time_in_one_request
         assert not server.requests
         found = find(check, video, wanting(WOMAN, told=told))
         assert find(check, video, wanting(WOMAN, told=told), vote=1) == found
-    assert len(server.requests) == 1
+    assert len(server.requests) == estimate.requests
     assert found.p > 0.5
     assert (found.face.observed, found.face.before, found.face.right_person) == ("happy", "neutral", True)
     assert start - 0.5 <= found.start <= found.face.time <= end + 0.5
@@ -49,11 +49,14 @@ def test_the_request_is_the_same_whichever_emotion_is_wanted(hosted, woman_smile
     told, video, _ = woman_smiles
     with Viewer() as server:
         check = ExpressionCheck(hosted(server), UNTESTED)
-        sad, happy = (find(check, video, wanting(WOMAN, emotion, told)) for emotion in ("sad", "happy"))
-    assert len(server.requests) == 1
+        sad = find(check, video, wanting(WOMAN, "sad", told))
+        sent = len(server.requests)
+        happy = find(check, video, wanting(WOMAN, "happy", told))
+    assert len(server.requests) == sent
     assert sad.p < 0.5 < happy.p
     assert sad.face.observed == "happy"
-    orders = {tuple(options.values()) for text, options in asked(server.requests[0]) if "expression" in text}
+    questions = [question for request in server.requests for question in asked(request)]
+    orders = {tuple(options.values()) for text, options in questions if is_about_a_face(text)}
     assert len(orders) > 1
 
 
@@ -82,12 +85,15 @@ def test_a_character_who_is_not_there_has_no_face(hosted, woman_smiles):
     assert (found.p, found.face.observed, found.face.right_person) == (0, None, False)
 
 
-@pytest.mark.parametrize(("visible", "observed"), [("No", None), ("Yes", "sad")])
-def test_whole_frames_are_read_where_the_detector_finds_nobody(hosted, tmp_path, visible, observed):
-    write_video(tmp_path / "dog.mp4", [Image.new("RGB", (96, 64), "grey")] * 8, 8)
-    with Viewer(lambda text, *_: visible if "visible" in text else "sad") as server:
+@pytest.mark.parametrize(
+    ("answer", "observed"),
+    [("cannot tell", None), ("another person", None), ("only speaking", "neutral"), ("sad", "sad")],
+)
+def test_whole_frames_are_read_where_the_detector_finds_nobody(hosted, tmp_path, answer, observed):
+    write_video(tmp_path / "dog.mp4", [coffee().resize((96, 64))] * 8, 8)
+    with Viewer(lambda *_: answer) as server:
         found = find(ExpressionCheck(hosted(server), UNTESTED), Video(tmp_path / "dog.mp4"), wanting("the dog", "sad"))
-    assert (found.face.observed, found.face.held, found.face.box) == (observed, observed is not None, None)
+    assert (found.face.observed, found.face.held, found.face.box) == (observed, observed == "sad", None)
     assert [len(pictures(request)) for request in server.requests] == [1]
 
 
@@ -146,3 +152,14 @@ def test_sets_of_emotions_and_expressions_that_must_not_happen(hosted, woman_smi
     prompt = prompt.model_copy(update={"events": (prompt.events[0], event)})
     with Viewer() as server:
         assert (find(ExpressionCheck(hosted(server), UNTESTED), video, prompt).p > 0.5) == seen
+
+
+def test_one_request_holds_one_person_s_crops_in_order_with_their_times(hosted, woman_smiles):
+    told, video, _ = woman_smiles
+    with Viewer() as server:
+        find(ExpressionCheck(hosted(server), UNTESTED), video, wanting(WOMAN, told=told))
+    about_faces = [request for request in server.requests if is_about_a_face(asked(request)[0][0])]
+    assert max(len(pictures(request)) for request in about_faces) > 1
+    for request in about_faces:
+        times = list(map(float, re.findall(r"at (\d+\.\d+) s", request.body.decode())))
+        assert times == sorted(times) and len(times) == len(pictures(request))

@@ -15,7 +15,6 @@ from scripts.measure_faces import SECONDS_A_POSE, asking_for, write_scene
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS
-from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
 from t2v_eval.judges.face_reader.network import WEIGHTS, FaceNetwork
 from t2v_eval.judges.profiles import PROFILES
@@ -23,8 +22,9 @@ from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.tracking import Track
 from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
-from tests.faces.fake_viewer import Viewer, asked
-from tests.faces.footage import WOMAN, coffee, needs_yuface, portrait, wanting
+from t2v_eval.video.writer import write_video
+from tests.faces.fake_viewer import Viewer, asked, is_about_a_face
+from tests.faces.footage import WOMAN, coffee, needs_yuface, portrait, wanting, wide_shot
 
 pytestmark = needs_yuface
 TRAINED = {"face_reader": "trained"}
@@ -33,14 +33,14 @@ TRAINED = {"face_reader": "trained"}
 @pytest.fixture
 def server():
     """A judge that takes everyone for a sad woman."""
-    with Viewer(lambda text, *_: "sad" if "expression" in text else "the woman") as server:
+    with Viewer(lambda text, *_: "sad" if is_about_a_face(text) else "the woman") as server:
         yield server
 
 
 @pytest.fixture(scope="module")
 def enters_smiling(tmp_path_factory):
     square = portrait().crop((0, 0, 250, 250))
-    return write_scene(tmp_path_factory.mktemp("videos") / "s.mp4", [Image.new("RGB", square.size), square])
+    return write_scene(tmp_path_factory.mktemp("videos") / "s.mp4", [coffee(), square])
 
 
 @pytest.fixture
@@ -60,11 +60,18 @@ def test_the_weights_are_small_and_their_classes_are_in_the_order_of_the_emotion
 
 
 @pytest.mark.parametrize(
-    ("raw", "expected"), [("100001", "000000"), ("001000", "000000"), ("000011", "000011"), ("01", "01")]
+    ("raw", "expected"),
+    [
+        ("100000001", "000000000"),
+        ("001110000", "000000000"),
+        ("000001111", "000001111"),
+        ("111101111", "111111111"),
+        ("01", "01"),
+    ],
 )
-def test_one_odd_sighting_is_no_expression_even_at_either_end(raw, expected):
-    answers = iter(np.eye(7)[[int(one) for one in raw]])
-    track = Track([Detection(Frame(portrait(), at, at), FaceBox(125, 120, 95)) for at in range(len(raw))])
+def test_what_lasts_under_a_second_is_no_expression_even_at_either_end(raw, expected):
+    answers = iter(np.eye(7)[[1 if one == "1" else 6 for one in raw]])
+    track = Track([Detection(Frame(portrait(), at / 3, at), FaceBox(125, 120, 95)) for at in range(len(raw))])
     readings = read_track(SimpleNamespace(read=lambda face: next(answers)), track)
     assert "".join(str(round(shares["sad"])) for _, shares in readings) == expected
 
@@ -97,14 +104,15 @@ def test_a_photographed_smile_has_an_onset_a_peak_and_a_strength(shared_data, fi
     assert face.baseline.time < SECONDS_A_POSE <= face.onset <= min(face.time, SECONDS_A_POSE + 0.4)
     assert face.strength > 0.3
     assert face.timeline[0].probabilities["neutral"] > 0.5 > face.timeline[-1].probabilities.get("neutral", 0)
-    assert find(write_scene(tmp_path / "fade.mp4", [poses["happy"], poses["neutral"]])).p < 0.5
+    assert find(write_scene(tmp_path / "fade.mp4", [poses["happy"], poses["neutral"]]), wanting("the person")).p < 0.5
     assert not server.requests
 
 
-def test_a_smile_held_from_the_first_frame_is_seen_and_not_credited_though_a_photograph_of_it_is(find, tmp_path):
+def test_a_smile_held_from_the_first_frame_is_a_state_and_no_reaction(find, tmp_path):
     square = portrait().crop((0, 0, 250, 250))
-    held = find(write_scene(tmp_path / "held.mp4", [square, square], sways=True))
+    held = find(write_scene(tmp_path / "held.mp4", [square, square], sways=True), wanting("the person"))
     assert (held.p < 0.5, held.face.observed, held.face.held, held.face.onset) == (True, "happy", True, None)
+    assert find(tmp_path / "held.mp4").p > 0.5  # it follows no event, so it is a state
     square.save(tmp_path / "still.png")
     assert find(tmp_path / "still.png").p > 0.5
 
@@ -123,7 +131,7 @@ def test_a_drawing_is_left_to_a_judge_that_sees_faces(hosted, woman_smiles, may_
         judge = hosted(server)
         judge.profile = judge.profile.model_copy(update={"may_blur_faces": may_blur})
         found = ExpressionCheck(judge, TRAINED).run(video, wanting(WOMAN, told=told), Transcript()).findings[1]
-    assert any("expression" in text for text, _ in asked(server.requests[0])) != may_blur
+    assert any(is_about_a_face(asked(request)[0][0]) for request in server.requests) != may_blur
     assert "often misreads" in found.reason if may_blur else found.p > 0.5
 
 
@@ -134,14 +142,11 @@ def test_without_a_face_a_hosted_judge_costs_nothing(hosted, server, find, tmp_p
     assert ExpressionCheck(hosted(server), TRAINED).estimate(Video(clip), asking_for("happy")).requests == 0
 
 
-def test_it_is_the_small_judge_s_default_unless_a_setting_is_for_the_judge(hosted, server):
+def test_it_is_the_small_judge_s_default(hosted, server):
     judge = hosted(server)
     assert "reader" not in ExpressionCheck(judge, {}).settings
     judge.profile = PROFILES["smolvlm:507482304"]
     assert ExpressionCheck(judge, {}).settings["reader"].startswith("trained@")
-    assert "reader" not in ExpressionCheck(judge, {"face_moments": 3}).settings
-    with pytest.raises(InputError, match="face_moments is for face_reader=judge"):
-        ExpressionCheck(judge, TRAINED | {"face_moments": 3})
 
 
 def test_audit_compares_the_two_readers(server, enters_smiling, tmp_path):
@@ -157,3 +162,42 @@ def test_audit_compares_the_two_readers(server, enters_smiling, tmp_path):
         "openai:viewer (faces read by the judge)": 0,
         "The trained face reader against openai:viewer": 0,
     }
+
+
+FLAWS = {
+    "blurred": lambda image: image.filter(ImageFilter.GaussianBlur(5)),
+    "bright": lambda image: ImageEnhance.Brightness(image).enhance(2.5),
+    "dark": lambda image: ImageEnhance.Brightness(image).enhance(0.05),
+    "black": lambda image: Image.new("RGB", image.size),
+}
+
+
+@pytest.mark.parametrize("gradual", [False, True])
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_smile_after_a_flawed_opening_is_a_state_and_no_reaction(find, tmp_path, flaw, gradual):
+    sound = wide_shot(500).crop((320, 360, 960, 720))
+    opening = [Image.blend(FLAWS[flaw](sound), sound, step / 16 if gradual else 0) for step in range(16)]
+    write_video(clip := tmp_path / "clip.mp4", opening + [sound] * 16, 8)
+    reaction = find(clip, wanting("the person"))
+    assert (reaction.p < 0.5, reaction.face.observed, reaction.face.held) == (True, "happy", True)
+    assert find(clip).p > 0.5
+
+
+def test_after_a_cut_a_face_in_the_same_place_is_another_person(shared_data, hosted, tmp_path):
+    folder = shared_data / "clips/faces"
+    rows = [row for row in map(json.loads, (folder / "labels.jsonl").read_text().splitlines()) if "actor" in row]
+    files = {(row["actor"], row.get("emotion")): folder / row["file"] for row in rows}
+    her, him = Image.open(files["london-001", "neutral"]), Image.open(files["london-024", "happy"])
+    clip, figures = write_scene(tmp_path / "cut.mp4", [her, him]), []
+
+    def first_is_the_woman(text, options, images):
+        figures.append(len(images))
+        return "the woman" if "Picture 1 " in text else "the man"
+
+    with Viewer(first_is_the_woman) as server:
+        check = ExpressionCheck(hosted(server), TRAINED)
+        tracks = check._tracker.tracks(video := Video(clip))
+        tracks.sort(key=lambda track: track.detections[0].frame.time)
+        found = check.run(video, asking_for("happy", "the woman"), Transcript()).findings[0]
+    assert set(figures) == {2}
+    assert (found.p < 0.5, found.face.observed, found.face.right_person) == (True, "neutral", False)

@@ -27,7 +27,7 @@ DECIDING = (
     "core/emotions.*",
     "judges/clip.py",
     "judges/face_reader/*",
-    "judges/motion.py",
+    "judges/local/verdict_tokens.py",
     "judges/profiles.*",
     "judges/hosted/choices.py",
     "judges/hosted/request.py",

@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 import t2v_eval
+from t2v_eval.judges.base import Written
 from tests.hostedjudge.fake_judge import FakeJudge, completion, images_of, question, verdicts
 
 STORED = Path(__file__).parents[1] / "stored/format-1/wide"
@@ -17,7 +18,7 @@ SCENARIOS = {
     "local-change": {"judge_settings": CASCADE},
     "hosted-written": {"votes": 2, "checks": ["beliefs", "identity"], "judge_settings": CASCADE},
     "hosted-storyeval": {"protocol": "storyeval", "votes": 1},
-    "local-beliefs": {"checks": ["beliefs"], "judge_settings": CASCADE | {"face_method": "contrast"}},
+    "local-beliefs": {"checks": ["beliefs"], "judge_settings": CASCADE},
 }
 
 
@@ -58,7 +59,7 @@ def run(name, folder, tiny_model):
 
         def generate(model, frames, turn, *sampling):
             sent.append(f"{sampling} {model.chat.render(frames, turn)}")
-            return "Two people meet."
+            return Written("Two people meet.")
 
         with mock.patch.multiple("t2v_eval.judges.local.model.Model", next_token=next_token, generate=generate):
             t2v_eval.score(videos, judge=f"hf:{tiny_model}", **options)

@@ -60,7 +60,7 @@ def test_the_default_protocol_is_one_request_with_a_verdict_span_and_reason_for_
         score(fake, videos, tmp_path)
     found, run = results(tmp_path)
     assert [len(pictures(request)) for request in fake.requests] == [16] * 3
-    assert (run.instrument.protocol, run.judging.requests) == ("default@2", 3 + len(fake.proofs))
+    assert (run.instrument.protocol, run.judging.requests) == ("default@3", 3 + len(fake.proofs))
     assert run.judging.cost == pytest.approx(3 * (1000 * 1e-6 + 100 * 5e-6) + len(fake.proofs) * 10e-6)
     assert [(event.done, event.start, event.end) for event in found["s2"].events] == [
         (True, number / 10, number / 5) if is_shown(text) else (False, None, None)

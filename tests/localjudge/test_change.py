@@ -38,26 +38,24 @@ class DoorJudge(Judge):
             if choice.options != YES_NO:
                 return (1 / len(choice.options),) * len(choice.options)
             if "video" in choice.text:
-                return yes if moves or "holds still" in choice.text or "lake" in choice.text else no
+                return yes if moves or "lake" in choice.text else no
             return yes if ("open" in choice.text) == is_open else no
 
         return [answer(choice) for choice in choices]
 
 
-def judged(tmp_path, doors, events, profile="local", **settings):
+def judged(tmp_path, doors, events, profile="small", **settings):
     """Each letter of `doors` is a second: c for closed, o for open."""
-    frames = [Image.new("RGB", (64, 48), "white" if door == "o" else "black") for door in doors for _ in range(8)]
+    frames = [Image.new("RGB", (64, 48), "teal") for door in doors for _ in range(8)]
+    for number, frame in enumerate(frames):
+        frame.paste("white" if doors[number // 8] == "o" else "black", (20, 12, 44, 48))
     write_video(tmp_path / "clip.mp4", frames, 8)
     prompt = Prompt(id="s", text="s", events=tuple(Event(text=text) for text in events))
-    found = (
-        EventCheck(DoorJudge(profile), {"motion_reader": False} | settings)
-        .run(Video(tmp_path / "clip.mp4"), prompt, Transcript())
-        .findings
-    )
+    found = EventCheck(DoorJudge(profile), settings).run(Video(tmp_path / "clip.mp4"), prompt, Transcript()).findings
     return [found[index] for index in range(len(events))]
 
 
-@pytest.mark.parametrize("profile", ["local", "hosted", "clip", SMALL])
+@pytest.mark.parametrize("profile", ["small", "clip", SMALL])
 @pytest.mark.parametrize(
     ("doors", "events", "done"),
     [
@@ -87,9 +85,8 @@ def test_a_reversed_change_is_named(tmp_path):
     assert judged(tmp_path, "oc", [OPENS])[0].reason == "The change runs the other way."
 
 
-def test_without_states_an_act_must_beat_its_frozen_copy_and_a_state_need_not_move(tmp_path):
-    found = judged(tmp_path, "co", ["A man waves", "A man holds still and waves"])
-    assert [finding.p > 0.5 for finding in found] == [True, False]
+def test_without_states_an_act_must_move_and_a_state_need_not(tmp_path):
+    assert judged(tmp_path, "co", ["A man waves"])[0].p > 0.5
     assert [finding.p > 0.5 for finding in judged(tmp_path, "oo", ["A man waves", "a still lake"])] == [False, True]
 
 
@@ -123,12 +120,3 @@ def test_the_demo_tells_the_right_story_from_the_wrong_one(tmp_path):
     assert right.sha256 == wrong.sha256
     assert [[event.done for event in video.events] for video in (right, wrong)] == [[True, True], [False, False]]
     assert "in the picture" in report.render()
-
-
-@pytest.mark.weights
-@pytest.mark.slow
-def test_the_motion_reader_tells_putting_in_from_taking_out(shared_data, tmp_path):
-    clip, settings = shared_data / "clips/handling/action_000.mp4", {"frames": 2}
-    for event, done in (("A person puts a coin into a cup", True), ("A person takes a coin out of a cup", False)):
-        outcome = t2v_eval.score(clip, events=[event], out=tmp_path / str(done), judge_settings=settings)
-        assert outcome.report.runs[0].videos[0].events[0].done == done

@@ -22,7 +22,7 @@ SIZE, FPS = (160, 96), 7
 class ColourJudge(Judge):
     """Sees a coloured ball, and has the liking for late options that small models have for one place or another."""
 
-    profile, name = PROFILES["local"], "colours"
+    profile, name = PROFILES["small"], "colours"
 
     def __init__(self):
         self.asked = []
@@ -60,9 +60,9 @@ def film(tmp_path):
 
 
 def judged(video, colours, judge=None, method="video"):
-    """`method` is how the judge is asked about events that have no states."""
+    """`method` says whether the judge takes a video, or stills only."""
     judge = judge or ColourJudge()
-    judge.profile = judge.profile.model_copy(update={"event_method": method})
+    judge.profile = judge.profile.model_copy(update={"video": method == "video"})
     prompt = Prompt(
         id="balls", text="Balls", events=tuple(Event(text=f"A {colour} ball bounces") for colour in colours)
     )
@@ -95,28 +95,22 @@ def test_frames_that_the_judge_cannot_tell_apart_show_no_order(film):
     assert in_order(found) == 0.5
 
 
-def test_a_long_story_is_asked_in_short_lists(film):
-    judge, colours = ColourJudge(), [f"number {n}" for n in range(13)] + ["green"]
-    found = judged(film(seconds_of("red", "green")), colours, judge, method="stills")
-    assert [event.done for event in found] == [False] * 13 + [True]
-    assert max(len(choice.options) for choice in judge.asked) <= 7
-
-
 def test_the_fast_setting_looks_at_every_other_frame(film):
     video, prompt = film(seconds_of(*COLOURS)), Prompt(id="ball", text="Ball", events=(Event(text="A red ball"),))
     usual, fast = (EventCheck(ColourJudge(), {"fast": fast}).run(video, prompt, Transcript()) for fast in (False, True))
-    assert (len(usual.frames), fast.frames) == (7, usual.frames[::2])
+    assert (len(usual.frames), fast.frames) == (5, usual.frames[::2])
     assert fast.findings[0].p > 0.5
 
 
-def test_an_option_that_wins_must_also_be_recognised(film):
-    class Doubter(ColourJudge):
+def test_for_the_small_judge_props_that_are_there_from_the_start_count_for_less(film):
+    class Agreeable(ColourJudge):
         def choose(self, frames, choices, transcript):
-            answers = super().choose(frames, choices, transcript)
-            return [(0.1, 0.9) if c.options == YES_NO else a for c, a in zip(choices, answers, strict=True)]
+            return [(0.65, 0.35)] * len(choices) if len(frames) > 1 else super().choose(frames, choices, transcript)
 
-    (red,) = judged(film(seconds_of("red", "blue")), ["red"], Doubter(), method="stills")
-    assert red.p == pytest.approx(0.1)
+    judge = Agreeable()
+    judge.profile = PROFILES["smolvlm:507482304"]
+    red, blue = judged(film(seconds_of("red", "blue")), ["red", "blue"], judge)
+    assert (red.done, blue.done) == (False, True)
 
 
 def test_a_still_video_earns_no_action_and_costs_no_question(film):

@@ -15,7 +15,7 @@ SPECIAL = {
     "vision_start_token": "<|vision_start|>",
     "vision_end_token": "<|vision_end|>",
 }
-WORDS = "Yes No yes no A B C D happy sad Answer with the letter or one word Does this image video show At"
+WORDS = "Yes No yes no A B C D happy sad Answer with the letter or one word Does this image video show At true false"
 TEXT = {
     "hidden_size": 32,
     "intermediate_size": 48,

@@ -34,7 +34,7 @@ def test_a_failed_vote_is_not_a_no():
     failed = Verdict(status="judge_refused")
     assert count_votes(story(1), [failed, vote(1)], "unanimous")[0].ballots == (True,)
     assert count_votes(story(1), [failed], "unanimous") == ()
-    assert not settled([failed])
+    assert not settled(story(1), [failed])
 
 
 def test_a_fitted_threshold_moves_actions_only():
@@ -58,13 +58,26 @@ def test_the_face_is_the_commonest_reading_whatever_is_wanted():
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 1)), min_size=1, max_size=3), st.floats(0.1, 0.9))
 def test_no_further_vote_changes_a_settled_result(chances, threshold):
     votes = [vote(*pair) for pair in chances]
-    events = count_votes(story([Event(text="He sits"), SMILE]), votes, "unanimous", threshold)
-    if settled(votes, threshold):
-        assert not any(event.done for event in events)
-    if threshold == 0.5:
-        assert settled(votes) == (not any(event.done for event in events))
+    prompt = story([Event(text="He sits"), Event(text="He leaves", absent=True)])
+    now = [event.done for event in count_votes(prompt, votes, "unanimous", threshold)]
+    later = [count_votes(prompt, [*votes, vote(p, 1 - p)], "unanimous", threshold) for p in (0, 1)]
+    assert settled(prompt, votes, threshold) == all([event.done for event in events] == now for events in later)
 
 
 def test_settled_once_every_event_has_had_a_no():
-    assert not settled([vote(0, 1)])
-    assert settled([vote(0, 1), vote(1, 0)])
+    assert not settled(story(2), [vote(0, 1)])
+    assert settled(story(2), [vote(0, 1), vote(1, 0)])
+
+
+@pytest.mark.parametrize(
+    ("rule", "ballots", "seen"),
+    [
+        ("unanimous", (1, 1, 0), True),
+        ("unanimous", (0, 0, 1), True),
+        ("majority", (0, 0, 1), False),
+        ("majority", (0, 1), True),
+    ],
+)
+def test_a_rule_is_as_strict_for_avoiding_an_event_as_for_showing_one(rule, ballots, seen):
+    (event,) = count_votes(story([Event(text="He leaves", absent=True)]), [vote(p) for p in ballots], rule)
+    assert event.done == seen

@@ -102,7 +102,7 @@ def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, moments):
             rows.append({"id": f"{emotion}{clip}", "prompt": f"{emotion} {clip}", "events": [feeling(emotion)]})
     (tmp_path / "suite.jsonl").write_text("\n".join(map(json.dumps, rows)))
     with FakeJudge(answer=guess) as server:
-        options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES | {"face_moments": moments}}
+        options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES | {"face_fps": moments}}
         outcome = t2v_eval.score(tmp_path / "videos", suite=tmp_path / "suite.jsonl", out=tmp_path / "run", **options)
     assert max(question(request).count("What is the expression") for request in server.requests) > moments / 2 - 1
     metrics = outcome.report.runs[0].metrics
@@ -170,7 +170,7 @@ def test_a_changed_setting_runs_only_its_check_again_and_gives_no_second_vote(st
     (before,) = study.rows()
     shutil.rmtree(study.out / "replies")
     study.server.requests.clear()
-    study.score(settings={"face_moments": 2}, limit=1)
+    study.score(settings={"face_fps": 2}, limit=1)
     assert ["event_1" in question(request) for request in study.server.requests] == [False]
     assert sorted(row["counts"]["scored"] for row in study.rows()) == [1, 4]
     assert study.rows(panel=True)[0]["videos"] == before["videos"]

@@ -50,11 +50,11 @@ def test_todays_method_is_a_second_row_and_asks_first_if_it_costs_money(tmp_path
     run = copy(name, tmp_path)
     before, settings = rows(run), SETTINGS | PRICES | moved(run)
     with FakeJudge() as server:
-        with pytest.raises(InputError, match=r"(?s)default@1, not default@2.*second row.*--yes"):
+        with pytest.raises(InputError, match=r"(?s)default@1, not default@3.*second row.*--yes"):
             score(run, server, settings)
         assert not (server.requests or server.proofs)
         score(run, server, settings, yes=True)
-    assert [row for row in rows(run) if row[0] != "default@2"] == before and len(rows(run)) == len(before) + 1
+    assert [row for row in rows(run) if row[0] != "default@3"] == before and len(rows(run)) == len(before) + 1
 
 
 def test_a_protocol_that_is_still_there_goes_on_with_its_verdicts(tmp_path):

@@ -61,7 +61,7 @@ def dark_if_pointing(prompt, seed):
 class LightMeter(Judge):
     """Says yes unless a frame is dark, or the video is frozen."""
 
-    name, revision, profile, settings = "light-meter", "1", PROFILES["local"], {}
+    name, revision, profile, settings = "light-meter", "1", PROFILES["small"], {}
 
     def choose(self, frames, choices, transcript):
         is_frozen = len(frames) > 1 and len({frame.image.tobytes() for frame in frames}) == 1
@@ -75,7 +75,7 @@ class LightMeter(Judge):
 @pytest.fixture
 def search(tmp_path, monkeypatch):
     monkeypatch.setattr("t2v_eval.checks.scorer.create_judge", lambda *_: LightMeter())
-    monkeypatch.setattr("t2v_eval.checks.events.states_of", lambda prompt: {})
+    monkeypatch.setattr("t2v_eval.checks.events.states_of", lambda event: None)
     FILMED.clear()
     common = {"below": 0.5, "seed": 1}
     return lambda budget, out="run": t2v_eval.search(MODEL, budget=budget, out=tmp_path / out, **common)

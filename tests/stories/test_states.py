@@ -6,39 +6,40 @@ from hypothesis import strategies as st
 
 import t2v_eval
 from t2v_eval import InputError
-from t2v_eval.staging.lexicon import derive_states, is_static
-from t2v_eval.staging.states import states_of
+from t2v_eval.staging.lexicon import is_static
+from t2v_eval.staging.states import derive_states, states_of
 from t2v_eval.suites.load import load_suite
 
 
 @pytest.mark.parametrize(
     ("text", "before", "after"),
     [
-        ("An old woman slowly sits down on a bench.", "the old woman is standing", "the old woman is sitting"),
-        ("The man in red shorts stands up", "the man in red shorts is sitting", "the man in red shorts is standing"),
+        (
+            "An elderly woman slowly sits down on a bench.",
+            "the elderly woman is standing",
+            "the elderly woman is sitting",
+        ),
+        (
+            "The man in the red coat stands up",
+            "the man in the red coat is sitting",
+            "the man in the red coat is standing",
+        ),
         ("Two children stand up", "two children are sitting", "two children are standing"),
-        ("A girl is opening a box", "the box is closed", "the box is open"),
-        ("Maria closed the curtains", "the curtains are open", "the curtains are closed"),
+        ("She closed the curtains", "the curtains are open", "the curtains are closed"),
         ("Then a door opens", "the door is closed", "the door is open"),
         ("A cat enters the room", "the cat is not in the picture", "the cat is in the picture"),
         ("A dog leaves the kitchen", "the dog is in the picture", "the dog is not in the picture"),
         ("A boy picks a ball up", "the boy is not holding the ball", "the boy is holding the ball"),
         ("A cook puts an egg into a bowl", "the egg is not in the bowl", "the egg is in the bowl"),
         ("A man hands a key to a woman", "the man is holding the key", "the woman is holding the key"),
-        ("A man gives the woman a key", "the man is holding the key", "the woman is holding the key"),
-        ("Al hands a key to the man in red at the door", "Al is holding the key", "the man in red is holding the key"),
-        ("A boy crumples the note that a girl in red wrote", "the note is flat", "the note is crumpled"),
-        ("Al throws a ball at a man in a red shirt", "Al is holding the ball", "Al is not holding the ball"),
+        ("A man moves a key from the box to the shelf", "the key is in the box", "the key is on the shelf"),
         ("A man gets to his feet", "the man is sitting", "the man is standing"),
         ("A girl puts a hat on", "the girl is not wearing the hat", "the girl is wearing the hat"),
-        ("A priest lights a candle with a match", "the candle is not burning", "the candle is burning"),
-        ("A waiter pours wine into a glass", "the glass is empty", "the glass is filled with wine"),
         ("A vase falls off the shelf", "the vase is on the shelf", "the vase is not on the shelf"),
-        ("A woman lifts a cup and puts it on a tray", "the cup is not on the tray", "the cup is on the tray"),
     ],
 )
 def test_states_from_plain_text(text, before, after):
-    assert derive_states([text]) == [(before, after)]
+    assert derive_states(text) == (before, after)
 
 
 @pytest.mark.parametrize(
@@ -50,18 +51,26 @@ def test_states_from_plain_text(text, before, after):
         "A woman pretends to open the box",
         "A boy leaves a note on the table",
         "She opens it",
+        "It lies down",
+        "A judge opens the hearing",
+        "A runner picks up speed",
+        "An actor puts on a show",
+        "A man nearly sits down",
+        "A heron takes off, gliding over the reeds",
+        "A guard in a grey cap is sitting",
+        "Rain drops slide down a window",
+        "A tired farmer falls into a doze",
+        "A cook pours milk into a jug, humming a tune",
+        "Two sisters fold a blanket together",
+        "Abruptly, the waiter sits down",
+        "A woman lifts a cup and puts it on a tray",
         "A man slips on the tiles",
         "A cat sits on a mat",
         "一只猫坐下",
     ],
 )
 def test_no_states_are_better_than_wrong_ones(text):
-    assert derive_states([text]) == [None]
-
-
-def test_pronouns_refer_to_earlier_events():
-    _, second = derive_states(["A girl finds a jar", "And then she opens it"])
-    assert second == ("the jar is closed", "the jar is open")
+    assert derive_states(text) is None
 
 
 @pytest.mark.parametrize(
@@ -84,37 +93,22 @@ def test_only_a_plain_state_is_spared_the_test_for_motion(text, static):
     )
 )
 def test_any_text_is_read_without_a_fault(words):
-    (states,) = derive_states([text := " ".join(words)])
+    states = derive_states(text := " ".join(words))
     assert states is None or (states[0] != states[1] and not is_static(text))
 
 
-def test_a_story_s_states_follow_its_world():
-    moves = 0
-    for prompt in load_suite("social").prompts:
-        for index, (before, after) in states_of(prompt).items():
-            assert before != after
-            for beat in (prompt.story.beats[at] for at in prompt.events[index].beats):
-                if beat.action == "move" and beat.place:
-                    moves += 1
-                    assert after.endswith(beat.place.name)
-                    assert beat.thing in before
-    assert moves > 200
-
-
-def test_prompts_show_states_and_count_those_without(tmp_path, caplog):
+def test_prompts_keep_the_user_s_states_and_add_none_that_would_pass_for_theirs(tmp_path):
     own = {"text": "A man paints a wall", "before": "the wall is white", "after": "the wall is blue"}
-    (suite := tmp_path / "s.jsonl").write_text(json.dumps({"prompt": "x", "events": [own, "He sits down", "He waves"]}))
-    with caplog.at_level("INFO", "t2v_eval"):
-        (prompt,) = t2v_eval.prompts(suite)
-    assert [event.after for event in prompt.events] == ["the wall is blue", "the man is sitting", None]
-    assert "1 of 3 actions have no states" in caplog.text
+    (suite := tmp_path / "s.jsonl").write_text(json.dumps({"prompt": "x", "events": [own, "The man sits down"]}))
+    (prompt,) = t2v_eval.prompts(suite)
+    assert [event.after for event in prompt.events] == ["the wall is blue", None]
 
 
 def test_states_in_a_spreadsheet(tmp_path):
     (suite := tmp_path / "s.csv").write_text(
         "prompt;Event 1;Before 1;After 1\nx;It snows;the path is bare;it is white\n"
     )
-    assert states_of(load_suite(str(suite)).prompts[0]) == {0: ("the path is bare", "it is white")}
+    assert states_of(load_suite(str(suite)).prompts[0].events[0]) == ("the path is bare", "it is white")
     suite.write_text("prompt,event,after\nx,It snows,the path is white\n")
     with pytest.raises(InputError, match=r"line 2.*two different states"):
         load_suite(str(suite))

@@ -126,7 +126,7 @@ def test_only_a_start_is_forbidden_and_only_to_whoever_saw_it_coming():
 def test_an_action_may_have_several_forms_and_then_has_no_states():
     true, _ = pair_named("short-unseen-change-001")
     assert "pushes the cup away, pours the tea out or protests to the" in true.events[2].text
-    assert 2 not in states_of(true)
+    assert states_of(true.events[2]) is None
 
 
 def test_an_export_reads_back_with_what_decides(tmp_path):

@@ -1,7 +1,7 @@
 """Judges the people benchmark as a run in the cache, so that it goes on where it stopped and pays for nothing twice."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from t2v_eval.audits.measurement import Measurement
@@ -9,6 +9,7 @@ from t2v_eval.audits.people.clips import LabelledClip, LabelledFace, Pair, alter
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import (
     EMOTIONS,
+    EXPRESSIONS,
     PASS_MARK,
     BenchmarkResult,
     BenchmarkScore,
@@ -31,6 +32,7 @@ from t2v_eval.utils import log
 from t2v_eval.utils.cache import cache_folder
 
 NAME = "people"
+_FITTED = "The trained reader was fitted to half of the benchmark's faces, so expect less on yours."
 
 
 def local_copy(spec: str) -> Path | None:
@@ -61,9 +63,7 @@ class PeopleBenchmark:
         files = find_clips(wanted, local, folder)
         if not files:
             where = f"is in {local}" if local else "could be downloaded"
-            raise InputError(
-                f"None of the benchmark's clips {where}. Name a folder of them: --benchmark {NAME}:PATH"
-            )
+            raise InputError(f"None of the benchmark's clips {where}. Name a folder of them: --benchmark {NAME}:PATH")
         self._wanted, self._missing = len(wanted), len(wanted) - len(files)
         self._pairs = [pair for pair in pairs if pair.file in files]
         self._faces = [clip for clip in wanted if clip.faces and reads_faces and clip.file in files]
@@ -84,7 +84,7 @@ class PeopleBenchmark:
             for name, file in zip(_pair_ids(pair), (files[pair.file], copy), strict=True):
                 yield Prompt(id=name, text=pair.event, events=(Event(text=pair.event),), group=pair.group), file
         for clip in self._faces:
-            events = tuple(map(_face_event, clip.faces))
+            events = tuple(map(face_event, clip.faces))
             text = ". ".join(event.text for event in events)
             yield Prompt(id=_faces_id(clip), text=text, events=events, group=clip.group), files[clip.file]
 
@@ -108,7 +108,10 @@ class PeopleBenchmark:
         if self._faces:
             names = {"true_yes_rate": "marked_faces_seen", "false_yes_rate": "neutral_faces_misread"}
             count = sum(len(clip.faces) for clip in self._faces)
-            found.append(self._measurement(f"{len(faces)} of {count} faces", faces, names, kept.faces))
+            measured = self._measurement(f"{len(faces)} of {count} faces", faces, names, kept.faces)
+            if self._scorer.instrument.settings[EXPRESSIONS].get("reader", "").startswith("trained@"):
+                measured = replace(measured, note=f"{measured.note} {_FITTED}")
+            found.append(measured)
         return found, failed
 
     def _measurement(
@@ -137,7 +140,8 @@ def _faces_id(clip: LabelledClip) -> str:
     return f"{Path(clip.file).stem}-faces"
 
 
-def _face_event(face: LabelledFace) -> Event:
+def face_event(face: LabelledFace) -> Event:
+    """The event that this face shows."""
     emotion, *also = face.marked or ["neutral"]
     text = f"{face.actor} looks {EMOTIONS[emotion].adjective}"
     return Event(text=text, kind="expression", actor=face.actor, emotion=emotion, also=tuple(also))

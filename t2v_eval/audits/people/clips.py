@@ -1,5 +1,6 @@
 """The benchmark's labels, and its clips: downloaded from their publishers or taken from a local copy."""
 
+import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -58,6 +59,11 @@ class Pair(Record):
     event: str
     altered: Literal["reversed", "cut"] = Field(alias="copy")
     keep: tuple[float, float] = (0, 0)  # the seconds of a cut copy
+
+
+def is_development(group: str) -> bool:
+    """Whether this group is in the half on which the small judge's constants and the trained reader were fitted."""
+    return zlib.crc32(group.encode()) % 2 == 0
 
 
 def read_labels(local: Path | None) -> tuple[list[LabelledClip], list[Pair]]:

@@ -11,7 +11,7 @@ _SURE = 0.5
 def describe(episode: Episode, readings: Sequence[Reading], cropped: bool) -> Face:
     peak = episode.peak
     detection = peak.segment.detection
-    changed = episode.is_expression and peak.baseline
+    changed = episode.is_expression and not peak.is_held and peak.baseline
     return Face(
         observed=episode.emotion,
         probabilities={emotion: round(share, 4) for emotion, share in peak.emotions.items()},
@@ -27,9 +27,15 @@ def describe(episode: Episode, readings: Sequence[Reading], cropped: bool) -> Fa
     )
 
 
-def remarks(face: Face) -> list[str]:
-    said = {"It looks so from the start, which is no reaction.": face.held, "The reader is unsure.": face.unsure}
-    return [text for text, applies in said.items() if applies]
+def remarks(face: Face, is_reaction: bool) -> list[str]:
+    said = []
+    if face.held:
+        said.append(
+            "It looks so from the start, which is no reaction." if is_reaction else "It looks so from the start."
+        )
+    if face.unsure:
+        said.append("The reader is unsure.")
+    return said
 
 
 def _record(reading: Reading, boxed: bool) -> FaceReading:

@@ -26,7 +26,8 @@ _MOST_RIVALS = 20
 def characters(prompt: Prompt) -> list[str]:
     """Everyone whom the prompt tells apart, each under their fullest description."""
     cast = [character.label for character in prompt.story.cast if character.label] if prompt.story else []
-    named = {_words(label): label for label in (cast or [event.actor for event in prompt.events if event.actor])}
+    actors = {event.actor for event in (*prompt.events, *prompt.twin_events) if event.actor}
+    named = {_words(label): label for label in (cast or sorted(actors))}
     return [label for words, label in named.items() if not any(words < other for other in named)]
 
 

@@ -10,7 +10,7 @@ from t2v_eval.core import Emotion
 from t2v_eval.video.faces.tracking import Segment, Track
 
 LEAST_RISE = 0.25  # in an emotion's probability, that counts as a change of expression
-_RESTING = 0.3  # a face that has not changed is at rest if neutral has this much
+_LEAST_HELD = 0.5  # a face that has not changed is at rest unless an emotion has more than this
 _OPENING = 0.5  # seconds
 
 
@@ -21,6 +21,7 @@ class Reading:
     confidence: float = 1.0  # that this is the character
     baseline: "Reading | None" = None  # the same face when it showed least of `marked`; None to go by level alone
     slight_smile: float = 1.0  # by level alone, happy wins with this share of neutral's probability
+    as_state: bool = False  # an emotion counts although the face has had it all along
 
     @cached_property
     def marked(self) -> Emotion:
@@ -40,9 +41,9 @@ class Reading:
         top, neutral = self.emotions[self.marked], self.emotions["neutral"]
         if self.rise > LEAST_RISE:
             return self.emotions | {"neutral": min(neutral, top - self.rise + LEAST_RISE)}
-        if neutral > _RESTING:
-            return {one: min(p, self.rise) for one, p in self.emotions.items()} | {"neutral": neutral}
-        return self.emotions
+        if top > _LEAST_HELD:
+            return self.emotions | {"neutral": min(neutral, _LEAST_HELD)}
+        return {one: min(p, self.rise) for one, p in self.emotions.items()} | {"neutral": max(neutral, _LEAST_HELD)}
 
     @cached_property
     def seen(self) -> Emotion:
@@ -54,10 +55,14 @@ class Reading:
         return self.seen != "neutral" and self.rise is not None and self.rise <= LEAST_RISE
 
     @property
+    def is_expression(self) -> bool:
+        return self.seen != "neutral" and (self.as_state or not self.is_held)
+
+    @property
     def ceiling(self) -> float:
-        """The most that an event can get from it: no more than a half for a held expression."""
+        """The most that an event can get from it: no more than a half for a held expression that should be a change."""
         rise = self.rise or 0.0
-        return min(self.confidence, rise / (rise + LEAST_RISE) if self.is_held else 1)
+        return min(self.confidence, rise / (rise + LEAST_RISE) if self.is_held and not self.as_state else 1)
 
 
 @dataclass
@@ -70,7 +75,7 @@ class Episode:
 
     @property
     def is_expression(self) -> bool:
-        return self.emotion != "neutral" and not self.readings[0].is_held
+        return self.readings[0].is_expression
 
     @property
     def peak(self) -> Reading:
@@ -96,7 +101,10 @@ def observe_change(
             same.append(track)
         else:
             people.append([track])
-    faces = [with_baselines(in_order([tracks[track] for track in own]), times) for own in people]
+    faces = []
+    for own in people:
+        readings = in_order([tracks[track] for track in own])
+        faces.append(with_baselines(readings, times, min(track.absent_for for track in own)))
     found = [(observe(readings, times), readings) for readings in faces]
     return max(found, key=lambda pair: sum(one.weight for one in pair[0] if one.is_expression))
 
@@ -105,10 +113,9 @@ def in_order(tracks: Sequence[Sequence[Reading]]) -> list[Reading]:
     return sorted((reading for readings in tracks for reading in readings), key=lambda one: one.segment.start)
 
 
-def with_baselines(readings: Sequence[Reading], times: Sequence[float]) -> list[Reading]:
+def with_baselines(readings: Sequence[Reading], times: Sequence[float], absent_for: float = 0.0) -> list[Reading]:
     """Give each reading its baseline. A photograph has none, nor has a face that first appears when it is to react."""
-    first, last = readings[0].segment.start, readings[-1].segment.end
-    if first > max(times[0] / 2, _OPENING) or last == first:
+    if absent_for > max(times[0] / 2, _OPENING) or readings[-1].segment.end == readings[0].segment.start:
         return list(readings)
     return [
         replace(reading, baseline=min(readings[: at + 1], key=lambda one: one.emotions[reading.marked]))
@@ -124,7 +131,7 @@ def observe(readings: Sequence[Reading], times: Sequence[float]) -> list[Episode
     from scipy.optimize import linear_sum_assignment
 
     episodes: list[Episode] = []
-    for (emotion, _), group in groupby(readings, lambda reading: (reading.seen, reading.is_held)):
+    for (emotion, _), group in groupby(readings, lambda reading: (reading.seen, reading.is_expression)):
         own = list(group)
         lasts = own[-1].segment.end > own[0].segment.start
         episodes.append(Episode(emotion, own, episodes[-1].emotion if episodes else emotion if lasts else None))

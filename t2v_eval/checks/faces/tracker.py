@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from pydantic import Field
 
 from t2v_eval.core import Record
+from t2v_eval.video.faces.cuts import cut_times
 from t2v_eval.video.faces.detectors import create_detector
 from t2v_eval.video.faces.tracking import Track, track_faces
 from t2v_eval.video.frame import Frame, Sampling
@@ -35,5 +36,5 @@ class FaceTracker:
     def tracks(self, video: Video) -> list[Track]:
         found, key = _FOUND.setdefault(video, {}), (self._detector.name, self._fps)
         if key not in found:
-            found[key] = track_faces(self.frames(video), self._detector)
+            found[key] = track_faces(self.frames(video), self._detector, cut_times(video))
         return found[key]

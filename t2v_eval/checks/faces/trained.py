@@ -1,25 +1,44 @@
-"""Reads every sighting of a face with the trained reader."""
+"""Reads every sighting of a face with the trained reader, and keeps what lasts."""
 
 import numpy as np
-from scipy.ndimage import median_filter
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
-from t2v_eval.checks.faces.reading import Emotions
+from t2v_eval.checks.faces.reading import Readings
 from t2v_eval.core import EMOTIONS
 from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.judges.face_reader.plugin import PluggedReader
 from t2v_eval.video.faces.tracking import Segment, Track
 
-_CROP = 0.95  # face sizes
+Shares = NDArray[np.float64]  # a row for each sighting, and a column for each emotion
+
+CROP = 0.95  # face sizes
+_LASTS = 1.0  # seconds. Speech, a blink and a turn of the head make an emotion likely for less.
+_NEUTRAL = list(EMOTIONS).index("neutral")
 
 
-def read_track(network: FaceNetwork | PluggedReader, track: Track) -> list[tuple[Segment, Emotions]]:
-    """Each reading is the median of three sightings, so that a blink or a spoken vowel is no expression."""
-    raw = np.array([network.read(one.square(_CROP)) for one in track.detections])
-    smooth = median_filter(raw, (3, 1), mode="nearest")
-    if len(raw) > 2:  # the first and last sightings are the worst: the face is turning, or fading in or out
-        smooth[[0, -1]] = smooth[[1, -2]]
-    smooth /= smooth.sum(axis=1, keepdims=True)
+def read_track(network: FaceNetwork | PluggedReader, track: Track) -> Readings:
+    times = [one.frame.time or 0.0 for one in track.detections]
+    shares = lasting(np.array([network.read(one.square(CROP)) for one in track.detections]), times)
     return [
-        (Segment(one, one.frame.time or 0.0, one.frame.time or 0.0), dict(zip(EMOTIONS, shares, strict=True)))
-        for one, shares in zip(track.detections, smooth.tolist(), strict=True)
+        (Segment(one, time, time), dict(zip(EMOTIONS, row, strict=True)))
+        for one, time, row in zip(track.detections, times, shares.tolist(), strict=True)
     ]
+
+
+def lasting(shares: Shares, times: list[float]) -> Shares:
+    """The probabilities without their brief peaks and dips. What a peak had goes to neutral."""
+    if len(times) < 3:
+        return shares
+    window = min(round(_LASTS / np.median(np.diff(times))) + 1, len(times) // 2)
+    window = max(window, 2)
+    steady = -_without_peaks(-_without_peaks(shares, window), window)
+    steady[:, _NEUTRAL] = 0
+    steady[:, _NEUTRAL] = np.maximum(1 - steady.sum(axis=1), 0)
+    return np.asarray(steady / steady.sum(axis=1, keepdims=True))
+
+
+def _without_peaks(shares: Shares, window: int) -> Shares:
+    """For each sighting, the highest level that holds throughout some window around it (a morphological opening)."""
+    levels = sliding_window_view(shares, window, axis=0).min(axis=-1)
+    return np.array([levels[max(0, at - window + 1) : at + 1].max(axis=0) for at in range(len(shares))])

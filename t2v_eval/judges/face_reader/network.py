@@ -15,30 +15,35 @@ WEIGHTS = Path(__file__).with_name("reader.onnx")
 SIDE = 80
 _TRAINED_SIDE = 48  # it has never seen finer detail than this
 # Added to the logits. They make the seven classes equally likely beforehand, and happy a little likelier.
-_OFFSETS = np.array([0.7, 0.4, 0.67, 1.1, 1.5, 0.49, 0])
+OFFSETS = np.array([0.7, 0.4, 0.67, 1.1, 1.5, 0.49, 0])
 
 
 class FaceNetwork:
     # FER+'s voters call most closed-lipped smiles neutral. A smile with this share of neutral's probability is one.
     slight_smile = 0.25
 
-    def __init__(self) -> None:
-        self.name = f"trained@{sha256(WEIGHTS)[:12]}"
+    def __init__(self, weights: Path = WEIGHTS) -> None:
+        self.name = f"trained@{sha256(weights)[:12]}"
+        self._weights = weights
         self._lock = threading.Lock()
 
     @cached_property
     def _network(self) -> Any:
         import cv2
 
-        return cv2.dnn.readNetFromONNX(np.fromfile(WEIGHTS, np.uint8))
+        return cv2.dnn.readNetFromONNX(np.fromfile(self._weights, np.uint8))
 
     def read(self, face: Image.Image) -> np.ndarray:
         """The probability of each of the seven emotions, for a square from brow to chin. Thread-safe."""
+        return np.asarray(softmax(self.output(face) + OFFSETS))
+
+    def output(self, face: Image.Image) -> np.ndarray:
+        """The network's output, averaged over the face and its mirror image."""
         small = face.convert("L").resize((_TRAINED_SIDE, _TRAINED_SIDE), Image.Resampling.LANCZOS)
         large = small.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-        return np.asarray(softmax((self._logits(large) + self._logits(ImageOps.mirror(large))) / 2 + _OFFSETS))
+        return (self._forward(large) + self._forward(ImageOps.mirror(large))) / 2
 
-    def _logits(self, face: Image.Image) -> np.ndarray:
+    def _forward(self, face: Image.Image) -> np.ndarray:
         pixels = np.asarray(face, np.float32)[None, None] / 255
         with self._lock:
             self._network.setInput((pixels - pixels.mean()) / (pixels.std() + np.float32(0.01)))

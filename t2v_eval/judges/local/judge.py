@@ -13,7 +13,7 @@ import transformers
 from safetensors import SafetensorError
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
-from t2v_eval.core.verdict import Exchange
+from t2v_eval.core.verdict import SMALL_JUDGE, Exchange
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
 from t2v_eval.judges import proof
 from t2v_eval.judges.base import REPLY_MARGIN, Choice, Judge, Parsed, Transcript, Written
@@ -59,7 +59,7 @@ class LocalJudge(Judge):
         self.profile = PROFILES.get(f"{self._config.model_type}:{self.parameters}", by_size)
         if self.parameters < _SMALL:
             self.note = (
-                f"This is a small judge ({self.parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
+                f"{SMALL_JUDGE} ({self.parameters / 1e9:.1f}B parameters), good for a first look. For numbers "
                 "to publish, use a larger or hosted one, and measure it with the audit command."
             )
 

@@ -3,7 +3,7 @@
 import math
 import threading
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,13 +13,16 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from t2v_eval.errors import InputError
-from t2v_eval.utils import hub, log
+from t2v_eval.utils import hub
 from t2v_eval.utils.files import sha256
 from t2v_eval.video.faces.detection import SMALLEST_FACE, DrawnBox, FaceBox
 
 YUNET_REPOSITORY = "opencv/face_detection_yunet"
 YUNET_FILE = "face_detection_yunet_2023mar.onnx"
+YUNET_SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 YUNET_REVISION = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
+
+_YUNET_LEAST_SCORE = 0.75
 
 
 class Detector(ABC):
@@ -88,21 +91,12 @@ class YuNet(Detector):
     """YuNet from an ONNX file, run by OpenCV."""
 
     _SIDES = (1280, 320)  # it was trained on faces of up to 300 pixels, so a close-up needs the smaller pass
-    _LEAST_SCORE = 0.75
 
-    def __init__(self, file: Path) -> None:
-        import cv2
-
+    def __init__(self, file: Path | None = None) -> None:
+        """Without a file it is the pinned one, which is fetched when it is first needed."""
         self._lock = threading.Lock()
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        try:
-            self._network = cv2.FaceDetectorYN.create(str(file), "", (320, 320), self._LEAST_SCORE)
-            self._search(Image.new("RGB", (64, 64)), 64)
-        except cv2.error as error:
-            raise InputError(f"{file} is not a YuNet model. Download {YUNET_FILE} from {YUNET_REPOSITORY}.") from error
-        finally:
-            cv2.utils.logging.setLogLevel(level)
-        self.name = f"yunet@{sha256(file)[:12]}"
+        self._network = _load_yunet(file) if file else None
+        self.name = f"yunet@{(sha256(file) if file else YUNET_SHA256)[:12]}"
 
     def find(self, image: Image.Image) -> list[FaceBox]:
         sides = {min(side, max(image.size)) for side in self._SIDES}
@@ -113,6 +107,8 @@ class YuNet(Detector):
         shrink = max(image.size) / side
         small = _shrunk(image, shrink)
         with self._lock:
+            if self._network is None:
+                self._network = _load_yunet(_fetch_yunet())
             self._network.setInputSize(small.size)
             _, rows = self._network.detect(np.ascontiguousarray(np.asarray(small)[..., ::-1]))
         return [(float(row[-1]), _square(*(row[:4] * shrink).tolist())) for row in ([] if rows is None else rows)]
@@ -131,18 +127,10 @@ class Cascade(Detector):
     _LEAST_VOTES = 10
     _WINDOW_PER_FACE = 1.06
 
-    def __init__(self, is_fallback: bool = False) -> None:
-        self._is_fallback = is_fallback
-
     @cached_property
     def _cascade(self) -> Any:
         from skimage import data, feature
 
-        if self._is_fallback:
-            log.warning(
-                "The YuNet face detector cannot be downloaded, so faces are found by a cascade that misses turned "
-                "ones. Scores record which was used. To choose: --judge-set face_detector=cascade|yunet|FILE.onnx"
-            )
         return feature.Cascade(data.lbp_frontal_face_cascade_filename())
 
     def find(self, image: Image.Image) -> list[FaceBox]:
@@ -182,30 +170,59 @@ class Cascade(Detector):
 
 
 def create_detector(choice: str) -> Detector:
-    """The detector of this name or YuNet file. `auto` is the first of yuface, yunet and cascade that can be had."""
+    """The detector of this name or YuNet file. `auto` is yunet, or yuface where only that can be had."""
     if choice == "cascade":
         return Cascade()
-    if choice in ("auto", "yuface") and find_spec("yuface"):
-        return YuFace()
-    if choice == "yuface":
+    if choice == "yuface" and not find_spec("yuface"):
         raise InputError(
             "face_detector=yuface is built only for Python 3.11 on x86-64 Linux and Windows. "
             "Elsewhere, --judge-set face_detector=yunet takes the same kind of network from the hub."
         )
-    if choice not in ("auto", "yunet"):
-        if not (file := Path(choice).expanduser()).is_file():
-            raise InputError(f"--judge-set face_detector={choice}: give auto, yuface, yunet, cascade or a YuNet file.")
-        return YuNet(file)
+    if choice == "yuface" or (choice == "auto" and find_spec("yuface") and not _can_fetch_yunet()):
+        return YuFace()
+    if choice == "auto":
+        return YuNet()
+    if choice == "yunet":
+        return YuNet(_fetch_yunet())
+    if not (file := Path(choice).expanduser()).is_file():
+        raise InputError(f"--judge-set face_detector={choice}: give auto, yuface, yunet, cascade or a YuNet file.")
+    return YuNet(file)
+
+
+def _fetch_yunet() -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
         with hub.fetching(YUNET_REPOSITORY):
-            file = Path(hf_hub_download(YUNET_REPOSITORY, YUNET_FILE, revision=YUNET_REVISION))
+            return Path(hf_hub_download(YUNET_REPOSITORY, YUNET_FILE, revision=YUNET_REVISION))
+    except InputError as error:
+        raise InputError(
+            f"Cannot get the face detector. {error} Or copy {YUNET_FILE} here, and give its path as --judge-set "
+            "face_detector=FILE."
+        ) from error
+
+
+@cache
+def _can_fetch_yunet() -> bool:
+    try:
+        _fetch_yunet()
     except InputError:
-        if choice == "yunet":
-            raise
-        return Cascade(is_fallback=True)
-    return YuNet(file)
+        return False
+    return True
+
+
+def _load_yunet(file: Path) -> Any:
+    import cv2
+
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    try:
+        network = cv2.FaceDetectorYN.create(str(file), "", (64, 64), _YUNET_LEAST_SCORE)
+        network.detect(np.zeros((64, 64, 3), np.uint8))
+    except cv2.error as error:
+        raise InputError(f"{file} is not a YuNet model. Download {YUNET_FILE} from {YUNET_REPOSITORY}.") from error
+    finally:
+        cv2.utils.logging.setLogLevel(level)
+    return network
 
 
 def _drawn(image: Image.Image, shrink: float) -> list[tuple[float, FaceBox]]:

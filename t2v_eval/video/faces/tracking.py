@@ -1,6 +1,7 @@
-"""Following faces through a video, also across cuts, and picking the moments at which each one differs."""
+"""Following faces through each shot of a video, and picking the moments at which each one differs."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,6 +11,7 @@ from PIL import Image
 
 from t2v_eval.video.faces.detection import Detection, DrawnBox, FaceBox
 from t2v_eval.video.faces.detectors import Detector
+from t2v_eval.video.faces.flaws import Quality
 from t2v_eval.video.frame import Frame
 
 # Differences of colour, in levels of the channel that differs most, for hair, skin and clothes.
@@ -19,6 +21,7 @@ _MANY_FRAMES = 8
 _NO_MATCH_COST = 100.0
 _UNCHANGED = 2.0  # levels; coding noise stays below it
 _THUMBNAIL = 24
+_FACE_ALONE = 0.8  # face sizes: a square with no background in it
 _SAME_LOOK = 0.004  # one less the correlation of two thumbnails
 
 
@@ -35,6 +38,7 @@ class Segment:
 @dataclass(eq=False)
 class Track:
     detections: list[Detection] = field(default_factory=list)
+    absent_for: float = 0.0  # seconds from the video's first sound frame to this face's first sighting
 
     @property
     def clearest(self) -> Detection:
@@ -71,14 +75,33 @@ class Track:
         return segments
 
 
-def track_faces(frames: Sequence[Frame], detector: Detector) -> list[Track]:
-    """One track for each person whose face is found, the most prominent first."""
+def track_faces(frames: Sequence[Frame], detector: Detector, cuts: Sequence[float] = ()) -> list[Track]:
+    """One track for each person in each shot, the most prominent first. Flawed sightings are left out."""
+    found = [
+        [Detection(frame, face_box) for face_box in face_boxes]
+        for frame, face_boxes in zip(frames, _face_boxes(frames, detector), strict=True)
+    ]
+    flawed = _flawed([detection for detections in found for detection in detections])
+    shots: list[list[list[Detection]]] = [[] for _ in range(len(cuts) + 1)]
+    for frame, detections in zip(frames, found, strict=True):
+        shots[bisect_right(cuts, frame.time or 0.0)].append([one for one in detections if one not in flawed])
+    tracks = [track for shot in shots for track in _follow(shot)]
+    # A face in one sample of many is more often a chance pattern than a person, and too brief to act.
+    tracks = [track for track in tracks if len(track.detections) > 1 or len(frames) < _MANY_FRAMES]
+    spoilt = {detection.frame.index for detection in flawed}
+    for track in tracks:
+        track.absent_for = _absent_for(track, [frame for frame in frames if frame.index not in spoilt])
+    return sorted(tracks, key=lambda track: -sum(one.face_box.size for one in track.detections))
+
+
+def _follow(shot: Sequence[list[Detection]]) -> list[Track]:
+    """Link the detections of a shot's frames into tracks."""
     from scipy.optimize import linear_sum_assignment
 
     tracks: list[Track] = []
     previous: list[Detection] = []
-    for frame, face_boxes in zip(frames, _face_boxes(frames, detector), strict=True):
-        detections = [_steadied(Detection(frame, face_box), previous) for face_box in face_boxes]
+    for found in shot:
+        detections = [_steadied(one, previous) for one in found]
         costs = np.array([[_cost(one, track, previous) for track in tracks] for one in detections])
         costs = costs.reshape(len(detections), len(tracks))
         matches = dict(zip(*linear_sum_assignment(costs), strict=True))
@@ -88,9 +111,32 @@ def track_faces(frames: Sequence[Frame], detector: Detector) -> list[Track]:
             else:
                 tracks.append(Track([one]))
         previous = detections
-    # A face in one sample of many is more often a chance pattern than a person, and too brief to act.
-    tracks = [track for track in tracks if len(track.detections) > 1 or len(frames) < _MANY_FRAMES]
-    return sorted(tracks, key=lambda track: -sum(one.face_box.size for one in track.detections))
+    return tracks
+
+
+def _flawed(detections: Sequence[Detection]) -> set[Detection]:
+    """The sightings that are blurred, faded or overexposed beside two others of the same size and place."""
+    quality = {one: Quality.of(one.square(_FACE_ALONE)) for one in detections}
+    flawed = set()
+    for one in detections:
+        box = one.face_box
+        alike = [other for other in detections if box.covers(other.face_box) and _same_size(box, other.face_box)]
+        if sum(quality[one].is_flawed_copy_of(quality[other]) for other in alike) >= 2:
+            flawed.add(one)
+    return flawed
+
+
+def _absent_for(track: Track, frames: Sequence[Frame]) -> float:
+    """A face cannot be found in a black or blurred opening, so that does not count as time without it."""
+    first = track.detections[0].frame
+    earlier = [frame for frame in frames if frame.index < first.index]
+    reference = Quality.of(first.image)
+    sound = next((frame for frame in earlier if not Quality.of(frame.image).is_worse_than(reference)), first)
+    return (first.time or 0.0) - (sound.time or 0.0)
+
+
+def _same_size(one: FaceBox, other: FaceBox) -> bool:
+    return 0.7 < one.size / other.size < 1.4
 
 
 def whole_frames(frames: Sequence[Frame]) -> Track:
@@ -132,7 +178,7 @@ def _cost(new: Detection, track: Track, previous: list[Detection]) -> float:
     last = track.detections[-1]
     moved = math.dist(new.face_box[:2], last.face_box[:2]) / last.face_box.size
     is_recent = last in previous or (new.frame.time or 0) - (last.frame.time or 0) <= 1
-    stayed = is_recent and moved < 1.5 and 0.7 < new.face_box.size / last.face_box.size < 1.4
+    stayed = is_recent and moved < 1.5 and _same_size(new.face_box, last.face_box)
     unlike = float(colour_gaps(new, track.detections).min()) / (_IN_PLACE if stayed else 1)
     return unlike + min(moved, 3) / 10 if unlike < 1 else _NO_MATCH_COST
 
