@@ -21,7 +21,7 @@ from t2v_eval.utils.files import write_text
 from t2v_eval.video.frame import Sampling
 from t2v_eval.video.reader import Video
 
-FRAMES = Sampling(7, max_side=512)  # what a story of up to four actions is judged on
+FRAMES = Sampling(5, max_side=512)  # what a story of up to four actions is judged on
 
 
 def drawn(folder: Path) -> list[Clip]:

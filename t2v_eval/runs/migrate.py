@@ -40,6 +40,7 @@ from t2v_eval.video.containers import is_cut
 
 _PARTS = ("records", "verdicts", "checks", "replies", "preferences")  # the folders that are converted
 _DRAFT, _READY, _KEPT = ".upgrade-draft", ".upgrade", "before-upgrade"
+_REMOVED_OPTIONS = {"method", "face_rule"}
 _TEMPLATE_MARKS = {"thought_closed", "times_listed"}  # format 2's keys for chat templates that format 1 misrendered
 _FIRST_BLIND_VERSION = 3  # of the expression check
 _BIASED_EXPRESSIONS = (
@@ -291,7 +292,11 @@ class _Conversion:
             instrument = self._as_now(entry.final)
             if check_key(entry.final, EXPRESSIONS) in self._biased:
                 instrument = instrument.model_copy(update={"note": f"{instrument.note} {_BIASED_EXPRESSIONS}".strip()})
-            Instruments(target).add(instrument, entry.config)
+            config = entry.config
+            if config:
+                settings = {key: value for key, value in config.settings.items() if key not in _REMOVED_OPTIONS}
+                config = config.model_copy(update={"settings": settings})
+            Instruments(target).add(instrument, config)
             for file in entry.folder.glob("audit-*.json"):
                 shutil.copyfile(file, target / "verdicts" / instrument_key(instrument) / file.name)
 

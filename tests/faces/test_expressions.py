@@ -87,7 +87,12 @@ def test_a_character_who_is_not_there_has_no_face(hosted, woman_smiles):
 
 @pytest.mark.parametrize(
     ("answer", "observed"),
-    [("cannot tell", None), ("another person", None), ("only speaking", "neutral"), ("sad", "sad")],
+    [
+        ("cannot tell", None),
+        ("another person", None),
+        ("only speaking", "neutral"),
+        ("sad", "sad"),
+    ],
 )
 def test_whole_frames_are_read_where_the_detector_finds_nobody(hosted, tmp_path, answer, observed):
     write_video(tmp_path / "dog.mp4", [coffee().resize((96, 64))] * 8, 8)

@@ -104,7 +104,7 @@ def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, moments):
     with FakeJudge(answer=guess) as server:
         options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES | {"face_fps": moments}}
         outcome = t2v_eval.score(tmp_path / "videos", suite=tmp_path / "suite.jsonl", out=tmp_path / "run", **options)
-    assert max(question(request).count("What is the expression") for request in server.requests) > moments / 2 - 1
+    assert max(question(request).count("what does it do") for request in server.requests) > moments / 2 - 1
     metrics = outcome.report.runs[0].metrics
     assert [metrics[name].value for name in ("right_emotion", "expression", "completion")] == pytest.approx([1 / 7] * 3)
 
@@ -115,7 +115,7 @@ def refuses(words):
 
 def test_a_refused_face_question_keeps_the_findings_on_actions(study, tmp_path):
     write_suite(study.suite, 4, feeling("happy"), "It stops")
-    study.server.answer = refuses("What is the expression")
+    study.server.answer = refuses("what does it do")
     assert study.score().failed == 0
     (row,) = study.rows()
     assert [[(event["position"], event["done"]) for event in video["events"]] for video in row["videos"]] == [

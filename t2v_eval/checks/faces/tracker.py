@@ -20,7 +20,7 @@ _FOUND: WeakKeyDictionary[Video, dict[tuple[str, float], list[Track]]] = WeakKey
 
 class TrackerSettings(Record):
     face_detector: str = "auto"
-    face_fps: float = Field(3, gt=0, le=30)
+    face_fps: float = Field(default=3, gt=0, le=30)
 
 
 class FaceTracker:

@@ -41,7 +41,7 @@ class FaceNetwork:
         """The network's output, averaged over the face and its mirror image."""
         small = face.convert("L").resize((_TRAINED_SIDE, _TRAINED_SIDE), Image.Resampling.LANCZOS)
         large = small.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-        return (self._forward(large) + self._forward(ImageOps.mirror(large))) / 2
+        return np.asarray((self._forward(large) + self._forward(ImageOps.mirror(large))) / 2)
 
     def _forward(self, face: Image.Image) -> np.ndarray:
         pixels = np.asarray(face, np.float32)[None, None] / 255
