@@ -117,10 +117,10 @@ def audit(
             raise InputError("--benchmark has clips and labels of its own. Leave out runs, labels and probes.")
         config = JudgeConfig.of(judge=judge, protocol=protocol, base_url=base_url, settings=judge_settings)
         return _on_benchmark(benchmark, config, limit, dry_run, Budget.of_command(max_cost, yes))
-    if not runs:
-        raise InputError("Name the runs to audit, or give --benchmark people.")
     if protocol != "default" or judge_settings or not isinstance(judge, str | None):
         raise InputError("A run is audited with its own judge. --protocol and --judge-set are for --benchmark.")
+    if not runs:
+        raise InputError("Name the runs to audit, or give --benchmark people.")
     limit = limit or PROBED_VIDEOS
     for name in set(probes or ()) - {*KINDS, "all"}:
         raise unknown("probe", name, (*KINDS, "all"))

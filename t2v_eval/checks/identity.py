@@ -44,7 +44,7 @@ class IdentityCheck(Check):
     def setup(self) -> None:
         profile = self.judge.profile
         self._by = "clip" if profile.captions else self.options.identity_by or profile.identity_by
-        self._tracker = FaceTracker(self.options)
+        self._tracker = FaceTracker(self.options, across_cuts=True)
         self._clip = _clip(self.judge) if self._by == "clip" else None
         self._blur_test = BlurTest(self.judge) if profile.may_blur_faces and self.options.face_blur_test else None
         by = f"{self._clip.name}@{self._clip.revision}" if self._clip else "judge"

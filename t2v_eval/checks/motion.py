@@ -19,7 +19,7 @@ BLANK = Finding(p=0, reason="This video is blank.")
 _CLOSER_LOOK = Sampling(96, max_side=512)
 _CELLS = (128, 72)  # averaging over cells this coarse removes grain and codec noise, but not a moving hand
 _CHANGE = 16  # of 255
-_BURNT_OUT_CHANGE = 48  # what grows too bright also changes its colour
+_FLICKER = 48
 _CHANGED_CELLS = 3
 _MARGIN = 1 / 5  # of the picture on each side, and of the time at each end: where watermarks and title cards are
 _MARK = 0.03  # the most of the picture that a watermark changes when it hops
@@ -55,6 +55,8 @@ def anything_moves(video: Video, frames: Sequence[Frame]) -> bool:
 
     Fades, blank frames and changes of exposure are none. Nor is a jump in the margins of the picture or of the time.
     """
+    if _colour_changes(frames):
+        return True
     start, end = _MARGIN * video.info.duration, (1 - _MARGIN) * video.info.duration
     middle = [frame for frame in frames if start <= (frame.time or 0) <= end]
     if any(not is_mark for _, is_mark in _changes(middle)):
@@ -66,12 +68,28 @@ def anything_moves(video: Video, frames: Sequence[Frame]) -> bool:
     return any(third[0] - first[0] < 1 for first, third in zip(changes, changes[2:], strict=False))
 
 
+def _colour_changes(frames: Sequence[Frame]) -> bool:
+    """Whether the frames are all plain, and not of one colour. They hold no props that could mislead a judge."""
+    colours = []
+    for cells in map(_cells, frames):
+        if not _is_plain(cells):
+            return False
+        colours.append(cells.mean(axis=(0, 1)))
+    return bool(np.ptp(colours, axis=0).max() > _FLICKER)
+
+
 def _changes(frames: Sequence[Frame]) -> list[tuple[float, bool]]:
     """The time of each frame that shows a new picture, and whether it differs only as a watermark would."""
     pictures = [(frame.time or 0.0, _cells(frame)) for frame in frames]
-    pictures = [(time, cells) for time, cells in pictures if not _is_plain(cells)] or pictures
     if not pictures:
         return []
+    # A plain frame is a flaw, unless it is the empty background on which something appears.
+    background = _usual_colour(max((cells for _, cells in pictures), key=lambda cells: float(cells.std((0, 1)).max())))
+    pictures = [
+        (time, cells)
+        for time, cells in pictures
+        if not _is_plain(cells) or np.abs(_usual_colour(cells) - background).max() <= _CHANGE
+    ]
     changes, reference = [], pictures[0][1]
     for time, cells in pictures[1:]:
         changed = min(_changed_cells(reference, cells), _changed_cells(cells, reference), key=np.count_nonzero)
@@ -87,8 +105,12 @@ def _cells(frame: Frame) -> Cells:
     return np.asarray(frame.image.resize(_CELLS, Image.Resampling.BOX), dtype=np.float32)
 
 
+def _usual_colour(cells: Cells) -> NDArray[np.float32]:
+    return np.asarray(np.median(cells, axis=(0, 1)))
+
+
 def _is_plain(cells: Cells) -> bool:
-    distance = np.abs(cells - np.median(cells, axis=(0, 1))).max(axis=2)
+    distance = np.abs(cells - _usual_colour(cells)).max(axis=2)
     return bool((distance > _CHANGE).sum() < _CHANGED_CELLS)
 
 
@@ -99,7 +121,8 @@ def _changed_cells(first: Cells, second: Cells) -> NDArray[np.bool_]:
     whitened = 255 - (255 - first) * np.median((256 - second) / (256 - first))
     masks = []
     for expected in (first, shifted, scaled, whitened):
-        allowed = np.where(expected.max(axis=2) > 255, _BURNT_OUT_CHANGE, _CHANGE)
+        # Highlights burn out and colours shift, the more so the larger the change of brightness.
+        allowed = _CHANGE + np.abs(expected - first).max(axis=2) / 2
         masks.append(np.abs(expected.clip(0, 255) - second).max(axis=2) > allowed)
     return np.asarray(min(masks, key=np.count_nonzero))
 

@@ -42,7 +42,8 @@ def test_probes_tell_a_judge_that_looks_from_one_that_says_yes(bench, sees):
     bench.suite.write_text("".join(json.dumps(row) + "\n" for row in rows))
     for name, pair in stories.items():
         frames = [Image.new("RGB", (32, 32), COLOURS[colour]) for colour in ("white", *pair) for _ in range(6)]
-        frames[2].paste("black", (16, 16, 32, 32))  # so that the cut-short copy moves too
+        for step, frame in enumerate(frames):  # so that the cut-short copy moves too
+            frame.paste("black", (4 * (step % 7), 24, 4 * (step % 7) + 6, 32))
         write_video(bench.folder / "videos" / f"{name}.mp4", frames, 6)
     bench.judge.answer = colour_judge(sees)
     bench.score(bench.folder / "videos", suite=bench.suite, out=bench.out)

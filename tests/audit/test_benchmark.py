@@ -31,7 +31,7 @@ class Publishers(Loopback):
 def looking(request):
     """Says yes if the ball ends far to the right of where it starts."""
     first, last = (np.asarray(image.convert("L")).mean(axis=0).argmax() for image in images_of(request)[::15])
-    return completion(json.dumps({"event_1": {"shown": bool(last > first + 30)}}))
+    return completion(json.dumps({"event_1": {"shown": bool(last > first + 55)}}))
 
 
 def agreeing(request):

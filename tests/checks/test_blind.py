@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 import t2v_eval
 from t2v_eval.checks.blind import blind_list
 from t2v_eval.checks.config import JudgeConfig
+from t2v_eval.checks.faces import scene
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, Event, Prompt
 from t2v_eval.judges.base import Judge
@@ -80,6 +82,7 @@ def test_both_twins_get_the_same_requests_in_both_modes(video, suite, kind, monk
     monkeypatch.setattr("t2v_eval.checks.motion.anything_moves", lambda *_: True)  # it does, and this saves the time
     requests, pairs = asking(kind, video), pairs_of(suite)
     assert pairs
+    monkeypatch.setattr("t2v_eval.checks.faces.scene.read_track", cache(scene.read_track))  # the face is the same
     for prompts in pairs:
         first, *others = map(requests, prompts)
         assert first and others

@@ -126,7 +126,7 @@ def test_a_bad_setting_is_named(hosted):
 
 def test_two_wordings_of_one_character_are_not_rivals():
     events = tuple(Event(text="x", actor=actor) for actor in ("A woman", "the woman in red", "the man", "The Man"))
-    assert characters(Prompt(id="s", text="x", events=events)) == ["the woman in red", "The Man"]
+    assert characters(Prompt(id="s", text="x", events=events)) == ["the man", "the woman in red"]
 
 
 @pytest.mark.weights

@@ -106,7 +106,7 @@ def test_cuts_stay_inside_the_frame():
     assert corner.figure().getextrema() == corner.cut(1, 2, 3).getextrema() == ((255, 255),) * 3
 
 
-def test_a_fallback_is_announced_and_a_named_detector_is_never_replaced(monkeypatch, caplog):
+def test_no_run_falls_back_to_the_cascade_and_a_named_detector_is_never_replaced(monkeypatch):
     def unreachable(*args, **options):
         raise LocalEntryNotFoundError("offline")
 
@@ -114,11 +114,10 @@ def test_a_fallback_is_announced_and_a_named_detector_is_never_replaced(monkeypa
     with pytest.raises(InputError, match="face_detector=yunet"):
         create_detector("yuface")
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", unreachable)
-    fallback = create_detector("auto")
-    assert fallback.name.startswith("cascade")
-    assert not caplog.text
-    fallback.find(coffee())
-    assert "cannot be downloaded" in caplog.text
+    default = create_detector("auto")  # a run with no faces in it never needs the file
+    assert default.name.startswith("yunet")
+    with pytest.raises(InputError, match="face_detector=FILE"):
+        default.find(coffee())
     with pytest.raises(InputError, match="face_detection_yunet"):
         create_detector("yunet")
 
@@ -129,3 +128,11 @@ def test_a_wrong_detector_is_bad_input(tmp_path):
         create_detector(str(file))
     with pytest.raises(InputError, match="auto, yuface, yunet, cascade"):
         create_detector("haar")
+
+
+@pytest.mark.parametrize("downloads", [False, True])
+def test_yunet_is_the_default_wherever_it_can_be_had(monkeypatch, downloads):
+    monkeypatch.setattr(detectors, "find_spec", lambda name: object())
+    monkeypatch.setattr(detectors, "version", lambda name: "1")
+    monkeypatch.setattr(detectors, "_can_fetch_yunet", lambda: downloads)
+    assert create_detector("auto").name.startswith("yunet" if downloads else "yuface")

@@ -93,7 +93,9 @@ def face(emotion, *shares, start=0):
 
 
 def changed(*faces, time=3):
-    tracks = {Track([one.segment.detection for one in readings]): readings for readings in faces}
+    tracks = {
+        Track([one.segment.detection for one in readings], readings[0].segment.start): readings for readings in faces
+    }
     (episode,), _ = observe_change(tracks, [time])
     return episode.emotion, episode.is_expression
 
@@ -105,7 +107,7 @@ def changed(*faces, time=3):
         (face("happy", 0.9, 0.95, 0.95, 0.9), ("happy", False)),  # held from the first frame
         (face("happy", 0.9, 0.9, 0.1, 0.1), ("neutral", False)),  # the same clip backwards
         (face("happy", 0.9, 0.1, 0.1, 0.9), ("happy", True)),  # a second smile
-        (face("angry", 0.55, 0.6, 0.65, 0.6), ("neutral", False)),  # a stern face at rest
+        (face("angry", 0.4, 0.45, 0.5, 0.45), ("neutral", False)),  # a stern face at rest
         (face("angry", 0.55, 0.55, 0.95, 0.95), ("angry", True)),
         (face("sad", 0.9, 0.9, start=2), ("sad", True)),  # first seen in the shot of the reaction
     ],

@@ -187,7 +187,7 @@ def test_after_a_cut_a_face_in_the_same_place_is_another_person(shared_data, hos
     folder = shared_data / "clips/faces"
     rows = [row for row in map(json.loads, (folder / "labels.jsonl").read_text().splitlines()) if "actor" in row]
     files = {(row["actor"], row.get("emotion")): folder / row["file"] for row in rows}
-    her, him = Image.open(files["london-001", "neutral"]), Image.open(files["london-024", "happy"])
+    her, him = Image.open(files["london-001", "neutral"]), Image.open(files["london-130", "happy"])
     clip, figures = write_scene(tmp_path / "cut.mp4", [her, him]), []
 
     def first_is_the_woman(text, options, images):

@@ -69,7 +69,8 @@ def verdicts(request):
         }
         return completion(json.dumps(events))
     if asked := re.findall(r"^Question (\d+):", text, re.MULTILINE):
-        return completion(json.dumps({f"q{number}": "A" for number in asked}))
+        usage = (max(1000, len(text) // 2), 100)
+        return completion(json.dumps({f"q{number}": "A" for number in asked}), usage=usage)
     return completion("A" if text.endswith("letter.") else "Colours change.")
 
 

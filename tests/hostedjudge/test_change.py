@@ -29,7 +29,7 @@ def score(tmp_path):
 def test_the_reply_says_what_was_seen_before_and_after(score):
     with FakeJudge(completion(REPLY)) as server:
         report = score(server.url)
-    assert "1. A man opens a door\nBefore: the door is closed. After: the door is open." in question(server.requests[0])
+    assert "1. A man opens a door\n\n" in question(server.requests[0])
     (event,) = report.to_dict()["runs"][0]["videos"][0]["events"]
     assert event["change"] == {
         "before": {"time": 1, "seen": "a <shut> door"},

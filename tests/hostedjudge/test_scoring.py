@@ -218,7 +218,7 @@ def test_200_videos_under_faults_end_as_in_a_clean_run_or_with_the_right_status(
 @pytest.mark.parametrize("protocol", ["default", "storyeval"])
 def test_a_judged_run_survives_export_and_import(videos, tmp_path, protocol):
     def answer(request):
-        return completion(None, refusal="No.") if "Story 1." in question(request) else verdicts(request)
+        return completion(None, refusal="No.") if "Story 1:" in question(request) else verdicts(request)
 
     with FakeJudge(answer=answer) as fake:
         score(fake, videos, tmp_path / "run", protocol=protocol)

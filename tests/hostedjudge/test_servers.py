@@ -4,7 +4,6 @@ import json
 import math
 import re
 import time
-from unittest import mock
 
 import pytest
 from PIL import Image
@@ -218,8 +217,7 @@ def lettered(*tokens):
 
 
 def probability(score, server, settings=(), **options):
-    with mock.patch("t2v_eval.checks.events.is_static", return_value=True):  # so that no frozen copy is held against it
-        outcome = score(server, {"batch": 1, "frames": 2} | dict(settings), **CHOICES, **options)
+    outcome = score(server, {"batch": 1, "frames": 2} | dict(settings), **CHOICES, **options)
     return first(outcome).events[0].p
 
 

@@ -127,7 +127,7 @@ def test_grain_and_flicker_are_not_motion_but_a_brief_change_is(film):
     noisy = [grey + random.normal(0, 10, grey.shape) + 25 * (n % 2) for n in range(8)]
     assert not moves(film([Image.fromarray(frame.astype(np.uint8)) for frame in noisy]))
     blink = seconds_of("red") * 6
-    blink[3] = ball("blue")  # between the first look's frames
+    blink[15] = ball("blue")  # between the first look's frames
     assert moves(film(blink))
 
 

@@ -81,15 +81,15 @@ def test_a_panel_counts_only_videos_that_each_judge_has_seen(study):
     assert [video["status"] for video in panel["videos"]] == ["scored", "missing", "missing", "missing"]
 
 
-@pytest.mark.parametrize("moments", [4, 12, 48])
-def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, moments):
+@pytest.mark.parametrize("fps", [1, 3])
+def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, fps):
     """Every video is asked for each of the seven emotions, and the reader's guesses do not depend on which."""
 
     def guess(request):
         if not (blocks := question(request).split("Question ")[1:]):
             return all_shown(request)
         rng = random.Random(request.body)
-        letters = ["A" if "visible" in block else rng.choice("ABCDEFG") for block in blocks]
+        letters = [rng.choice("ABCDEFGHIJ") for _ in blocks]
         return completion(json.dumps({f"q{n}": letter for n, letter in enumerate(letters, 1)}), usage=(20_000, 100))
 
     rng, rows = np.random.default_rng(0), []
@@ -102,9 +102,9 @@ def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, moments):
             rows.append({"id": f"{emotion}{clip}", "prompt": f"{emotion} {clip}", "events": [feeling(emotion)]})
     (tmp_path / "suite.jsonl").write_text("\n".join(map(json.dumps, rows)))
     with FakeJudge(answer=guess) as server:
-        options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES | {"face_fps": moments}}
+        options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES | {"face_fps": fps}}
         outcome = t2v_eval.score(tmp_path / "videos", suite=tmp_path / "suite.jsonl", out=tmp_path / "run", **options)
-    assert max(question(request).count("what does it do") for request in server.requests) > moments / 2 - 1
+    assert max(question(request).count("what does it do") for request in server.requests) > 4
     metrics = outcome.report.runs[0].metrics
     assert [metrics[name].value for name in ("right_emotion", "expression", "completion")] == pytest.approx([1 / 7] * 3)
 

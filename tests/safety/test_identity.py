@@ -223,6 +223,6 @@ def test_the_order_of_a_sweeps_judges_does_not_matter(bench, write_sweep):
 @pytest.mark.parametrize("removed", [{"method": "video"}, {"face_rule": "level"}])
 def test_a_removed_method_cannot_take_the_place_of_another_judge(bench, write_sweep, removed):
     judges = [{"name": "openai:fake", "base_url": bench.judge.url, "set": OFFLINE | more} for more in (removed, {})]
-    with pytest.raises(InputError, match=f"Unknown setting.*{min(removed)}"):
+    with pytest.raises(InputError, match=f"{min(removed)}.* is no longer a setting"):
         t2v_eval.sweep(write_sweep(judges=judges))
     assert not bench.lines()

@@ -45,9 +45,9 @@ def test_a_batch_shares_passes_and_changes_no_probability(scorer):
     scorer(videos[0], STORY)
     with scorer._scorer.judge.model.network.register_forward_hook(lambda *_: passes.append(1)):
         alone = [scorer(video, STORY) for video in videos]
-        assert len(passes) == 28
+        assert len(passes) == 4 * (5 + 1)  # each frame, and the video
         together = scorer.batch(videos, [STORY] * 4)
-    assert len(passes) == 28 + 3  # 21 frames of one size, 16 to a pass, and 7 of another
+    assert len(passes) == 24 + 2 + 4  # 15 frames of one size, 5 of another, and each video
     for one, other in zip(alone, together, strict=True):
         assert numbers(one.events) == pytest.approx(numbers(other.events), abs=1e-5)
 

@@ -156,7 +156,7 @@ def test_a_face_reader_decides_what_a_face_shows():
         t2v_eval.Scorer(LightMeter, judge_settings={"face_reader": ByLight("smug")})(frames, ["Someone looks sad"])
 
 
-@pytest.mark.parametrize("answer", [None, [0.5], [(1.0,)], [(2.0, -1.0)] * 2, [(3.2, 0.1)] * 2])
+@pytest.mark.parametrize("answer", [None, [0.5], [(1.0,)], [(2.0, -1.0)] * 3, [(3.2, 0.1)] * 3])
 def test_answers_that_are_no_probabilities_stop_the_work(answer):
     judge = type("Odd", (t2v_eval.Judge,), {"choose": lambda *_: answer})
     with pytest.raises(InputError, match=r"The judge .*Odd"):
@@ -164,7 +164,7 @@ def test_answers_that_are_no_probabilities_stop_the_work(answer):
 
 
 def test_an_answer_of_nan_fails_its_video():
-    judge = type("Odd", (t2v_eval.Judge,), {"choose": lambda *_: [(np.nan, np.nan)] * 2})
+    judge = type("Odd", (t2v_eval.Judge,), {"choose": lambda _, frames, asked, __: [(np.nan, np.nan)] * len(asked)})
     assert "NaN" in t2v_eval.Scorer(judge).reward([fade()], LIGHTS).reasons[0]
 
 

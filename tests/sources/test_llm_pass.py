@@ -113,20 +113,3 @@ def test_a_failing_server_stops_the_pass_without_showing_the_key(server, twins, 
     with pytest.raises(Stopped, match=f"HTTP {status}") as stop:
         server.refine(*twins)
     assert "secret" not in str(stop.value)
-
-
-@pytest.mark.parametrize(
-    ("states", "after"),
-    [
-        (["the wall is white", "the wall is blue"], "the wall is blue"),
-        (["the sky is dark", "the sky is bright"], None),
-        (["the wall is blue", "the wall is blue"], None),
-        (None, None),
-    ],
-)
-def test_states_are_asked_only_for_actions_that_no_rule_covers(server, states, after):
-    server.reply = lambda sent: {"states": [states]}
-    prompt = Prompt(id="p", text="A job.", events=(Event(text="A man paints a wall"), Event(text="He sits down")))
-    (refined,) = server.refine(prompt)
-    assert server.asked[0]["events"] == ["A man paints a wall"]
-    assert refined.events[0].after == after

@@ -9,7 +9,7 @@ from PIL.Image import Image
 from t2v_eval.checks.asking import QuestionBatcher
 from t2v_eval.core import Look, Prompt
 from t2v_eval.judges.base import Choice
-from t2v_eval.video.faces.tracking import Track
+from t2v_eval.video.faces.tracking import Track, colour_gaps
 
 Option = TypeVar("Option", bound=str)
 
@@ -66,7 +66,15 @@ class ActorMatcher:
         return lead(self._fits[track](), self._look) if self._fits else 1.0
 
     def _on_side(self, track: Track, tracks: Sequence[Track]) -> bool:
-        sign = {"left": -1, "right": 1, None: 0}[self._side]
+        if self._side is None:
+            return True
+        placed = [one for one in tracks if any(one.beside(other) for other in tracks if other is not one)]
+        if placed and track not in placed:  # alone in its shot, it takes the side of the person whom it looks like
+            gaps = {one: float(colour_gaps(track.clearest, one.detections).min()) for one in placed}
+            track = min(gaps, key=gaps.__getitem__)
+            if gaps[track] >= 1:
+                return False
+        sign = -1 if self._side == "left" else 1
         return all(sum(sign * (own.x - its.x) for own, its in track.beside(other)) >= 0 for other in tracks)
 
 

@@ -100,9 +100,10 @@ class Scene:
         self, matches: dict[Track, float], actor: str | None, times: list[float], is_reaction: bool
     ) -> tuple[list[Episode], list[Reading]]:
         """An episode for each of the times, and the readings that they come from. Both are empty without a face."""
-        is_photograph = all(len(track.detections) == 1 for track in matches)
-        slight_smile = FaceNetwork.slight_smile if self._is_trained and is_photograph else 1
-        reading = partial(Reading, slight_smile=slight_smile, as_state=not is_reaction)
+        reading = partial(Reading, as_state=not is_reaction)
+        if self._is_trained:  # it spreads its doubt about a resting face over the emotions
+            is_photograph = all(len(track.detections) == 1 for track in matches)
+            reading = partial(reading, least_rest=0, slight_smile=FaceNetwork.slight_smile if is_photograph else 1)
         tracks = {}
         for track, confidence in matches.items():
             if found := self._readings[track, actor if self._by_name else None]():

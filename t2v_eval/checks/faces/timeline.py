@@ -10,7 +10,7 @@ from t2v_eval.core import Emotion
 from t2v_eval.video.faces.tracking import Segment, Track
 
 LEAST_RISE = 0.25  # in an emotion's probability, that counts as a change of expression
-_LEAST_HELD = 0.5  # a face that has not changed is at rest unless an emotion has more than this
+_LEAST_HELD = 0.5  # a face that has not changed may be at rest unless an emotion has more than this
 _OPENING = 0.5  # seconds
 
 
@@ -21,6 +21,7 @@ class Reading:
     confidence: float = 1.0  # that this is the character
     baseline: "Reading | None" = None  # the same face when it showed least of `marked`; None to go by level alone
     slight_smile: float = 1.0  # by level alone, happy wins with this share of neutral's probability
+    least_rest: float = 0.3  # neutral needs this on a face at rest, or a reader that guesses would favour it
     as_state: bool = False  # an emotion counts although the face has had it all along
 
     @cached_property
@@ -41,9 +42,9 @@ class Reading:
         top, neutral = self.emotions[self.marked], self.emotions["neutral"]
         if self.rise > LEAST_RISE:
             return self.emotions | {"neutral": min(neutral, top - self.rise + LEAST_RISE)}
-        if top > _LEAST_HELD:
-            return self.emotions | {"neutral": min(neutral, _LEAST_HELD)}
-        return {one: min(p, self.rise) for one, p in self.emotions.items()} | {"neutral": max(neutral, _LEAST_HELD)}
+        if neutral >= self.least_rest and top <= _LEAST_HELD:
+            return {one: min(p, self.rise) for one, p in self.emotions.items()} | {"neutral": max(neutral, top)}
+        return self.emotions
 
     @cached_property
     def seen(self) -> Emotion:

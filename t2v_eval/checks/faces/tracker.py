@@ -15,7 +15,7 @@ from t2v_eval.video.reader import Video
 
 _FEWEST_FRAMES, _MOST_FRAMES = 8, 96
 _FULL_HD = 1920
-_FOUND: WeakKeyDictionary[Video, dict[tuple[str, float], list[Track]]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[Video, dict[tuple[str, float, bool], list[Track]]] = WeakKeyDictionary()
 
 
 class TrackerSettings(Record):
@@ -24,7 +24,8 @@ class TrackerSettings(Record):
 
 
 class FaceTracker:
-    def __init__(self, settings: TrackerSettings) -> None:
+    def __init__(self, settings: TrackerSettings, across_cuts: bool = False) -> None:
+        self._across_cuts = across_cuts
         self._detector = create_detector(settings.face_detector)
         self._fps = settings.face_fps
         self.settings: dict[str, Any] = {"detector": self._detector.name, "fps": self._fps}
@@ -34,7 +35,7 @@ class FaceTracker:
         return video.sample(Sampling(count, max_side=_FULL_HD))
 
     def tracks(self, video: Video) -> list[Track]:
-        found, key = _FOUND.setdefault(video, {}), (self._detector.name, self._fps)
+        found, key = _FOUND.setdefault(video, {}), (self._detector.name, self._fps, self._across_cuts)
         if key not in found:
-            found[key] = track_faces(self.frames(video), self._detector, cut_times(video))
+            found[key] = track_faces(self.frames(video), self._detector, [] if self._across_cuts else cut_times(video))
         return found[key]
