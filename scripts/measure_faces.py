@@ -109,7 +109,7 @@ class Bench:
                 poses = [self._ferplus["neutral"][-1 - number], face]
                 clip = self._scene(f"{self._half}-{emotion}-{number}", poses, side=FER_FACE)
                 wanted.append(emotion)
-                seen.append(_observed(self._find(clip, asking_for("happy"))))
+                seen.append(_observed(self._find(clip, reacting_with("happy"))))
                 yield "right of seven", seen[-1] == emotion
         print_confusion(wanted, seen)
 

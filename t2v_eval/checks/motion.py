@@ -122,7 +122,7 @@ def _changed_cells(first: Cells, second: Cells) -> NDArray[np.bool_]:
     masks = []
     for expected in (first, shifted, scaled, whitened):
         # Highlights burn out and colours shift, the more so the larger the change of brightness.
-        allowed = _CHANGE + np.abs(expected - first).max(axis=2) / 2
+        allowed = _CHANGE + 0.75 * np.abs(expected - first).max(axis=2)
         masks.append(np.abs(expected.clip(0, 255) - second).max(axis=2) > allowed)
     return np.asarray(min(masks, key=np.count_nonzero))
 
