@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from t2v_eval.core import Usage, digest
@@ -37,6 +39,11 @@ def ask(
 def likely_usage(judge: Judge, sizes: Sequence[tuple[int, int]], choices: Sequence[Choice]) -> Usage:
     text = "\n\n".join("\n".join(("Question:", choice.text, *choice.options)) for choice in choices)
     return judge.estimate_choices(sizes, text, TOKENS_PER_ANSWER * len(choices))
+
+
+def log_odds(chances: Sequence[float]) -> NDArray[np.float64]:
+    p = np.array(chances)
+    return np.asarray(np.log((p + TINY) / (1 - p + TINY)))
 
 
 def not_empty(description: str) -> str:

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit
 
-from t2v_eval.checks.asking import TINY
+from t2v_eval.checks.asking import log_odds
 from t2v_eval.checks.transitions import find_transition
 from t2v_eval.core import Finding, Observation
 from t2v_eval.judges.base import Choice
@@ -51,7 +49,7 @@ def find_change(
     `plain` is the event's probability when it is asked about as a whole. With a yes there, a faint change is enough.
     """
     questions = state_questions(states, profile)
-    yes = [_log_odds([one[choice] for one in answers]) for choice, _ in questions]
+    yes = [log_odds([one[choice] for one in answers]).clip(-_SURE, _SURE) for choice, _ in questions]
     before, after = (sign * odds for (_, sign), odds in zip(questions, yes, strict=True))
     evidence, (index, count) = (after - before) / 2, place
     bounds = {"from_start": index == 0, "to_end": index == count - 1, "crosses": not profile.leans}
@@ -74,8 +72,3 @@ def find_change(
     else:
         reason = "No such change is seen."
     return Finding(p=p, start=start, end=end, reason=reason, change=(seen[0], seen[1]))
-
-
-def _log_odds(chances: Sequence[float]) -> NDArray[np.float64]:
-    p = np.array(chances)
-    return np.asarray(np.clip(np.log((p + TINY) / (1 - p + TINY)), -_SURE, _SURE))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit, logsumexp
 
-from t2v_eval.checks.asking import TINY, QuestionBatcher, likely_usage
+from t2v_eval.checks.asking import QuestionBatcher, likely_usage, log_odds
 from t2v_eval.checks.base import ProtocolCheck
 from t2v_eval.checks.blind import BlindList, blind_list
 from t2v_eval.checks.change import find_change, state_questions
@@ -46,7 +46,7 @@ class EventCheck(ProtocolCheck):
         answers = self._ask_each(frames, self._frame_questions(asked.values()), transcript)
         in_video = self._ask_all(frames, asked, transcript)
         for place, event in asked.items():
-            over_time = _log_odds([answer[self._about_frame(event)] for answer in answers])
+            over_time = log_odds([answer[self._about_frame(event)] for answer in answers])
             finding = self._timed(self._chance(over_time, in_video.get(place)), over_time, frames)
             if states := self._states(event):
                 position = _position_in_story(prompt, listed.indices[place])
@@ -113,7 +113,7 @@ class EventCheck(ProtocolCheck):
         # Props are there from the start, so an act that happens makes a later part look more like it than the first.
         first, *later = (part.mean() for part in np.array_split(over_time, min(_FEWEST_FRAMES, len(over_time))))
         rise = max(later, default=first) - first
-        return float(expit(_log_odds([in_video])[0] + profile.rise_weight * rise - profile.yes_bias))
+        return float(expit(log_odds([in_video])[0] + profile.rise_weight * rise - profile.yes_bias))
 
     def _timed(self, p: float, over_time: LogOdds, frames: Sequence[Frame]) -> Finding:
         """A finding that spans the event's best frame and the neighbours with at least half its odds."""
@@ -144,8 +144,3 @@ def _position_in_story(prompt: Prompt, index: int | None) -> tuple[int, int]:
 
 def _about_video(event: Event) -> Choice:
     return Choice(f'Does this video show "{without_link(event.text)}"?')
-
-
-def _log_odds(chances: Sequence[float]) -> LogOdds:
-    p = np.array(chances)
-    return np.asarray(np.log((p + TINY) / (1 - p + TINY)))
