@@ -16,6 +16,8 @@ from t2v_eval.generators.catalog import Model
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.generators.stand_in import generator_to_plan_with
+from t2v_eval.judges.base import JudgeOptions
+from t2v_eval.judges.catalog import create_judge, is_built_in
 from t2v_eval.staging.shots import in_shots
 from t2v_eval.staging.timing import seconds_needed
 from t2v_eval.suites.job_sheet import Job, jobs_of
@@ -110,15 +112,18 @@ def _generator(
 
 def _refined(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Suite:
     from t2v_eval.staging.llm import estimate, refine
-    from t2v_eval.staging.llm_client import LlmClient
+    from t2v_eval.staging.writer import Writer
 
-    with closing(LlmClient(llm.removeprefix("openai:"), base_url, budget)) as client:
+    spec = llm if is_built_in(llm) else f"openai:{llm}"
+    with closing(create_judge(spec, JudgeOptions(base_url, budget=budget))) as judge:
+        judge.check()
+        writer = Writer(judge)
         if not budget.is_agreed:
-            plan = Plan(
-                f"Reading with {llm}", Path(suite.name), len(suite.prompts), estimate(suite, client), unit="prompt"
+            usage = estimate(suite, writer)
+            ask_to_spend(
+                [Plan(f"Reading with {llm}", Path(suite.name), len(suite.prompts), usage, unit="prompt")], budget
             )
-            ask_to_spend([plan], budget)
-        return refine(suite, client)
+        return refine(suite, writer)
 
 
 def _plans(found: Sequence[Prompt], generator: Generator) -> dict[str, tuple[str, ...]]:

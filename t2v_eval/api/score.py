@@ -13,7 +13,7 @@ from t2v_eval.api.suites import SuiteSpec
 from t2v_eval.api.targets import find_outside_videos
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Prompt, Unscored, VoteRule
-from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit
+from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit, read_stories
 from t2v_eval.engine.planning import judging_plan, paid_judging_plans
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
@@ -152,6 +152,7 @@ def do_scoring(
 ) -> Outcome:
     failed, results = 0, []
     try:
+        read_stories(runs, scorers, limit)
         for run in runs:
             scorer = scorers.of(run.path)
             job = ScoreJob(run, scorer, limit, shard.of)

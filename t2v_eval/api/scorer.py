@@ -13,11 +13,11 @@ from t2v_eval.api.suites import SuiteSpec, open_suite
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Event, Mode, Prompt, Record, VoteRule
-from t2v_eval.engine.in_memory import InMemoryJudging, Opener, Pair
+from t2v_eval.engine.in_memory import InMemoryJudging, Opener
+from t2v_eval.english.events import events_of
 from t2v_eval.errors import InputError, Stopped, Unreadable, unknown
 from t2v_eval.runs.verdicts import VideoChecks
-from t2v_eval.suites.given import Events, story_of_events, story_of_text, warn_once
-from t2v_eval.suites.splitting import split_events
+from t2v_eval.suites.given import Events, story_of_events, story_of_text
 from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.global_state import left_as_found
@@ -117,14 +117,15 @@ class Scorer:
             opened[id(video)] = opened.get(id(video)) or self._open(video, form, argument)
         found = [opened[id(video)] for video in videos.values()]
         scores = [one if isinstance(one, Score) else Score("failed", "Judging stopped before it.") for one in found]
-        pairs: dict[int, Pair] = {at: (one, stories[at]) for at, one in enumerate(found) if callable(one)}
-        places = list(pairs)
+        openers = {at: one for at, one in enumerate(found) if callable(one)}
+        places = list(openers)
 
         def keep(number: int, checks: VideoChecks) -> None:
             scores[places[number]] = Score.of(checks, self._vote)
 
         try:
-            self._judging.judge(list(pairs.values()), keep)
+            read = self._judging.with_events([stories[at] for at in places])
+            self._judging.judge(list(zip(openers.values(), read, strict=True)), keep)
         except Stopped as stop:
             stop.scores = scores  # type: ignore[attr-defined]
             raise
@@ -167,10 +168,6 @@ class Scorer:
         if not isinstance(story, str):
             return story_of_events(story, story.id if isinstance(story, Prompt) else "story", argument)
         if self._suite is None:
-            warn_once(
-                "A story that is given as one string is split into events by its punctuation, which is rough. See "
-                "the result's events, or give a list of events, a Prompt, or Scorer(suite=...) to look the text up in."
-            )
             return story_of_text(story, "story", argument)
         found = self._suite.get(" ".join(story.split()), [])
         if len({prompt.events for prompt in found}) != 1:
@@ -191,7 +188,7 @@ def _is_event(entry: object) -> bool:
 def _refuse_if_events(texts: Sequence[object]) -> None:
     """Different strings, of which some tell a single act, may as well be one story's events as a prompt each."""
     strings = [text for text in texts if isinstance(text, str) and text.strip()]
-    if len(strings) == len(texts) and len(set(strings)) > 1 and any(len(split_events(one)) == 1 for one in strings):
+    if len(strings) == len(texts) and len(set(strings)) > 1 and any(len(events_of(one)) == 1 for one in strings):
         raise InputError(
             "stories could be the events of one story, or a prompt for each video. For the same events on every video, "
             "give [stories] * len(videos). For a prompt each, give [{'prompt': text} for text in stories], or build "

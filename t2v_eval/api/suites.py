@@ -15,7 +15,6 @@ from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.records import Manifest
 from t2v_eval.staging.shots import can_be_cut
 from t2v_eval.staging.timing import ONE_ACT
-from t2v_eval.suites.expressions import warn_of_unmarked
 from t2v_eval.suites.given import stories_of
 from t2v_eval.suites.load import DEFAULT_SUITE, is_built_in, load_suite, suite_of
 from t2v_eval.suites.selection import Selection
@@ -63,7 +62,6 @@ def open_suite(
         suite = load_suite(str(spec), mode, seconds)
     else:
         suite = suite_of(stories_of(spec, "suite"), mode)
-    warn_of_unmarked(suite.prompts, suite.name)
     _say_what_is_left_out(suite, mode, with_unfit=bool(selection and selection.all))
     if selection:
         check_selection(selection, suite.prompts, [run] if run else [])

@@ -83,9 +83,9 @@ def _suites(spec: Sweep, folder: Path, models: Sequence[GeneratorInfo]) -> list[
 
 
 def _as_begun(suite: Suite, runs: Mapping[Path, Manifest], spec: Sweep) -> Suite:
-    """A suite of ours in the version that the sweep holds, so that a model which joins gets the others' prompts."""
+    """A suite in the version that the sweep holds, so that a model which joins gets the others' prompts."""
     sizes = {folder: len(held.asked) for folder, held in runs.items() if held.suite == suite.name}
-    if not sizes or (suite.content and not suite.staged_here):
+    if not sizes:
         return suite
     largest = Run.open(max(sizes, key=sizes.__getitem__))
     return with_own_stories(suite, largest, asks_for_more(largest, spec.selection, spec.limit))

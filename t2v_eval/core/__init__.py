@@ -1,7 +1,7 @@
 """The vocabulary: stories, prompts, verdicts and results."""
 
 from t2v_eval.core.emotions import EMOTIONS, Emotion
-from t2v_eval.core.prompt import Event, Mode, Prompt, Shot, Suite, group_repeats, with_twin_events
+from t2v_eval.core.prompt import Event, Mode, Prompt, Shot, Suite, group_repeats, with_events_found, with_twin_events
 from t2v_eval.core.record import Record, collector_paused, digest
 from t2v_eval.core.result import Estimate, EventResult, RunResult, Unscored, VideoFormat, VideoResult, VoteRule
 from t2v_eval.core.story import (

@@ -30,6 +30,8 @@ class Event(Record):
     also: tuple[Emotion, ...] = ()  # emotions that pass as well as `emotion`
     during: int | None = None  # the index of the event that this one goes on beside, and so has no order with
     first: bool = False  # it decides the ending, whatever follows; of several such events, only the earliest is seen
+    start: float | None = Field(default=None, ge=0)  # the second at which the prompt asks for it, if it says
+    end: float | None = Field(default=None, gt=0)
 
     @property
     def emotions(self) -> tuple[Emotion, ...]:
@@ -53,6 +55,7 @@ class Shot(Record):
     text: str
     events: tuple[int, ...]
     short: str | None = None
+    seconds: float | None = Field(default=None, gt=0)  # if the story says how long it lasts
 
 
 class Prompt(Record):
@@ -70,6 +73,8 @@ class Prompt(Record):
     questions: tuple[Question, ...] = ()
     story: Story | None = None
     seconds: float | None = Field(default=None, gt=0)  # that the whole story needs
+    prose: str = ""  # if the user listed no events: a hash of all that they did give
+    read_by: str = ""  # the language model that found the events in that prose; empty if rules did
 
     @property
     def required(self) -> list[int]:
@@ -80,6 +85,10 @@ class Prompt(Record):
     def sequence(self) -> list[int]:
         """The indices of the events that must happen one after another."""
         return [index for index in self.required if self.events[index].during is None]
+
+    def with_events_of(self, other: "Prompt") -> "Prompt":
+        """This story with the events that were found in another copy of the same prose."""
+        return self.model_copy(update={"events": other.events, "shots": other.shots, "read_by": other.read_by})
 
     def is_reaction(self, index: int) -> bool:
         """Whether this expression must be a change in the face: it has a cause, or follows another event."""
@@ -132,6 +141,16 @@ def group_repeats(prompts: Iterable[Prompt], clusters: dict[str, str]) -> tuple[
         else prompt.model_copy(update={"group": clusters[prompt.text]})
         for prompt in prompts
     )
+
+
+def with_events_found(prompts: Iterable[Prompt], held: Iterable[Prompt]) -> list[Prompt]:
+    """Give each story that came as prose the events that a run holds for the same prose."""
+    found = {(prompt.id, prompt.prose): prompt for prompt in held if prompt.prose}
+    result = []
+    for prompt in prompts:
+        earlier = found.get((prompt.id, prompt.prose))
+        result.append(prompt.with_events_of(earlier) if earlier else prompt)
+    return with_twin_events(result) if found else result
 
 
 def with_twin_events(prompts: Sequence[Prompt]) -> list[Prompt]:

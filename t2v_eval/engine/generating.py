@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from t2v_eval.core import Prompt, Suite, Usage, digest
+from t2v_eval.core import Prompt, Suite, Usage, digest, with_events_found
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest, Generator
@@ -28,7 +28,7 @@ def extended_run(path: Path, held: Run | None, manifest: Manifest, suite: Suite,
     if held:
         for story, seeds in held.manifest.asked.items():
             asked[story] = tuple(sorted({*seeds, *asked.get(story, ())}))
-    prompts = [prompt for prompt in suite.prompts if prompt.id in asked]
+    prompts = with_events_found((one for one in suite.prompts if one.id in asked), held.prompts if held else ())
     manifest = manifest.asking({prompt.id: asked[prompt.id] for prompt in prompts})
     return held.changed_to(manifest, prompts) if held else Run(path, manifest, prompts)
 

@@ -10,6 +10,8 @@ from t2v_eval.core import EXPRESSIONS, Prompt
 from t2v_eval.errors import ItemError
 from t2v_eval.metrics.votes import settled
 from t2v_eval.runs.verdicts import VideoChecks
+from t2v_eval.staging.extraction import extract
+from t2v_eval.staging.writer import Writer, can_write
 from t2v_eval.utils import cache
 from t2v_eval.utils.global_state import left_as_found, torch_settings
 from t2v_eval.video.reader import Video
@@ -25,10 +27,26 @@ class InMemoryJudging:
         self._scorer, self._judge = scorer, scorer.judge
         self._held: cache.Held = {}
         self._settings = torch_settings()
+        self._reading = threading.Lock()  # or two threads could get different events for one story
         self._turns = threading.Semaphore(self._judge.concurrency)  # a trainer may call from several threads
         with left_as_found(), self._settings(), cache.in_memory(self._held):
             self._judge.check()
             self._judge.load()
+
+    def with_events(self, stories: Sequence[Prompt]) -> list[Prompt]:
+        """The stories, with the events that the judge finds in those that came as prose. It reads each only once."""
+        unread = {story.prose: story for story in stories if story.prose and not story.read_by}
+        if not (unread and can_write(self._judge)):
+            return list(stories)
+        writer = Writer(self._judge)
+
+        def read(story: Prompt) -> Prompt:
+            with self._turns, self._settings(), cache.in_memory(self._held):
+                return extract(story, writer)
+
+        with self._reading, left_as_found():
+            found = dict(zip(unread, writer.each(read, list(unread.values())), strict=True))
+        return [story.with_events_of(found[story.prose]) if story.prose in found else story for story in stories]
 
     def judge(self, pairs: Sequence[Pair], keep: Callable[[int, VideoChecks], None]) -> None:
         """Hand each pair's number and results to `keep`, so that what is finished outlives an error."""

@@ -11,6 +11,7 @@ from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Prompt, Suite, Usage, collector_paused
 from t2v_eval.engine.forecast import Forecast
 from t2v_eval.engine.generating import GenerateStage, extended_run
+from t2v_eval.engine.reading import estimate_reading, settle_events
 from t2v_eval.engine.reply_caps import keep_key_across_caps
 from t2v_eval.engine.scoring import ScoreStage
 from t2v_eval.engine.second_row import second_row
@@ -172,6 +173,14 @@ class ScorerPool:
             judge.close()
 
 
+def read_stories(runs: Sequence[Run], scorers: ScorerPool, limit: int | None = None) -> None:
+    """Settle the events of the stories that came as prose and have a video to be judged in one of these runs."""
+    runs = [run for run in runs if any(prompt.prose for prompt in run.prompts)]
+    jobs = [ScoreJob(run, scorers.of(run.path), limit) for run in runs]
+    if owing := [job for job in jobs if job.pending]:
+        settle_events(runs, owing[0].scorer.judge, (item.prompt for job in owing for item in job.pending))
+
+
 class ScoreJob:
     @collector_paused()
     def __init__(self, run: Run, scorer: VideoScorer, limit: int | None = None, share: Share = list) -> None:
@@ -196,6 +205,7 @@ class ScoreJob:
             usage = _from_sample(estimate, self.pending) + _from_sample(estimate_unmade, unmade)
         else:
             usage = estimate(self.pending) + estimate_unmade(unmade)
+        usage += estimate_reading(self.run, self.scorer.judge, (item.prompt for item in (*self.pending, *unmade)))
         row = self._second_row
         repeats = f"{self.run.path} {row.notice}" if row and row.is_unasked else ""
         return Plan(self._stage.label, self.run.path, len(self.pending) + len(unmade), usage, repeats=repeats)

@@ -12,7 +12,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Instrument, Prompt, Suite, collector_paused, with_twin_events
+from t2v_eval.core import Instrument, Prompt, Suite, collector_paused, with_events_found, with_twin_events
 from t2v_eval.errors import InputError
 from t2v_eval.runs.compact import Compactor
 from t2v_eval.runs.differences import refuse_if_different
@@ -86,6 +86,19 @@ class Run:
         _write_if_changed(self.path / SUITE, self.suite_text())
         write_manifest(self.path, self.manifest.asking(asked))
 
+    def reload_stories(self) -> None:
+        """Take up the events that another process has found in the stories' prose."""
+        if any(prompt.prose for prompt in self.prompts):
+            self.prompts = tuple(with_events_found(self.prompts, read_prompts(self.path / SUITE)))
+            self.__dict__.pop("items", None)
+
+    def replace_stories(self, stories: Sequence[Prompt]) -> None:
+        """Store these stories' events in place of those that the run holds for them."""
+        with editing(self.path):
+            held = read_prompts(self.path / SUITE)
+            _write_if_changed(self.path / SUITE, _as_lines(with_events_found(held, stories)))
+        self.reload_stories()
+
     def own_suite(self) -> Suite:
         """Its stories as a suite that goes on with it."""
         held = self.manifest
@@ -101,7 +114,7 @@ class Run:
         )
 
     def suite_text(self) -> str:
-        return "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in self.prompts)
+        return _as_lines(self.prompts)
 
     @cached_property
     def items(self) -> list[Item]:
@@ -160,7 +173,7 @@ class Run:
             self.instruments.add(instrument, config)
 
     def stories_lacking_in(self, suite: Suite) -> int:
-        offered = {(prompt.story_key, prompt.text) for prompt in suite.prompts}
+        offered = {(prompt.story_key, prompt.text) for prompt in with_events_found(suite.prompts, self.prompts)}
         return sum((prompt.story_key, prompt.text) not in offered for prompt in self.prompts)
 
     def check_same_suite(self, suite: Suite) -> None:
@@ -241,6 +254,10 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     rows = (f"    {json.dumps(story, ensure_ascii=False)}: {list(own)}" for story, own in manifest.asked.items())
     text = text.removesuffix("\n}") + ',\n  "asked": {\n' + ",\n".join(rows) + "\n  }\n}"
     _write_if_changed(folder / MANIFEST, text + "\n")
+
+
+def _as_lines(prompts: Sequence[Prompt]) -> str:
+    return "".join(prompt.model_dump_json(exclude_defaults=True) + "\n" for prompt in prompts)
 
 
 def _write_if_changed(file: Path, text: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from t2v_eval.core import Suite
+from t2v_eval.core import Suite, with_events_found
 from t2v_eval.errors import InputError
 from t2v_eval.runs.assembly import OutsideVideo
 from t2v_eval.runs.folder import Run, editing, held_manifest
@@ -75,7 +75,8 @@ class OutsideVideos:
         if held.prompts and self.manifest.suite_origin:
             held.check_same_suite(self.suite)
         given, earlier = {one.id for one in self.suite.asked()}, {one.id: one for one in held.prompts}
-        prompts = {one.id: one for one in self.suite.prompts if one.id in given or one.id in earlier}
+        offered = with_events_found(self.suite.prompts, held.prompts)
+        prompts = {one.id: one for one in offered if one.id in given or one.id in earlier}
         prompts = (earlier if self.add else {}) | prompts
         items = {(item.prompt.id, item.seed): item.key for item in held.items if item.prompt.id in given}
         records = {key: record for key, stored in items.items() if (record := held.videos.get(stored))}

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from t2v_eval.core import Prompt, Suite
+from t2v_eval.core import Prompt, Suite, with_events_found
 from t2v_eval.runs.folder import Run
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
@@ -16,8 +16,12 @@ def with_own_stories(suite: Suite, run: Run | None, may_grow: bool = True) -> Su
     """
     if run is None:
         return suite
-    if not _is_unedited(suite, run):
-        return _with_own_ids(suite, run) if run.made_here else suite
+    is_unedited = _is_unedited(suite, run)
+    if run.made_here and not is_unedited:
+        suite = _with_own_ids(suite, run)
+    suite = suite.model_copy(update={"prompts": tuple(with_events_found(suite.prompts, run.prompts))})
+    if not is_unedited:
+        return suite
     held, offered = {one.id: one for one in run.prompts}, {one.id: one for one in suite.prompts}
     changed = [one for one in run.prompts if one.id not in offered or _wording(one) != _wording(offered[one.id])]
     if not changed:

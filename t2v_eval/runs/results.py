@@ -288,6 +288,8 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
     yield run.part
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from _length_notes(run.manifest, videos)
+    for reader_name, count in Counter(prompt.read_by for prompt in run.prompts if prompt.prose).items():
+        yield f"{count} of the stories list no events. Theirs were found by {reader_name or 'rules, which are rough'}."
     if ranked_metric(run.prompts) == "right_inference" and any(prompt.twin for prompt in run.prompts):
         yield "No pair of twins is whole here, so a model that always shows one stock ending could get every inference."
     if fault := keyword_fault(run.prompts):

@@ -37,6 +37,11 @@ BENCHMARKS = {
             "StoryEval (Wang et al., CVPR 2025), Apache-2.0.",
         ),
         Benchmark(
+            "svbench",
+            "180 social scenes that stop before their outcome",
+            "SVBench (CVPR 2026, arXiv 2512.21507), which states no licence. These scores are not its published ones.",
+        ),
+        Benchmark(
             "bigtom",
             "Something changes, and a person sees it or misses it",
             "BigToM (Gandhi et al., 2023), MIT licence.",

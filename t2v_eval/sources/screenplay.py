@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from t2v_eval.core import Beat, Dropped, Opening, Source, Story
+from t2v_eval.english.dictionary import classes
 from t2v_eval.sources.prose.acts import ONGOING, beats_of, on_screen_from_the_start
-from t2v_eval.sources.prose.lexicon import EXPLICIT, classes, feeling, sentences
+from t2v_eval.sources.prose.lexicon import EXPLICIT, feeling, sentences
 from t2v_eval.sources.prose.people import MENTION, People
 from t2v_eval.world.director import ref
 from t2v_eval.world.nouns import a, listed

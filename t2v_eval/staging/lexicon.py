@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from t2v_eval.sources.prose.lexicon import classes, verb
+from t2v_eval.english.dictionary import classes, verb
 from t2v_eval.world.nouns import is_plural
 
 # Verbs that tell of a state and no act, so that a video without motion can show them. A posture needs its place.

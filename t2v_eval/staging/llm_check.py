@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import get_args
 
-from t2v_eval.core import EMOTIONS, Emotion, Look, Prompt, Story
+from t2v_eval.core import EMOTIONS, Look, Prompt, Story
 from t2v_eval.world.filmable import unfilmable
 
 # Words of one row may replace each other.
@@ -45,10 +45,6 @@ def says_the_same(original: str, rewrite: str, prompt: Prompt) -> bool:
 def stems(text: str) -> set[str]:
     words = re.findall(r"[^\W\d]{3,}", text.lower())
     return {word.removesuffix("s")[:5] for word in words if word not in ("the", "and") and not _FILLER.fullmatch(word)}
-
-
-def emotions_in(text: str) -> set[Emotion]:
-    return {name for name, one in EMOTIONS.items() if re.search(rf"\b(?:{one.signs})\b", text, re.IGNORECASE)}
 
 
 def _anchors(story: Story | None) -> re.Pattern[str]:

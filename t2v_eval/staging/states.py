@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 from t2v_eval.core import Event, Record
-from t2v_eval.sources.prose.lexicon import classes, verb
+from t2v_eval.english.dictionary import classes, verb
 from t2v_eval.staging.lexicon import definite, is_many, without_link
 from t2v_eval.world.nouns import head, place
 

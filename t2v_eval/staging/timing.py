@@ -17,6 +17,9 @@ _LONGER = {
 
 def seconds_needed(prompt: Prompt, events: Iterable[int] | None = None) -> float:
     """For the whole story, or for these of its events. A length that the story states is shared out among them."""
+    for shot in prompt.shots:
+        if shot.seconds and events is not None and events == shot.events:
+            return shot.seconds
     stated = prompt.seconds or (prompt.story and prompt.story.seconds)
     whole = estimated_seconds(prompt, range(len(prompt.events)))
     share = 1.0 if events is None else estimated_seconds(prompt, events) / (whole or 1)

@@ -81,6 +81,19 @@ def seconds(value: Any) -> float:
     return length
 
 
+def moment(value: Any, what: str) -> float:
+    """A time from the start of a video, such as `0`, `2,5`, `2.5 s` or `00:03`, in seconds."""
+    found = re.fullmatch(
+        r"((?:\d{1,2}:){0,2}\d{1,5}(?:[.,]\d+)?(?:e[-+]?0?[0-4])?) ?(?:s|secs?|seconds?)?", _keyword(value)
+    )
+    if not found:
+        raise ValueError(f"{what} must be a time such as 2.5 or 00:03, not {_shown(value)}")
+    total = 0.0
+    for part in found[1].replace(",", ".").split(":"):
+        total = 60 * total + float(part)
+    return total
+
+
 def emotion(value: Any) -> Emotion:
     if found := _BY_WORD.get(_keyword(value)):
         return found

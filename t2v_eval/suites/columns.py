@@ -23,6 +23,7 @@ class Columns:
     main: str  # the field that a bare value stands for
     needs: tuple[str, ...]  # a header row has one of these
     numbered: tuple[str, ...] = ()  # fields that may come as `event 1`, `event 2`, ...
+    may_nest: bool = False  # whether rows may stand in groups, whose names become their tags
 
     @cached_property
     def _ranks(self) -> dict[str, tuple[str, int]]:

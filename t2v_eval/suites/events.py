@@ -1,12 +1,13 @@
 """A story's events, from whichever columns a user's row gives them in."""
 
+import math
 from functools import lru_cache
 from typing import Any
 
 from t2v_eval.core import EMOTIONS
+from t2v_eval.english.clauses import sentences
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
-from t2v_eval.suites.splitting import sentences, split_events
 from t2v_eval.suites.table import Row
 
 Fields = dict[str, Any]
@@ -18,14 +19,19 @@ ABOUT_EVENT = {
     "absent": ("absent_events", "must_not_happen", "must_not", "forbidden", "forbidden_events"),
     "before": ("before_state", "state_before"),
     "after": ("after_state", "state_after"),
+    "withheld": ("withheld_event", "withheld_events", "implied_event", "implied_events"),
+    "first": (),
+    "start": ("start_time", "start_seconds"),
+    "end": ("end_time", "end_seconds"),
 }
+_LISTS = ("absent", "withheld")  # these columns say yes or no of one event, or list further events
 _EVENT = Columns(
     "events",
     {
         "text": ("event", "description", "action"),
         **ABOUT_EVENT,
         "kind": ("type",),
-        **dict.fromkeys(("cause", "derived", "withheld", "beats", "also", "during", "first"), ()),
+        **dict.fromkeys(("cause", "derived", "beats", "also", "during"), ()),
     },
     main="text",
     needs=("text",),
@@ -43,7 +49,7 @@ def row_events(row: Row) -> list[Fields]:
         return [_event(group) for _, group in numbered]
     listed = _listed(fields["events"]) if whole == ["events"] else cells.items(fields["event"])
     if whole == ["event"] and len(listed) == 1:
-        own = (name for name in ABOUT_EVENT if name in fields and (name != "absent" or cells.is_flag(fields[name])))
+        own = (name for name in ABOUT_EVENT if name in fields and (name not in _LISTS or cells.is_flag(fields[name])))
         numbered.append((1, {name: fields.pop(name) for name in list(own)}))
     for number, group in numbered:
         if not 1 <= number <= len(listed):
@@ -57,18 +63,20 @@ def row_events(row: Row) -> list[Fields]:
     ]
 
 
-def absent_events(fields: Fields) -> list[Fields]:
-    """The events that must not happen, where a row lists them in a cell of their own."""
-    if cells.is_blank(listed := fields.get("absent")):
-        return []
-    if cells.is_flag(listed):
-        raise ValueError("'absent' does not say which event; list the events there, or give each event its own row")
-    entries = (entry if isinstance(entry, dict) else {"text": entry} for entry in _listed(listed) if entry)
-    return [_event(entry) | {"absent": True} for entry in entries]
-
-
-def derived_events(prompt: str) -> list[Fields]:
-    return [{"text": text, "derived": True} for text in split_events(prompt)]
+def add_marked_events(events: list[Fields], fields: Fields) -> None:
+    """Add the events that a row lists as withheld, or as absent, in a cell of their own."""
+    for mark in ("withheld", "absent"):
+        if cells.is_blank(listed := fields.get(mark)):
+            continue
+        if cells.is_flag(listed):
+            raise ValueError(f"{mark!r} does not say which event; list the events there, or give each its own row")
+        for entry in filter(None, _listed(listed)):
+            event = _event(entry if isinstance(entry, dict) else {"text": entry})
+            same = [told for told in events if plain(told["text"]) == plain(event["text"])]
+            if same and mark == "withheld":
+                same[-1].update(withheld=True, derived=False)
+            else:
+                events.append(event | {mark: True})
 
 
 def add_story_emotion(events: list[Fields], fields: Fields) -> None:
@@ -120,8 +128,12 @@ def _event(entry: Fields) -> Fields:
         raise ValueError(f"the event {event['text']!r} needs two different states, 'before' and 'after', or neither")
     if "kind" in event:
         event["kind"] = plain(str(event["kind"]))
-    if "absent" in event:
-        event["absent"] = cells.flag(event["absent"], "a value for 'absent'")
+    for name in event.keys() & {"absent", "withheld", "first"}:
+        event[name] = cells.flag(event[name], f"a value for {name!r}")
+    for name in event.keys() & {"start", "end"}:
+        event[name] = cells.moment(event[name], f"an event's {name}")
+    if event.get("end", math.inf) <= event.get("start", 0):
+        raise ValueError(f"the event {event['text']!r} must end after it starts")
     also = cells.emotions(event["also"]) if event.get("also") else []
     if also and "emotion" not in event:
         raise ValueError(f"the event {event['text']!r} has 'also', which needs an 'emotion' beside it")

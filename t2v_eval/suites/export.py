@@ -35,7 +35,7 @@ def write_rows(rows: Rows, path: Path | None) -> None:
 
 
 def _row(prompt: Prompt, number: int) -> dict[str, Any]:
-    row = prompt.as_dict()
+    row = prompt.model_copy(update={"prose": "", "read_by": ""}).as_dict()  # its events are listed from here on
     row["events"] = [{"text": event.text, "kind": event.kind, **event.as_dict()} for event in prompt.events]
     row.setdefault("source", {"name": "user", "id": str(number)})
     return row

@@ -5,18 +5,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from t2v_eval.core import Event, Prompt
+from t2v_eval.core import Event, Prompt, digest
 from t2v_eval.errors import InputError
 from t2v_eval.suites.events import row_events
-from t2v_eval.suites.expressions import as_expression, unmarked
-from t2v_eval.suites.splitting import split_events
+from t2v_eval.suites.prose import read_prose, with_expressions
 from t2v_eval.suites.table import Row
-from t2v_eval.utils import log
 
 Events = Sequence[str | Event | Mapping[str, Any]]
-
-_WARNED: set[str] = set()
-_MOST_WARNINGS = 20  # a training loop meets new stories without end
 
 
 def story_of_events(events: Prompt | Events, name: str, argument: str) -> Prompt:
@@ -32,19 +27,15 @@ def story_of_events(events: Prompt | Events, name: str, argument: str) -> Prompt
         listed, story = list(events), None
     else:
         raise InputError(f"{argument} must be a Prompt, or a list of events or strings, not {type(events).__name__}.")
-    found: list[Event] = []
-    for number, entry in enumerate(listed):
-        found.append(_event(entry, found, len(listed), f"{argument}[{number}]"))
+    found = [_event(entry, len(listed), f"{argument}[{number}]") for number, entry in enumerate(listed)]
     if all(event.absent for event in found):
         raise InputError(f"{argument} has no event that must happen. Say what should be seen.")
-    for text in () if story and story.story else unmarked(found):
-        warn_once(
-            f"{text!r} tells of a face but will be judged as an action, with no face check. Give the expression as an "
-            "event of its own, such as 'The woman looks sad', or as an Event with an emotion."
-        )
-    if story:
+    if story and story.story:
         return story.model_copy(update={"events": tuple(found)})
     texts = [event.text for event in found if not event.absent]
+    found, shots = with_expressions(found, story.shots if story else ())
+    if story:
+        return story.model_copy(update={"events": tuple(found), "shots": tuple(shots), "prose": ""})
     return Prompt(id=name, text=" ".join(one if one[-1] in ".!?" else f"{one}." for one in texts), events=tuple(found))
 
 
@@ -52,8 +43,8 @@ def story_of_text(text: str, name: str, argument: str) -> Prompt:
     """A prompt's text, split into events as in a suite that lists none."""
     if not text.strip():
         raise InputError(f"{argument} is empty. Say what should be seen, such as 'A woman opens a box'.")
-    story = story_of_events(split_events(text.strip()), name, argument)
-    return story.model_copy(update={"text": text.strip()})
+    events, _ = read_prose(text.strip())
+    return Prompt(id=name, text=text.strip(), events=tuple(events), prose=digest(text.strip()))
 
 
 def stories_of(listed: object, argument: str) -> list[Prompt]:
@@ -67,12 +58,6 @@ def stories_of(listed: object, argument: str) -> list[Prompt]:
     return entries
 
 
-def warn_once(message: str) -> None:
-    if message not in _WARNED and len(_WARNED) < _MOST_WARNINGS:
-        _WARNED.add(message)
-        log.warning("%s", message)
-
-
 def _row(row: Mapping[str, Any], argument: str) -> Prompt:
     story = story_of_events(row["events"], "story", f"{argument}['events']")
     try:
@@ -81,7 +66,7 @@ def _row(row: Mapping[str, Any], argument: str) -> Prompt:
         raise InputError(f"{argument}, {error.errors()[0]['loc'][0]}: {error.errors()[0]['msg']}.") from None
 
 
-def _event(entry: object, earlier: Sequence[Event], count: int, place: str) -> Event:
+def _event(entry: object, count: int, place: str) -> Event:
     if isinstance(entry, Mapping):
         try:
             (fields,) = row_events(Row(place, {"events": [dict(entry)]}))
@@ -95,7 +80,7 @@ def _event(entry: object, earlier: Sequence[Event], count: int, place: str) -> E
     if not (text := (entry if isinstance(entry, str) else entry.text).strip()):
         raise InputError(f"An --event is empty ({place}). Say what should be seen, such as 'A woman opens a box'.")
     if isinstance(entry, str):
-        return as_expression(text, [one.text for one in earlier]) or Event(text=text)
+        return Event(text=text)
     if entry.kind == "expression" and not entry.emotion:
         raise InputError(f"{place} is an expression, and needs an emotion.")
     changed: dict[str, Any] = {"kind": "expression"} if entry.emotion and "kind" not in entry.model_fields_set else {}

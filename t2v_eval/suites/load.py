@@ -75,7 +75,7 @@ def load_suite(spec: str, mode: Mode = "told", seconds: float | None = None) -> 
 def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
     """The stories of a list. All are asked for, also those that their benchmark leaves out by default."""
     kept = [
-        one.model_copy(update={"tags": tuple(tag for tag in one.tags if not tag.startswith(LEFT_OUT))})
+        one.model_copy(update={"tags": tuple(tag for tag in one.tags if not tag.startswith(LEFT_OUT)), "prose": ""})
         for one in prompts
     ]
     # Another list is no edit of this one, so a run refuses it unless it holds all of the run's stories.

@@ -1,13 +1,16 @@
 """Stages a suite's stories for a mode, and for the length of the clips that they must fit."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from t2v_eval.core import Dropped, Mode, Prompt, Story, with_twin_events
+from t2v_eval.core import Dropped, Mode, Prompt, Story, digest, with_twin_events
+from t2v_eval.errors import InputError
 from t2v_eval.staging.shots import with_even_twins, with_shots
 from t2v_eval.staging.stage import narrate, stage
 from t2v_eval.staging.timing import SLACK, longest_clip, seconds_needed
+from t2v_eval.suites.prose import with_expressions
 
 Entry = Story | Prompt | Dropped
 
@@ -30,7 +33,7 @@ def stage_all(entries: Iterable[Entry], mode: Mode, seconds: float | None) -> St
         if isinstance(staged, Dropped):
             dropped.append(staged)
             continue
-        told.append(staged)
+        told.append(staged if staged.story else _in_plain_text(staged, mode))
         if isinstance(entry, Story) and entry.one_clip:
             cores[entry.id] = entry.one_clip
     too_long = []
@@ -80,9 +83,48 @@ def _fit(prompts: Sequence[Prompt], seconds: float) -> bool:
     return all(longest_clip(prompt) <= seconds + SLACK for prompt in prompts)
 
 
+def _in_plain_text(prompt: Prompt, mode: Mode) -> Prompt:
+    """A story that has withheld events is implied, unless its prompt tells them all and told ones are asked for."""
+    prompt = prompt.model_copy(update={"events": tuple(with_expressions(prompt.events, may_split=False)[0])})
+    withheld = [event.text for event in prompt.events if event.withheld]
+    if not withheld:
+        return prompt
+    if mode == "told" and prompt.mode == "told" and all(_telling(text).search(prompt.text) for text in withheld):
+        events = tuple(event.model_copy(update={"withheld": False}) for event in prompt.events)
+        return prompt.model_copy(update={"events": events})
+    told = " ".join(event.text for event in prompt.events if not (event.withheld or event.derived))
+    secrets = [text for text in withheld if not _telling(text).search(told)]
+    if prompt.shots:
+        raise InputError(
+            f"The story {prompt.id!r} has shots, and a model can infer nothing from an earlier shot. "
+            "Remove them, or withhold no event."
+        )
+    prose = digest(prompt.prose, "implied") if prompt.prose else ""  # so it shares no events with its told form
+    texts = {"text": prompt.text, "short": prompt.short}
+    shorter = {name: _without(text, secrets, prompt.id) for name, text in texts.items() if text}
+    return prompt.model_copy(update={"mode": "implied", "prose": prose, **shorter})
+
+
+def _telling(event: str) -> re.Pattern[str]:
+    return re.compile(r"\b" + r"\s+".join(map(re.escape, event.rstrip(".!").split())) + r"\b", re.IGNORECASE)
+
+
+def _without(text: str, withheld: Sequence[str], story: str) -> str:
+    """The prompt without the sentences that are its withheld events."""
+    for event in withheld:
+        sentence = rf"(?<=[.!?])\s+(?:then,? |finally,? )?{_telling(event).pattern}(?:[.!]|$)"
+        text = re.sub(sentence, "", text, flags=re.IGNORECASE)
+        if _telling(event).search(text):
+            raise InputError(
+                f"The prompt of {story!r} tells its withheld event {event!r}. Take that out of the prompt, or make it "
+                "a sentence of its own, which --mode implied leaves out."
+            )
+    return text
+
+
 def _implied(prompt: Prompt) -> Prompt | Dropped:
     if prompt.story is None:
-        return Dropped(id=prompt.id, reason="it is plain text, and only a structured story can be implied")
+        return Dropped(id=prompt.id, reason="it is plain text, and none of its events is marked as withheld")
     staged = stage(prompt.story, "implied")
     if isinstance(staged, Dropped):
         return Dropped(id=prompt.id, reason=staged.reason)

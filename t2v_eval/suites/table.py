@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from t2v_eval.errors import InputError
 from t2v_eval.suites import documents, sheets
-from t2v_eval.suites.cells import without_bullets
+from t2v_eval.suites.cells import items, without_bullets
 from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.utils.text import read_bytes, read_text
 
@@ -20,6 +20,7 @@ SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx", ".yaml", ".txt")
 
 _SAME_FORMAT = {".ndjson": ".jsonl", ".yml": ".yaml", ".tab": ".tsv", ".xlsm": ".xlsx", "": ".txt"}
 _WRAPPERS = ("prompts", "stories", "suite", "labels", "videos", "items", "rows", "records", "examples", "data")
+_GROUP_NAMES = ("key", "name", "tags")
 
 
 class Row(NamedTuple):
@@ -140,9 +141,49 @@ def _add_documents(table: Table, found: list[tuple[int, Any]], lines: documents.
         else:
             with table.at(f"line {line}"):
                 entries = list(_entries(document, table.columns, lines))
+        if table.columns.may_nest:
+            entries = [story for place, entry in entries for story in _ungrouped(place, entry, table.columns, lines)]
         for place, entry in entries:
             fields = entry if isinstance(entry, dict) else {table.columns.main: entry}
             table.add(place, tuple(fields), fields.values())
+
+
+def _ungrouped(place: str, entry: Any, columns: Columns, lines: documents.Lines) -> Iterator[tuple[str, Any]]:
+    """The entry itself or, if it is a group of stories, each of them with the group's name as a tag."""
+    members = _members(entry, columns)
+    if members is None:
+        yield place, entry
+        return
+    about = entry if isinstance(entry, dict) else {}
+    names = [value for key, value in about.items() if isinstance(value, str) and _field(key, columns) in _GROUP_NAMES]
+    for inner_place, member in _entries(members, columns, lines):
+        inner_place = inner_place if inner_place.startswith("line") else f"{place}, {inner_place}"
+        for story_place, story in _ungrouped(inner_place, member, columns, lines):
+            fields = story if isinstance(story, dict) else {columns.main: story}
+            tags = next((key for key in fields if _field(key, columns) == "tags"), "tags")
+            own = items(fields[tags]) if fields.get(tags) else []
+            yield story_place, {**fields, tags: [*names, *own]}
+
+
+def _members(entry: Any, columns: Columns) -> Any:
+    """The list or object of stories that a group holds. None if the entry is a story."""
+    if not isinstance(entry, dict):
+        return entry if isinstance(entry, list) else None
+    texts = [value for key, value in entry.items() if _field(key, columns) in columns.needs]
+    if any(not isinstance(value, list | dict) for value in texts) or "story" in entry:
+        return None
+    if any(str(_field(key, columns)).startswith("event") for key in entry):
+        return None
+    if held := texts or _wrapped(entry):
+        return held[0]
+    others = {
+        key: value for key, value in entry.items() if _field(key, columns) is None and isinstance(value, list | dict)
+    }
+    return others or None
+
+
+def _field(heading: str, columns: Columns) -> str | None:
+    return columns.fields([heading])[0]
 
 
 def _is_row(document: dict[str, Any], columns: Columns, documents_in_file: int) -> bool:

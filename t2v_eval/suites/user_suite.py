@@ -10,8 +10,10 @@ from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
-from t2v_eval.suites.events import ABOUT_EVENT, Fields, absent_events, add_story_emotion, derived_events, row_events
+from t2v_eval.suites.events import ABOUT_EVENT, Fields, add_marked_events, add_story_emotion, row_events
+from t2v_eval.suites.prose import read_prose, with_expressions
 from t2v_eval.suites.table import Row, Table, read_table
+from t2v_eval.suites.twins import paired, twin_of
 from t2v_eval.utils import log
 from t2v_eval.utils.files import readable
 from t2v_eval.video.kinds import without_suffix
@@ -23,7 +25,7 @@ MAX_NAME_BYTES = 240  # a file's name holds 255, with its seed and extension
 ID_HEADINGS = ("story_id", "prompt_id", "video_id", "clip_id", "uid")
 FILE_HEADINGS = ("file_name", "video_file", "video_path", "video_name", "video", "clip", "path")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_STRUCTURES = ("shots", "twin", "twin_events", "questions", "story")
+_STRUCTURES = ("shots", "twin_events", "questions", "story")
 _COLUMNS = Columns(
     "prompts",
     {
@@ -36,12 +38,16 @@ _COLUMNS = Columns(
         "event": ("event_text", "event_description", "step"),
         "order": ("event_index", "event_number", "event_no", "event_order"),
         **ABOUT_EVENT,
-        "tags": ("tag", "class", "classes", "category", "categories", "dimension"),
+        "tags": ("tag", "class", "classes", "category", "categories", "dimension", "topic"),
+        "twin": ("twin_of", "twin_pair", "pair", "pair_id", "twin_id"),
+        "belief": ("twin_belief",),
         **dict.fromkeys(("source", "short", "mode", "group", "seconds", *_STRUCTURES), ()),
+        **dict.fromkeys(("prose", "read_by"), ()),  # in a run's own copy of its suite
     },
     main="prompt",
     needs=("prompt", "story"),
     numbered=("event", *ABOUT_EVENT),
+    may_nest=True,
 )
 
 
@@ -57,10 +63,10 @@ class _Entry(NamedTuple):
 def read_suite(path: Path) -> list[Prompt]:
     table = read_table(path, _COLUMNS)
     _refuse_mistyped_events(table)
+    _refuse_unused_endings(table)
     _refuse_comma_lists(table)
     prompts: list[Prompt] = []
     places: dict[str, str] = {}
-    split: list[Prompt] = []
     for number, entry in enumerate(_entries(table)):
         with table.at(entry.row.place):
             prompt = _prompt(entry, {"name": readable(path.stem), "id": entry.id or str(number)})
@@ -70,13 +76,9 @@ def read_suite(path: Path) -> list[Prompt]:
             prompt = prompt.model_copy(update={"id": f"{prompt.id}~{number}", "group": prompt.cluster})
         places[prompt.id] = entry.row.place
         prompts.append(prompt)
-        if not entry.events:
-            split.append(prompt)
     if table.ignored:
         log.info("%s: not used: %s", path.name, ", ".join(sorted(table.ignored)[:20]))
-    if split:
-        _show_split(split, len(prompts), path)
-    return prompts
+    return paired(prompts, table, places)
 
 
 def _entries(table: Table) -> list[_Entry]:
@@ -123,9 +125,16 @@ def _stated_id(fields: dict[str, Any]) -> str | None:
 def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
     fields = entry.row.fields
     text = fields["prompt"]
-    events = [event for _, event in sorted(entry.events, key=lambda pair: pair[0])] or derived_events(text)
+    events = [event for _, event in sorted(entry.events, key=lambda pair: pair[0])]
+    from_prose: Fields = {}
+    if not events:
+        derived, shots = read_prose(text)
+        events = [event.as_dict() | {"kind": event.kind} for event in derived]
+        given = {name: str(fields[name]) for name in ABOUT_EVENT if name in fields}
+        # The user's own shots go by the numbers of these events, so no model may list others.
+        from_prose = {} if "shots" in fields else {"prose": digest(text, given), "shots": shots}
     add_story_emotion(events, fields)
-    events += absent_events(fields)
+    add_marked_events(events, fields)
     if all(event.get("absent") for event in events):
         raise ValueError("all its events are absent, so an empty video would pass; add one that must happen")
     if len(events) > MAX_EVENTS:
@@ -135,6 +144,8 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
         "prompt": text,
         "events": events,
         "source": _source(fields.get("source")) or source,
+        "twin": twin_of(fields),
+        **from_prose,
     }
     for name, value in fields.items():
         if name in _STRUCTURES and not cells.is_blank(value):
@@ -147,7 +158,18 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
             values[name] = _tags(value)
     prompt = Prompt.model_validate(values)
     _check_references(prompt)
-    return prompt
+    return prompt if prompt.story else _completed(prompt)
+
+
+def _completed(prompt: Prompt) -> Prompt:
+    """The story with its expressions marked, and with the length that its times give."""
+    events, shots = with_expressions(prompt.events, prompt.shots)
+    seconds = prompt.seconds
+    if not seconds and shots and all(shot.seconds for shot in shots):
+        seconds = sum(shot.seconds or 0 for shot in shots)
+    elif not seconds and events[prompt.required[-1]].end:
+        seconds = max(event.end or 0 for event in events)
+    return prompt.model_copy(update={"events": tuple(events), "shots": tuple(shots), "seconds": seconds})
 
 
 def _id_from(text: str) -> str:
@@ -196,6 +218,17 @@ def _refuse_mistyped_events(table: Table) -> None:
             raise InputError(f"{table.path}: if {heading!r} holds events, call it 'events'; if not, rename it.")
 
 
+def _refuse_unused_endings(table: Table) -> None:
+    """Without its ending, a story would be scored on its set-up alone."""
+    for heading in sorted(table.ignored):
+        has_events = any(field.startswith(("event", "withheld")) for field in table.fields)
+        if plain(heading) in ("ground_truth", "outcome", "expected_outcome") and not has_events:
+            raise InputError(
+                f"{table.path}: if {heading!r} holds an ending that the prompt leaves out, call it 'withheld'; if not, "
+                "rename it. For SVBench's own files, give --suite svbench:PATH."
+            )
+
+
 def _refuse_comma_lists(table: Table) -> None:
     """Refuse a comma in a cell of events if no cell has a separator: it may be one, or be part of a sentence."""
     typed = [(row, cell) for row in table.rows if isinstance(cell := row.fields.get("events"), str)]
@@ -207,12 +240,3 @@ def _refuse_comma_lists(table: Table) -> None:
                 f"{table.path}, {row.place}: is {cell[:80]!r} one event or several? Put | between events, "
                 "or call the column 'event' if each row has one."
             )
-
-
-def _show_split(split: list[Prompt], total: int, path: Path) -> None:
-    shown = "".join(f"\n  {' | '.join(event.text for event in prompt.events)}" for prompt in split[:3])
-    log.warning(
-        "%d of %d prompts in %s list no events, so events were split out of their text and marked derived:%s\n"
-        "To review and mend them, save them with `t2v-eval prompts --suite SUITE -o FILE.jsonl`.",
-        *(len(split), total, path.name, shown),
-    )

@@ -13,7 +13,7 @@ from typing import Literal
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Instrument, Suite, Usage
 from t2v_eval.engine.generating import generating_label
-from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool
+from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool, read_stories
 from t2v_eval.engine.planning import generation_plan, judging_plan, paid_judging_plans
 from t2v_eval.engine.scoring import scoring_label
 from t2v_eval.engine.shards import visible_gpus
@@ -24,6 +24,7 @@ from t2v_eval.generators.catalog import create_generator, is_plugin
 from t2v_eval.generators.stand_in import StandIn, generator_to_plan_with
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.store import write_record
+from t2v_eval.staging.writer import can_write
 from t2v_eval.sweeps.dispatch import dispatch, executor_of
 from t2v_eval.sweeps.folders import Cell, folders_of
 from t2v_eval.sweeps.leaderboard_cache import state_of
@@ -150,17 +151,28 @@ class Coordinator:
     def score(self) -> int:
         """Return how many videos are still not judged."""
         owed, videos, unfinished = [], 0, 0
-        for config in self._configs:
+        for config in sorted(self._configs, key=self._reads_prose, reverse=True):  # the first settles the events
             with closing(self._scorers(config)) as scorers:
+                if is_paid := scorers.of(self.runs[0].path).judge.profile.paid:
+                    read_stories(self.runs, scorers)
                 jobs = [ScoreJob(run, scorers.of(run.path)) for run in self.runs]
-                if jobs[0].scorer.judge.profile.paid:
+                if is_paid:
                     unfinished += sum(job.do(self._worker) for job in jobs)
                 elif owing := [job for job in jobs if job.pending]:
                     owed.append((config, [job.run for job in owing]))
                     videos += sum(len(job.pending) for job in owing)
-        tasks = [WorkerTask(runs=tuple(run.path for run in runs), config=config) for config, runs in owed]
+        tasks = []
+        for config, runs in owed:
+            others = [run.path for run in self.runs if run not in runs and any(one.prose for one in run.prompts)]
+            tasks.append(WorkerTask(runs=tuple(run.path for run in runs), other_runs=tuple(others), config=config))
         self._dispatch("score", tasks, videos)
+        for run in self.runs:
+            run.reload_stories()
         return unfinished + sum(self._unjudged(config, runs) for config, runs in owed)
+
+    def _reads_prose(self, config: JudgeConfig) -> bool:
+        with closing(self._scorers(config)) as scorers:
+            return can_write(scorers.of(self.runs[0].path).judge)
 
     def _workers(self, resources: Resources) -> int:
         cards = len(visible_gpus()) // (resources.gpus or 1) if self._sweep.executor == "local" else 0

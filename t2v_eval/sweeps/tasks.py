@@ -23,6 +23,7 @@ class WorkerTask(Record):
     """One model or judge, loaded once, and the runs that it serves."""
 
     runs: tuple[AnyPath, ...]
+    other_runs: tuple[AnyPath, ...] = ()  # that have stories in prose, whose events must be the same in all
     model: Model | None = None
     config: JudgeConfig | None = None
 

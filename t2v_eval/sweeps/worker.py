@@ -8,7 +8,7 @@ import threading
 from contextlib import closing
 from pathlib import Path
 
-from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool, read_stories
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError, Stopped
@@ -44,7 +44,9 @@ def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOp
         if pinned(task.config, tasks.out).judge == "auto":
             pin(ScorerPool(task.config, Budget()).of(task.runs[0]).judge.name, tasks.out)
         with closing(ScorerPool(pinned(task.config, tasks.out), Budget())) as scorers:
-            for run in map(Run.open, task.runs):
+            runs = [Run.open(path) for path in task.runs]
+            read_stories([*runs, *map(Run.open, task.other_runs)], scorers)
+            for run in runs:
                 scoring = ScoreJob(run, scorers.of(run.path), share=shard.first)
                 if scoring.pending:
                     scoring.scorer.judge.check()

@@ -6,12 +6,19 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from huggingface_hub import snapshot_download
 
 import t2v_eval
+from t2v_eval.judges.base import JudgeOptions
+from t2v_eval.judges.catalog import create_judge
+from t2v_eval.staging.extraction import extract, request_for
+from t2v_eval.staging.writer import Writer, Writing
+from t2v_eval.suites.given import story_of_text
+from t2v_eval.utils import cache
 
 MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 CLIP = "storyeval/videos/hailuo/A_bear_opens_a_honey_jar_licks_the_honey_and_then_closes_the_jar.mp4"
@@ -33,6 +40,12 @@ def model(tmp_path):
 
 @pytest.fixture
 def server(model, tmp_path):
+    with served(model, tmp_path) as url:
+        yield url
+
+
+@contextmanager
+def served(model, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         host, port = free.getsockname()
@@ -78,3 +91,16 @@ def test_a_served_model_tells_what_is_in_a_real_video_from_what_is_not(shared_da
     assert (video.status, video.reason) == ("scored", "")
     assert [event.done for event in video.events] == [True, False]
     assert run.judging.input_tokens > 2 * 2 * 64  # the server counted both frames in both requests
+
+
+@pytest.mark.weights
+def test_the_poor_lists_of_a_small_instruction_model_are_caught(tmp_path):
+    model = snapshot_download(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=["*.json", "*.txt", "*.safetensors"]
+    )
+    texts = ["A boy opens a tin. The light is soft. He looks sad.", "A nurse sits down, and then a dog licks her hand."]
+    with served(model, tmp_path) as url:
+        judge = create_judge(f"openai:{model}", JudgeOptions(url, {"max_output_tokens": 120}))
+        for story in (story_of_text(text, "s", "story") for text in texts):
+            assert extract(story, Writer(judge)) == story
+            assert cache.cached(Writing, judge.identity(), request_for(story).text) is not None  # it did answer

@@ -40,9 +40,8 @@ class Bench:
         return t2v_eval.generate(TOY, **{"suite": self.suite, "out": self.out} | options)
 
     def score(self, target=None, judge="openai:fake", **options):
-        return t2v_eval.score(
-            target or self.out, judge=judge, base_url=self.judge.url, judge_settings=OFFLINE, **options
-        )
+        options = {"base_url": self.judge.url, "judge_settings": OFFLINE} | options
+        return t2v_eval.score(target or self.out, judge=judge, **options)
 
     def generate_command(self, *more):
         return [*COMMAND, "generate", "--model", TOY, "--suite", str(self.suite), "--out", str(self.out), *more]

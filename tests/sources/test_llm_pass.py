@@ -6,12 +6,14 @@ import pytest
 
 from t2v_eval.core.prompt import Event, Prompt, Suite
 from t2v_eval.errors import Stopped
+from t2v_eval.judges.base import JudgeOptions
+from t2v_eval.judges.catalog import create_judge
 from t2v_eval.staging.llm import refine
 from t2v_eval.staging.llm_check import says_the_same
-from t2v_eval.staging.llm_client import LlmClient
+from t2v_eval.staging.writer import Writer
+from t2v_eval.suites.given import story_of_text
 from t2v_eval.suites.load import load_suite
-from t2v_eval.utils.budget import Budget
-from tests.hostedjudge.fake_judge import FakeJudge, completion
+from tests.hostedjudge.fake_judge import FakeJudge, completion, question
 
 PROSE = "Hoping for a treat, a girl opens a tin. It is empty, and she looks sad."
 OPENS = {"quote": "a girl opens a tin", "text": "A girl opens a tin", "actor": "the girl"}
@@ -26,12 +28,12 @@ def server(tmp_path, monkeypatch):
     state = SimpleNamespace(asked=[], status=200, reply=None)
 
     def answer(request):
-        state.asked.append(json.loads(request.json["messages"][0]["content"].rpartition("\n")[2]))
+        state.asked.append(json.loads(question(request).rpartition("\n")[2]))
         return replace(completion(f"```json\n{json.dumps(state.reply(state.asked[-1]))}\n```"), status=state.status)
 
     with FakeJudge(answer=answer) as fake:
         monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
-        client = LlmClient("writer", None, Budget())
+        client = Writer(create_judge("openai:writer", JudgeOptions()))
         state.refine = lambda *prompts: refine(Suite(name="s", prompts=prompts), client).prompts
         yield state
 
@@ -88,17 +90,23 @@ def test_the_check_tells_a_paraphrase_from_another_event(twins, rewrite, passes)
         ([OPENS, LOOKS | {"emotion": "angry"}], False),
         ([OPENS | {"quote": "a girl eats a cake"}], False),
         ([OPENS | {"text": "A girl opens a red door with a key"}], False),
+        ([OPENS, OPENS, LOOKS], False),
+        ([OPENS | {"text": "A girl"}], False),
+        ([OPENS | {"text": "The camera opens a tin"}], False),
         ([], False),
     ],
 )
 def test_extracted_events_must_be_in_the_prose(server, events, passes):
     server.reply = lambda sent: {"events": events}
-    prompt = Prompt(id="p", text=PROSE, events=(Event(text=PROSE, derived=True),))
+    prompt = story_of_text(PROSE, "p", "story")
     (refined,) = server.refine(prompt)
-    expected = (
-        [("A girl opens a tin", "action"), ("The girl looks sad", "expression")] if passes else [(PROSE, "action")]
-    )
-    assert [(event.text, event.kind) for event in refined.events] == expected
+    if passes:
+        assert [(event.text, event.emotion) for event in refined.events] == [
+            (OPENS["text"], None),
+            (LOOKS["text"], "sad"),
+        ]
+    else:
+        assert refined == prompt
     assert refined.text == PROSE
 
 

@@ -3,7 +3,11 @@ import json
 import pytest
 
 import t2v_eval
-from t2v_eval.suites.expressions import as_expression, tells_of_a_face
+from t2v_eval.suites.given import story_of_events
+
+
+def listed(*texts):
+    return story_of_events(texts, "s", "events").events
 
 
 @pytest.mark.parametrize(
@@ -16,27 +20,50 @@ from t2v_eval.suites.expressions import as_expression, tells_of_a_face
         ("Anna grins at the camera", "Anna", "happy"),
         ("The boy bursts into tears", "the boy", "sad"),
         ("The nurse has a disgusted expression", "the nurse", "disgust"),
+        ("The beekeeper smiled", "the beekeeper", "happy"),
+        ("The man frowns", "the man", "angry"),
         ("They laugh", None, "happy"),
     ],
 )
 def test_one_person_and_one_emotion_make_an_expression(text, actor, emotion):
-    event = as_expression(text, ["A woman opens a box"])
+    _, event = listed("A woman opens a box", text)
     assert (event.text, event.kind, event.actor, event.emotion) == (text, "expression", actor, emotion)
+
+
+def test_a_pronoun_that_fits_two_people_names_neither():
+    assert listed("A woman greets a girl", "She smiles")[1].actor == "she"
+
+
+@pytest.mark.parametrize(
+    ("text", "events"),
+    [
+        ("She opens the box and smiles", [("She opens the box", None, None), ("She smiles", "happy", None)]),
+        ("He looks terrified and sweeps up", [("He looks terrified", "fear", None), ("He sweeps up", None, None)]),
+        ("A girl waves, smiling", [("A girl waves", None, None), ("The girl is smiling", "happy", 0)]),
+        ("He reads with a sad face", [("He reads", None, None), ("He has a sad face", "sad", 0)]),
+    ],
+)
+def test_an_act_and_a_face_become_two_events(text, events):
+    assert [(event.text, event.emotion, event.during) for event in listed(text)] == events
 
 
 @pytest.mark.parametrize(
     "text",
-    ["She opens the box and smiles", "She does not smile", "He stops smiling", "He frowns", "The dog looks sad"],
+    [
+        "She does not smile",
+        "He stops smiling",
+        "Nobody laughs",
+        "The dog looks sad",
+        "The sea looks angry",
+        "The sun beams",
+        "A smiling woman opens a box",
+        "A man looks happily at the box",
+        "A man greets a woman with a sad face",
+        "A man opens a box and takes a ball",
+    ],
 )
-def test_a_face_beside_something_else_is_noticed_but_not_read(text):
-    assert tells_of_a_face(text) and as_expression(text) is None
-
-
-@pytest.mark.parametrize(
-    "text", ["The sea looks calm", "The sun beams", "A smiling woman opens a box", "A man looks happily at the box"]
-)
-def test_an_act_or_a_scene_is_left_alone(text):
-    assert not tells_of_a_face(text) and as_expression(text) is None
+def test_anything_else_stays_as_it_was_typed(text):
+    assert [(event.text, event.kind) for event in listed(text)] == [(text, "action")]
 
 
 SUITES = {
@@ -49,16 +76,19 @@ SUITES = {
 
 
 @pytest.mark.parametrize("spec", SUITES)
-def test_every_reader_warns_and_keeps_the_event_as_it_was(spec, tmp_path, monkeypatch, caplog):
+def test_every_reader_finds_the_expression(spec, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / spec.rpartition(":")[2]).write_text(SUITES[spec])
     (prompt,) = t2v_eval.prompts(spec)
-    assert prompt.events[1].kind == "action"
-    assert "with no face check, such as 'she looks sad'" in caplog.text.lower()
+    assert [(event.emotion, event.actor) for event in prompt.events] == [(None, None), ("sad", "the woman")]
 
 
-def test_a_stated_kind_or_emotion_needs_no_warning(tmp_path, caplog):
-    events = [{"text": "she looks sad", "kind": "action"}, {"text": "he smiles", "emotion": "happy"}]
-    (tmp_path / "s.jsonl").write_text(json.dumps({"id": "s1", "prompt": "A tale.", "events": events}))
-    t2v_eval.prompts(tmp_path / "s.jsonl")
-    assert "face check" not in caplog.text
+def test_a_stated_kind_holds_and_references_follow_a_split(tmp_path):
+    events = ["A man sits down and smiles", {"text": "she looks sad", "kind": "action"}, "A cat wakes"]
+    events.append({"text": "he gasps", "emotion": "fear", "cause": 2})
+    shots = [{"text": "One.", "events": [0, 1]}, {"text": "Two.", "events": [2, 3]}]
+    (tmp_path / "s.jsonl").write_text(json.dumps({"prompt": "A tale.", "events": events, "shots": shots}))
+    (prompt,) = t2v_eval.prompts(tmp_path / "s.jsonl")
+    assert [event.emotion for event in prompt.events] == [None, "happy", None, None, "fear"]
+    assert prompt.events[prompt.events[4].cause].text == "A cat wakes"
+    assert [shot.events for shot in prompt.shots] == [(0, 1, 2), (3, 4)]

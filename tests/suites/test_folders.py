@@ -104,7 +104,7 @@ def test_a_long_prompt_gets_an_id_that_can_name_a_file_and_a_run_keeps_its_own(b
 
 def test_a_still_scene_is_judged_and_a_still_action_is_explained(score, bench):
     (run,) = score("still-prompt")
-    assert len(bench.judge.requests) == 1 and "Nothing moves" not in " ".join(run.notes)
+    assert len(bench.judge.requests) == 2 and "Nothing moves" not in " ".join(run.notes)
     (still,) = (CASES / "still-prompt/videos").iterdir()
     outcome = bench.score(still, events=["A cat jumps off a table"], out="action")
     assert outcome.report.runs[0].metrics["completion"].value == 0
@@ -116,7 +116,7 @@ def test_a_prompt_that_calls_itself_still_is_judged_whatever_its_verbs(bench):
     Path("v").mkdir()
     shutil.copy(next((CASES / "still-prompt/videos").iterdir()), f"v/{load_suite('s.txt').prompts[0].id}.mp4")
     t2v_eval.score("v", suite="s.txt", judge="openai:fake", base_url=bench.judge.url)
-    assert len(bench.judge.requests) == 1
+    assert len(bench.judge.requests) == 2  # one reads the prose, and one judges
 
 
 def test_hdr_reaches_the_judge_in_its_own_colours():

@@ -4,11 +4,11 @@ import json
 import pytest
 
 from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.english.events import events_of
 from t2v_eval.errors import InputError
 from t2v_eval.sources import storyeval
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.suites.load import list_suites, load_suite
-from t2v_eval.suites.splitting import split_events
 
 ENTRY = {"prompt": "A cat sits, and then runs.", "event_list": ["A cat sits", "And then it runs"], "class": ["animal"]}
 
@@ -93,19 +93,4 @@ def test_storyevals_real_prompts(shared_data):
     prompts = load_suite(f"storyeval:{shared_data / 'storyeval/all_prompts.json'}").prompts
     assert (len(prompts), sum(len(prompt.events) for prompt in prompts)) == (423, 1164)
     assert [storyeval.file_stem(prompt.text) for prompt in prompts] == [prompt.id for prompt in prompts]
-    assert sum(len(split_events(prompt.text)) == len(prompt.events) for prompt in prompts) == 388
-
-
-@pytest.mark.parametrize(
-    ("prompt", "events"),
-    [
-        ("A man kneels, ties his shoe, and then stands.", ["A man kneels", "The man ties his shoe", "The man stands"]),
-        ("Dr. Lee waves. She leaves; the door shuts!", ["Dr. Lee waves", "She leaves", "The door shuts!"]),
-        ("A girl buys apples, pears, and plums.", ["A girl buys apples, pears, and plums"]),
-        ("In a park, a dog runs, cinematic, 4k", ["In a park, a dog runs, cinematic, 4k"]),
-        ("First, a bell rings. Finally, a cat wakes.", ["A bell rings", "A cat wakes"]),
-        ("猫坐下。猫跑了。", ["猫坐下", "猫跑了"]),
-    ],
-)
-def test_splitting(prompt, events):
-    assert split_events(prompt) == events
+    assert sum(len(events_of(prompt.text)) == len(prompt.events) for prompt in prompts) == 357

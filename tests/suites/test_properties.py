@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Source
+from t2v_eval.english.events import events_of
 from t2v_eval.errors import InputError
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.suites.labels import read_labels
 from t2v_eval.suites.load import load_suite
-from t2v_eval.suites.splitting import split_events
 from t2v_eval.suites.video_map import read_map
 
 WORDS = "id prompt events event event_1 emotion_2 label labels file seed text kind emotion story tags order happy 0 1"
@@ -79,6 +79,6 @@ def test_any_text_survives_export(folder, name, text, events, tags):
 @many
 @given(TEXTS.filter(str.strip))
 def test_any_prompt_has_events(prompt):
-    events = split_events(prompt)
+    events = events_of(prompt)
     assert events
-    assert all(event.strip() for event in events)
+    assert all(event.text.strip() for event in events)

@@ -1,7 +1,6 @@
 import csv
 import datetime
 import json
-import logging
 import zipfile
 
 import openpyxl
@@ -119,18 +118,16 @@ def test_an_emotion_that_no_event_names_is_added(load):
     assert [(event.emotion, event.derived) for event in prompt.events] == [(None, False), ("fear", True)]
 
 
-def test_bare_prompts_get_derived_events_that_are_shown(load, caplog):
-    with caplog.at_level(logging.WARNING):
-        prompts = load("a.txt", f"# mine\n1. {PROMPT}\n\n2. A sign, text, 4k\n3. {PROMPT}\n")
+def test_bare_prompts_get_derived_events_that_are_marked(load):
+    prompts = load("a.txt", f"# mine\n1. {PROMPT}\n\n2. A sign, text, 4k\n3. {PROMPT}\n")
     assert gist(prompts)[:2] == [
         ("Zoë_opens_a_box_and_then_waves", PROMPT, EVENTS),
-        ("A_sign_text_4k", "A sign, text, 4k", ["A sign, text, 4k"]),
+        ("A_sign_text_4k", "A sign, text, 4k", ["A sign, text"]),
     ]
     assert all(event.derived for prompt in prompts for event in prompt.events)
     assert [prompt.source.id for prompt in prompts] == ["0", "1", "2"]
     assert prompts[2].id != prompts[0].id
     assert prompts[2].cluster == prompts[0].cluster
-    assert "Zoë opens a box | Zoë waves" in caplog.text
 
 
 def test_no_break_spaces_are_spaces_in_prose(load):

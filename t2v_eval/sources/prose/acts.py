@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Beat
+from t2v_eval.english.dictionary import classes, present, verb
 from t2v_eval.sources.prose import lexicon
-from t2v_eval.sources.prose.lexicon import FACE_VERBS, GESTURE_VERBS, SPEAKING, STARTING, UNSEEN, feeling, present, verb
+from t2v_eval.sources.prose.lexicon import FACE_VERBS, GESTURE_VERBS, SPEAKING, STARTING, UNSEEN, feeling
 from t2v_eval.sources.prose.people import MENTION
 from t2v_eval.world.filmable import unfilmable
 from t2v_eval.world.nouns import words
@@ -65,7 +66,7 @@ def _plain(sentence: str) -> str:
     """The sentence without a script's capitals, strangers' possessives, or commas that only separate adjectives."""
 
     def describes(word: str) -> bool:
-        return "-" in word or "ADJ" in lexicon.classes(word) or word.endswith("ed")
+        return "-" in word or "ADJ" in classes(word) or word.endswith("ed")
 
     def unbroken(pair: re.Match[str]) -> str:
         return f"{pair[1]} {pair[2]}" if describes(pair[2]) and not verb(pair[3], "VBZ", "VBG") else pair[0]
@@ -111,7 +112,7 @@ def _predicates(text: str, forms: Sequence[str]) -> Iterator[tuple[str, str, str
     parts = [""]
     for joint, part in re.findall(r"(^|,? (?:and then|and|then) |, )(.+?)(?=,? (?:and|then) |, |$)", text):
         opening = re.match(r"(?:\w+ly )?(\w+)( \w+)?", part)
-        is_noun = opening and joint and "NOUN" in lexicon.classes(opening[1]) and (opening[2] or "") == " of"
+        is_noun = opening and joint and "NOUN" in classes(opening[1]) and (opening[2] or "") == " of"
         if (
             opening
             and verb(opening[1], *forms)

@@ -2,7 +2,7 @@
 
 import re
 
-from t2v_eval.sources.prose.lexicon import verb
+from t2v_eval.english.dictionary import verb
 from t2v_eval.sources.prose.people import MENTION
 from t2v_eval.world.filmable import unfilmable
 

@@ -1,16 +1,10 @@
-"""The words that the rules know, and English verb forms."""
+"""The words that the rules for screenplays and benchmarks know."""
 
 import re
-from functools import cache
 
-from t2v_eval.core import EMOTIONS, Emotion, Gender, Gesture
+from t2v_eval.core import EMOTIONS, Emotion, Gesture
 from t2v_eval.world.nouns import words
 
-WOMEN = words(
-    "woman lady girl mother mom wife sister daughter aunt grandmother waitress actress queen female mrs ms miss"
-)
-MEN = words("man gentleman boy guy father dad husband brother son uncle grandfather waiter king male mr")
-GENDERS: dict[str, Gender] = {**dict.fromkeys(WOMEN, "woman"), **dict.fromkeys(MEN, "man")}
 ROLES = words(
     "child kid teenager stranger friend neighbor neighbour doctor nurse teacher clerk driver guard officer customer"
     " receptionist conductor employee patient bartender"
@@ -55,31 +49,6 @@ def feeling(text: str) -> Emotion | None:
     if _DENIAL.search(text):
         return None
     return next((name for name, one in EMOTIONS.items() if re.search(rf"\b({one.manner})\b", text, re.I)), None)
-
-
-@cache
-def classes(word: str) -> frozenset[str]:
-    """NOUN, VERB, ADJ, ADV and AUX; none for a name or an unknown word."""
-    import lemminflect
-
-    return frozenset(lemminflect.getAllLemmas(word.lower()))
-
-
-@cache
-def verb(word: str, *tags: str) -> str | None:
-    """The dictionary form, if the word can be a verb in one of these Penn Treebank forms."""
-    import lemminflect
-
-    for lemma in lemminflect.getAllLemmas(word, "VERB").get("VERB", ()):
-        if any(word in lemminflect.getInflection(lemma, tag) for tag in tags):
-            return str(lemma)
-    return None
-
-
-def present(lemma: str) -> str:
-    import lemminflect
-
-    return str(lemminflect.getInflection(lemma, "VBZ")[0])
 
 
 def sentences(text: str) -> list[str]:

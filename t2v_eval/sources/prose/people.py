@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from t2v_eval.core import Age, Beat, Character, Gender
-from t2v_eval.sources.prose.lexicon import GENDERS, ROLES, classes, sentences, verb
+from t2v_eval.english.dictionary import classes, verb
+from t2v_eval.english.words import GENDERS
+from t2v_eval.sources.prose.lexicon import ROLES, sentences
 
 MENTION = re.compile(r"\{([^{}:]+)(?::\w+)?\}")
 _PRONOUN = re.compile(r"\b(she|her|herself|he|him|his|himself)\b(?=(?: (\w+))?)", re.IGNORECASE)

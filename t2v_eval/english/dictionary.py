@@ -1,0 +1,37 @@
+"""Parts of speech and verb forms, from lemminflect's dictionary."""
+
+from functools import cache
+
+
+@cache
+def classes(word: str) -> frozenset[str]:
+    """NOUN, VERB, ADJ, ADV and AUX; none for a name or an unknown word."""
+    import lemminflect
+
+    return frozenset(lemminflect.getAllLemmas(word.lower()))
+
+
+@cache
+def lemmas(word: str) -> frozenset[str]:
+    """The word and each of its dictionary forms: "saw" gives "saw" and "see"."""
+    import lemminflect
+
+    return frozenset({word}.union(*lemminflect.getAllLemmas(word).values()))
+
+
+@cache
+def verb(word: str, *tags: str) -> str | None:
+    """The dictionary form, if the word can be a verb in one of these Penn Treebank forms."""
+    import lemminflect
+
+    for lemma in lemminflect.getAllLemmas(word, "VERB").get("VERB", ()):
+        if any(word in lemminflect.getInflection(lemma, tag) for tag in tags):
+            return str(lemma)
+    return None
+
+
+def present(lemma: str) -> str:
+    """The form that goes with "she"."""
+    import lemminflect
+
+    return str(lemminflect.getInflection(lemma, "VBZ")[0])

@@ -1,0 +1,103 @@
+"""Asks a judge for JSON about text alone, and keeps every reply on disk so that none is paid for twice."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+from t2v_eval.core import Record, Usage
+from t2v_eval.errors import Deferred, ItemError, Refused, Stopped
+from t2v_eval.judges.base import Judge, Transcript
+from t2v_eval.utils import cache
+
+Work = TypeVar("Work")
+Result = TypeVar("Result")
+
+_CHARACTERS_PER_TOKEN = 4
+_REPLY_FACTOR = 3  # a list of events quotes the story and tells it again, with JSON around each
+
+
+class Request(NamedTuple):
+    instruction: str
+    material: object
+    schema: dict[str, Any] | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.instruction}\n\n{json.dumps(self.material, ensure_ascii=False)}"
+
+    @property
+    def reply_tokens(self) -> int:
+        return 50 + _REPLY_FACTOR * len(str(self.material)) // _CHARACTERS_PER_TOKEN
+
+
+class Writing(Record):
+    """A reply as it came."""
+
+    text: str
+
+
+def can_write(judge: Judge) -> bool:
+    """Whether it keeps to a format well enough to be given the prose."""
+    return judge.profile.writes and judge.profile.protocol == "written"
+
+
+class Writer:
+    def __init__(self, judge: Judge) -> None:
+        self.name, self._judge = judge.name, judge
+
+    def kept(self, request: Request) -> dict[str, Any] | None:
+        """The answer, if it has been given before."""
+        writing = cache.cached(Writing, self._judge.identity(), request.text)
+        return _object_in(writing.text) if writing else None
+
+    def estimate(self, request: Request) -> Usage:
+        if self.kept(request) is not None:
+            return Usage()
+        return self._judge.estimate((), request.text, request.reply_tokens)
+
+    def ask(self, request: Request) -> dict[str, Any]:
+        """The object in the reply; empty if there is none. Raises `Stopped` if no reply comes."""
+        if (kept := self.kept(request)) is not None:
+            return kept
+        transcript = Transcript(reply_tokens=request.reply_tokens)
+        try:
+            text = self._judge.write((), request.text, transcript, parse=str, schema=request.schema, temperature=0)
+        except Refused:
+            text = ""
+        except ItemError as error:
+            if not transcript.exchanges:
+                raise Stopped(f"{self.name} could not read the stories. {error} The replies so far are kept.") from None
+            text = ""  # it did reply, but to no end, so asking in the next command would only cost again
+        cache.keep(Writing(text=text), self._judge.identity(), request.text)
+        return _object_in(text)
+
+    def each(self, do: Callable[[Work], Result], work: Sequence[Work]) -> list[Result]:
+        """Do work that asks, as many at once as the judge takes. Answers that come in a batch are waited for."""
+
+        def attempt(item: Work) -> Result | Deferred:
+            try:
+                return do(item)
+            except Deferred as deferred:
+                return deferred
+
+        while True:
+            if self._judge.concurrency == 1 or len(work) < 2:
+                results = [attempt(item) for item in work]
+            else:
+                with ThreadPoolExecutor(self._judge.concurrency) as pool:
+                    results = list(pool.map(attempt, work))
+            done = [result for result in results if not isinstance(result, Deferred)]
+            if len(done) == len(work):
+                return done
+            for settle in {result.settle for result in results if isinstance(result, Deferred)}:
+                settle()
+
+
+def _object_in(reply: str) -> dict[str, Any]:
+    found = re.search(r"\{.*\}", reply.rpartition("</think>")[2], re.DOTALL)
+    try:
+        return dict(json.loads(found[0] if found else "{}"))
+    except ValueError:
+        return {}
