@@ -39,9 +39,9 @@ class StoryValidation:
 
 def main(model: str, judge: str = "auto", *, count: int = 8, **settings: Any) -> None:
     accelerator = Accelerator()
-    validate = StoryValidation(accelerator, judge, count)
     dtype = torch.float32 if accelerator.device.type == "cpu" else torch.bfloat16
     pipeline = DiffusionPipeline.from_pretrained(model, dtype=dtype).to(accelerator.device)
+    validate = StoryValidation(accelerator, judge, count)  # after the pipeline, so that `auto` fits beside it
     accelerator.print(validate(pipeline, step=0, **settings))  # in training, this goes inside the loop
     accelerator.end_training()
 

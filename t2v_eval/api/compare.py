@@ -15,7 +15,7 @@ from t2v_eval.metrics.paired import differences
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
-from t2v_eval.reporting.leaderboards import changed_stories, format_differences, mismatches, names
+from t2v_eval.reporting.leaderboards import REWRITING, changed_stories, format_differences, mismatches, names
 from t2v_eval.reporting.privacy import shareable
 from t2v_eval.runs.folder import chosen_parts
 from t2v_eval.runs.opening import open_runs
@@ -110,6 +110,11 @@ def _among(run: RunResult, runs: list[RunResult]) -> bool:
 
 
 def _mismatch(part: str, values: list[object], titles: list[str]) -> str:
+    if part == REWRITING:
+        helped = words.series([title for title, value in zip(titles, values, strict=True) if value])
+        return (
+            f"A prompt rewriter may have drawn the inferences for {helped}, so no winner is named against the others."
+        )
     detail = "; ".join(f"{title}: {value}" for title, value in zip(titles, values, strict=True))
     shown = f" ({detail})" if part in {"suite", "mode", "judge", "server", "protocol", "votes", "threshold"} else ""
     return f"The runs differ in {part}{shown}, so a difference may not be the models' doing."

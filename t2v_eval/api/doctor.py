@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from t2v_eval.generators.hosted.models import VENDORS
 from t2v_eval.judges.hosted.services import SERVERS
-from t2v_eval.utils import cuda
+from t2v_eval.utils import cuda, hardware
 from t2v_eval.utils.environment import installed
 
 _EXTRAS = {
@@ -20,7 +20,7 @@ _EXTRAS = {
     "slurm": ("submitit",),
     "ray": ("ray",),
 }
-_KERNELS = ("flash-linear-attention", "causal-conv1d")
+_KERNELS = ("flash-linear-attention",)
 _DECODERS = {"H.264": "h264", "HEVC": "hevc", "AV1": "libdav1d", "VP8": "vp8", "VP9": "vp9", "ProRes": "prores"}
 
 
@@ -46,9 +46,9 @@ def _extras() -> Iterator[Diagnosis]:
 
 
 def _hardware() -> Iterator[Diagnosis]:
-    import psutil
-
-    yield Diagnosis("Hardware", "CPU", True, f"{os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GiB")
+    yield Diagnosis(
+        "Hardware", "CPU", True, f"{hardware.cores()} cores, {hardware.main_memory().total / 2**30:.0f} GiB"
+    )
     yield from _gpus()
     sbatch = shutil.which("sbatch")
     yield Diagnosis("Hardware", "Slurm", bool(sbatch), sbatch or "no sbatch on the PATH")
@@ -69,7 +69,7 @@ def _gpus() -> Iterator[Diagnosis]:
     elif torch.cuda.is_available():
         yield from map(_card, range(torch.cuda.device_count()))
         lacking = [name for name in _KERNELS if not installed(name)]
-        detail = f"Qwen3.5 judges are much slower without them: pip install {' '.join(lacking)}"
+        detail = f"Qwen3.5 judges are much slower without it: pip install {' '.join(lacking)}"
         yield Diagnosis("Hardware", "Qwen3.5 kernels", not lacking, detail if lacking else ", ".join(_KERNELS))
     elif not torch.version.cuda and shutil.which("nvidia-smi"):
         advice = "Install a CUDA build: https://pytorch.org/get-started/locally/"

@@ -1,7 +1,7 @@
 """What a `Scorer` returns."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from t2v_eval.core import EVENTS, EXPRESSIONS, Emotion, EventResult, Status, Usage, VideoResult, VoteRule
@@ -67,3 +67,17 @@ class Rewards(list[float]):
         listed = list(scores)
         super().__init__(score.reward for score in listed)
         self.reasons = {number: score.reason for number, score in enumerate(listed) if score.status != "scored"}
+
+    def filled(self, prompts: Sequence[object]) -> list[float]:
+        """The rewards with each NaN replaced by the mean of its prompt's other videos, which gives it no advantage.
+
+        Where its prompt has no reward, the mean of the batch is taken, or else 0.
+        """
+        known = [(prompt, value) for prompt, value in zip(prompts, self, strict=True) if not math.isnan(value)]
+        result = []
+        for prompt, value in zip(prompts, self, strict=True):
+            if math.isnan(value):
+                others = [other for same, other in known if same == prompt] or [other for _, other in known]
+                value = sum(others) / len(others) if others else 0.0
+            result.append(value)
+        return result

@@ -41,4 +41,7 @@ def command(
     elif output and output.suffix.lower() == ".txt":
         raise InputError("A job sheet has several columns. End its name with .csv or .jsonl.")
     else:
-        write_rows([job._asdict() for job in t2v_eval.job_sheet(model=model, **shared)], output)
+        jobs = t2v_eval.job_sheet(model=model, **shared)
+        write_rows(
+            [{name: value for name, value in job._asdict().items() if value is not None} for job in jobs], output
+        )

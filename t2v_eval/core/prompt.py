@@ -73,6 +73,8 @@ class Prompt(Record):
     questions: tuple[Question, ...] = ()
     story: Story | None = None
     seconds: float | None = Field(default=None, gt=0)  # that the whole story needs
+    image: str | None = None  # the path of its first frame
+    image_sha256: str = ""  # empty if that file could not be read
     prose: str = ""  # if the user listed no events: a hash of all that they did give
     read_by: str = ""  # the language model that found the events in that prose; empty if rules did
 

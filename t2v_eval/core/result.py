@@ -103,6 +103,7 @@ class RunResult:
     given_folder: Path | None = None  # `folder` as the user named it
     suite_files: tuple[Path, ...] = ()  # the user's file or folder that the stories were read from
     benchmark: BenchmarkResult | None = None  # of its instrument
+    may_rewrite: bool = False  # whether a language model may have reworded its prompts
     unfit: str = ""  # why its judge names no winner, such as "is small"; empty if it may
 
     @property

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from PIL.Image import Image
+
 from t2v_eval.core import Prompt, Suite, Usage, digest, with_events_found
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
-from t2v_eval.generators.base import Clip, ClipRequest, Generator
+from t2v_eval.generators.base import CHAIN, Clip, ClipRequest, Generator
 from t2v_eval.generators.length import warn_if_too_short
 from t2v_eval.generators.receipts import receipts_in
+from t2v_eval.runs.first_frames import first_frame
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.purchases import clear_work, keep_cost, work_folder
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
@@ -66,6 +69,7 @@ class GenerateStage(Stage):
     def check(self, items: Sequence[Item]) -> None:
         """Before any weights load: say which prompts cannot be sent or will not fit a clip, and stop if none can."""
         prompts = {item.prompt.id: item.prompt for item in items}
+        self._check_images(list(prompts.values()))
         refusals = {name: plan for name, prompt in prompts.items() if isinstance(plan := self._plan(prompt), Refused)}
         sent = ((prompt, len(plan)) for prompt in prompts.values() if isinstance(plan := self._plan(prompt), tuple))
         warn_if_too_short(self._generator.info, sent)
@@ -75,6 +79,17 @@ class GenerateStage(Stage):
         if len(refusals) == len(self._run.prompts):
             raise InputError(f"{self._generator.info.name} can take none of these prompts. {name}: {reason}")
         log.warning("%d of the prompts cannot be sent and will count as refused. %s: %s", len(refusals), name, reason)
+
+    def _check_images(self, prompts: Sequence[Prompt]) -> None:
+        pictured = [prompt for prompt in prompts if prompt.image]
+        if pictured and not self._generator.takes_image:
+            raise InputError(
+                f"{self._generator.info.name} cannot start from a picture, and {len(pictured)} of the stories have an "
+                f"`image`, such as {pictured[0].id!r}. Remove it from the suite, or use a model that takes one: "
+                "wan-2.2-5b, ltx-video, ltx-2, or a plug-in with a parameter `image`."
+            )
+        for prompt in pictured:
+            first_frame(self._run, prompt)
 
     def estimate(self, items: Sequence[Item]) -> Usage:
         if not self.paid:
@@ -149,7 +164,10 @@ class GenerateStage(Stage):
             for number, (text, clip) in enumerate(zip(texts, clips, strict=True)):
                 if not _is_own(clip):
                     share = _share_of(progress, number, len(texts))
-                    self._make_clip(ClipRequest(item.prompt, text, item.seed, clip.parent, share), clip)
+                    image = self._start_of(item.prompt, clips[:number])
+                    self._make_clip(
+                        ClipRequest(item.prompt, text, item.seed, clip.parent, share, image, number + 1), clip
+                    )
             if len(clips) == 1:
                 file.parent.mkdir(exist_ok=True)
                 clips[0].replace(file)
@@ -157,6 +175,15 @@ class GenerateStage(Stage):
                 with replacing(file) as draft:
                     join_videos(clips, draft)
         return self._record(item, file=name, info=self._info(item, file), sha256=sha256(file), stamp=stamp(file))
+
+    def _start_of(self, prompt: Prompt, earlier: Sequence[Path]) -> Image | None:
+        """The picture that a shot starts from. It is read from the clip's file, so that a restart changes nothing."""
+        if not earlier:
+            return first_frame(self._run, prompt)
+        if not self._generator.info.settings.get(CHAIN):
+            return None
+        before = Video(earlier[-1])
+        return before.frames_at([before.info.duration])[0].image
 
     def _info(self, item: Item, file: Path) -> VideoInfo:
         """The video's size and rate. A lone clip need not be decoded again for them."""

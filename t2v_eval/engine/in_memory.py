@@ -27,6 +27,7 @@ class InMemoryJudging:
         self._scorer, self._judge = scorer, scorer.judge
         self._held: cache.Held = {}
         self._settings = torch_settings()
+        self._writer = Writer(self._judge)
         self._reading = threading.Lock()  # or two threads could get different events for one story
         self._turns = threading.Semaphore(self._judge.concurrency)  # a trainer may call from several threads
         with left_as_found(), self._settings(), cache.in_memory(self._held):
@@ -38,7 +39,7 @@ class InMemoryJudging:
         unread = {story.prose: story for story in stories if story.prose and not story.read_by}
         if not (unread and can_write(self._judge)):
             return list(stories)
-        writer = Writer(self._judge)
+        writer = self._writer
 
         def read(story: Prompt) -> Prompt:
             with self._turns, self._settings(), cache.in_memory(self._held):

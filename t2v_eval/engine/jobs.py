@@ -23,6 +23,7 @@ from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.power import detectable_difference
 from t2v_eval.metrics.ranking import ranked_metric, whole_pairs
 from t2v_eval.runs.benchmarked import copy_into_run
+from t2v_eval.runs.first_frames import keep_first_frames
 from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.migrate import upgrade
@@ -140,6 +141,7 @@ class GenerateJob:
         with editing(self.run.path):  # another process may have added to the run since it was read
             held = Run.existing(self.run.path, self._manifest)
             extended_run(self.run.path, held, self._manifest, self._suite, self._limit).save()
+            keep_first_frames(self.run)
 
     def do(self, worker: WorkerOptions) -> int:
         return work(self._stage, self.pending, worker)

@@ -4,7 +4,10 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from t2v_eval.errors import InputError
@@ -13,6 +16,7 @@ Thing = TypeVar("Thing")
 
 # Rank, number of ranks, and rank on this node. A batch script has SLURM_NTASKS with no srun, so ask for the step's.
 _LAUNCHERS = (("RANK", "WORLD_SIZE", "LOCAL_RANK"), ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"))
+_GPU_DEVICES = (Path("/dev/nvidiactl"), Path("/dev/kfd"), Path("/dev/dxg"))
 
 
 class Shard(NamedTuple):
@@ -55,10 +59,20 @@ def visible_gpus() -> list[str]:
     if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [gpu.strip() for gpu in listed.split(",") if gpu.strip() not in {"", "-1"}]
     if not shutil.which("nvidia-smi"):
-        return []
+        return [str(number) for number in range(_counted_by_torch())]
     query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
     reply = subprocess.run(query, capture_output=True, text=True, check=False)
     return reply.stdout.split() if reply.returncode == 0 else []
+
+
+@cache
+def _counted_by_torch() -> int:
+    """The GPUs of an AMD machine, or of a container without nvidia-smi. A child counts, so that CUDA starts later."""
+    if not any(device.exists() for device in _GPU_DEVICES):
+        return 0
+    command = [sys.executable, "-P", "-c", "import torch; print(torch.cuda.device_count())"]
+    reply = subprocess.run(command, capture_output=True, text=True, check=False)
+    return int(reply.stdout.split()[-1]) if reply.returncode == 0 else 0
 
 
 def _launcher(environment: Mapping[str, str]) -> tuple[str, str, str] | None:

@@ -4,14 +4,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import Field
 
 from t2v_eval.core import Prompt, Record, Usage
+from t2v_eval.staging.timing import seconds_needed
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.identity import Pluggable
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+CHAIN = "chain"  # the setting that starts each shot from the last frame of the one before
 CODE = "code"  # the setting that holds the hash of a plug-in's code
 SAME_CODE = "same_code"  # the key of --set that names the hash to record in its place
 
@@ -49,6 +54,20 @@ class ClipRequest:
     seed: int
     workdir: Path  # this clip's own folder in the run; it outlives a crash, and may not exist yet
     progress: Callable[[float], None] = lambda share: None
+    image: "Image | None" = None  # to start from: the story's first frame, or the last frame of the shot before
+    shot: int = 1  # the clip's number in its video
+
+    @property
+    def seconds(self) -> float:
+        """How long this clip's part of the story needs."""
+        is_whole = not self.prompt.shots or self.text in (self.prompt.text, self.prompt.short)
+        return seconds_needed(self.prompt, None if is_whole else self.prompt.shots[self.shot - 1].events)
+
+    @property
+    def segments(self) -> list[dict[str, Any]]:
+        """The story's timed events, each with its `start`, `end` and `text`. None is withheld or unwanted."""
+        told = (event for event in self.prompt.events if not (event.withheld or event.absent))
+        return [event.model_dump(include={"start", "end", "text"}) for event in told if event.start is not None]
 
 
 @dataclass(frozen=True)
@@ -59,14 +78,22 @@ class Workload:
     video_bytes: float = 0
     download_bytes: float = 0  # once, before the first clip
     parameters: float = 0  # of the denoiser
+    memory_bytes: float = 0  # of the weights, once they are loaded
 
 
 class Clip(Record):
     """How one clip was made."""
 
     sent: str
+    rewritten: str | None = None  # what the model saw in its place, if the service or plug-in says
     details: dict[str, Any] = {}
     cost: float | None = 0.0
+
+    @property
+    def may_be_rewritten(self) -> bool:
+        """Whether a language model may have reworded the prompt, and so have drawn an inference for the video model."""
+        is_rewritten = self.rewritten is not None and self.rewritten.split() != self.sent.split()
+        return is_rewritten or self.details.get("rewriting", "off") != "off"
 
 
 class Generator(Pluggable, ABC):
@@ -75,6 +102,7 @@ class Generator(Pluggable, ABC):
     info: GeneratorInfo
     concurrency = 1
     paid = False
+    takes_image = False  # whether a clip can start from a picture
     unavailable = ""  # why it can plan here but not generate
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:

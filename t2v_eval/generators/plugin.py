@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Any, cast
 
 from t2v_eval.errors import InputError
-from t2v_eval.generators.base import CODE, SAME_CODE, Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
+from t2v_eval.generators.base import (
+    CHAIN,
+    CODE,
+    SAME_CODE,
+    Clip,
+    ClipRequest,
+    Generator,
+    GeneratorInfo,
+    GeneratorOptions,
+)
 from t2v_eval.utils import identity, plugins
 
 
@@ -51,6 +60,8 @@ class _Plugged:
         self._generator, self._is_ours = generator, is_ours
         info = getattr(generator, "info", None) or GeneratorInfo(name=plugins.without_folder(name))
         settings = identity.plain_arguments(generator) | info.settings | {CODE: code}
+        if generator.takes_image:
+            settings.setdefault(CHAIN, True)
         self.info = info.model_copy(update={"settings": settings})
 
     def __getattr__(self, name: str) -> Any:

@@ -48,6 +48,7 @@ class StandIn(Generator):
         self._settings = read_settings(Settings, defaults | self._given, "--set", others=True)
         if self._preset and not self._settings.force:
             check_shape(self._settings, self._preset)
+        self.takes_image = self._preset is None or bool(self._preset.image_pipeline)  # a plug-in may take one
         self._asked = self._given if self._preset else options.settings
         self.info = GeneratorInfo(name=name, settings=self._settings.recorded() if self._preset else {})
 

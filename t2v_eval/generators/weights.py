@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers
 
 from t2v_eval.errors import InputError
 
@@ -12,7 +13,9 @@ _UNUSED_BY_TEXT = ("lm_head.", "visual.", "vision_tower.", "multi_modal_projecto
 
 def load_strictly(kind: Any, folder: Path, dtype: torch.dtype, variant: str | None, *, exact: bool = False) -> Any:
     """Fail if the files lack a tensor or, when `exact`, hold one that the model has no place for."""
-    model, report = kind.from_pretrained(folder, dtype=dtype, variant=variant, output_loading_info=True)
+    # transformers would fetch kernels from the hub, which a node without internet cannot reach.
+    options = {"use_kernels": False} if issubclass(kind, transformers.PreTrainedModel) else {}
+    model, report = kind.from_pretrained(folder, dtype=dtype, variant=variant, output_loading_info=True, **options)
     faults = {
         "missing": [key for key in report["missing_keys"] if not any(part in key for part in _UNUSED_BY_TEXT)],
         "unexpected": report["unexpected_keys"] if exact else [],

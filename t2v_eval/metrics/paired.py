@@ -54,12 +54,19 @@ def differences(runs: Sequence[RunResult], metric: str = "completion") -> list[D
 def story_differences(scores: Sequence[StoryScores], runs: Sequence[RunResult] = ()) -> list[Difference]:
     """`runs` are those that the scores come from, if they are a judge's."""
     unfit = {index for index, run in enumerate(runs) if run.unfit}
+    helped = {index for index, run in enumerate(runs) if _may_have_help(run)}
     found = []
     for (first, ours), (second, theirs) in combinations(enumerate(scores), 2):
         gaps = [(cluster, score - theirs[story][1]) for story, (cluster, score) in ours.items() if story in theirs]
         if gaps:
-            found.append(replace(difference(first, second, gaps), may_decide=unfit.isdisjoint((first, second))))
+            may_decide = unfit.isdisjoint((first, second)) and (first in helped) == (second in helped)
+            found.append(replace(difference(first, second, gaps), may_decide=may_decide))
     return corrected(found)
+
+
+def _may_have_help(run: RunResult) -> bool:
+    """Whether a prompt rewriter may have drawn the inferences that the run is scored on."""
+    return run.may_rewrite and any(video.prompt.mode == "implied" for video in run.videos)
 
 
 def corrected(found: Sequence[Difference]) -> list[Difference]:

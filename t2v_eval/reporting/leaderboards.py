@@ -16,6 +16,7 @@ from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.metrics.summary import counted
 from t2v_eval.reporting import trust, words
 
+REWRITING = "prompts"
 NEARLY_ALL = 0.9  # of a run's stories: a few unscored ones are counted beside its score, and need no warning
 
 
@@ -117,7 +118,10 @@ def comparable(
     """The runs in groups that were measured alike, by title. Within a group they may differ in the part `across`."""
     groups, differing = defaultdict(list), mismatches(runs).keys() - {across}
     for run in runs:
-        groups[digest({part: value for part, value in method(run).items() if part in differing})].append(run)
+        parts = {part: value for part, value in method(run).items() if part in differing}
+        if across == "mode" and run.may_rewrite and REWRITING in differing:  # its told run stays beside its implied one
+            parts[REWRITING] = "may be rewritten"
+        groups[digest(parts)].append(run)
     leaders = [group[0] for group in groups.values()]
     titles = [_title(group, across, shown) for group in groups.values()]
     variants = [
@@ -156,6 +160,8 @@ def unshared(runs: Sequence[Sequence[VideoResult]], unscored: Unscored, suite: s
 def method(run: RunResult) -> dict[str, object]:
     """All that must be equal for two scores to be comparable."""
     found: dict[str, object] = {"suite": suite_of(run), "mode": mode_of(run), "judge": run.judge}
+    if run.may_rewrite and mode_of(run) == "implied":  # a rewriter can draw the inference for the video model
+        found[REWRITING] = "may be rewritten"
     if tool := run.instrument:
         found |= {
             "protocol": tool.protocol,

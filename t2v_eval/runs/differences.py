@@ -31,8 +31,10 @@ def refuse_if_different(path: Path, held: Manifest, wanted: Manifest) -> None:
         holds = "stories staged for " + (f"clips of {held.seconds:g} s" if held.seconds else "no length")
         advice = " To go on with this run, leave out --seconds."
     elif changed := changed_settings(held.generator, wanted.generator):
-        holds = "videos made with " + "; ".join(f"{key}={old!r}, not {new!r}" for key, (old, new) in changed.items())
-        advice = _way_to_go_on({key: old for key, (old, _) in changed.items()})
+        holds = "videos made with " + "; ".join(
+            f"{key}={_brief(old)}, not {_brief(new)}" for key, (old, new) in changed.items()
+        )
+        advice = _way_to_go_on({key: old for key, (old, _) in changed.items()}, wanted.generator.assumed)
     else:
         return
     raise InputError(f"{path} holds {holds}. One score must not mix them: choose another --out.{advice}")
@@ -50,7 +52,7 @@ def changed_settings(held: GeneratorInfo, wanted: GeneratorInfo) -> dict[str, tu
     return {key: (old.get(key), new.get(key)) for key in old | new if old.get(key) != new.get(key)}
 
 
-def _way_to_go_on(held: dict[str, Any]) -> str:
+def _way_to_go_on(held: dict[str, Any], assumed: dict[str, Any]) -> str:
     if CODE in held:
         return (
             " The plug-in's code has changed, or an object that it is given. If that changes no video, go on with "
@@ -59,11 +61,16 @@ def _way_to_go_on(held: dict[str, Any]) -> str:
     if _NOT_SETTABLE & held.keys():
         return ""
     values = {key: value for key, value in held.items() if key != "extra"} | (held.get("extra") or {})
-    options = [f"--set {quote(f'{key}={_typed(value)}')}" for key, value in values.items() if value is not None]
+    to_set = {key: value for key, value in values.items() if value is not None or key in assumed}
+    options = [f"--set {quote(f'{key}={_typed(value)}')}" for key, value in to_set.items()]
     steps = [f"give {' '.join(options)}"] if options else []
-    if unset := [key for key, value in values.items() if value is None]:
+    if unset := [key for key in values if key not in to_set]:
         steps.append(f"leave out {', '.join(unset)}, or set to null what you did not give")
     return f" To go on with this run, {', and '.join(steps)}" if steps else ""
+
+
+def _brief(value: Any) -> str:
+    return repr(value) if len(repr(value)) <= 80 else f"{repr(value)[:60]}..."
 
 
 def _typed(value: Any) -> str:

@@ -126,6 +126,7 @@ def _made_from(prompt: Prompt, kind: str | None) -> str:
     if kind:
         shown = (prompt.text, prompt.short, [(shot.text, shot.short) for shot in prompt.shots])
         shown += (prompt.events, prompt.story) if kind != "model" else ()
+        shown += (prompt.image_sha256,) if prompt.image else ()
     return digest(prompt.id, shown)
 
 

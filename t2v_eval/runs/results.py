@@ -24,6 +24,7 @@ from t2v_eval.core import (
     collector_paused,
 )
 from t2v_eval.errors import InputError
+from t2v_eval.generators.base import CHAIN
 from t2v_eval.metrics.correction import as_labelled, corrected_metrics
 from t2v_eval.metrics.judge_error import error_rates
 from t2v_eval.metrics.ranking import ranked_metric
@@ -106,6 +107,7 @@ def result_of(
         suite_files=run.suite_files,
         generator_settings=run.manifest.generator.settings if run.manifest.generator else None,
         benchmark=benchmark,
+        may_rewrite=reader.may_rewrite,
         unfit=_why_unfit(run, judges),
     )
 
@@ -162,6 +164,8 @@ class _Reader:
         self.cast = Counter[int]()  # scored videos by their number of votes, unless those stopped early
         self.short = 0  # scored videos of which some vote failed
         self.lacking = Counter[tuple[str, Status]]()  # scored videos by each check that has no result
+        self.may_rewrite = False
+        self.rewritten = self.chained = 0  # videos whose prompt is known to be reworded, and those of several clips
         self.still = self.blank = 0  # videos in which the rule on motion decided
         self.records, self.cost, self.formats = 0, Usage(), Counter[tuple[int, int, float, float]]()
         self._checks: dict[tuple[tuple[str, Status], ...], dict[str, Status]] = {}
@@ -172,6 +176,9 @@ class _Reader:
         if record is None:
             return VideoResult(prompt, seed, "missing", "not generated yet" if self._run.made_here else "no video")
         self.records += 1
+        self.may_rewrite = self.may_rewrite or any(clip.may_be_rewritten for clip in record.clips)
+        self.rewritten += any(clip.rewritten and clip.may_be_rewritten for clip in record.clips)
+        self.chained += len(record.clips) > 1
         for cost in unreceipted(record):
             self.cost += Usage(cost=cost)
         if info := record.info:
@@ -288,6 +295,12 @@ def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult]
     yield run.part
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from _length_notes(run.manifest, videos)
+    if pictured := sum(bool(prompt.image) for prompt in run.prompts):
+        yield f"{pictured} of the stories start from a given picture."
+    if reader.chained and run.manifest.generator and run.manifest.generator.settings.get(CHAIN):
+        yield "Each shot starts from the last frame of the one before."
+    if reader.rewritten:
+        yield f"The prompts of {reader.rewritten} videos were rewritten before the model saw them. The run records how."
     for reader_name, count in Counter(prompt.read_by for prompt in run.prompts if prompt.prose).items():
         yield f"{count} of the stories list no events. Theirs were found by {reader_name or 'rules, which are rough'}."
     if ranked_metric(run.prompts) == "right_inference" and any(prompt.twin for prompt in run.prompts):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from t2v_eval.core import Record, Usage
 from t2v_eval.errors import Deferred, ItemError, Refused, Stopped
 from t2v_eval.judges.base import Judge, Transcript
-from t2v_eval.utils import cache
+from t2v_eval.utils import cache, log
 
 Work = TypeVar("Work")
 Result = TypeVar("Result")
@@ -46,6 +46,7 @@ def can_write(judge: Judge) -> bool:
 class Writer:
     def __init__(self, judge: Judge) -> None:
         self.name, self._judge = judge.name, judge
+        self._in_vain: set[str] = set()  # requests whose replies were cut off or broken, which the next command repeats
 
     def kept(self, request: Request) -> dict[str, Any] | None:
         """The answer, if it has been given before."""
@@ -61,6 +62,8 @@ class Writer:
         """The object in the reply; empty if there is none. Raises `Stopped` if no reply comes."""
         if (kept := self.kept(request)) is not None:
             return kept
+        if request.text in self._in_vain:
+            return {}
         transcript = Transcript(reply_tokens=request.reply_tokens)
         try:
             text = self._judge.write((), request.text, transcript, parse=str, schema=request.schema, temperature=0)
@@ -69,7 +72,9 @@ class Writer:
         except ItemError as error:
             if not transcript.exchanges:
                 raise Stopped(f"{self.name} could not read the stories. {error} The replies so far are kept.") from None
-            text = ""  # it did reply, but to no end, so asking in the next command would only cost again
+            log.warning("A reply of %s is not used. %s", self.name, error)
+            self._in_vain.add(request.text)
+            return {}
         cache.keep(Writing(text=text), self._judge.identity(), request.text)
         return _object_in(text)
 

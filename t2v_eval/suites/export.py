@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -22,6 +23,9 @@ def write_prompts(prompts: Iterable[Prompt], path: Path | None) -> None:
 
 def write_rows(rows: Rows, path: Path | None) -> None:
     """Write in the format that the extension names, or JSON Lines to standard output."""
+    for row in rows:
+        if path and row.get("image"):  # so that the file can move along with its pictures
+            row["image"] = os.path.relpath(row["image"], path.parent)
     if path is None:
         is_utf8 = (sys.stdout.encoding or "").lower().startswith("utf")
         sys.stdout.write(_json_lines(rows) if is_utf8 else "".join(f"{json.dumps(row)}\n" for row in rows))
@@ -35,7 +39,9 @@ def write_rows(rows: Rows, path: Path | None) -> None:
 
 
 def _row(prompt: Prompt, number: int) -> dict[str, Any]:
-    row = prompt.model_copy(update={"prose": "", "read_by": ""}).as_dict()  # its events are listed from here on
+    row = prompt.model_copy(
+        update={"prose": "", "read_by": "", "image_sha256": ""}
+    ).as_dict()  # its events are listed from here on
     row["events"] = [{"text": event.text, "kind": event.kind, **event.as_dict()} for event in prompt.events]
     row.setdefault("source", {"name": "user", "id": str(number)})
     return row

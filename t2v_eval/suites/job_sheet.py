@@ -21,6 +21,7 @@ class Job(NamedTuple):
     prompt: str
     seed: int
     seconds: float
+    image: str | None = None  # the story's first frame, on its first clip
 
 
 class StampedName(NamedTuple):
@@ -36,9 +37,8 @@ def jobs_of(prompt: Prompt, texts: Sequence[str], seeds: Sequence[int]) -> Itera
     lengths = [seconds_needed(prompt, shot.events) for shot in prompt.shots] if texts[1:] else [seconds_needed(prompt)]
     for seed in seeds:
         for number, (text, seconds) in enumerate(zip(texts, lengths, strict=True), 1):
-            yield Job(
-                f"{slug(prompt.id)}.s{seed}.{stamp_of(prompt)}.clip{number}of{len(texts)}.mp4", text, seed, seconds
-            )
+            name = f"{slug(prompt.id)}.s{seed}.{stamp_of(prompt)}.clip{number}of{len(texts)}.mp4"
+            yield Job(name, text, seed, seconds, prompt.image if number == 1 else None)
 
 
 def stamp_of(prompt: Prompt) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from t2v_eval.core import LEFT_OUT, Dropped, Mode, Prompt, Story, Suite, digest
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.sources.catalog import BENCHMARKS
+from t2v_eval.suites.first_frames import with_first_frame
 from t2v_eval.utils.files import readable, sha256
 
 # A wheel carries the built-in suites beside this file; a checkout keeps them at its root.
@@ -69,7 +70,9 @@ def load_suite(spec: str, mode: Mode = "told", seconds: float | None = None) -> 
 
     path = _users_file(spec)
     suite = _suite(path.stem, str(path.resolve()), read_suite(path), mode)
-    return suite.model_copy(update={"staged_here": False, "content": _content(path, mode)})
+    pictures = [prompt.image_sha256 for prompt in suite.prompts if prompt.image]
+    content = digest(_content(path, mode), pictures) if pictures else _content(path, mode)
+    return suite.model_copy(update={"staged_here": False, "content": content})
 
 
 def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
@@ -78,6 +81,7 @@ def suite_of(prompts: Iterable[Prompt], mode: Mode) -> Suite:
         one.model_copy(update={"tags": tuple(tag for tag in one.tags if not tag.startswith(LEFT_OUT)), "prose": ""})
         for one in prompts
     ]
+    kept = [with_first_frame(prompt, Path()) for prompt in kept]
     # Another list is no edit of this one, so a run refuses it unless it holds all of the run's stories.
     suite = _suite("prompts", f"the list {digest(kept)[:6]}", kept, mode)
     return suite.model_copy(update={"staged_here": False, "content": digest(kept, mode)})

@@ -133,4 +133,6 @@ def _implied(prompt: Prompt) -> Prompt | Dropped:
     if not any(event.withheld for event in staged.events):
         return Dropped(id=prompt.id, reason="no event follows from a belief, so there is nothing to imply")
     # The suite's own words for it outrank the story's.
-    return staged.model_copy(update={name: getattr(prompt, name) for name in ("id", "source", "tags", "group")})
+    return staged.model_copy(
+        update={name: getattr(prompt, name) for name in ("id", "source", "tags", "group", "image", "image_sha256")}
+    )

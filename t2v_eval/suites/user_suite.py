@@ -11,6 +11,7 @@ from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites import cells
 from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.events import ABOUT_EVENT, Fields, add_marked_events, add_story_emotion, row_events
+from t2v_eval.suites.first_frames import with_first_frame
 from t2v_eval.suites.prose import read_prose, with_expressions
 from t2v_eval.suites.table import Row, Table, read_table
 from t2v_eval.suites.twins import paired, twin_of
@@ -40,9 +41,10 @@ _COLUMNS = Columns(
         **ABOUT_EVENT,
         "tags": ("tag", "class", "classes", "category", "categories", "dimension", "topic"),
         "twin": ("twin_of", "twin_pair", "pair", "pair_id", "twin_id"),
+        "image": ("first_frame", "image_path", "start_image", "init_image"),
         "belief": ("twin_belief",),
         **dict.fromkeys(("source", "short", "mode", "group", "seconds", *_STRUCTURES), ()),
-        **dict.fromkeys(("prose", "read_by"), ()),  # in a run's own copy of its suite
+        **dict.fromkeys(("prose", "read_by", "image_sha256"), ()),  # in a run's own copy of its suite
     },
     main="prompt",
     needs=("prompt", "story"),
@@ -75,7 +77,7 @@ def read_suite(path: Path) -> list[Prompt]:
         if prompt.id in places:
             prompt = prompt.model_copy(update={"id": f"{prompt.id}~{number}", "group": prompt.cluster})
         places[prompt.id] = entry.row.place
-        prompts.append(prompt)
+        prompts.append(with_first_frame(prompt, path.parent))
     if table.ignored:
         log.info("%s: not used: %s", path.name, ", ".join(sorted(table.ignored)[:20]))
     return paired(prompts, table, places)
@@ -150,7 +152,7 @@ def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
     for name, value in fields.items():
         if name in _STRUCTURES and not cells.is_blank(value):
             values[name] = cells.structure(value)
-        elif name in ("short", "group", "mode") and not cells.is_blank(value):
+        elif name in ("short", "group", "mode", "image") and not cells.is_blank(value):
             values[name] = cells.text(value, name).lower() if name == "mode" else cells.text(value, name)
         elif name == "seconds" and not cells.is_blank(value):
             values[name] = cells.seconds(value)

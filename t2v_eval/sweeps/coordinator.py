@@ -4,6 +4,7 @@ Paid generators and hosted judges run here, not on workers: they need no GPU, co
 and one process can keep to one cost cap.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
@@ -33,6 +34,8 @@ from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pin
 from t2v_eval.sweeps.worker import options_of
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.plugins import not_imported, runs_new_code
+
+_WORKER_GB = 8  # for the libraries and the frames
 
 
 class Coordinator:
@@ -223,9 +226,13 @@ class Coordinator:
             selection=self._sweep.selection,
             item_seconds=minutes and minutes * 60,
         )
-        dispatch(
-            self._sweep, stage, stage_tasks, videos, self._count_videos if stage == "generate" else self._count_judged
-        )
+        sweep = self._sweep
+        if stage == "generate" and sweep.executor == "slurm" and not sweep.generate.memory_gb:
+            # Slurm's default is often 2 GB a core, and all the weights pass through main memory.
+            needed = max(job.generator.workload().memory_bytes for job in self._making if job.pending)
+            gigabytes = math.ceil(needed / 2**30) + _WORKER_GB if needed > 2**30 else None
+            sweep = sweep.model_copy(update={"generate": sweep.generate.model_copy(update={"memory_gb": gigabytes})})
+        dispatch(sweep, stage, stage_tasks, videos, self._count_videos if stage == "generate" else self._count_judged)
 
     def _count_videos(self) -> int:
         return sum(run.videos.count() for run in self.runs)

@@ -10,6 +10,7 @@ from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.errors import InputError
 from t2v_eval.sweeps.spec import Resources, Sweep
 from t2v_eval.sweeps.supervisor import supervise
+from t2v_eval.utils import hardware
 
 
 def check(sweep: Sweep) -> None:
@@ -24,11 +25,14 @@ def launch(
     gpus = visible_gpus()
     each = min(1, len(gpus)) if resources.gpus is None else resources.gpus
     total = min(most, resources.workers or (len(gpus) // each if each else 1))
-    threads = resources.cpus or os.environ.get("OMP_NUM_THREADS") or max(1, (os.cpu_count() or 1) // total)
+    threads = resources.cpus or os.environ.get("OMP_NUM_THREADS") or max(1, hardware.cores() // total)
 
     def environment(number: int) -> dict[str, str]:
         own = (gpus[(number * each + offset) % len(gpus)] for offset in range(each))
-        return {"CUDA_VISIBLE_DEVICES": ",".join(own), "OMP_NUM_THREADS": str(threads)}
+        variables = {"OMP_NUM_THREADS": str(threads)}
+        if gpus or resources.gpus == 0:  # a GPU that could not be listed may still work
+            variables["CUDA_VISIBLE_DEVICES"] = ",".join(own)
+        return variables
 
     stop = threading.Event()
     with ThreadPoolExecutor(total) as pool:

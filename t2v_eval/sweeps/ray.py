@@ -28,14 +28,15 @@ def launch(
     tasks: list[Any] = []
     try:
         available = ray.cluster_resources()
-        gpus = min(1, int(available.get("GPU", 0))) if resources.gpus is None else resources.gpus
+        gpus = int(_can_have_gpus()) if resources.gpus is None else resources.gpus
         cpus = resources.cpus or 1
         if ours and not address and (gpus > available.get("GPU", 0) or cpus > available["CPU"]):
             raise InputError(f"This machine cannot give a worker {gpus} GPUs and {cpus} CPUs. Lower gpus or cpus.")
         total = min(most, resources.workers or max(1, int(available.get("GPU", 0)) // gpus if gpus else 1))
         memory = {"memory": resources.memory_gb * 2**30} if resources.memory_gb else {}
         task = ray.remote(supervise).options(num_gpus=gpus, num_cpus=cpus, **memory)
-        tasks = [task.remote(file, number, total) for number in range(total)]
+        hidden = {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}  # Ray shows every card to a task that reserves none
+        tasks = [task.remote(file, number, total, hidden) for number in range(total)]
         while ray.wait(tasks, num_returns=total, timeout=1)[1]:
             tick()
         return [_result(task) for task in tasks]
@@ -45,6 +46,14 @@ def launch(
             ray.cancel(task)
         if ours:
             ray.shutdown()
+
+
+def _can_have_gpus() -> bool:
+    """Whether the cluster has a GPU, or its autoscaler can start a node with one."""
+    import ray
+
+    most = ray._private.state.state.get_max_resources_from_cluster_config() or {}  # there is no public call for this
+    return bool(ray.cluster_resources().get("GPU") or most.get("GPU"))
 
 
 def _connect(address: str | None) -> None:

@@ -72,16 +72,19 @@ def launch(
 
 def _parameters(resources: Resources, total: int) -> dict[str, Any]:
     gpus = 1 if resources.gpus is None else resources.gpus
+    options = _sbatch_options(resources.sbatch)
+    names_gpus = any(name.startswith(("gres", "gpus", "tres-per")) and name != "gres-flags" for name in options)
+    names_memory = bool(options.keys() & {"mem", "mem-per-cpu", "mem-per-gpu"})
     parameters = {
         "job_name": "t2v-eval",
         "time": resources.minutes,
         "partition": resources.partition,
-        "gres": f"gpu:{gpus}" if gpus and "gres" not in resources.sbatch else None,
+        "gres": f"gpu:{gpus}" if gpus and not names_gpus else None,
         "cpus_per_task": resources.cpus,
-        "mem": f"{resources.memory_gb}G" if resources.memory_gb else None,
+        "mem": f"{resources.memory_gb}G" if resources.memory_gb and not names_memory else None,
         "array_parallelism": total,
         "signal_delay_s": min(90, resources.minutes * 10),
-        "additional_parameters": _sbatch_options(resources.sbatch),
+        "additional_parameters": options,
     }
     return {name: value for name, value in parameters.items() if value is not None}
 

@@ -1,11 +1,11 @@
-"""Why torch cannot use an NVIDIA card that is there."""
+"""Why torch cannot use an NVIDIA card that is there, and how much of one it may use."""
 
 import re
 import warnings
 
 _REINSTALL = (
     "install torch and torchvision built for an older CUDA, in one command: pip install --force-reinstall "
-    "torch torchvision --index-url https://download.pytorch.org/whl/cu126"
+    "'torch<2.15' torchvision --index-url https://download.pytorch.org/whl/cu126"  # its builds end there
 )
 
 
@@ -42,3 +42,12 @@ def card_fault(index: int | None) -> str | None:
         f"torch {torch.__version__} has no kernels for {torch.cuda.get_device_name(index)} (sm_{card[0]}{card[1]}). "
         f"To use it, {_REINSTALL if too_old else 'install a newer torch and torchvision, in one command'}"
     )
+
+
+def own_share(index: int | None, total: int) -> int:
+    """The bytes of a card that this process may still take: its allowance, less what its tensors hold already."""
+    import torch
+
+    if not torch.cuda.is_initialized():
+        return total
+    return int(total * torch.cuda.get_per_process_memory_fraction(index)) - int(torch.cuda.memory_allocated(index))

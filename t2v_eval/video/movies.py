@@ -19,7 +19,7 @@ from t2v_eval.video.picture import MAX_SIDE, Picture, RawPixels, Size, check_len
 
 # Playlists are left out: they would have FFmpeg open other files and addresses.
 _CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,mpegvideo,ogg,asf,mxf,nut,h264,hevc,m4v,ivf,obu,yuv4mpegpipe"
-_OPEN = {"protocol_whitelist": "file", "format_whitelist": f"{_CONTAINERS},mp3,wav,flac,aac"}
+OPEN_OPTIONS = {"protocol_whitelist": "file", "format_whitelist": f"{_CONTAINERS},mp3,wav,flac,aac"}
 _DECODE = {"err_detect": "explode", "max_pixels": str(MAX_SIDE**2)}
 # FFmpeg's own VP8 and VP9 decoders drop transparency.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
@@ -43,7 +43,7 @@ _SIDEWAYS = {turn for signs, turn in _TURNS.items() if signs[0] == 0}
 @contextmanager
 def _open(path: Path, **options: str) -> Iterator[tuple[Any, Any]]:
     try:
-        container = av.open(f"file:{path}", container_options=_OPEN | options, metadata_errors="ignore")
+        container = av.open(f"file:{path}", container_options=OPEN_OPTIONS | options, metadata_errors="ignore")
     except av.FFmpegError:
         raise Unreadable("it is not a video file, or it is cut short") from None
     with container:
@@ -62,7 +62,10 @@ def _longest(path: Path, streams: list[Any]) -> Any:
     """The track with the most frames, since a cover picture need not be marked as one."""
     frames: Counter[int] = Counter()
     # Decoding meets any damage again, and reports it.
-    with suppress(av.FFmpegError), av.open(f"file:{path}", container_options=_OPEN, metadata_errors="ignore") as file:
+    with (
+        suppress(av.FFmpegError),
+        av.open(f"file:{path}", container_options=OPEN_OPTIONS, metadata_errors="ignore") as file,
+    ):
         frames.update(packet.stream.index for packet in file.demux() if packet.size)
     return max(streams, key=lambda stream: frames[stream.index])
 

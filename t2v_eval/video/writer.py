@@ -14,6 +14,7 @@ from t2v_eval.errors import ItemError
 from t2v_eval.utils.files import replacing
 from t2v_eval.video.picture import opaque
 from t2v_eval.video.reader import Video
+from t2v_eval.video.sound import RATE, Samples, encode_sound, joined_sound
 
 Pixels = NDArray[np.uint8]
 
@@ -23,7 +24,7 @@ _MUXER = {"movflags": "+faststart", "fflags": "+bitexact"}
 _BT709, _LIMITED_RANGE = 1, 1
 
 
-def write_video(path: Path, frames: Iterable[Image.Image | Pixels], fps: float) -> None:
+def write_video(path: Path, frames: Iterable[Image.Image | Pixels], fps: float, sound: Samples | None = None) -> None:
     """Write images, or uint8 arrays of height x width x 3. An odd side grows by one pixel, as H.264 needs."""
     arrays = map(_even_pixels, frames)
     if (first := next(arrays, None)) is None:
@@ -35,6 +36,7 @@ def write_video(path: Path, frames: Iterable[Image.Image | Pixels], fps: float) 
         codec = stream.codec_context
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = _LIMITED_RANGE
+        audio = None if sound is None else container.add_stream("aac", rate=RATE, layout="stereo")
         for index, pixels in enumerate(chain([first], arrays)):
             if pixels.shape != first.shape:
                 raise ValueError(f"Frame {index} has shape {pixels.shape}, and the first has {first.shape}.")
@@ -43,14 +45,16 @@ def write_video(path: Path, frames: Iterable[Image.Image | Pixels], fps: float) 
             frame.pts = index
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
+        if sound is not None:
+            container.mux(encode_sound(audio, sound))
 
 
 def join_videos(paths: Sequence[Path], path: Path) -> None:
-    """Concatenate the clips, without sound, at the first one's size and the highest frame rate."""
+    """Concatenate the clips with their sound, at the first one's size and the highest frame rate."""
     videos = [Video(clip) for clip in paths]
     fps = max(video.info.fps for video in videos)
     size = (videos[0].info.width, videos[0].info.height)
-    write_video(path, chain.from_iterable(_retimed(video, size, fps) for video in videos), fps)
+    write_video(path, chain.from_iterable(_retimed(video, size, fps) for video in videos), fps, joined_sound(videos))
 
 
 def _retimed(video: Video, size: tuple[int, int], fps: float) -> Iterator[Image.Image]:

@@ -326,7 +326,9 @@ class DashScope(Api):
         assert "X-DashScope-Async" not in request.headers
         job = self.job_at(request)
         if (state := self.state(job)) == "done":
-            return Response({"output": {"task_status": "SUCCEEDED", "video_url": self.link(job)}})
+            return Response(
+                {"output": {"task_status": "SUCCEEDED", "video_url": self.link(job), "actual_prompt": "Longer."}}
+            )
         code, message = (
             ("DataInspectionFailed", "risk words") if state == "refused" else ("InternalError", "render error")
         )

@@ -81,16 +81,32 @@ def test_gemini_gets_an_mp4_on_its_own_route(score, monkeypatch, tmp_path):
     sent = list(Video(tmp_path / "sent.mp4").frames())
     assert [frame.time for frame in sent] == pytest.approx(run.videos[0].votes[0].frames, abs=1 / 8)
     assert video["videoMetadata"]["fps"] == pytest.approx(1 / sent[1].time, rel=0.01)
+    assert video["mediaProcessing"] == "STATIC"
     assert "event_1" in request.json["generationConfig"]["responseJsonSchema"]["required"]
     assert (run.videos[0].events[0].done, run.judging.input_tokens, run.judging.output_tokens) == (
         True,
-        2 * 1500,
-        60 + 200,
+        3 * 1500,  # the proof, the reply that ended in a fault, and the good one
+        60 + 2 * 200,
     )
 
 
-@pytest.mark.parametrize("reply", [gemini("", "SAFETY"), Response({"promptFeedback": {"blockReason": "OTHER"}})])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        gemini("", "SAFETY"),
+        gemini("", "RECITATION"),
+        gemini("", "ESCALATION"),
+        Response({"promptFeedback": {"blockReason": "OTHER"}}),
+    ],
+)
 def test_gemini_s_blocks_are_refusals(score, monkeypatch, reply):
     monkeypatch.setenv("GEMINI_API_KEY", "a-made-up-key")
     with FakeJudge(reply) as server:
         assert score(server.url, server="gemini").runs[0].videos[0].status == "judge_refused"
+
+
+def test_a_disabled_gemini_account_stops_the_command(score, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-made-up-key")
+    with FakeJudge(gemini("", "PUP_LIMITED_DISABLED")) as server, pytest.raises(Stopped, match="disabled this account"):
+        score(server.url, server="gemini")
+    assert len(server.requests) == 1

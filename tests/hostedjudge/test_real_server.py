@@ -101,6 +101,7 @@ def test_the_poor_lists_of_a_small_instruction_model_are_caught(tmp_path):
     texts = ["A boy opens a tin. The light is soft. He looks sad.", "A nurse sits down, and then a dog licks her hand."]
     with served(model, tmp_path) as url:
         judge = create_judge(f"openai:{model}", JudgeOptions(url, {"max_output_tokens": 120}))
-        for story in (story_of_text(text, "s", "story") for text in texts):
-            assert extract(story, Writer(judge)) == story
-            assert cache.cached(Writing, judge.identity(), request_for(story).text) is not None  # it did answer
+        stories = [story_of_text(text, "s", "story") for text in texts]
+        assert [extract(story, Writer(judge)) for story in stories] == stories
+    replies = [cache.cached(Writing, judge.identity(), request_for(story).text) for story in stories]
+    assert any(reply and reply.text for reply in replies)  # it did answer

@@ -10,6 +10,9 @@ from PIL import Image
 
 import t2v_eval
 from t2v_eval import Stopped
+from t2v_eval.judges.base import Choice, JudgeOptions, Transcript
+from t2v_eval.judges.catalog import create_judge
+from t2v_eval.judges.proof import plain_frames
 from t2v_eval.video.writer import write_video
 from tests.hostedjudge.fake_judge import (
     FakeJudge,
@@ -292,7 +295,7 @@ def test_the_cap_follows_the_length_of_the_story(videos, tmp_path, protocol):
     assert cap(server.requests[-1]) > plan.usage.output_tokens > 4096
 
 
-@pytest.mark.parametrize("model", ["gemini-3.8-flash", "gpt-6.3-astra", "Qwen/Qwen3.5-9B"])
+@pytest.mark.parametrize("model", ["gemini-3.8-flash", "gpt-6.3-astra", "Qwen/Qwen3.5-9B", "claude-sonnet-5"])
 def test_a_model_that_thinks_by_default_gets_room_and_an_estimate_for_it(score, model):
     with FakeJudge(answer=thinker) as server:
         plain, thinking = (score(server, judge=f"openai:{one}", dry_run=True).plans[0].usage for one in ("m", model))
@@ -395,6 +398,26 @@ def test_a_model_that_has_the_decisions_route_gets_closed_questions_there(score)
         (vote,) = first(score(server, {"server": "openai", "batch": 1, "frames": 2}, **CHOICES, **LUNA)).votes
     assert [request.path for request in server.requests] == ["/v1/decisions"] * sent
     assert vote.usage.cost == pytest.approx(sent * 5000 * 0.1e-6)
+
+
+def test_a_refused_question_costs_the_answers_beside_it_nothing(monkeypatch):
+    monkeypatch.setenv("MADE_UP_KEY", "a-made-up-key")
+
+    def refuse_the_first(request):
+        reply = decide(request)
+        if "answers" in reply.body:
+            reply.body["answers"][0] = {"type": "refusal"}
+        return reply
+
+    with FakeJudge(answer=refuse_the_first) as server:
+        judge = create_judge(
+            LUNA["judge"], JudgeOptions(f"{server.url}/v1", {"server": "openai", "key_env": "MADE_UP_KEY"})
+        )
+        answers = judge.choose(
+            plain_frames(["red"], (64, 64)), [Choice("Is it wide?"), Choice("Is it round?")], Transcript()
+        )
+    assert answers[1] == pytest.approx((0.7, 0.3)) and sum(answers[0]) == pytest.approx(1)
+    assert b"Is it wide" in server.requests[1].body and b"Is it round" not in server.requests[1].body
 
 
 def test_a_proxy_without_the_decisions_route_is_asked_in_chat(score):

@@ -39,7 +39,7 @@ def gpu(gigabytes, ram=128, **more):
     ("name", "gigabytes", "placement"),
     [
         ("vchitect-2.0", 23, "offload=none, tiling=false"),
-        ("vchitect-2.0", 11, "offload=sequential, tiling=false"),
+        ("vchitect-2.0", 11, "offload=model, tiling=false"),
         (WAN, 80, "offload=none, tiling=false"),
         (WAN, 23, "offload=none, tiling=true"),
         (WAN, 15, "offload=model, tiling=true"),
@@ -57,7 +57,7 @@ def test_placement_follows_the_free_memory(published, name, gigabytes, placement
     [
         (Machine("cpu", 64 * GB, 64 * GB, cores=8), "vchitect-2.0", "finds no GPU"),
         (gpu(8), "hunyuanvideo", "8 GB are free"),
-        (gpu(23, ram=16), "wan-2.2-a14b", "of main memory"),
+        (gpu(23, ram=16), "wan-2.2-a14b", "through main memory"),
     ],
 )
 def test_a_job_too_large_is_refused_with_an_alternative(published, described, name, reason):
@@ -105,3 +105,18 @@ def test_out_of_memory_fails_one_video_and_the_same_command_retries_it(generate,
     assert (result.exit_code, [record.status for record in result.videos]) == (1, ["failed", "ready"])
     assert "make smaller videos" in result.videos[0].reason
     assert generate(*command, prompts=[BOX, LEAVING], **SMALL).exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["vchitect-2.0", "wan-2.2-a14b"])
+def test_a_large_card_does_not_make_up_for_too_little_main_memory(published, name):
+    with pytest.raises(InputError, match="pass through main memory"):
+        published(gpu(141, ram=4), name).check()
+
+
+@pytest.mark.parametrize(
+    ("card", "offload"), [(gpu(16, bfloat16=False), "sequential"), (gpu(8), "sequential"), (gpu(12), "none")]
+)
+def test_vchitect_fits_small_cards(published, card, offload):
+    generator = published(card, "vchitect-2.0")
+    generator.check()
+    assert generator._placements[0].offload == offload

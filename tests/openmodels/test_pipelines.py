@@ -11,6 +11,7 @@ import pytest
 from t2v_eval import InputError
 from t2v_eval.generators.open_models import preparing
 from t2v_eval.generators.open_models.machine import Placement
+from t2v_eval.generators.open_models.presets import load_presets
 from tests.openmodels.samples import SMALL
 
 
@@ -74,3 +75,23 @@ def test_a_negative_prompt_that_would_do_nothing_is_refused(create, name, settin
     with pytest.raises(InputError, match="does nothing"):
         create(name, **settings)
     create("hunyuanvideo", negative_prompt="box", true_cfg_scale=4)
+
+
+@pytest.mark.parametrize("name", ["wan-2.2-5b", "cogvideox-5b", "ltx-video"])
+def test_a_run_without_the_authors_settings_goes_on_with_the_options_shown(name, generate, checkpoint, tmp_path):
+    weights = ("--checkpoint", checkpoint(name))
+    authors = generate(name, *weights, **SMALL)
+    manifest = json.loads((tmp_path / "run/manifest.json").read_text())
+    for key in ("negative_prompt", "flow_shift", "scheduler", "chain", "use_dynamic_cfg"):
+        manifest["generator"]["settings"].pop(key, None)
+    (tmp_path / "run/manifest.json").write_text(json.dumps(manifest))
+    authors.run.locate(authors.videos[0]).unlink()
+    refused = generate(name, *weights, **SMALL)
+    advice = shlex.split(re.search(r"give (--set .*)$", refused.stderr, re.MULTILINE)[1])
+    again = generate(name, *weights, *advice, **SMALL)
+    assert (refused.exit_code, again.exit_code) == (2, 0)
+    assert again.videos[0].sha256 != authors.videos[0].sha256
+
+
+def test_every_preset_names_the_source_of_its_settings():
+    assert all(preset.source for preset in load_presets().values())

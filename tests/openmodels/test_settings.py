@@ -49,7 +49,9 @@ def test_what_the_pipeline_rejects_is_an_input_error(create, make):
 @pytest.mark.parametrize(
     ("name", "setting"),
     [
-        (WAN, {"flow_shift": 8}),
+        (WAN, {"flow_shift": 2}),
+        (WAN, {"negative_prompt": "the man frowns"}),
+        ("cogvideox-5b", {"scheduler": "CogVideoXDDIMScheduler"}),
         (WAN, {"cache": 0.99}),
         (WAN, {"quantize": "fp8"}),
         (VCHITECT, {"flow_shift": 8}),

@@ -161,17 +161,40 @@ def test_a_call_on_a_side_thread_does_not_rewind_the_noise_of_the_main_one():
     assert rewards.result()[0] > 0.9 and not torch.equal(torch.rand(4), noise)
 
 
-def test_the_manuals_adapters_take_what_each_trainer_gives(tmp_path):
+@pytest.fixture
+def adapters():
     story = t2v_eval.Prompt(id="lamp", text="The lamp comes on.", events=LIGHTS)
     names = {"scorer": t2v_eval.Scorer(LightMeter, suite=[story]), "torch": torch}
     ((_, source),) = blocks(ROOT / "docs/scorer.md", "py")
     exec(source, names)
-    videos, texts = torch.tensor(np.stack([fade(), fade()[::-1]]) / 255), [story.text] * 2
-    expected = names["scorer"].reward(videos, story)
-    assert expected[0] > 0.9 > 0.1 > expected[1]
-    assert names["flow_grpo"](videos.permute(0, 1, 4, 2, 3), texts, [{}, {}]) == (expected, {})
-    assert names["fastvideo"](videos.permute(0, 4, 1, 2, 3), texts).tolist() == pytest.approx(expected)
-    assert names["dance_grpo"]([write_lossless(tmp_path / "a.mkv", fade())], texts[:1]) == expected[:1]
+    return SimpleNamespace(**names, text=story.text)
+
+
+def test_the_adapters_of_flow_grpo_and_fastvideo_give_an_unjudged_video_no_advantage(adapters):
+    videos, texts = torch.tensor(np.stack([fade(), fade()[::-1], fade() * np.nan]) / 255), [adapters.text] * 3
+    good, bad, unjudged = adapters.scorer.reward(videos, texts, value_range=(0, 1))
+    assert good > 0.9 > 0.1 > bad and np.isnan(unjudged)
+    expected = pytest.approx([good, bad, (good + bad) / 2])
+    assert adapters.flow_grpo("cpu")(videos.permute(0, 1, 4, 2, 3), texts, [{}] * 3) == (expected, {})
+    assert adapters.fastvideo(videos.permute(0, 4, 1, 2, 3), texts).tolist() == expected
+
+
+def test_the_adapter_of_dance_grpo_is_never_turned_into_minus_one(adapters, tmp_path):
+    inferencer = adapters.DanceGrpo()
+
+    def as_the_trainer_calls(path, caption):
+        try:
+            reward = inferencer.reward([str(path)], [caption], use_norm=True)
+            return reward[0]["VQ"], reward[0]["MQ"]
+        except Exception:  # noqa: BLE001
+            return -1, -1
+
+    (tmp_path / "broken.mp4").write_text("no video")
+    good = as_the_trainer_calls(write_lossless(tmp_path / "a.mkv", fade()), adapters.text)
+    assert good[0] == good[1] > 0.9
+    assert as_the_trainer_calls(tmp_path / "broken.mp4", adapters.text) == good
+    with pytest.raises(SystemExit, match="no story of the suite"):
+        as_the_trainer_calls(tmp_path / "a.mkv", "Another prompt.")
 
 
 def test_the_example_of_best_of_n(weights, tiny, capsys):

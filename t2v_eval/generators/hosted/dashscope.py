@@ -25,6 +25,7 @@ class DashScope(VideoProvider):
         if task["task_status"] in {"FAILED", "CANCELED"}:
             why = f"{task.get('code') or task['task_status']}: {task.get('message')}"
             raise self.refusal(why) if task.get("code") in _REFUSED else self.failure(why)
+        self.note_rewriting(handle, task)
         return str(task["video_url"]) if task["task_status"] == "SUCCEEDED" else None
 
     def fault_in(self, reply: Reply) -> Exception | None:

@@ -26,6 +26,7 @@ class Fal(VideoProvider):
         video = result.get("video") or (result.get("videos") or [None])[0]
         if not video:
             raise self.connection.rejected(f"{self.model.id} returned no video, but {', '.join(result)}")
+        self.note_rewriting(handle, result)
         return str(video["url"])
 
     def _on_api(self, url: str | None) -> str | None:

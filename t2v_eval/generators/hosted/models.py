@@ -1,11 +1,13 @@
 """The hosted models and their providers, as data."""
 
+import os
 import re
 import tomllib
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from t2v_eval.errors import InputError
 
@@ -62,6 +64,7 @@ VENDORS = {
     ),
 }
 
+_ABROAD = re.compile(r"bytepluses\.com$|-intl\.|-us\.|(^|\.)(ap|us|eu)-\w+")
 _GONE = {
     r"(openai[-/:])?sora.*": "Sora was shut down on 2026-09-24. `t2v-eval score` takes Sora videos that you have.",
     r"gpt-image-1.*|dall-e.*|chatgpt-image.*": "{name} is shut down. Use gpt-image-2.6-flare or -sunburst.",
@@ -78,6 +81,7 @@ class HostedModel:
     about: str = ""
     limit: int | None = None  # characters of prompt
     seeded: bool = False
+    repeats: bool = True  # whether a seed that is sent gives the same clip again
     open: bool = False  # takes request fields that we do not know
     rewriting: str = "no switch"
     defaults: dict[str, Any] = field(default_factory=dict)
@@ -85,11 +89,17 @@ class HostedModel:
     fixed: dict[str, Any] = field(default_factory=dict)
     lacks: list[str] = field(default_factory=list)  # of `fixed`: it has no such switch, and always behaves so
     price: dict[str, float] = field(default_factory=dict)
+    abroad: dict[str, Any] = field(default_factory=dict)
     ends: str = ""  # the date on which it is reported to be shut down
 
     @property
     def vendor(self) -> Vendor:
         return VENDORS[self.provider]
+
+    def as_served(self) -> "HostedModel":
+        """The model with the id and prices of the address that is set for its vendor."""
+        host = urlsplit(os.environ.get(self.vendor.url_variable, "").strip()).hostname or ""
+        return replace(self, **self.abroad) if _ABROAD.search(host) else self
 
     def price_of(self, resolution: str | None, seconds: int | None) -> float | None:
         per_second = self.price.get(resolution or "")

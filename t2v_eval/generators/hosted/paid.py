@@ -23,7 +23,7 @@ class PaidGenerator(Generator, Generic[Api]):
     def __init__(self, name: str, model: HostedModel, options: GeneratorOptions) -> None:
         if options.checkpoint:
             raise InputError(f"{name} runs at {model.vendor.title}, so it takes no --checkpoint.")
-        self.model = model
+        self.model = model = model.as_served()
         self.output, self.limits = settings.read(model, options.settings)
         module, _, adapter = model.vendor.adapter.partition(".")
         build = getattr(import_module(f"t2v_eval.generators.hosted.{module}"), adapter)

@@ -33,6 +33,7 @@ class Provider(ABC):
     def __init__(self, model: HostedModel, output: OutputSettings, timeout: float) -> None:
         self.model, self.output = model, output
         self.connection = Connection(model.vendor, timeout, self.headers, self.submit_headers)
+        self.rewritten: dict[str, str] = {}  # by job: the prompt that the model saw, where the service says
 
     def as_sent(self, text: str) -> str:
         return text
@@ -52,6 +53,11 @@ class Provider(ABC):
     @abstractmethod
     def fault_in(self, reply: Reply) -> Exception | None:
         """The errors to which this provider gives a meaning of its own."""
+
+    def note_rewriting(self, handle: JobHandle, result: dict[str, Any]) -> None:
+        for name in ("actual_prompt", "revised_prompt", "expanded_prompt"):
+            if isinstance(result.get(name), str) and result[name].strip():
+                self.rewritten[handle.id] = result[name]
 
     def refusal(self, why: object) -> Refused:
         return Refused(f"{self.model.vendor.title}'s moderation refused it: {excerpt(str(why))}")

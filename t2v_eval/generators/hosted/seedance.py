@@ -20,6 +20,7 @@ class Seedance(VideoProvider):
             raise self.failure("{code}: {message}".format_map({"code": "", "message": ""} | (task.get("error") or {})))
         if task["status"] in {"cancelled", "expired"}:  # it expires in the queue, without having run
             raise JobFailed(task["status"])
+        self.note_rewriting(handle, task)
         return str(task["content"]["video_url"]) if task["status"] == "succeeded" else None
 
     def fault_in(self, reply: Reply) -> Exception | None:

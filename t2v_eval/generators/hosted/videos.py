@@ -26,7 +26,13 @@ class HostedVideos(PaidGenerator[VideoProvider]):
             "no switch": f"{vendor} has no switch for prompt rewriting, so the model may have seen other words.",
             "unknown": f"Whether {vendor} rewrites this model's prompts is not known.",
         }[self.model.rewriting]
-        return f"{rewriting} {'' if self.output.seeded else 'No seed is sent: each is a fresh sample.'}".strip()
+        if not self.output.seeded:
+            return f"{rewriting} No seed is sent: each is a fresh sample.".strip()
+        return (
+            rewriting
+            if self.model.repeats
+            else f"{rewriting} It varies whatever the seed: each is a fresh sample.".strip()
+        )
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
         texts = fit_clips(prompt, self.output.shots, self.output.limit, _utf16_length, "characters")
@@ -55,7 +61,8 @@ class HostedVideos(PaidGenerator[VideoProvider]):
             self.submitter.forget(request.workdir)
             return self.make(request, path)
         details = {"job": handle.id, "seed_sent": seed, "rewriting": self.model.rewriting}
-        return Clip(sent=request.text, details=details, cost=self.submitter.price)
+        rewritten = self.provider.rewritten.pop(handle.id, None)
+        return Clip(sent=request.text, rewritten=rewritten, details=details, cost=self.submitter.price)
 
     def _collect(self, handle: JobHandle, path: Path) -> None:
         """Wait for the video and download it, asking for a fresh link if the first has expired."""

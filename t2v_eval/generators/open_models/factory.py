@@ -60,7 +60,13 @@ def _recognised(name: str, source: Path | str, revision: str | None, has_fps: bo
     for known, preset in presets.items():
         if preset.pipeline == kind:
             log.warning("%s is a %s and takes the defaults of %s; --set changes them.", name, kind, known)
-            return replace(preset, model="", gated=False)
+            # Its own scheduler knows more of this checkpoint than a preset for another one does.
+            defaults = {
+                key: value
+                for key, value in preset.defaults.items()
+                if key not in ("flow_shift", "scheduler", "use_dynamic_cfg")
+            }
+            return replace(preset, model="", gated=False, defaults=defaults)
 
     pipeline = getattr(diffusers, kind, None)
     parameters = inspect.signature(pipeline.__call__).parameters if inspect.isclass(pipeline) else {}

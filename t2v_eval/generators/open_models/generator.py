@@ -10,10 +10,11 @@ from typing import Any
 import diffusers
 import torch
 import transformers
+from PIL import ImageOps
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import InputError, ItemError, require_extra
-from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, Workload
+from t2v_eval.errors import InputError, ItemError, require_extra, unknown
+from t2v_eval.generators.base import CHAIN, Clip, ClipRequest, Generator, GeneratorInfo, Workload
 from t2v_eval.generators.open_models import machine, memory, preparing
 from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint, Weights, lora_file
 from t2v_eval.generators.open_models.frames import as_pixels
@@ -35,8 +36,9 @@ from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.writer import write_video
 
 # Rough and on the high side. A job that runs out of memory all the same moves to a leaner placement.
-WORKING_BYTES_PER_TOKEN = 160_000
 DECODING_BYTES_PER_PIXEL = 1200
+_UNSET = dict.fromkeys(("negative_prompt", "flow_shift", "scheduler"))
+_REWRITERS = ("enable_prompt_enhancement", "expand_prompts")  # arguments with which a pipeline rewords the prompt
 _LIBRARIES = {"diffusers": diffusers, "transformers": transformers}
 _NO_LIMIT = 100_000  # tokenizers without a limit report a huge one
 
@@ -47,6 +49,8 @@ class DiffusersGenerator(Generator):
     def __init__(self, name: str, preset: Preset, checkpoint: Checkpoint, given: Mapping[str, Any]) -> None:
         self._name, self._preset, self._checkpoint, self._given = name, preset, checkpoint, given
         self._pipeline: Any = None
+        self._placed: Any = None  # the pipeline, for text or for a picture, that last had the weights placed
+        self.takes_image = bool(preset.image_pipeline)
         self._parameters = inspect.signature(self._pipeline_class().__call__).parameters
         self._is_published = checkpoint.source == preset.model
         defaults = call_defaults(self._parameters) | preset.defaults
@@ -73,7 +77,7 @@ class DiffusersGenerator(Generator):
             | other_defaults(self._parameters)
             | self._extras
             | loras,
-            assumed=other_defaults(self._parameters),
+            assumed=other_defaults(self._parameters) | _UNSET | ({CHAIN: False} if self.takes_image else {}),
             note=f"{name} ran with {', '.join(changes)}, which changes the picture." if changes else "",
         )
 
@@ -110,10 +114,12 @@ class DiffusersGenerator(Generator):
             "start_only": [name for name, limit in self._summarisers.items() if not limit.fits(request.text)],
             "seconds": round(time.monotonic() - started, 2),
         }
+        if any(self.info.settings.get(name) for name in _REWRITERS):
+            details["rewriting"] = "on"
         return Clip(sent=request.text, details=details)
 
     def close(self) -> None:
-        self._pipeline = None
+        self._pipeline = self._placed = None
         memory.release_memory()
 
     # Before anything is loaded
@@ -127,6 +133,14 @@ class DiffusersGenerator(Generator):
             check_shape(settings, self._preset)
         if settings.cache and not self._preset.cacheable:
             raise InputError(f"--set cache: diffusers has no step cache for {self._name}.")
+        if settings.chain is not None and not self.takes_image:
+            raise InputError(f"--set chain: {self._name} cannot start a shot from a picture.")
+        if settings.scheduler and not (
+            settings.scheduler.endswith("Scheduler") and hasattr(diffusers, settings.scheduler)
+        ):
+            raise unknown(
+                "scheduler", settings.scheduler, (name for name in dir(diffusers) if name.endswith("Scheduler"))
+            )
         if "lora_scale" in given and not (settings.lora or settings.lora_2):
             raise InputError("--set lora_scale does nothing without --set lora.")
         taken = {name for name, aliases in CALL_NAMES.items() if self._parameters.keys() & aliases}
@@ -169,7 +183,9 @@ class DiffusersGenerator(Generator):
             )
         shifted = self._settings.flow_shift is not None and "scheduler" in self._parts
         if shifted and self._checkpoint.config("scheduler/scheduler_config.json").get("use_dynamic_shifting"):
-            raise InputError(f"--set flow_shift does nothing: {self._name} takes its shift from the clip's size.")
+            if "flow_shift" in self._given:
+                raise InputError(f"--set flow_shift does nothing: {self._name} takes its shift from the clip's size.")
+            self._settings = self._settings.model_copy(update={"flow_shift": None})
 
     @cached_property
     def _parts(self) -> list[str]:
@@ -194,7 +210,10 @@ class DiffusersGenerator(Generator):
             return None
         found = TokenLimit(tokenizer, limit, self._preset.template_tokens, "max_sequence_length" in self._parameters)
         if not found.fits(negative := self._settings.negative_prompt or ""):
-            raise InputError(f"The negative prompt takes {found.count(negative)} tokens, and the model reads {limit}.")
+            raise InputError(
+                f"The negative prompt takes {found.count(negative)} tokens, and the model reads {limit}. Give a "
+                "shorter one with --set negative_prompt."
+            )
         return found
 
     @cached_property
@@ -227,7 +246,7 @@ class DiffusersGenerator(Generator):
         denoiser = max((count for part, count in counts.items() if machine.is_denoiser(part)), default=0)
         pixels = pixels_of(settings)
         tokens = pixels / preset.pixels_per_token
-        working = tokens * WORKING_BYTES_PER_TOKEN * self._dtype("default").itemsize / 2
+        working = tokens * preset.bytes_per_token * self._dtype("default").itemsize / 2
         flop = 2 * denoiser * tokens * (settings.steps or 50)  # one pass a step and no attention: a lower bound
         return self._sized_job(machine.Job(weights, working, pixels * DECODING_BYTES_PER_PIXEL, flop))
 
@@ -262,19 +281,28 @@ class DiffusersGenerator(Generator):
             pipeline = self._loaded()
             preparing.add_loras(pipeline, self._loras, self._settings.lora_scale)
             preparing.apply_settings(pipeline, self._settings, arguments)
-            preparing.place(pipeline, self._machine.device, self._placements[0])
             self._pipeline = pipeline
-        preparing.report_steps(self._pipeline, request.progress)
+        pipeline = self._pipeline_for(from_image=request.image is not None)
+        if request.image is not None:
+            size = (self._settings.width or request.image.width, self._settings.height or request.image.height)
+            arguments["image"] = ImageOps.fit(request.image, size)  # the pipeline would stretch it
+        preparing.report_steps(pipeline, request.progress)
         # Noise is drawn on the CPU, so that a seed means the same on every device. Some VAEs use the global one.
         with torch.random.fork_rng(devices=[]), torch.no_grad():
             torch.manual_seed(request.seed)
-            output = self._pipeline(
-                **arguments, generator=torch.Generator().manual_seed(request.seed), output_type="np"
-            )
+            output = pipeline(**arguments, generator=torch.Generator().manual_seed(request.seed), output_type="np")
         videos = next((output[name] for name in ("frames", "videos", "video") if name in output), None)
         if videos is None:
             raise InputError(f"{self._preset.pipeline} returns no frames. Run it as a plug-in instead.")
         return videos[0] if getattr(videos, "ndim", 5) == 5 else videos
+
+    def _pipeline_for(self, from_image: bool) -> Any:
+        """The pipeline that starts from text, or the one that starts from a picture. They share their weights."""
+        if self._placed is None or (self._placed is not self._pipeline) != from_image:
+            pipeline = preparing.sibling(self._pipeline, self._preset.image_pipeline) if from_image else self._pipeline
+            preparing.place(pipeline, self._machine.device, self._placements[0])  # offloading hooks belong to one
+            self._placed = pipeline
+        return self._placed
 
     def _text_arguments(self, text: str) -> dict[str, Any]:
         return {"prompt": text}

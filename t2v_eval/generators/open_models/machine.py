@@ -1,14 +1,12 @@
 """Whether and how this machine can hold a job. The sizes are estimates, made before anything is downloaded."""
 
-import os
 from dataclasses import dataclass
 
-import psutil
 import torch
 
 from t2v_eval.errors import InputError
 from t2v_eval.generators.open_models.settings import Offload, Settings
-from t2v_eval.utils import cuda, log
+from t2v_eval.utils import cuda, hardware, log
 
 GB = 1e9
 CORE_FLOPS = 1e11  # generous for float32, so that a job refused as too slow surely is
@@ -34,13 +32,12 @@ class Machine:
 
 
 def this_machine(device: str) -> Machine:
-    ram = psutil.virtual_memory().available
+    ram = hardware.main_memory().available
     if device == "auto" and (fault := cuda.driver_fault()):
         log.warning("%s", fault)
     accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
     if device == "cpu" or (device == "auto" and accelerator is None):
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return Machine("cpu", ram, ram, cores or 1, bfloat16=False)
+        return Machine("cpu", ram, ram, hardware.cores(), bfloat16=False)
     wanted = torch.device(accelerator if device == "auto" else device)
     if not accelerator or wanted.type != accelerator.type or (wanted.index or 0) >= torch.accelerator.device_count():
         raise InputError(f"--set device={device}: PyTorch finds no such device here. `t2v-eval doctor` shows why.")
@@ -48,7 +45,9 @@ def this_machine(device: str) -> Machine:
         return Machine("mps", ram, ram)
     if wanted.type == "cuda" and (fault := cuda.card_fault(wanted.index)):
         raise InputError(fault)
-    free, _ = torch.get_device_module(wanted).mem_get_info(wanted.index)
+    free, total = torch.get_device_module(wanted).mem_get_info(wanted.index)
+    if wanted.type == "cuda":
+        free = min(free, cuda.own_share(wanted.index, total))
     native = wanted.type != "cuda" or torch.cuda.get_device_capability(wanted.index)[0] >= 8
     return Machine(str(wanted), free, ram, bfloat16=native)
 
@@ -126,10 +125,10 @@ def why_cannot_run(job: Job, machine: Machine, settings: Settings) -> str | None
             f"It needs about {needed / GB:.0f} GB on {machine.device} with offload={offload}, and "
             f"{machine.memory / GB:.0f} GB are free; a smaller `--set frames`, `width` or `height` needs less"
         )
-    elif offload != "none" and job.loaded > machine.ram:
+    elif job.loaded > machine.ram:
         reason = (
-            f"Its weights do not fit on {machine.device}, and offloading them needs about {job.loaded / GB:.0f} GB "
-            f"of main memory, of which {machine.ram / GB:.0f} GB are free"
+            f"Its weights pass through main memory, of which they need about {job.loaded / GB:.0f} GB, and "
+            f"{machine.ram / GB:.0f} GB are free. In a sweep, raise memory_gb"
         )
     else:
         return None

@@ -5,7 +5,7 @@ import inspect
 import random
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra, unknown
-from t2v_eval.generators.base import CODE, Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
+from t2v_eval.generators.base import CHAIN, CODE, Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
 from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.settings import ClipSettings, fitted
@@ -22,10 +22,11 @@ from t2v_eval.utils import hub, identity, plugins
 from t2v_eval.utils.settings import read_settings
 from t2v_eval.utils.values import SECRET
 from t2v_eval.video.reader import Video
-from t2v_eval.video.writer import write_video
+from t2v_eval.video.writer import join_videos, write_video
 
 _PER_CLIP = ("prompt", "seed", "workdir", "progress")
 _SUPPLIED = (*_PER_CLIP, "checkpoint")
+_OF_THE_STORY = ("image", "shot", "seconds", "segments")  # supplied too, unless they are settings
 _UNRECORDED = ("device", "tokenizer")  # they belong to one machine
 
 
@@ -43,11 +44,15 @@ class PluginGenerator(Generator):
             self._parameters = {}
         if not self._parameters.keys() >= {"prompt", "seed"}:
             raise InputError(f"{target} must have parameters named prompt and seed.")
+        self._of_the_story = [key for key in _OF_THE_STORY if key in self._parameters and key not in options.settings]
+        if "seconds" in self._of_the_story and isinstance(self._parameters["seconds"].default, int | float):
+            self._of_the_story.remove("seconds")  # the fixed length of its clips
+        self.takes_image = "image" in self._of_the_story
         self._arguments = self._checked_arguments(target, options)
         defaults = {
             key: it.default
             for key, it in self._parameters.items()
-            if key not in _SUPPLIED and identity.is_json(it.default)
+            if key not in (*_SUPPLIED, *self._of_the_story) and identity.is_json(it.default)
         }
         values = defaults | options.settings | {key: it for key, it in self._arguments.items() if key not in _SUPPLIED}
         self._settings = read_settings(PluginSettings, values, "--set", others=True)
@@ -57,12 +62,16 @@ class PluginGenerator(Generator):
         recorded = {
             key: value for key, value in recorded.items() if key not in _UNRECORDED and not SECRET.fullmatch(key)
         }
+        if self.takes_image:
+            recorded.setdefault(CHAIN, True)
+        elif CHAIN in options.settings and CHAIN not in self._parameters:
+            raise InputError(f"--set {CHAIN} needs a parameter named image, which {target} lacks.")
         if options.checkpoint:
             recorded["weights"] = hub.revision(options.checkpoint)
         self.info = GeneratorInfo(
             name=plugins.without_folder(target),
             settings=recorded | {CODE: code},
-            assumed={CODE: code},
+            assumed={CODE: code} | ({CHAIN: False} if self.takes_image else {}),
             note="" if self._settings.max_tokens else "The plug-in states no token limit, so a cut prompt goes unseen.",
         )
 
@@ -82,7 +91,7 @@ class PluginGenerator(Generator):
                 raise InputError(f"--checkpoint was given, and {target} has no parameter named checkpoint.")
             arguments["checkpoint"] = options.checkpoint
         for key, parameter in named.items():
-            if parameter.default is parameter.empty and key not in {*arguments, *_PER_CLIP}:
+            if parameter.default is parameter.empty and key not in {*arguments, *_PER_CLIP, *self._of_the_story}:
                 raise InputError(
                     f"{target} needs {'--checkpoint DIR' if key == 'checkpoint' else f'--set {key}=VALUE'}."
                 )
@@ -100,12 +109,17 @@ class PluginGenerator(Generator):
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
         try:
-            self._write(self._called(request), path)
+            made: Any = self._called(request)
+            rewritten = None
+            if isinstance(made, Mapping):
+                made, rewritten = made.get("video"), made.get("rewritten_prompt")
+            self._write(made, path)
         except (RuntimeError, MemoryError) as error:
             if not memory.is_out_of_memory(error):
                 raise
         else:
-            return Clip(sent=request.text, details={"tokens": self._limit.count(request.text)} if self._limit else {})
+            details = {"tokens": self._limit.count(request.text)} if self._limit else {}
+            return Clip(sent=request.text, rewritten=rewritten and str(rewritten), details=details)
         memory.release_memory()
         raise ItemError(f"{self.info.name} ran out of memory. {memory.ADVICE}")
 
@@ -116,6 +130,7 @@ class PluginGenerator(Generator):
             "seed": request.seed,
             "workdir": request.workdir,
             "progress": request.progress,
+            **{key: getattr(request, key) for key in self._of_the_story},
         }
         # For a model that draws from the global generators instead of taking the seed.
         random.seed(request.seed)
@@ -132,7 +147,7 @@ class PluginGenerator(Generator):
             if video.path.suffix.lower() == ".mp4":
                 shutil.copyfile(made, path)
             else:
-                write_video(path, (frame.image for frame in video.frames()), video.info.fps)
+                join_videos([video.path], path)
         elif isinstance(made, Iterable):
             write_video(path, as_pixels(made), self._settings.fps)
         else:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import diffusers
 import torch
 from diffusers import FirstBlockCacheConfig
 from safetensors import SafetensorError
@@ -55,6 +56,11 @@ def add_loras(pipeline: Any, files: dict[str, Path], scale: float) -> None:
 def apply_settings(pipeline: Any, settings: Settings, arguments: dict[str, Any]) -> None:
     """Apply to the pipeline the settings that are not among the `arguments` of its call."""
     name = type(pipeline).__name__
+    if settings.scheduler:
+        with as_input_error(f"--set scheduler={settings.scheduler} does not suit {name}"):
+            kind = getattr(diffusers, settings.scheduler)
+            spacing = {"timestep_spacing": "trailing"} if settings.scheduler.startswith("CogVideoX") else {}  # as meant
+            pipeline.scheduler = kind.from_config(pipeline.scheduler.config, **spacing)
     if settings.flow_shift is not None:
         config = pipeline.scheduler.config
         if not (key := next((key for key in ("flow_shift", "shift") if key in config), None)):
@@ -79,6 +85,12 @@ def apply_settings(pipeline: Any, settings: Settings, arguments: dict[str, Any])
         pipeline.check_inputs = functools.wraps(check_inputs)(
             as_input_error(f"{name} rejects the settings")(check_inputs)
         )
+
+
+def sibling(pipeline: Any, class_name: str) -> Any:
+    """Another pipeline with the very same parts. diffusers' `from_pipe` would cast them to float32."""
+    options = {name: value for name, value in pipeline.config.items() if not name.startswith("_")}
+    return getattr(diffusers, class_name)(**options | pipeline.components)
 
 
 def place(pipeline: Any, device: str, placement: Placement) -> None:

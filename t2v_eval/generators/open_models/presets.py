@@ -17,6 +17,8 @@ class Preset:
     pipeline: str  # the class
     about: str = ""
     model: str = ""  # the hub id
+    source: str = ""  # where its authors give the sampling settings in `defaults`
+    image_pipeline: str = ""  # the class that starts from a picture, with the same weights
     variant: str | None = None  # of the hub's weight files
     gated: bool = False
     billions: dict[str, float] = field(default_factory=dict)
@@ -25,6 +27,7 @@ class Preset:
     frame_step: int = 4  # the frame count is a multiple of it, plus one
     size_step: int = 16
     pixels_per_token: int = 1024  # of the video, over all frames
+    bytes_per_token: int = 160_000  # of activations in 16 bits. Rough, and on the high side
     passes: int = 2  # of the denoiser in a step, with guidance
     attends_by_frame: bool = False  # and along time apart, which costs far less than attention over the whole clip
     float32: tuple[str, ...] = ()  # parts that keep this type whatever the `dtype` setting

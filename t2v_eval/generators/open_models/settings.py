@@ -36,6 +36,7 @@ class ClipSettings(Record):
     fps: Annotated[float, Field(ge=0.1, le=240)] = 8.0
     max_tokens: PositiveInt | None = None
     shots: bool = True
+    chain: bool | None = None  # None for a model that takes no picture
 
 
 class Settings(ClipSettings):
@@ -48,6 +49,7 @@ class Settings(ClipSettings):
     guidance: NonNegativeFloat | None = None
     negative_prompt: str | None = None
     flow_shift: Annotated[float, Field(gt=0)] | None = None
+    scheduler: str | None = None  # a class of diffusers; None is the checkpoint's own
     dtype: Literal["bfloat16", "float16", "float32"] = "bfloat16"
     variant: str | None = None
     lora: str | None = None
@@ -75,7 +77,9 @@ def with_own_names(given: Mapping[str, Any]) -> dict[str, Any]:
     if len(renamed) < len(given):
         raise InputError(f"Two of these --set keys name the same setting: {', '.join(given)}.")
     for name in CALL_NAMES.keys() & renamed.keys():
-        if renamed[name] is None:  # it would drop the preset's value, and with it the checks on it
+        if (
+            renamed[name] is None and name != "negative_prompt"
+        ):  # it would drop the preset's value, and with it the checks on it
             raise InputError(f"--set {name} needs a value.")
         if isinstance(renamed[name], bool):
             raise InputError(f"--set {name} needs {'text' if name == 'negative_prompt' else 'a number'}.")

@@ -22,7 +22,7 @@ def workload_of(preset: Preset, settings: Settings, parameters: Mapping[str, flo
     attended = tokens / (settings.frames or 1) if preset.attends_by_frame else tokens
     passes = 1 if settings.guidance is not None and settings.guidance <= 1 else preset.passes
     flop = (2 * denoiser + 4 * layers_by_width * attended) * tokens * (settings.steps or 50) * passes
-    return Workload(flop, pixels_of(settings) * _BYTES_PER_PIXEL, download, denoiser)
+    return Workload(flop, pixels_of(settings) * _BYTES_PER_PIXEL, download, denoiser, 2 * sum(parameters.values()))
 
 
 def short_frames(preset: Preset, settings: Settings) -> int:

@@ -22,7 +22,7 @@ def questions_of(choices: Sequence[Choice]) -> tuple[dict[str, Any], ...]:
 def as_completion(data: Any) -> dict[str, Any]:
     """A decision as a chat completion whose text is its answers. Raises `ValueError` if it is not one."""
     try:
-        refused = any(answer["type"] == "refusal" for answer in data["answers"])
+        refused = {answer["type"] for answer in data["answers"]} == {"refusal"}
         choice = {
             "message": {"content": json.dumps(data["answers"])},
             "finish_reason": "refusal" if refused else "stop",
@@ -38,9 +38,11 @@ def as_completion(data: Any) -> dict[str, Any]:
     return {"choices": [choice], "model": data.get("model"), "usage": usage}
 
 
-def read_answers(choices: Sequence[Choice], reply: Reply) -> list[tuple[float, ...]]:
+def read_answers(choices: Sequence[Choice], reply: Reply) -> list[tuple[float, ...] | None]:
+    """Each question's probabilities, or None where that question alone was refused."""
     try:
-        return [_spread(choice, answer) for choice, answer in zip(choices, json.loads(reply.text), strict=True)]
+        pairs = zip(choices, json.loads(reply.text), strict=True)
+        return [None if answer["type"] == "refusal" else _spread(choice, answer) for choice, answer in pairs]
     except (LookupError, TypeError, ZeroDivisionError) as error:
         raise ValueError("it does not give each option a probability") from error
 

@@ -174,11 +174,20 @@ class HostedJudge(Judge):
             text = "\n".join(f"{choice.text} ({' / '.join(choice.options)})" for choice in choices)
             request = replace(shown, text=text, questions=decisions.questions_of(choices))
             try:
-                return self._ask(request, transcript, partial(decisions.read_answers, choices))
+                answers = self._ask(request, transcript, partial(decisions.read_answers, choices))
             except NotServed:
                 if self._decides:
                     log.warning("%s has no Decisions route; going on with chat.", self._endpoint.title)
                 self._decides = False
+            else:
+                refused = [choice for choice, answer in zip(choices, answers, strict=True) if answer is None]
+                by_chat = iter(self._choose_by_chat(shown, refused, transcript) if refused else ())
+                return [answer or next(by_chat) for answer in answers]
+        return self._choose_by_chat(shown, choices, transcript)
+
+    def _choose_by_chat(
+        self, shown: Request, choices: Sequence[Choice], transcript: Transcript
+    ) -> list[tuple[float, ...]]:
         prompt = ChoicePrompt(choices)
         request = replace(shown, text=prompt.text, schema=prompt.schema, temperature=0, logprobs=True)
         return self._ask(replace(request, reply_tokens=TOKENS_PER_ANSWER * len(choices)), transcript, prompt.read)

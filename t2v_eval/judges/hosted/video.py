@@ -6,11 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from t2v_eval.errors import Stopped
 from t2v_eval.video.frame import Frame
 
 _TICKS = 100  # a second. vLLM times a frame by its index over the rate, and this keeps uneven times true.
 _GEMINI_MOST_FPS = 24
-_GEMINI_ENDINGS = {"STOP": "stop", "MAX_TOKENS": "length"}
+_GEMINI_ENDINGS = {"STOP": "stop", "MAX_TOKENS": "length", "CONTINUATION": "length"}
+_GEMINI_BLOCKS = ("SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATION", "LANGUAGE", "ESCALATION")
 
 
 class VideoInput(NamedTuple):
@@ -34,7 +36,8 @@ def for_gemini(frames: Sequence[Frame]) -> VideoInput:
     with TemporaryDirectory() as folder:
         write_video(file := Path(folder, "clip.mp4"), [frame.image for frame in frames], fps)
         data = {"mimeType": "video/mp4", "data": base64.b64encode(file.read_bytes()).decode()}
-    return VideoInput({"inlineData": data, "videoMetadata": {"fps": min(round(fps, 4), _GEMINI_MOST_FPS)}})
+    rate = {"fps": min(round(fps, 4), _GEMINI_MOST_FPS)}
+    return VideoInput({"inlineData": data, "videoMetadata": rate, "mediaProcessing": "STATIC"})  # or it may skip frames
 
 
 def gemini_request(body: dict[str, Any]) -> dict[str, Any] | None:
@@ -53,17 +56,19 @@ def gemini_request(body: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def gemini_completion(data: Any) -> dict[str, Any]:
-    """generateContent's reply as a chat completion. Raises `ValueError` if it is not one, or ended in a fault."""
+    """generateContent's reply as a chat completion. Raises `ValueError` if it is not one."""
     try:
         candidate = {} if data.get("promptFeedback", {}).get("blockReason") else data["candidates"][0]
         text = "".join(
             one.get("text", "") for one in candidate.get("content", {}).get("parts", ()) if not one.get("thought")
         )
         counts, reason = data.get("usageMetadata", {}), candidate.get("finishReason", "SAFETY")
-        blocked = reason in ("SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "IMAGE_SAFETY")
+        if reason == "PUP_LIMITED_DISABLED":
+            raise Stopped("Google has disabled this account under its prohibited use policy. Finished work is kept.")
+        blocked = reason.removeprefix("IMAGE_") in _GEMINI_BLOCKS
         choice = {
             "message": {"content": text},
-            "finish_reason": "content_filter" if blocked else _GEMINI_ENDINGS[reason],
+            "finish_reason": "content_filter" if blocked else _GEMINI_ENDINGS.get(reason, "error"),
         }
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError("not a generateContent reply") from error

@@ -26,10 +26,12 @@ from t2v_eval.judges.local.settings import Settings
 from t2v_eval.judges.local.stacking import Ahead, option_weights
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils import cache, cuda, hub, log
+from t2v_eval.utils.environment import installed
 from t2v_eval.video.frame import Frame
 
 _SMALL = 3 * 10**9  # parameters
 _HEADROOM = 1.1  # memory needed, over the weights alone
+_KERNEL_PACKAGES = ("flash-linear-attention", "causal-conv1d")  # which transformers uses if they are there
 _ATTEMPTS = 3
 _RETRY_TEMPERATURE = 0.7  # greedy decoding would only repeat the unusable reply
 
@@ -152,6 +154,7 @@ class LocalJudge(Judge):
                     dtype=self._machine.dtype,
                     device_map="auto" if self._need > self._machine.memory else self._machine.device,
                     output_loading_info=True,
+                    use_kernels=False,  # they are code from the hub, which a node without internet cannot fetch
                 )
             if missing := sorted(report["missing_keys"]):  # transformers would fill them in at random
                 raise InputError(f"{self._source} lacks {len(missing)} weights, such as {missing[0]}. Fetch it again.")
@@ -186,7 +189,8 @@ class LocalJudge(Judge):
                 ) from error
 
     def load(self) -> None:
-        _ = self.model
+        with self._running():
+            pass
 
     def expect(self, requests: Sequence[tuple[Frame, tuple[Choice, ...]]]) -> None:
         if requests:
@@ -264,6 +268,7 @@ class LocalJudge(Judge):
             "dtype": str(self._machine.dtype).removeprefix("torch."),
             "torch": str(torch.__version__),
             "transformers": transformers.__version__,
+            **{name: version for name in _KERNEL_PACKAGES if (version := installed(name))},
         }
 
     def close(self) -> None:

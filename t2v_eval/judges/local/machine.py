@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-import psutil
 import torch
 
 from t2v_eval.errors import InputError
-from t2v_eval.utils import cuda, log
+from t2v_eval.utils import cuda, hardware, log
 
 GB = 10**9
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
@@ -23,7 +22,7 @@ ACCELERATED_MODELS = (
 class Machine:
     device: torch.device
     dtype: torch.dtype
-    memory: int  # the device's total, not what is free, so that `auto` names the same model on every run
+    memory: int  # less what this process holds, but not what others do, so that `auto` names one model on every run
     pooled: int  # with the other GPUs that a large model may spread over
 
     @classmethod
@@ -31,12 +30,13 @@ class Machine:
         device = _device(device_name)
         if device.type == "cuda":
             cards = [torch.cuda.get_device_properties(card).total_memory for card in range(torch.cuda.device_count())]
+            cards = [cuda.own_share(card, total) for card, total in enumerate(cards)]
             memory = cards[device.index or 0]
             pooled = sum(cards) if device.index is None else memory
         elif device.type == "mps":
             memory = pooled = torch.mps.recommended_max_memory()
         else:
-            memory = pooled = psutil.virtual_memory().total
+            memory = pooled = hardware.main_memory().total
         return cls(device, getattr(torch, dtype_name) if dtype_name else _fastest_dtype(device), memory, pooled)
 
     def best_model(self) -> str:

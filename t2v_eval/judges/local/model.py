@@ -18,7 +18,8 @@ from t2v_eval.judges.local.vision import Vision, to_model
 from t2v_eval.utils import log
 from t2v_eval.video.frame import Frame
 
-# The tests show that sharing changes nothing for these. Any other architecture has to show it on first use.
+# The tests show that sharing changes nothing for these, on a CPU. Any other architecture has to show it on first
+# use, and so has any on a GPU, where other kernels run.
 PROVEN = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_5", "llava_onevision"})
 _TOLERANCE = {4: 0.001, 2: 0.25}  # of the logits' spread, by bytes per number: rounding alone moves them this far
 _PACKED_TOKENS = 1536  # beyond this a full mask costs more than a second pass
@@ -40,11 +41,21 @@ class Model:
         self.vision = Vision(network, self.chat, settings.batch)
         self.shares = settings.share
         self._batch = settings.batch
-        self._trusted = network.config.model_type in PROVEN
-        self.stacks = settings.batch if self.shares and self._trusted else 1  # the most frames for `stacked`
+        is_proven = network.config.model_type in PROVEN
+        self._trusted = is_proven and network.device.type == "cpu"
+        self.stacks = settings.batch if self.shares and is_proven else 1  # the most frames for `stacked`
         # Packing replaces the model's own mask, which is safe only where that is known to be plain causal attention.
         layers = set(getattr(network.config.get_text_config(), "layer_types", None) or ())
-        self.packs_up_to = _PACKED_TOKENS if self._trusted and layers <= {"full_attention"} else 0
+        self.packs_up_to = _PACKED_TOKENS if is_proven and layers <= {"full_attention"} else 0
+
+    @torch.inference_mode()
+    def test_sharing(self, frames: Sequence[Frame]) -> None:
+        """Stop sharing work if that changes the logits for these frames. Only the first call tests."""
+        if self.shares and frames and not self._trusted:
+            if fault := self.sharing_fault(frames):
+                log.warning("This judge cannot share work between questions (%s), so it is slower.", fault)
+                self.shares, self.stacks = False, 1
+            self._trusted = True
 
     def next_token(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
         """Log probabilities over the vocabulary, a row per turn."""
@@ -52,10 +63,7 @@ class Model:
 
     @torch.inference_mode()
     def logits(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
-        if self.shares and not self._trusted:
-            if fault := self.sharing_fault(frames):
-                log.warning("This judge cannot share work between questions (%s), so it is slower.", fault)
-            self.shares, self._trusted = not fault, True
+        self.test_sharing(frames)
         while self.shares:
             try:
                 return self._shared(frames, turns)
@@ -80,7 +88,8 @@ class Model:
     @torch.inference_mode()
     def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> Written:
         inputs = self.chat.inputs(frames, turn)
-        if self.shares and self._trusted:
+        self.test_sharing(frames)
+        if self.shares and frames:
             inputs = self.vision.replace_pixels(inputs, [frame.image for frame in frames])
         sampling = _FREE_SAMPLING | {"temperature": temperature} if temperature else {"do_sample": False}
         ends, odds = self._end_tokens(), VerdictOdds(self.chat.tokenizer)

@@ -30,6 +30,7 @@ class Ahead:
         for (choices, _), group in groups.items():
             turns, tokens = zip(*map(model.chat.pose, choices), strict=True)
             frames = list(group.values())
+            model.test_sharing(frames[:1])
             while model.stacks > 1 and (some := frames[: model.stacks]):
                 try:
                     scores = model.stacked(some, turns)
