@@ -14,6 +14,7 @@ from t2v_eval.reporting import data, grid, latex, tables, terminal
 from t2v_eval.reporting.formats import ReportFormat, Split, check_output, format_of
 from t2v_eval.reporting.layout import Layout, listed
 from t2v_eval.reporting.leaderboards import Leaderboard, boards, suite_of
+from t2v_eval.reporting.leaderboards import names as names_of
 from t2v_eval.reporting.privacy import shareable, without_paths
 from t2v_eval.runs.folder import Run, chosen_parts
 from t2v_eval.runs.opening import open_runs
@@ -130,6 +131,22 @@ class Report:
     def to_dict(self) -> dict[str, Any]:
         """What the JSON format holds."""
         return self._as_dict(with_videos=True)
+
+    def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
+        """Every score, bound and count as a number under one key, for W&B, TensorBoard or `accelerator.log`.
+
+        The keys are `completion`, `completion_low`, `videos_scored` and so on. With several runs, each starts with
+        the run's name and a slash.
+        """
+        flat: dict[str, float] = {}
+        for run, name in zip(self._shown, names_of(self._shown), strict=True):
+            start = f"{prefix}{name}/" if len(self._shown) > 1 else prefix
+            scores = run.metrics | {f"corrected_{metric}": score for metric, score in run.corrected.items()}
+            for metric, score in scores.items():
+                values = {"": score.value, "_low": score.low, "_high": score.high}
+                flat |= {f"{start}{metric}{end}": value for end, value in values.items() if value is not None}
+            flat |= {f"{start}videos_{status}": count for status, count in run.counts.items()}
+        return flat
 
     def to_dataframe(self) -> "DataFrame":
         """The rows of the CSV format: one per event or, with `metrics` or `by`, one per cell of the tables."""

@@ -16,9 +16,14 @@ def command(
     format: Annotated[Literal["table", "json"], Option()] = "table",
 ) -> None:
     """Show what is done, failed and left, also while work goes on."""
-    rows = t2v_eval.status(target)
+    from t2v_eval.api.status import comparisons_of
+
+    rows, comparisons = t2v_eval.status(target), comparisons_of(target)
     if format == "json":
-        print(json.dumps({"stages": [asdict(row) for row in rows]}, indent=2, default=str))
+        found = {"stages": [asdict(row) for row in rows]}
+        if comparisons:
+            found["comparisons"] = [comparison.model_dump() for comparison in comparisons]
+        print(json.dumps(found, indent=2, default=str))
         return
     print(f"{'done':>8} {'failed':>7} {'left':>8} {'time left':>10}  stage")
     for title, stages in groupby(rows, lambda row: f"{row.model} on {row.suite} ({row.folder})"):
@@ -26,3 +31,5 @@ def command(
         for row in stages:
             left = "-" if row.seconds_left is None else str(timedelta(seconds=round(row.seconds_left)))
             print(f"{row.done:>8} {row.failed:>7} {row.left:>8} {left:>10}  {printable(row.stage)}")
+    for comparison in comparisons:
+        print(printable(str(comparison)))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from t2v_eval.core.emotions import Emotion
 from t2v_eval.core.prompt import Event, Prompt
+from t2v_eval.core.record import Record
 from t2v_eval.core.usage import Usage
 from t2v_eval.core.verdict import BenchmarkResult, Calibration, Face, Instrument, Observation, Status, Verdict
 
@@ -78,6 +79,15 @@ class VideoFormat:
     mixed: bool  # whether some videos have another size or rate
 
 
+class Stopping(Record):
+    """How a sweep that stops early made a run. Its statistics have to allow for that."""
+
+    looks: tuple[int, ...]  # the number of clusters after each round
+    metric: str
+    margin: float | None = None
+    baseline: str | None = None  # the name of that run's folder
+
+
 @dataclass(frozen=True)
 class RunResult:
     """One run under one instrument, or under a panel of them."""
@@ -103,12 +113,18 @@ class RunResult:
     given_folder: Path | None = None  # `folder` as the user named it
     suite_files: tuple[Path, ...] = ()  # the user's file or folder that the stories were read from
     benchmark: BenchmarkResult | None = None  # of its instrument
+    stopping: Stopping | None = None
     may_rewrite: bool = False  # whether a language model may have reworded its prompts
     unfit: str = ""  # why its judge names no winner, such as "is small"; empty if it may
 
     @property
     def judge(self) -> str | None:
         return self.instrument.judge if self.instrument else None
+
+    @property
+    def looks(self) -> tuple[int, ...]:
+        """The looks at which it might have stopped. Empty if its size was fixed beforehand."""
+        return self.stopping.looks if self.stopping else ()
 
     def score(self, metric: str) -> Estimate:
         return self.metrics.get(metric) or Estimate(None, None, None, 0)

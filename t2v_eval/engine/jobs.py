@@ -1,6 +1,7 @@
 """A stage and the items that it still owes, planned before anything is written, loaded or paid."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -101,6 +102,23 @@ class GenerateJob:
             held.check_same_suite(suite)
         self.run = extended_run(out, held, self._manifest, suite, limit)
         self._stage = GenerateStage(self.run, generator)
+
+    @property
+    def label(self) -> str:
+        return self._manifest.model
+
+    @property
+    def stories(self) -> list[Prompt]:
+        return self._suite.asked(self._limit)
+
+    def only(self, stories: Collection[str]) -> "GenerateJob":
+        """The same job for some of its stories, on the run as it is now."""
+        job, path = copy(self), self.run.path
+        job.__dict__.pop("pending", None)
+        job._suite, job._limit = self._suite.model_copy(update={"chosen": frozenset(stories)}), None
+        job.run = extended_run(path, Run.open(path) if is_run(path) else None, self._manifest, job._suite, None)
+        job._stage = GenerateStage(job.run, self.generator)
+        return job
 
     @cached_property
     def pending(self) -> list[Item]:

@@ -10,7 +10,7 @@ from t2v_eval.core import Estimate, Prompt, RunResult, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.intervals import interval, spread
-from t2v_eval.metrics.paired import Difference, corrected, t_test
+from t2v_eval.metrics.paired import Difference, baselines_of, corrected, looks_of, t_test
 from t2v_eval.metrics.ppi import Unit, corrected_mean
 from t2v_eval.metrics.summary import completion, counted, video_scores
 
@@ -38,10 +38,11 @@ def corrected_differences(
         shared = {story(row[0]) for row in ours} & {story(row[0]) for row in theirs}
         one, other = (corrected_mean(_by_story(rows, shared, story)) for rows in (ours, theirs))
         if one and other:
-            found.append(replace(t_test(first, second, one.less(other)), n=len(shared)))
+            test = t_test(first, second, one.less(other), looks_of(runs[first], runs[second]))
+            found.append(replace(test, n=len(shared)))
         elif shared:
             return []
-    return corrected(found)
+    return corrected(found, baselines_of(runs))
 
 
 def looks_chosen(videos: Sequence[VideoResult]) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from t2v_eval.core import RunResult
 from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
+from t2v_eval.metrics.sequential import repeated_intervals
 from t2v_eval.metrics.summary import summarise
 
 
@@ -32,4 +33,6 @@ def _marked(implied: RunResult, told: RunResult) -> RunResult:
         replace(video, drawn_when_told=True) if (video.prompt.story_key, video.seed) in drawn else video
         for video in implied.videos
     )
-    return replace(implied, videos=videos, metrics=summarise(videos, implied.unscored))
+    return replace(
+        implied, videos=videos, metrics=repeated_intervals(summarise(videos, implied.unscored), implied.looks)
+    )

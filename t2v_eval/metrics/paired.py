@@ -1,7 +1,7 @@
 """Differences between runs on the stories that they share."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from math import sqrt
@@ -10,9 +10,11 @@ from statistics import fmean
 
 from t2v_eval.core import RunResult
 from t2v_eval.metrics.intervals import Sample, Spread, spread
+from t2v_eval.metrics.sequential import Looks, nominal_level, repeated_p
 from t2v_eval.metrics.summary import samples
 
 ALPHA = 0.05
+BASELINE_SHARE = 0.9
 IMAGINARY_VARIANCE = 0.25**2  # of one added cluster, so that differences which all agree still leave doubt
 
 StoryScores = dict[Hashable, tuple[Hashable, float]]  # by story: its cluster, and its mean over seeds
@@ -48,56 +50,81 @@ def differences(runs: Sequence[RunResult], metric: str = "completion") -> list[D
     """Every two runs that share a story to which the metric applies."""
     if len(runs) < 2:
         return []
-    return story_differences([_story_scores(run, metric) for run in runs], runs)
+    return story_differences([story_scores(run, metric) for run in runs], runs)
 
 
 def story_differences(scores: Sequence[StoryScores], runs: Sequence[RunResult] = ()) -> list[Difference]:
     """`runs` are those that the scores come from, if they are a judge's."""
     unfit = {index for index, run in enumerate(runs) if run.unfit}
-    helped = {index for index, run in enumerate(runs) if _may_have_help(run)}
+    helped = {index for index, run in enumerate(runs) if may_have_help(run)}
     found = []
-    for (first, ours), (second, theirs) in combinations(enumerate(scores), 2):
-        gaps = [(cluster, score - theirs[story][1]) for story, (cluster, score) in ours.items() if story in theirs]
-        if gaps:
+    for first, second in combinations(range(len(scores)), 2):
+        if gaps := gaps_between(scores[first], scores[second]):
             may_decide = unfit.isdisjoint((first, second)) and (first in helped) == (second in helped)
-            found.append(replace(difference(first, second, gaps), may_decide=may_decide))
-    return corrected(found)
+            looks = looks_of(runs[first], runs[second]) if runs else ()
+            found.append(replace(difference(first, second, gaps, looks), may_decide=may_decide))
+    return corrected(found, baselines_of(runs))
 
 
-def _may_have_help(run: RunResult) -> bool:
+def gaps_between(ours: StoryScores, theirs: StoryScores) -> list[Sample]:
+    return [(cluster, score - theirs[story][1]) for story, (cluster, score) in ours.items() if story in theirs]
+
+
+def looks_of(first: RunResult, second: RunResult) -> Looks:
+    return tuple(sorted({*first.looks, *second.looks}))
+
+
+def baselines_of(runs: Sequence[RunResult]) -> set[int]:
+    """The runs that a sweep which stops early has set the others against."""
+    names = {run.stopping.baseline for run in runs if run.stopping}
+    return {index for index, run in enumerate(runs) if run.folder.name in names}
+
+
+def may_have_help(run: RunResult) -> bool:
     """Whether a prompt rewriter may have drawn the inferences that the run is scored on."""
     return run.may_rewrite and any(video.prompt.mode == "implied" for video in run.videos)
 
 
-def corrected(found: Sequence[Difference]) -> list[Difference]:
-    adjusted = holm([one.p for one in found])
+def corrected(found: Sequence[Difference], baselines: Collection[int] = ()) -> list[Difference]:
+    adjusted = holm([one.p for one in found], shares([(one.first, one.second) for one in found], baselines))
     return [replace(one, adjusted_p=p) for one, p in zip(found, adjusted, strict=True)]
 
 
-def difference(first: int, second: int, gaps: Sequence[Sample]) -> Difference:
-    """A cluster-robust t interval and test on gaps from -1 to 1."""
+def shares(pairs: Sequence[tuple[int, int]], baselines: Collection[int]) -> list[float]:
+    """Each comparison's share of the level. Those with a baseline get most of it, since the others do not count."""
+    counts = [first in baselines or second in baselines for first, second in pairs]
+    if all(counts) or not any(counts):
+        return [1 / len(pairs) for _ in pairs]
+    return [BASELINE_SHARE / sum(counts) if count else (1 - BASELINE_SHARE) / counts.count(False) for count in counts]
+
+
+def difference(first: int, second: int, gaps: Sequence[Sample], looks: Looks = ()) -> Difference:
+    """A cluster-robust t interval and test on gaps from -1 to 1. Both hold at every one of `looks`."""
     found = spread(gaps)
     assert found is not None
-    return t_test(first, second, found)
+    return t_test(first, second, found, looks)
 
 
-def t_test(first: int, second: int, found: Spread) -> Difference:
+def t_test(first: int, second: int, found: Spread, looks: Looks = ()) -> Difference:
     from scipy.special import stdtr, stdtrit
 
     mean, variance, clusters, n = found
     if clusters < 1 + 1e-6:
         return Difference(first, second, mean, -1.0, 1.0, n, 1.0, 1.0)
     error = sqrt(((clusters - 1) * variance + IMAGINARY_VARIANCE / clusters) / clusters)
-    half = float(stdtrit(clusters - 1, 1 - ALPHA / 2)) * error
+    half = float(stdtrit(clusters - 1, 1 - nominal_level(ALPHA, looks) / 2)) * error
     all_one_way = 2.0 ** (1 - clusters)  # no outcome is less likely by chance than this
-    p = max(2 * float(stdtr(clusters - 1, -abs(mean) / error)), all_one_way)
+    p = repeated_p(max(2 * float(stdtr(clusters - 1, -abs(mean) / error)), all_one_way), looks)
     return Difference(first, second, mean, max(mean - half, -1.0), min(mean + half, 1.0), n, p, p)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    adjusted, highest = [0.0] * len(p_values), 0.0
-    for place, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = min(max(highest, (len(p_values) - place) * p_values[index]), 1.0)
+def holm(p_values: Sequence[float], weights: Sequence[float] = ()) -> list[float]:
+    """Holm's adjusted p values. A test with a greater weight is held to a milder level."""
+    weights = weights if len(set(weights)) > 1 else [1] * len(p_values)
+    adjusted, highest, left = [0.0] * len(p_values), 0.0, sum(weights)
+    for index in sorted(range(len(p_values)), key=lambda index: p_values[index] / weights[index]):
+        adjusted[index] = highest = min(max(highest, left / weights[index] * p_values[index]), 1.0)
+        left -= weights[index]
     return adjusted
 
 
@@ -107,7 +134,7 @@ def rank(run: int, found: Sequence[Difference]) -> int | None:
     return 1 + sum(one.winner not in (None, run) for one in own) if own else None
 
 
-def _story_scores(run: RunResult, metric: str) -> StoryScores:
+def story_scores(run: RunResult, metric: str) -> StoryScores:
     clusters: dict[Hashable, str] = {video.prompt.story_key: video.prompt.cluster for video in run.videos}
     scores = defaultdict(list)
     for story, score in samples(run.videos, run.unscored, attrgetter("story_key"))[metric]:

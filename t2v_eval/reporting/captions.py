@@ -34,7 +34,7 @@ def unshared_warnings(rows: Rows) -> list[str]:
         warning
         for suite, runs in suites.items()
         for own in [list(runs.values())]
-        for warning in unshared([run.videos for run in own], own[0].unscored, suite * (len(suites) > 1))
+        for warning in unshared(own, suite * (len(suites) > 1))
     ]
 
 

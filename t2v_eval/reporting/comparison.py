@@ -11,6 +11,7 @@ from rich.table import Table
 from t2v_eval.core import Estimate
 from t2v_eval.errors import unknown
 from t2v_eval.metrics.catalog import describe
+from t2v_eval.metrics.changes import Change
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.preference import WinRate
 from t2v_eval.reporting import data, latex, terminal, words
@@ -20,6 +21,7 @@ from t2v_eval.utils.files import write_text
 from t2v_eval.utils.outputs import refuse_overwriting
 
 Format = Literal["table", "json", "csv", "latex"]
+_MOST_CHANGES = 15  # rows, over all pairs
 TIES = "A tie means that these stories do not show which is better (Holm-corrected p of 0.05 or more)."
 
 
@@ -37,6 +39,7 @@ class Comparison(ABC):
     names: list[str]
     warnings: list[str]
     inputs: tuple[Path, ...] = field(default=(), kw_only=True, repr=False)  # the user's files, which `save` spares
+    worse: Sequence[str] = field(default=(), kw_only=True)  # the runs that lose to the baseline, if that was asked
 
     @property
     def failed(self) -> int:
@@ -50,6 +53,10 @@ class Comparison(ABC):
     @abstractmethod
     def _grids(self) -> list[Grid]: ...
 
+    def _details(self) -> list[Grid]:
+        """Further tables, for the terminal only."""
+        return []
+
     @abstractmethod
     def _remarks(self) -> list[str]: ...
 
@@ -59,7 +66,11 @@ class Comparison(ABC):
         remarks = [*self._remarks(), *(warning for warning in self.warnings if warning not in said)]
         match format:
             case "table":
-                parts = [part for grid in self._grids() for part in (terminal.lines(grid.title), _terminal(grid))]
+                parts = [
+                    part
+                    for grid in (*self._grids(), *self._details())
+                    for part in (terminal.lines(grid.title), _terminal(grid))
+                ]
                 return terminal.show([*parts, terminal.lines(*remarks)])
             case "json":
                 return data.as_json(self.to_dict())
@@ -92,13 +103,21 @@ class ScoreComparison(Comparison):
     rules: str
     corrected: Sequence[Difference] = ()  # for the same pairs
     alerts: Sequence[str] = ()  # those of `warnings` that come before the numbers
+    changes: Sequence[Sequence[Change]] = ()  # for the same pairs
 
     def to_dict(self) -> data.Row:
         pairs = [data.difference_row(one, self.names) for one in self.differences]
         for pair, one in zip(pairs, self.corrected, strict=False):
             row = data.difference_row(one, self.names)
             pair |= {f"corrected_{key}": row[key] for key in ("value", "low", "high", "p", "adjusted_p", "winner")}
-        return {"metric": self.metric, "models": self.names, "pairs": pairs, "warnings": self.warnings}
+        changed = [
+            {"first": self.names[one.first], "second": self.names[one.second], "id": change.id}
+            | {"first_score": change.first, "second_score": change.second}
+            for one, changes in zip(self.differences, self.changes, strict=False)
+            for change in changes
+        ]
+        found = {"metric": self.metric, "models": self.names, "pairs": pairs}
+        return found | {"changed_most": changed, "warnings": self.warnings}
 
     def _grids(self) -> list[Grid]:
         title = f"{describe(self.metric).title}: A less B in points, on the stories that both have."
@@ -112,6 +131,15 @@ class ScoreComparison(Comparison):
             for one in found
         ]
         return Grid(title, "llrrrrl", ["A", "B", "A - B", "95% interval", "Stories", "p", "Higher"], rows)
+
+    def _details(self) -> list[Grid]:
+        rows = [
+            [self.names[one.first], self.names[one.second], change.id, *map(words.percent, change[1:])]
+            for one, changes in zip(self.differences, self.changes, strict=False)
+            for change in changes[: max(1, _MOST_CHANGES // len(self.differences))]
+        ]
+        headers = ["A", "B", "Story", "A's score", "B's score"]
+        return [Grid("The stories that changed most.", "lllrr", headers, rows)] if rows else []
 
     def _remarks(self) -> list[str]:
         return [TIES, self.rules]

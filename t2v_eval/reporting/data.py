@@ -138,6 +138,7 @@ def _run(entry: Entry) -> Row:
         "calibration": run.calibration and run.calibration.model_dump(mode="json"),
         "benchmark": run.benchmark and run.benchmark.model_dump(mode="json"),
         "spent": {"generation": run.generation_cost, "judging": run.judging.model_dump(mode="json")},
+        **({"stopping": run.stopping.model_dump(mode="json")} if run.stopping else {}),
         "notes": list(run.notes),
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from t2v_eval.core import Calibration, Estimate, RunResult, Unscored, VideoResult, digest
+from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import describe, in_report_order
 from t2v_eval.metrics.chance import chances
@@ -13,6 +13,7 @@ from t2v_eval.metrics.correction import corrected_differences
 from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.paired import Difference, differences, rank
 from t2v_eval.metrics.ranking import ranked_metric_of
+from t2v_eval.metrics.sequential import repeated_intervals
 from t2v_eval.metrics.summary import counted
 from t2v_eval.reporting import trust, words
 
@@ -30,7 +31,8 @@ class Entry:
 
     @cached_property
     def breakdowns(self) -> Breakdowns:
-        return breakdowns(self.run.videos, self.run.unscored)
+        found = breakdowns(self.run.videos, self.run.unscored)
+        return {aspect: repeated_intervals(parts, self.run.looks) for aspect, parts in found.items()}
 
     @cached_property
     def chances(self) -> dict[str, float]:
@@ -82,7 +84,7 @@ class Leaderboard:
     @cached_property
     def warnings(self) -> list[str]:
         runs = [entry.run for entry in self.entries]
-        found = unshared([run.videos for run in runs], runs[0].unscored)
+        found = unshared(runs)
         return found + trust.warnings(runs, [entry.name for entry in self.entries], self.metric)
 
     @property
@@ -141,19 +143,25 @@ def held_notes(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[st
     return [(", ".join(who) * (len(who) < len(runs)), note) for note, who in holders.items()]
 
 
-def unshared(runs: Sequence[Sequence[VideoResult]], unscored: Unscored, suite: str = "") -> list[str]:
+def unshared(runs: Sequence[RunResult], suite: str = "") -> list[str]:
     """A warning, if the runs hold different stories, or if the scores of some lack many."""
-    runs = [videos for videos in runs if any(video.scored for video in videos)] if runs[1:] else ()
-    asked = {frozenset(video.prompt.story_key for video in videos) for videos in runs}
-    held = [{video.prompt.story_key for video in counted(videos, unscored)} for videos in runs]
-    if len(held) < 2:
+    runs = [run for run in runs if any(video.scored for video in run.videos)] if runs[1:] else ()
+    if len(runs) < 2:
         return []
+    asked = [frozenset(video.prompt.story_key for video in run.videos) for run in runs]
+    held = [{video.prompt.story_key for video in counted(run.videos, run.unscored)} for run in runs]
     common, every = len(set.intersection(*held)), len(set.union(*held))
-    if common == every or (len(asked) == 1 and all(len(own) >= NEARLY_ALL * every for own in held)):
+    whole = frozenset().union(*asked)
+    is_by_design = all(own == whole or run.stopping for run, own in zip(runs, asked, strict=True))
+    is_nearly_all = all(len(own) >= NEARLY_ALL * len(wanted) for own, wanted in zip(held, asked, strict=True))
+    if common == every or (is_by_design and is_nearly_all and common):
         return []
+    start = f"These runs' scores{f' on {suite}' if suite else ''} rest on different stories"
+    if not common:
+        return [f"{start}, so they do not compare: none of the {every:,} is in all of them."]
     return [
-        f"These runs' scores{f' on {suite}' * bool(suite)} rest on different stories, so they do not compare: only "
-        f"{common:,} of the {every:,} are in all of them.{words.ADD_SHARED * bool(common)}"
+        f"{start}: only {common:,} of the {every:,} are in all of them. Ranks and differences use the stories that "
+        f"each two runs share.{words.ADD_SHARED}"
     ]
 
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from statistics import median
 from typing import NamedTuple
 
-from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, digest
+from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, Stopping, digest
 from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.judge_error import RATES
 from t2v_eval.metrics.ranking import ranked_metric_of
@@ -78,9 +78,22 @@ def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
     yield from _inference([run for run in runs if mode_of(run) == "implied"])
     if len(models) > 1:
         yield "Models were compared on shared stories, by a paired cluster-robust t test with Holm's correction."
+        yield from dict.fromkeys(_stopping(run.stopping, runs) for run in runs if run.stopping)
         if runs[0].unfit and not any(run.corrected for run in runs):
             yield trust.no_winner(runs[0].unfit)
     yield from _error(runs)
+
+
+def _stopping(stopping: Stopping, runs: Sequence[RunResult]) -> str:
+    baseline = next((run.model for run in runs if run.folder.name == stopping.baseline), None)
+    against = f" with {baseline}" if baseline else ""
+    margin = f", or an interval within {100 * stopping.margin:g} points of zero" if stopping.margin else ""
+    return (
+        f"Stories were taken in one random order, with a look at {stopping.metric} after "
+        f"{words.series(map(str, stopping.looks))} clusters of them. A model stopped once each of its comparisons"
+        f"{against} had a winner at a Bonferroni-corrected Pocock boundary{margin}. Intervals and p values are "
+        "repeated ones, which hold at every look (Jennison and Turnbull, 1989)."
+    )
 
 
 def _inference(implied: Sequence[RunResult]) -> Iterator[str]:
@@ -132,7 +145,7 @@ def _suite(runs: Sequence[RunResult]) -> str:
         told = told if implied == len(stories) else told.replace(" also", "")
         text += f" The prompts of {implied:,} left the belief-driven events for the model to infer{told}."
     for mode in by_mode:
-        if unshared([run.videos for run in runs if mode_of(run) == mode], runs[0].unscored):
+        if unshared([run for run in runs if mode_of(run) == mode]):
             return f"{text} Not every model was scored on all of them."
     return text
 

@@ -18,6 +18,7 @@ from t2v_eval.metrics.floors import floor_samples, floor_videos
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.looks import traits
 from t2v_eval.metrics.paired import Difference, StoryScores, story_differences
+from t2v_eval.metrics.sequential import repeated_interval, repeated_intervals
 from t2v_eval.metrics.summary import counted, credits, samples
 from t2v_eval.reporting.formats import Split
 from t2v_eval.reporting.leaderboards import mode_of, suite_of
@@ -47,13 +48,15 @@ class Part:
 
     @cached_property
     def corrected(self) -> dict[str, Estimate]:
-        return corrected_metrics(self.videos, self.run.unscored)
+        return repeated_intervals(corrected_metrics(self.videos, self.run.unscored), self.run.looks)
 
     def score(self, metric: str, corrected: bool) -> Estimate | None:
         if corrected:
             return self.corrected.get(metric)
         own = self.scores.get(metric)
-        return estimate((prompt.cluster, score) for prompt, score in own) if own else None
+        if not own:
+            return None
+        return repeated_interval(estimate((prompt.cluster, score) for prompt, score in own), self.run.looks)
 
     def floors_of(self, metric: str) -> dict[str, float]:
         held = {floor: scores.get(metric) for floor, scores in self.floors.items()}

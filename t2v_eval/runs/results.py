@@ -29,6 +29,7 @@ from t2v_eval.metrics.correction import as_labelled, corrected_metrics
 from t2v_eval.metrics.judge_error import error_rates
 from t2v_eval.metrics.ranking import ranked_metric
 from t2v_eval.metrics.sequence import without_times
+from t2v_eval.metrics.sequential import repeated_intervals
 from t2v_eval.metrics.summary import is_timed, summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
 from t2v_eval.runs.benchmarked import benchmark_of
@@ -36,6 +37,7 @@ from t2v_eval.runs.calibration import Audited, audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.purchases import other_costs, unreceipted
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, items_of
+from t2v_eval.runs.stopping import read_stopping
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.stored_votes import StoredVotes
 from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
@@ -74,7 +76,9 @@ def result_of(
         for index, own in labels_by_video(run.path, videos).items()
     }
     videos = with_labels(videos, labels)
-    corrected = corrected_metrics(videos, unscored)
+    stopping = read_stopping(run.path)
+    looks = stopping.looks if stopping else ()
+    corrected = repeated_intervals(corrected_metrics(videos, unscored), looks)
     counts = Counter(video.status for video in videos)
     instrument = _as_one(judges)
     if (
@@ -82,6 +86,12 @@ def result_of(
     ):  # a few videos with further votes do not make another method
         instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
     notes = [*_notes(run, judges, videos, reader), *(provenance(run.path, videos, labels) if corrected else ())]
+    if stopping:
+        notes.append(
+            "Videos were made in rounds, until the comparisons were settled, so a score may rest on a random part of "
+            "the stories. Intervals and p values allow for that. A difference that led to a stop tends to look too "
+            "large."
+        )
     benchmark = benchmark_of(run, judges[0]) if len(judges) == 1 else None
     if benchmark:
         notes.append(str(benchmark))
@@ -96,7 +106,8 @@ def result_of(
         unscored=unscored,
         videos=videos,
         counts={status: counts[status] for status in get_args(Status)},
-        metrics=summarise(videos, unscored),
+        metrics=repeated_intervals(summarise(videos, unscored), looks),
+        stopping=stopping,
         calibration=reader.audit.calibration,
         generation_cost=(reader.cost + other_costs(run, reader.records)).cost,
         judging=Usage.total(map(_spent, {run.instruments.replies(one.judge, one.server) for one in judges})),
@@ -145,7 +156,7 @@ def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
         unscored=unscored,
         videos=videos,
         counts={status: counts[status] for status in get_args(Status)},
-        metrics=summarise(videos, unscored),
+        metrics=repeated_intervals(summarise(videos, unscored), plain.looks),
         notes=notes,
         corrected={},
         errors={},

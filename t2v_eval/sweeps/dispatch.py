@@ -12,35 +12,41 @@ from t2v_eval.sweeps.spec import Resources, Sweep
 from t2v_eval.sweeps.tasks import StageTasks
 from t2v_eval.utils import log
 
-ROUNDS = 3
+LAUNCHES = 3
 
 
-class Executor(Protocol):
-    """The interface that local.py, slurm.py and ray.py implement."""
+class Workers(Protocol):
+    """One command's workers. local.py, slurm.py and ray.py each have a class of this name."""
 
-    def check(self, sweep: Sweep) -> None: ...
+    def check(self) -> None: ...
 
-    def launch(
-        self, sweep: Sweep, resources: Resources, file: Path, most: int, tick: Callable[[], None]
-    ) -> list[list[str] | None]:
+    def launch(self, resources: Resources, file: Path, most: int, tick: Callable[[], None]) -> list[list[str] | None]:
         """Run up to `most` supervisors on the tasks in `file`. For each: its problems, or None if it was lost."""
 
+    def close(self) -> None:
+        """End the workers that have stayed for another round."""
 
-def executor_of(sweep: Sweep) -> Executor:
-    return cast("Executor", import_module(f"t2v_eval.sweeps.{sweep.executor}"))
+
+def workers_of(sweep: Sweep) -> Workers:
+    return cast("Workers", import_module(f"t2v_eval.sweeps.{sweep.executor}").Workers(sweep))
 
 
 def dispatch(
-    sweep: Sweep, stage: Literal["generate", "score"], tasks: StageTasks, videos: int, count: Callable[[], int]
+    workers: Workers,
+    resources: Resources,
+    stage: Literal["generate", "score"],
+    tasks: StageTasks,
+    videos: int,
+    count: Callable[[], int],
 ) -> None:
-    """Run a stage's tasks on the sweep's executor. `videos` is the total, and `count` grows by one with each done."""
+    """Run a stage's tasks. `videos` is the total, and `count` grows by one with each done."""
     file = tasks.out / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{tasks.attempt[:6]}" / f"{stage}.json"
     write_record(file, tasks)
-    log.info("Starting %s workers to %s %d videos. Logs: %s", sweep.executor, stage, videos, file.parent)
+    log.info("Starting workers to %s %d videos. Logs: %s", stage, videos, file.parent)
     with ProgressMeter(stage.capitalize(), videos) as meter:
         tick = _Ticker(meter, count)
-        for _ in range(ROUNDS):
-            endings = executor_of(sweep).launch(sweep, getattr(sweep, stage), file, videos, tick)
+        for _ in range(LAUNCHES):
+            endings = workers.launch(resources, file, videos, tick)
             for problem in dict.fromkeys(problem for ending in endings for problem in ending or ()):
                 log.warning("%s", problem)
             if None not in endings:

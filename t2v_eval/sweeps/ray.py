@@ -1,51 +1,94 @@
-"""Workers as Ray tasks, on a cluster or on a local Ray started for the purpose."""
+"""Workers as Ray actors, on a cluster or on a local Ray started for the purpose."""
 
 import logging
 import os
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from t2v_eval.errors import InputError, require_extra
 from t2v_eval.sweeps.spec import Resources, Sweep
-from t2v_eval.sweeps.supervisor import supervise
+from t2v_eval.sweeps.supervisor import Supervisor
+from t2v_eval.sweeps.tasks import StageTasks
+
+CLOSING_SECONDS = 3
+IDLE_SECONDS = 600  # that a finished worker keeps its place while the others are not done
 
 
-def check(sweep: Sweep) -> None:
-    require_extra("ray", "--executor ray", "ray")
+class Workers:
+    """A Ray actor for each worker. They stay, with what they have reserved, until another stage needs room."""
 
+    def __init__(self, sweep: Sweep) -> None:
+        self._address = sweep.ray_address or os.environ.get("RAY_ADDRESS")
+        self._has_connected = False
+        self._actors: dict[int, Any] = {}
+        self._stage = ""
 
-def launch(
-    sweep: Sweep, resources: Resources, file: Path, most: int, tick: Callable[[], None]
-) -> list[list[str] | None]:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    import ray
+    def check(self) -> None:
+        require_extra("ray", "--executor ray", "ray")
 
-    ours = not ray.is_initialized()
-    address = sweep.ray_address or os.environ.get("RAY_ADDRESS")
-    if ours:
-        _connect(address)
-    tasks: list[Any] = []
-    try:
+    def launch(self, resources: Resources, file: Path, most: int, tick: Callable[[], None]) -> list[list[str] | None]:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        import ray
+
+        if not ray.is_initialized():
+            _connect(self._address)
+            self._has_connected = True
         available = ray.cluster_resources()
         gpus = int(_can_have_gpus()) if resources.gpus is None else resources.gpus
         cpus = resources.cpus or 1
-        if ours and not address and (gpus > available.get("GPU", 0) or cpus > available["CPU"]):
+        if self._has_connected and not self._address and (gpus > available.get("GPU", 0) or cpus > available["CPU"]):
             raise InputError(f"This machine cannot give a worker {gpus} GPUs and {cpus} CPUs. Lower gpus or cpus.")
         total = min(most, resources.workers or max(1, int(available.get("GPU", 0)) // gpus if gpus else 1))
+        if file.stem != self._stage:
+            self._release(list(self._actors))
+            self._stage = file.stem
         memory = {"memory": resources.memory_gb * 2**30} if resources.memory_gb else {}
-        task = ray.remote(supervise).options(num_gpus=gpus, num_cpus=cpus, **memory)
-        hidden = {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}  # Ray shows every card to a task that reserves none
-        tasks = [task.remote(file, number, total, hidden) for number in range(total)]
-        while ray.wait(tasks, num_returns=total, timeout=1)[1]:
+        actor = ray.remote(Supervisor).options(num_gpus=gpus, num_cpus=cpus, **memory)
+        hidden = {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}  # Ray shows every card to an actor that reserves none
+        for number in set(range(total)) - self._actors.keys():
+            self._actors[number] = actor.remote(hidden, keeps_all=not gpus)
+        # An actor that holds its place could keep a waiting one from ever starting.
+        all_fit = total * gpus <= available.get("GPU", 0) and total * cpus <= available.get("CPU", 0)
+        may_stay = all_fit and StageTasks.model_validate_json(file.read_bytes()).stay
+        work = {self._actors[number].work.remote(file, number, total): number for number in range(total)}
+        return self._endings(work, may_stay, tick)
+
+    def close(self) -> None:
+        if self._actors or self._has_connected:
+            import ray
+
+            self._release(list(self._actors))
+            if self._has_connected:
+                ray.shutdown()
+                self._has_connected = False
+
+    def _endings(self, work: dict[Any, int], may_stay: bool, tick: Callable[[], None]) -> list[list[str] | None]:
+        import ray
+
+        endings: dict[int, list[str] | None] = {}
+        last_ending = time.monotonic()
+        while work:
+            for call in ray.wait(list(work), timeout=1)[0]:
+                number = work.pop(call)
+                endings[number], last_ending = _result(call), time.monotonic()
+                if endings[number] is None or not may_stay:
+                    self._release([number])
+            if time.monotonic() - last_ending > IDLE_SECONDS:  # others may be using the cluster too
+                self._release([number for number in endings if number in self._actors])
             tick()
-        return [_result(task) for task in tasks]
-    finally:
-        # Cancelling a task that has just finished can abort this whole process, inside Ray.
-        for task in ray.wait(tasks, num_returns=len(tasks), timeout=0)[1] if tasks else ():
-            ray.cancel(task)
-        if ours:
-            ray.shutdown()
+        return [endings[number] for number in sorted(endings)]
+
+    def _release(self, numbers: list[int]) -> None:
+        """End these actors. Their worker processes end when the pipe from them closes."""
+        import ray
+
+        actors = [self._actors.pop(number) for number in numbers]
+        if actors:  # an idle one first waits for its worker to free the GPU
+            ray.wait([actor.close.remote() for actor in actors], num_returns=len(actors), timeout=CLOSING_SECONDS)
+        for actor in actors:
+            ray.kill(actor)
 
 
 def _can_have_gpus() -> bool:

@@ -31,43 +31,49 @@ class _Requeued:
         return DelayedSubmission(self, *arguments)
 
 
-def check(sweep: Sweep) -> None:
-    require_extra("slurm", "--executor slurm", "submitit")
-    if not shutil.which("sbatch"):
-        raise InputError(
-            "--executor slurm needs sbatch on the PATH. Run this on a login node, or use --executor local."
-        )
+class Workers:
+    """A job array for each stage. No job stays between rounds, where it would be charged for idle GPUs."""
 
+    def __init__(self, sweep: Sweep) -> None:
+        pass
 
-def launch(
-    sweep: Sweep, resources: Resources, file: Path, most: int, tick: Callable[[], None]
-) -> list[list[str] | None]:
-    import submitit
-    from submitit.core.utils import FailedJobError
+    def check(self) -> None:
+        require_extra("slurm", "--executor slurm", "submitit")
+        if not shutil.which("sbatch"):
+            raise InputError(
+                "--executor slurm needs sbatch on the PATH. Run this on a login node, or use --executor local."
+            )
 
-    total = min(most, resources.workers or 1)
-    python = shlex.join([sys.executable, "-P"])  # as for the workers
-    executor = submitit.SlurmExecutor(file.parent / "slurm", max_num_timeout=MAX_REQUEUES_ON_TIMEOUT, python=python)
-    executor.update_parameters(**_parameters(resources, total))
-    try:
-        # Started from inside a job, the array must not inherit that job's variables, only the user's own.
-        kept = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SBATCH_"))}
-        with submitit.helpers.clean_env():
-            os.environ.update(kept)
-            jobs = executor.map_array(_Requeued(), [file] * total, range(total), [total] * total)
-    except FailedJobError as error:
-        raise InputError(f"Slurm refused the job: {error} Check the sweep's partition, gpus and minutes.") from None
-    array = jobs[0].job_id.partition("_")[0]
-    log.info("Submitted Slurm job %s with %d workers.", array, total)
-    started = time.monotonic()
-    try:
-        while _is_queued(array):
-            tick()
-            time.sleep(min(SLOWEST_POLL_SECONDS, 1 + (time.monotonic() - started) / 30))
-    except BaseException:
-        subprocess.run(["scancel", array], check=False)
-        raise
-    return [_result(job) for job in jobs]
+    def launch(self, resources: Resources, file: Path, most: int, tick: Callable[[], None]) -> list[list[str] | None]:
+        import submitit
+        from submitit.core.utils import FailedJobError
+
+        total = min(most, resources.workers or 1)
+        python = shlex.join([sys.executable, "-P"])  # as for the workers
+        executor = submitit.SlurmExecutor(file.parent / "slurm", max_num_timeout=MAX_REQUEUES_ON_TIMEOUT, python=python)
+        executor.update_parameters(**_parameters(resources, total))
+        try:
+            # Started from inside a job, the array must not inherit that job's variables, only the user's own.
+            kept = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SBATCH_"))}
+            with submitit.helpers.clean_env():
+                os.environ.update(kept)
+                jobs = executor.map_array(_Requeued(), [file] * total, range(total), [total] * total)
+        except FailedJobError as error:
+            raise InputError(f"Slurm refused the job: {error} Check the sweep's partition, gpus and minutes.") from None
+        array = jobs[0].job_id.partition("_")[0]
+        log.info("Submitted Slurm job %s with %d workers.", array, total)
+        started = time.monotonic()
+        try:
+            while _is_queued(array):
+                tick()
+                time.sleep(min(SLOWEST_POLL_SECONDS, 1 + (time.monotonic() - started) / 30))
+        except BaseException:
+            subprocess.run(["scancel", array], check=False)
+            raise
+        return [_result(job) for job in jobs]
+
+    def close(self) -> None:
+        pass
 
 
 def _parameters(resources: Resources, total: int) -> dict[str, Any]:

@@ -47,6 +47,12 @@ def _sbatch_name(name: Any) -> Any:
     return name
 
 
+def _as_share(margin: float | None) -> float | None:
+    if margin is not None and not 0 < margin < 1:
+        raise ValueError(f"A margin lies between 0 and 1, as scores do. For 5 points write 0.05, not {margin:g}.")
+    return margin
+
+
 def _few_enough(models: tuple["Model", ...]) -> tuple["Model", ...]:
     points = sum(math.prod(map(len, model.grid.values())) for model in models)
     if points > MAX_GRID_POINTS:
@@ -115,6 +121,9 @@ class Sweep(Section, Selection):
     judges: Annotated[tuple[Annotated[Judge, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
         Judge(name="auto"),
     )
+    stop: Literal["decided"] | None = None
+    margin: Annotated[float | None, AfterValidator(_as_share)] = None
+    baseline: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     out: str | None = None
     executor: Executor = "local"
     ray_address: str | None = None

@@ -6,10 +6,9 @@ from typing import Annotated
 from pydantic import Field, PlainSerializer, PlainValidator
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Record
+from t2v_eval.core import Record, digest
 from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
-from t2v_eval.suites.selection import Selection
 from t2v_eval.sweeps.spec import Model
 from t2v_eval.utils.files import path_as_text, path_from_text
 
@@ -24,8 +23,14 @@ class WorkerTask(Record):
 
     runs: tuple[AnyPath, ...]
     other_runs: tuple[AnyPath, ...] = ()  # that have stories in prose, whose events must be the same in all
+    stories: tuple[tuple[str, ...], ...] = ()  # the ids to make videos of, in each run
     model: Model | None = None
     config: JudgeConfig | None = None
+
+    @property
+    def key(self) -> str:
+        """Tasks with one key load the same weights."""
+        return digest(self.model, self.config)
 
 
 class StageTasks(Record):
@@ -36,9 +41,8 @@ class StageTasks(Record):
     attempt: str
     tasks: tuple[WorkerTask, ...]
     seeds: tuple[int, ...]
-    limit: int | None = None
-    selection: Selection = Selection()
     item_seconds: float | None = None
+    stay: bool = False  # whether workers keep their weights loaded for another round
 
 
 class SweepIndex(Record):

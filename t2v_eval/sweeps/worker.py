@@ -1,5 +1,6 @@
-"""The process that carries out one task: its own share first, then whatever others have not reached."""
+"""The process of one model or judge. In each task it does its own share, and then what others have not reached."""
 
+import json
 import logging
 import os
 import signal
@@ -7,16 +8,17 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
+from queue import SimpleQueue
 
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool, read_stories
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError, Stopped
-from t2v_eval.generators.base import GeneratorOptions
+from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.runs.folder import Run
 from t2v_eval.sweeps.spec import Model
-from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_of
+from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_of, receipt_of
 from t2v_eval.sweeps.tasks import StageTasks, WorkerTask, pin, pinned
 from t2v_eval.utils.budget import Budget
 
@@ -27,23 +29,28 @@ def options_of(model: Model, budget: Budget, resend: bool = False) -> GeneratorO
     )
 
 
-def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOptions) -> None:
-    if task.model:
-        with closing(create_generator(task.model.name, options_of(task.model, Budget()))) as generator:
-            checked = False
-            for run in map(Run.open, task.runs):
-                suite = run.own_suite()
-                job = GenerateJob(
-                    run.path, generator, suite, tasks.seeds, tasks.limit, shard.first, selection=tasks.selection
-                )
-                if job.pending and not checked:
-                    generator.check()
-                    checked = True
+class _Loaded:
+    """The one model or judge of this process, which stays loaded from task to task."""
+
+    def __init__(self) -> None:
+        self._generator: Generator | None = None
+        self._scorers: ScorerPool | None = None
+        self._is_checked = False
+
+    def run(self, task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOptions) -> None:
+        if task.model:
+            self._generator = self._generator or create_generator(task.model.name, options_of(task.model, Budget()))
+            for path, stories in zip(task.runs, task.stories, strict=True):
+                suite = Run.open(path).own_suite()
+                job = GenerateJob(path, self._generator, suite, tasks.seeds, None, shard.first).only(stories)
+                if job.pending and not self._is_checked:
+                    self._generator.check()
+                    self._is_checked = True
                 job.do(worker)
-    if task.config:
-        if pinned(task.config, tasks.out).judge == "auto":
-            pin(ScorerPool(task.config, Budget()).of(task.runs[0]).judge.name, tasks.out)
-        with closing(ScorerPool(pinned(task.config, tasks.out), Budget())) as scorers:
+        if task.config:
+            if pinned(task.config, tasks.out).judge == "auto":
+                pin(ScorerPool(task.config, Budget()).of(task.runs[0]).judge.name, tasks.out)
+            self._scorers = scorers = self._scorers or ScorerPool(pinned(task.config, tasks.out), Budget())
             runs = [Run.open(path) for path in task.runs]
             read_stories([*runs, *map(Run.open, task.other_runs)], scorers)
             for run in runs:
@@ -52,25 +59,41 @@ def run_task(task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOp
                     scoring.scorer.judge.check()
                 scoring.do(worker)
 
+    def close(self) -> None:
+        if self._generator:
+            self._generator.close()
+        if self._scorers:
+            self._scorers.close()
 
-def _leave_with_supervisor() -> None:
-    while os.read(0, 1):  # the supervisor holds this pipe open, and writes nothing
-        pass
-    os.kill(os.getpid(), signal.SIGTERM)
+
+def _listen(requests: "SimpleQueue[bytes]", is_busy: threading.Event) -> None:
+    """Pass on the supervisor's requests. When it closes the pipe, or dies, this process ends too."""
+    with os.fdopen(os.dup(0), "rb", buffering=0) as pipe:
+        for line in pipe:
+            is_busy.set()
+            requests.put(line)
+    requests.put(b"")
+    if is_busy.is_set():
+        os.kill(os.getpid(), signal.SIGTERM)
 
 
-def main(file: str, index: str, number: str, total: str) -> int:
+def main() -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("t2v_eval").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    threading.Thread(target=_leave_with_supervisor, daemon=True).start()
-    tasks, shard = StageTasks.model_validate_json(Path(file).read_bytes()), Shard(int(number), int(total))
-    # One worker sees the stage through, so that the others free their GPUs as soon as nothing is unclaimed.
-    worker = WorkerOptions(
-        tasks.attempt, shard.number == 0, tasks.item_seconds, heartbeat_of(Path(file), shard.number).touch
-    )
+    requests, is_busy = SimpleQueue[bytes](), threading.Event()
+    threading.Thread(target=_listen, args=(requests, is_busy), daemon=True).start()
     try:
-        run_task(tasks.tasks[int(index)], tasks, shard, worker)
+        with closing(_Loaded()) as loaded:
+            while line := requests.get():
+                name, index, number, total = json.loads(line)
+                file = Path(name)
+                tasks = StageTasks.model_validate_json(file.read_bytes())
+                # One worker sees the stage through, so that the others free their GPUs once nothing is unclaimed.
+                worker = WorkerOptions(tasks.attempt, number == 0, tasks.item_seconds, heartbeat_of(file, number).touch)
+                loaded.run(tasks.tasks[index], tasks, Shard(number, total), worker)
+                is_busy.clear()
+                receipt_of(file, number).touch()
     except (InputError, Stopped, OSError) as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         return CANNOT_WORK
@@ -80,4 +103,4 @@ def main(file: str, index: str, number: str, total: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(main())

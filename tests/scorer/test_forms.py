@@ -102,13 +102,10 @@ def test_every_form_of_a_story_is_judged_alike(scorer, tiny, tmp_path):
         knowing(clip(), "A cat")
 
 
-def test_text_is_split_and_a_face_in_it_is_judged_or_warned_of(scorer, caplog, monkeypatch):
-    monkeypatch.setattr("t2v_eval.suites.given._WARNED", set())
+def test_text_is_split_and_a_face_in_it_is_judged(scorer):
     result = scorer(clip(), "A woman opens a box, then she looks sad.")
     assert [(one.text, one.kind) for one in result.events] == [(STORY[0], "action"), ("She looks sad", "expression")]
-    assert "split into events" in caplog.text and "face check" not in caplog.text
-    assert scorer(clip(), ["She waves and smiles"]).events[0].kind == "action"
-    assert "'She waves and smiles' tells of a face" in caplog.text
+    assert [one.kind for one in scorer(clip(), ["She waves and smiles"]).events] == ["action", "expression"]
 
 
 def test_a_failure_is_nan_with_its_reason(tmp_path):
