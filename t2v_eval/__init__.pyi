@@ -6,6 +6,7 @@ from .api.doctor import doctor as doctor
 from .api.generate import generate as generate
 from .api.import_results import import_results as import_results
 from .api.label import label as label
+from .api.label import label_sheet as label_sheet
 from .api.outcome import Outcome as Outcome
 from .api.prompts import job_sheet as job_sheet
 from .api.prompts import prompts as prompts

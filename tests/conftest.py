@@ -7,7 +7,9 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from scripts.synthetic_runs import FPS, clip_frames
 from t2v_eval.cli.main import app
+from t2v_eval.video.writer import write_video
 
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -82,3 +84,12 @@ def bench(tmp_path, monkeypatch):
 def ctrl_c_works():
     """A shell starts a background job with Ctrl-C ignored, and the commands that tests interrupt would inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session")
+def clips(tmp_path_factory):
+    """Three clips, each bluer than the last."""
+    files = [tmp_path_factory.mktemp("clips") / f"secret-file-{shade}.mp4" for shade in (0, 100, 200)]
+    for shade, file in zip((0, 100, 200), files, strict=True):
+        write_video(file, clip_frames(shade), FPS)
+    return files

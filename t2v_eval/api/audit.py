@@ -33,8 +33,18 @@ from t2v_eval.reporting.leaderboards import names
 from t2v_eval.reporting.privacy import shareable, without_paths
 from t2v_eval.runs.calibration import audited, keep_audit
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.labels import Label, read_labels, save_imported
+from t2v_eval.runs.imported_labels import (
+    Import,
+    add_import,
+    all_labels,
+    imports_named,
+    origins,
+    stand_in_labels,
+    withdraw_records,
+)
+from t2v_eval.runs.labels import Label
 from t2v_eval.runs.opening import open_runs
+from t2v_eval.runs.picks import PickBook
 from t2v_eval.runs.records import instrument_key
 from t2v_eval.runs.results import result_of
 from t2v_eval.utils import log
@@ -94,7 +104,8 @@ def audit(
     dry_run: bool = False,
     max_cost: float | None = None,
     yes: bool = False,
-    at_random: bool = True,
+    at_random: bool | None = None,
+    withdraw: str | Path | None = None,
     stand_in: str | None = None,
     benchmark: str | None = None,
     protocol: str = "default",
@@ -105,15 +116,16 @@ def audit(
     Labels come from the runs and from the file `labels`. With none, or with `probes` (names, or "all"), the judge is
     also shown altered copies of up to `limit` (8) of the videos, and drawings with one thing wrong.
 
-    The file's labels are kept in the runs, and correct later reports if their videos were drawn `at_random`. So do the
-    verdicts of the judge `stand_in`.
+    The file's labels are added to the runs, and so are the verdicts of the judge `stand_in`. They correct later reports
+    if they cover a recorded draw or the whole run, or if `at_random` states that their videos were drawn at random.
+    `withdraw` takes back the labels of a file or a judge.
 
     With `benchmark`, "people" or "people:PATH", no run is needed: `judge` is measured on labelled generated clips,
     under `protocol` and `judge_settings` as `score` takes them. Reports of that instrument then quote the result.
     """
     check_limit(limit)
     if benchmark is not None:
-        if runs or labels or probes or stand_in:
+        if runs or labels or probes or stand_in or withdraw:
             raise InputError("--benchmark has clips and labels of its own. Leave out runs, labels and probes.")
         config = JudgeConfig.of(judge=judge, protocol=protocol, base_url=base_url, settings=judge_settings)
         return _on_benchmark(benchmark, config, limit, dry_run, Budget.of_command(max_cost, yes))
@@ -121,6 +133,10 @@ def audit(
         raise InputError("A run is audited with its own judge. --protocol and --judge-set are for --benchmark.")
     if not runs:
         raise InputError("Name the runs to audit, or give --benchmark people.")
+    if at_random is not None and not (labels or stand_in):
+        raise InputError("--random is a statement about labels. Give it with --labels or --stand-in.")
+    if withdraw and dry_run:
+        raise InputError("--withdraw costs nothing and has no dry run. Leave out --dry-run.")
     limit = limit or PROBED_VIDEOS
     for name in set(probes or ()) - {*KINDS, "all"}:
         raise unknown("probe", name, (*KINDS, "all"))
@@ -130,8 +146,17 @@ def audit(
     for run in opened:  # a judge errs alike on videos of one prompt, also where they were given different ids
         run.prompts = group_repeats(run.prompts, clusters)
     plain = [result_of(run, []) for run in opened]
-    imported = _import(opened, plain, Path(labels) if labels else None, at_random, stand_in, dry_run)
-    marks = collect_marks(plain, imported if dry_run else {})
+    imports = _read_imports(opened, plain, Path(labels) if labels else None, stand_in)
+    if withdraw:
+        _withdraw(opened, str(withdraw))
+    for run, imported in () if dry_run else imports:
+        add_import(run.path, imported, at_random)
+    held = {run.path: all_labels(run) for run in opened}
+    for run, imported in imports if dry_run else ():
+        held[run.path] += stand_in_labels(run, imported.judge) if imported.judge else imported.labels
+    marks = collect_marks(plain, held)
+    if withdraw and not marks and not probes:
+        return Audit(inputs=tuple(inputs))
     found = [*between_labellers(marks), *preference_agreement([run.path for run in opened])]
     judges, warnings = _judges(opened, judge), list[str]()
     if not (judges or found):
@@ -145,10 +170,11 @@ def audit(
                 keep_audit(judged, "labels", {path: one.calibration() for path, one in measured.by_run.items()})
             results = list(map(shareable, _results(judged)))  # under the threshold that has just been stored
             warnings += trust.warnings(results, names(results))
+            warnings += trust.unused_labels(results, names(results))
     if marks and not found:
         raise InputError("None of the labelled videos has been scored. Run `t2v-eval score` first.")
-    if not found and probes is None and any(label.unsure for run in opened for label in read_labels(run.path)):
-        raise InputError("Every label is unsure, so nothing can be measured. Label more, or give --probe all.")
+    if not found and probes is None:
+        _refuse_to_probe_instead(held)
     kinds = KINDS if "all" in (probes or ()) or (probes is None and not found) else tuple(probes or ())
     named = [(subject(judged[0][1], instruments), _results(judged)) for judged in judges if judges[1:]]
     found += (between := list(between_judges(named)))
@@ -230,24 +256,38 @@ def _without_paths(measurement: Measurement) -> Measurement:
     return replace(measurement, **texts)  # type: ignore[arg-type]
 
 
-def _import(
-    runs: Sequence[Run],
-    plain: Sequence[RunResult],
-    file: Path | None,
-    at_random: bool,
-    stand_in: str | None,
-    dry_run: bool,
-) -> dict[Path, list[Label]]:
-    """The labels of a file and of a judge that stands in, by run. They are kept there unless this is a dry run."""
-    origins = {file.name: from_file(plain, file, at_random)} if file else {}
+def _read_imports(
+    runs: Sequence[Run], plain: Sequence[RunResult], file: Path | None, stand_in: str | None
+) -> list[tuple[Run, Import]]:
+    """What each run is to get from the file and from the judge that stands in."""
+    by_folder = from_file(plain, file) if file else {}
+    imports = [(run, by_folder[run.path]) for run in runs if run.path in by_folder]
     if stand_in:
-        results = [result for judged in _judges(runs, stand_in) for result in _results(judged)]
-        fullest = sorted(results, key=lambda result: result.counts["scored"])  # of one judge's ways of asking
-        origins[f"judge {results[0].judge}"] = {result.folder: from_judge(result) for result in fullest}
-    for origin, by_run in () if dry_run else origins.items():
-        for folder, own in by_run.items():
-            save_imported(folder, origin, own)
-    return {run.path: [one for by_run in origins.values() for one in by_run.get(run.path, ())] for run in runs}
+        judge = judge_meant(stand_in, {instrument.judge for run in runs for instrument in run.instruments.all()})
+        imports += [(run, from_judge(run, result, judge)) for run, result in zip(runs, plain, strict=True)]
+    return imports
+
+
+def _withdraw(runs: Sequence[Run], name: str) -> None:
+    records = [record for run in runs for record in imports_named(run.path, name)]
+    if not records:
+        held = {origin for run in runs for origin in origins(run.path)}
+        raise InputError(
+            f"These runs hold no labels from {name}. They hold those of: {', '.join(sorted(held)) or 'none'}."
+        )
+    withdraw_records(records)
+    log.info("The labels from %s are withdrawn. Their records are kept in labels/withdrawn.", name)
+
+
+def _refuse_to_probe_instead(labels: Mapping[Path, Sequence[Label]]) -> None:
+    """Someone who has labelled expects figures from that work, and probes may cost money."""
+    if any(label.unsure for own in labels.values() for label in own):
+        raise InputError("Every label is unsure, so nothing can be measured. Label more, or give --probe all.")
+    if any(PickBook(labels)):
+        raise InputError(
+            "These runs hold one person's picks, and none by a judge to set against them. Run `t2v-eval compare "
+            "--pairwise` with a judge first, or give --probe all."
+        )
 
 
 def _is_paid(judged: Judged) -> bool:

@@ -129,7 +129,9 @@ def _compare_scores(results: list[RunResult], metric: str, baseline: RunResult |
         warnings.append(f"Left out: {words.plural(apart, 'pair')} of runs with no story in common.")
     for warning in warnings:
         log.warning("%s", warning)
-    warnings += dict.fromkeys(note for run in usable for note in run.notes)
+    for note in dict.fromkeys(note for run in usable for note in run.notes):
+        holders = [title for title, run in zip(titles, usable, strict=True) if note in run.notes]
+        warnings.append(note if len(holders) == len(usable) else f"{', '.join(holders)}: {note}")
     levels = floors(video.prompt for run in usable for video in run.videos)
     said = [f"{floor.lower()}, {words.percent(own[metric])}%" for floor, own in levels.items() if metric in own]
     remarks = [words.rules(usable[0]), words.what_is_measured(usable), f"Floors: {'; '.join(said)}." if said else ""]

@@ -1,6 +1,5 @@
 """The pairwise side of `compare`: a judge, or people, pick the better of two clips."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,7 +24,7 @@ from t2v_eval.reporting.leaderboards import numbered
 from t2v_eval.reporting.privacy import without_paths
 from t2v_eval.runs.benchmarked import benchmark_of
 from t2v_eval.runs.folder import Run, is_run
-from t2v_eval.runs.labels import read_preferences
+from t2v_eval.runs.picks import PickBook
 from t2v_eval.runs.results import PEOPLE
 from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
 from t2v_eval.suites.matching import match_videos
@@ -60,8 +59,7 @@ def compare_pairwise(
     notes += dict.fromkeys(run.manifest.generator.note for run in runs if run.manifest.generator)
     notes += dict.fromkeys(run.part for run in runs)
     if judge == PEOPLE:
-        results = _people(matchups)
-        counts = {"judged": len(results), "unlabelled": len(matchups) - len(results)}
+        results, counts = _people(matchups)
         warnings = list(filter(None, notes))
         return PairwiseComparison(
             names, warnings, judge, win_rates(results), bradley_terry(results), None, None, counts
@@ -138,22 +136,24 @@ def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
     return [Take(None, prompts[story], seed, file) for (story, seed), file in matching.videos.items()]
 
 
-def _people(matchups: Sequence[Matchup]) -> list[PairResult]:
-    """The results of people's picks. A pair's winner is the clip that most of its labellers picked."""
-    picked: defaultdict[object, dict[str, str | None]] = defaultdict(dict)
-    for path in {take.run.path for matchup in matchups for take in matchup.pair if take.run}:
-        for one in read_preferences(path):
-            picked[(one.id, one.texts), frozenset(one.clips)][one.labeller.casefold()] = one.better
-    results = []
+def _people(matchups: Sequence[Matchup]) -> tuple[list[PairResult], dict[str, int]]:
+    """The results of people's picks, and counts of the pairs. The winner is the clip that most of them picked."""
+    book = PickBook({take.run.path for matchup in matchups for take in matchup.pair if take.run})
+    if not any(book):
+        raise InputError("No one has picked between these videos yet. Start with: t2v-eval label --pairwise RUN RUN")
+    results, counts = [], dict.fromkeys(("judged", "unsure", "identical", "unlabelled"), 0)
     for matchup in matchups:
         ours, theirs = matchup.pair
-        if ours.sha256 == theirs.sha256:  # the page does not ask about identical clips
-            results.append(matchup.result(0.5))
-        elif betters := picked[ours.prompt.story_key, frozenset((ours.sha256, theirs.sha256))].values():
-            results.append(matchup.result(*(0.5 if one is None else float(one == ours.sha256) for one in betters)))
-    if not any(picked.values()):
-        raise InputError("No one has picked between these videos yet. Start with: t2v-eval label --pairwise RUN RUN")
-    return results
+        picks = book.between(ours, theirs).values()
+        wins = [float(pick.better == ours.sha256) for pick in picks if pick.better]
+        if ours.sha256 == theirs.sha256:
+            counts["identical"] += 1
+        elif wins:
+            counts["judged"] += 1
+            results.append(matchup.result(*wins))
+        else:
+            counts["unsure" if picks else "unlabelled"] += 1
+    return results, counts
 
 
 def _judged(

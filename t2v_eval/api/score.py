@@ -18,6 +18,7 @@ from t2v_eval.engine.planning import judging_plan, paid_judging_plans
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
+from t2v_eval.runs.draws import record_sample
 from t2v_eval.runs.folder import Run, chosen_parts, is_run
 from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.opening import open_runs
@@ -98,9 +99,12 @@ def score(
         other_out = out if out and Path(out).resolve() != path.resolve() else None
         given = {"--suite": suite, "--event": events or None, "--out": other_out, "--model": model}
         _refuse_given(given | for_folders | {"--replace": replace or None}, f"{path} is a run, with its own videos")
-        folder, runs = path, chosen_parts(open_runs([path], writing=not dry_run), selection)
+        whole_runs = open_runs([path], writing=not dry_run)
+        folder, runs = path, chosen_parts(whole_runs, selection)
         if not (dry_run or budget.is_agreed):
             ask(runs)
+        if selection.sample and not dry_run:
+            record_sample(whole_runs, selection)
     else:
         if events and not suite:
             _refuse_given(for_folders, "--event is for one video")

@@ -1,44 +1,97 @@
-"""Labels from outside the labelling page: a user's file, or a stronger judge's verdicts."""
+"""Brings labels into runs: from a user's file, or by naming a judge that stands in for people."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from t2v_eval.core import RunResult, VideoResult
+from t2v_eval.core import Event, RunResult, VideoResult
 from t2v_eval.errors import InputError
-from t2v_eval.runs.labels import Label, blank_label
+from t2v_eval.runs.draws import Draw, blind_name
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.imported_labels import Import, origin_of, people_labels, read_imports, stand_in_labels
+from t2v_eval.runs.labels import Label, blank_label, time_after
 from t2v_eval.suites.labels import EventLabel, read_labels
 from t2v_eval.utils import log
 
+UNNAMED = "the unnamed labeller"  # of every file without a labeller column
 
-def from_file(results: Sequence[RunResult], file: Path, at_random: bool) -> dict[Path, list[Label]]:
-    """The file's labels, by run. `results` has one item per run."""
-    found: dict[Path, dict[object, Label]] = defaultdict(dict)
+
+def from_file(results: Sequence[RunResult], file: Path) -> dict[Path, Import]:
+    """The file's labels, for each run that it has some for. `results` has one item per run."""
+    held = {run.folder: people_labels(run.folder) for run in results}
+    # An earlier release named such a labeller after the file, and a mended copy must be theirs.
+    is_known = any(label.labeller == file.name for labels in held.values() for label in labels)
+    unnamed, when = file.name if is_known else UNNAMED, time_after(one.time for own in held.values() for one in own)
+    found: dict[Path, dict[Hashable, Label]] = defaultdict(dict)
     for run, video, given in _matched(results, file):
-        name, event = given.labeller or file.name, given.index_in(video.prompt)
-        key = name, video.prompt.id, video.seed
+        if given.is_blank and (given.event or 0) >= len(video.prompt.events):
+            continue  # a column for longer stories
+        name, event = given.labeller or unnamed, given.index_in(video.prompt)
+        key = name.casefold(), video.prompt.id, video.seed
         label = found[run.folder].get(key) or blank_label(name, video.prompt, video.seed, video.sha256 or "")
-        shown = list(label.shown)
-        shown[event] = given.emotion in video.prompt.events[event].emotions if given.done is None else given.done
-        observed = label.observed | ({event: given.emotion} if given.emotion else {})
-        changed = {"shown": tuple(shown), "observed": observed, "source": "file", "at_random": at_random}
-        found[run.folder][key] = label.model_copy(update=changed)
-    return {run.folder: list(found[run.folder].values()) for run in results}
+        label = _with_answer(label, event, video.prompt.events[event], given)
+        found[run.folder][key] = label.model_copy(update={"source": "file", "time": when})
+    imports = {}
+    for run in results:
+        if labels := tuple(found[run.folder].values()):
+            origin = origin_of(file, run.folder)
+            imports[run.folder] = Import(origin=origin, labels=labels, draw=_as_draw(run, labels))
+    _say_what_changes(file, imports)
+    return imports
 
 
-def from_judge(result: RunResult) -> list[Label]:
-    """A judge's verdicts as labels."""
-    return [
-        blank_label(str(result.judge), video.prompt, video.seed, video.sha256 or "").model_copy(
-            update={
-                "shown": tuple(one.done for one in video.events),
-                "observed": {one.index: one.observed for one in video.events if one.face and not one.event.absent},
-                "source": "judge",
-            }
+def from_judge(run: Run, result: RunResult, judge: str) -> Import:
+    return Import(judge=judge, draw=_as_draw(result, stand_in_labels(run, judge)))
+
+
+def _as_draw(run: RunResult, labels: Sequence[Label]) -> Draw:
+    """The draw that these labels make, should the user state that it is random."""
+    videos = sorted({(label.id, label.seed) for label in labels})
+    return Draw(videos=tuple(videos), stories=tuple(dict.fromkeys(video.prompt.id for video in run.videos)))
+
+
+def _with_answer(label: Label, index: int, event: Event, given: EventLabel) -> Label:
+    knows_face = given.emotion is not None and given.emotion != "unsure"
+    if knows_face and not event.emotion and not isinstance(given.done, bool):
+        raise InputError(f"{given.place}: {event.text!r} is not a facial expression. Answer it with yes or no.")
+    if knows_face:
+        label = label.with_mark(index, event, given.emotion)
+    if isinstance(given.done, bool):
+        label = label.with_mark(index, event, "yes" if given.done else "no")
+    if label.mark(index) is None:
+        return label.with_mark(index, event, None if given.is_blank else "unsure")
+    return label.model_copy(update={"unsure": tuple(other for other in label.unsure if other != index)})
+
+
+def _say_what_changes(file: Path, imports: dict[Path, Import]) -> None:
+    """Tell the user of earlier answers that the file overrules, and of those of its earlier version that it leaves."""
+    overruled, left = set(), set()
+    for folder, imported in imports.items():
+        given = {(label.labeller.casefold(), label.video): label for label in imported.labels}
+        for earlier in read_imports(folder).values():
+            for old in earlier.labels:
+                new = given.get((old.labeller.casefold(), old.video))
+                if new is None and earlier.origin == imported.origin:
+                    left.add((folder, old.video))
+                elif new and old.labeller == UNNAMED and earlier.origin != imported.origin and _differ(old, new):
+                    overruled.add((folder, old.video))
+    if overruled:
+        log.warning(
+            "%s replaces another file's labels on %d videos, since neither names a labeller. If it is a second "
+            "person's, withdraw it with --withdraw, and give it again with a 'labeller' column.",
+            *(file, len(overruled)),
         )
-        for video in result.videos
-        if video.scored
-    ]
+    if left:
+        log.warning(
+            "The labels on %d videos that %s held before still count. To drop them, give it with both --withdraw and "
+            "--labels.",
+            *(len(left), file),
+        )
+
+
+def _differ(old: Label, new: Label) -> bool:
+    pairs = [(old.mark(event), new.mark(event)) for event in range(len(old.texts))]
+    return any(before and after and before != after for before, after in pairs)
 
 
 def _matched(results: Sequence[RunResult], file: Path) -> Iterator[tuple[RunResult, VideoResult, EventLabel]]:
@@ -47,10 +100,15 @@ def _matched(results: Sequence[RunResult], file: Path) -> Iterator[tuple[RunResu
         for video in run.videos:
             index["id", video.prompt.id].append((run, video))
             index["file", video.file.name if video.file else ""].append((run, video))
+            index["blind", blind_name(video.prompt, video.seed, video.sha256 or "")].append((run, video))
     labels, strays = read_labels(file), []
     models = {run.model for run in results}
     for label in labels:
-        named = index["file", PurePosixPath(label.file.replace("\\", "/")).name] if label.file else []
+        path = PurePosixPath((label.file or "").replace("\\", "/"))
+        if from_sheet := index["blind", path.stem]:  # several, if runs hold the same clip
+            yield from ((run, video, label) for run, video in from_sheet)
+            continue
+        named = index["file", path.name] if label.file else []
         # A file names its video outright, and a model column may then only say what made it.
         by_model = label.model in models or not named
         fitting = [

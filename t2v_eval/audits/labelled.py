@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, product
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from t2v_eval.metrics.agreement import FEWEST_OF_EACH, Rated, agreement, fit_thr
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.votes import EVEN, successful
 from t2v_eval.runs.labels import Label
-from t2v_eval.runs.truth import labels_by_video
+from t2v_eval.runs.truth import answers_by_video
 
 
 class EventRef(NamedTuple):
@@ -39,18 +39,20 @@ class Mark:
 Marks = dict[EventRef, dict[str, Mark]]  # by labeller
 
 
-def collect_marks(results: Sequence[RunResult], unsaved: Mapping[Path, Sequence[Label]] = {}) -> Marks:
-    """The labels of these runs, of which each has one result. Names that differ only in case are one person."""
+def collect_marks(results: Sequence[RunResult], labels: Mapping[Path, Sequence[Label]]) -> Marks:
+    """The decided answers among each run's labels. `results` has one item per run."""
     marks: Marks = defaultdict(dict)
     names: dict[str, str] = {}
     for run in results:
-        for index, labels in labels_by_video(run.folder, run.videos, unsaved.get(run.folder, ())).items():
-            video = run.videos[index]
-            for label, event in product(labels, range(len(video.prompt.events))):
-                if (shown := label.shown[event]) is not None:
-                    place = EventRef(run.folder, label.id, label.seed, event)
-                    name = names.setdefault(label.labeller.casefold(), label.labeller)
-                    marks[place][name] = Mark(video.prompt, shown, str(label.mark(event)))
+        prompts = {video.prompt.id: video.prompt for video in run.videos}
+        for (story, seed), labellers in answers_by_video(labels[run.folder], run.videos).items():
+            for answers in labellers:
+                name = names.setdefault(answers.labeller.casefold(), answers.labeller)
+                for event, (mark, shown) in enumerate(zip(answers.marks, answers.shown, strict=True)):
+                    if shown is not None:
+                        marks[EventRef(run.folder, story, seed, event)][name] = Mark(
+                            prompts[story], shown, mark or "yes"
+                        )
     return marks
 
 
@@ -83,6 +85,9 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> Fi
         if after >= before:
             threshold = fitted[0]
             rows |= dict(zip(actions, fitted[1], strict=True))
+
+    if disputed := len(judged) - len(rows):
+        note += f" {disputed} of the events are left out, since their labellers are evenly divided."
 
     def measured(places: Sequence[EventRef]) -> tuple[str, dict[str, Estimate]]:
         faces = [
@@ -147,4 +152,4 @@ def _majority(by: dict[str, Mark]) -> bool | None:
 
 
 def _labellers(marks: Marks) -> list[str]:
-    return sorted({name for by in marks.values() for name in by})
+    return sorted({name for by in marks.values() for name in by}, key=str.casefold)

@@ -9,7 +9,7 @@ from statistics import fmean
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.engine.preferences import Pick
 from t2v_eval.metrics.intervals import estimate
-from t2v_eval.runs.labels import read_preferences
+from t2v_eval.runs.picks import PickBook
 from t2v_eval.runs.store import read_record
 
 Contest = tuple[str, str, str]  # the story, and the two clips' hashes in sorted order
@@ -18,7 +18,7 @@ Contest = tuple[str, str, str]  # the story, and the two clips' hashes in sorted
 def preference_agreement(folders: Sequence[Path]) -> Iterator[Measurement]:
     people: dict[str, dict[Contest, str]] = defaultdict(dict)
     names: dict[str, str] = {}
-    for preferred in (one for folder in folders for one in read_preferences(folder)):
+    for preferred in PickBook(folders):
         if preferred.better:
             name = names.setdefault(preferred.labeller.casefold(), preferred.labeller)
             people[name][preferred.id, min(preferred.clips), max(preferred.clips)] = preferred.better

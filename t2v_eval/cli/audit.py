@@ -22,7 +22,11 @@ def command(
     ] = None,
     judge: Annotated[str | None, Option(help="The judge to audit. For runs, part of its name will do.")] = None,
     limit: Annotated[int | None, Option(help="How many videos to use.  [default: 8 for probes]", metavar="N")] = None,
-    picked: Annotated[bool, Option("--not-random", help="The file's videos were picked, so correct no score.")] = False,
+    at_random: Annotated[
+        bool | None,
+        Option("--random/--not-random", help="State that the labelled videos were drawn at random, or take that back."),
+    ] = None,
+    withdraw: Annotated[str | None, Option(help="Take back a file's or a judge's labels.", metavar="FILE")] = None,
     stand_in: Annotated[str | None, Option(help="Take this judge's verdicts as labels.", metavar="JUDGE")] = None,
     format: Annotated[
         Literal["table", "json", "csv", "latex"] | None, Option(help="[default: by the name after -o, else table]")
@@ -34,7 +38,7 @@ def command(
     if output:
         format_of(output, format, ("table", "json", "csv", "latex"))  # before any probe is paid for
         refuse_overwriting(output, [labels])
-    shared |= {"at_random": not picked, "stand_in": stand_in, "benchmark": benchmark}
+    shared |= {"at_random": at_random, "withdraw": withdraw, "stand_in": stand_in, "benchmark": benchmark}
     result = t2v_eval.audit(*runs or (), labels=labels, probes=probes, judge=judge, limit=limit, **shared)
     text = result.render(format or "table").rstrip("\r\n")
     print(result.save(output, format) if output else text if format == "csv" else printable(text))

@@ -1,7 +1,7 @@
 """What a generator is told, and the ground truth that its video is held to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal
 
 from pydantic import AliasChoices, Field
@@ -107,9 +107,13 @@ class Prompt(Record):
         return self.group or (self.twin.pair if self.twin else self.id)
 
     @property
-    def story_key(self) -> tuple[str, tuple[str, ...]]:
-        """Two prompts are the same story if they have the same id and are held to the same events."""
-        return self.id, tuple(f"not: {event.text}" if event.absent else event.text for event in self.events)
+    def event_texts(self) -> tuple[str, ...]:
+        return tuple(f"not: {event.text}" if event.absent else event.text for event in self.events)
+
+    @property
+    def story_key(self) -> Hashable:
+        """Two prompts are the same story if they have the same id and are held to the same events and emotions."""
+        return self.id, self.event_texts, tuple(event.emotions for event in self.events)
 
     @property
     def expressions(self) -> dict[int, Emotion]:

@@ -114,6 +114,7 @@ class RunResult:
     suite_files: tuple[Path, ...] = ()  # the user's file or folder that the stories were read from
     benchmark: BenchmarkResult | None = None  # of its instrument
     stopping: Stopping | None = None
+    unused_labels: str = ""  # why some labels correct no score; it is among the notes too
     may_rewrite: bool = False  # whether a language model may have reworded its prompts
     unfit: str = ""  # why its judge names no winner, such as "is small"; empty if it may
 

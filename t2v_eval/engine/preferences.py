@@ -114,4 +114,4 @@ def _orders(pair: Pair) -> tuple[Pair, Pair]:
 
 
 def _key(order: Pair) -> str:
-    return digest(order[0].prompt.story_key[1], [take.sha256 for take in order])
+    return digest(order[0].prompt.event_texts, [take.sha256 for take in order])

@@ -9,7 +9,7 @@ from filelock import FileLock
 from t2v_eval.core import Prompt, Usage
 from t2v_eval.judges.base import Judge
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.labels import all_labels
+from t2v_eval.runs.imported_labels import people_labels
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.staging.extraction import extract, request_for
 from t2v_eval.staging.writer import Writer, can_write
@@ -64,7 +64,7 @@ def _stories_in_use(run: Run) -> Collection[str]:
     generator = run.manifest.generator
     if generator and generator.kind != "model":  # its videos are drawn from the events
         return {prompt.id for prompt in run.prompts}
-    ids = {label.id for label in all_labels(run.path)}
+    ids = {label.id for label in people_labels(run.path)}
     stores = [VerdictStore(run, instrument, brief=True) for instrument in run.instruments.all()]
     for item in run.items if stores else ():
         if item.prompt.prose and (record := run.videos.get(item.key)):

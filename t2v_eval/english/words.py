@@ -21,6 +21,9 @@ DESCRIBING = _LISTS["describing"]
 STATES = _LISTS["states"]
 POSTURES = _LISTS["postures"]
 INTRANSITIVES = _LISTS["intransitives"]
+LOOKS = _LISTS["looks"]
+FEELINGS = _LISTS["feelings"]
+FACE = _LISTS["face"]
 GENDERS: dict[str, Gender] = {**dict.fromkeys(_LISTS["women"], "woman"), **dict.fromkeys(_LISTS["men"], "man")}
 
 _IRREGULAR_PLURALS = frozenset({"men", "women", "children", "people", "geese", "mice", "feet", "teeth", "police"})

@@ -65,14 +65,18 @@ def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, 
 
 
 def shows_difference(video: VideoResult, twin: Prompt) -> float:
-    """Whether the events that the twin lacks are shown (all, if it lacks none), and none that must not happen is."""
+    """Whether all the events that decide its pair are as the story has them."""
     if not video.scored:
         return 0.0
-    events, wanted, flags = video.prompt.events, video.prompt.required, _as_wanted(video)
+    deciding, flags = deciding_events(video.prompt, twin), _as_wanted(video)
+    return sum(all(met[index] for index in deciding) for met in flags) / len(flags)
+
+
+def deciding_events(prompt: Prompt, twin: Prompt) -> list[int]:
+    """The events that the twin lacks (all, if it lacks none), and those that must not happen."""
     shared = {twin.events[index].text for index in twin.required}
-    own = [index for index in wanted if events[index].text not in shared] or wanted
-    own = _deciding(video.prompt, own + [index for index, event in enumerate(events) if event.absent])
-    return sum(all(met[index] for index in own) for met in flags) / len(flags)
+    own = [index for index in prompt.required if prompt.events[index].text not in shared] or prompt.required
+    return _deciding(prompt, own + [index for index, event in enumerate(prompt.events) if event.absent])
 
 
 def _deciding(prompt: Prompt, indices: list[int]) -> list[int]:

@@ -31,7 +31,12 @@ METRICS = {
     "belief_direct": Metric("Belief, direct", "Belief", "questions", "Right answers from the video alone"),
     "belief_verbalized": Metric("Belief, verbalized", "Belief", "questions", "Right answers from a description of it"),
     "belief_blind": Metric("Belief, no video", "Belief", "questions", "Right answers with no video: the baseline"),
-    "twin_pairs": Metric("Twins, events", "Belief", "pairs", "Both twins show the events that tell them apart"),
+    "twin_pairs": Metric(
+        "Twins, events",
+        "Belief",
+        "pairs",
+        "Both twins show the events that tell them apart, and none that must not happen",
+    ),
     "inference_if_drawn": Metric("Twins, if drawn", "Belief", "pairs", "Of the pairs that are right when told"),
     "twin_pairs_direct": Metric("Twins, direct", "Belief", "pairs", "Both twins answered rightly from the video"),
     "twin_pairs_verbalized": Metric("Twins, verbalized", "Belief", "pairs", "Both right from a description"),

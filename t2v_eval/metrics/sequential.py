@@ -26,8 +26,8 @@ LEVEL_USED = 0.8
 
 
 def looks_for(clusters: int) -> Looks:
-    """Each look comes after about 40% more clusters than the one before, and the last has them all."""
-    first = max(FIRST_LOOK, clusters / 40)
+    """The looks are evenly spaced on a log scale, about 40% apart or more, and the last has all the clusters."""
+    first = max(FIRST_LOOK, 1.7 * sqrt(clusters))
     if clusters < first * sqrt(_GROWTH):
         return (clusters,)
     steps = min(MOST_LOOKS - 1, max(1, round(log(clusters / first, _GROWTH))))

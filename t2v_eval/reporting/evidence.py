@@ -9,25 +9,29 @@ from t2v_eval.metrics.votes import successful
 from t2v_eval.reporting.gallery import Json, StoryVideos, prompt_of
 from t2v_eval.reporting.media import Shown
 from t2v_eval.reporting.outcomes import label_of
+from t2v_eval.reporting.pairs import PairVerdicts
 from t2v_eval.reporting.privacy import without_paths
 
 LONGEST_EXCHANGE = 6000
 
 
-def evidence(told: StoryVideos, show: Callable[[VideoResult], Shown]) -> Json:
+def evidence(told: StoryVideos, show: Callable[[VideoResult], Shown], pairs: PairVerdicts) -> Json:
     prompt = prompt_of(told)
     return {
         "events": [event.as_dict() for event in prompt.events],
         "videos": [
             {
                 **show(video)._asdict(),
+                "pair": pair._asdict() if (pair := pairs.get(id(stored))) else None,
+                "why": video.reason,
                 "file": video.file and video.file.name,
                 "prompt": video.prompt.text if video.prompt.text != prompt.text else None,
                 "withheld": [at for at, event in enumerate(video.prompt.events) if event.withheld],
                 "events": [_event(event, video) for event in video.events],
                 "votes": [_vote(video.prompt, vote) for vote in video.votes],
             }
-            for video in (replace(one, votes=tuple(one.votes)) for _, one in told)  # a large run's are on disk
+            for _, stored in told
+            for video in [replace(stored, votes=tuple(stored.votes))]  # a large run's are on disk
         ],
     }
 

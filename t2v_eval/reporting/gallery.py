@@ -10,7 +10,7 @@ from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import describe, in_report_order
 from t2v_eval.metrics.looks import traits
 from t2v_eval.metrics.summary import check_scores, counted, is_timed, video_scores
-from t2v_eval.reporting.outcomes import OUTCOMES, kind_of, outcomes_of
+from t2v_eval.reporting.outcomes import OUTCOMES, cause_of, kind_of, outcomes_of
 
 Json = dict[str, Any]
 StoryVideos = list[tuple[int, VideoResult]]  # one story's videos, each with the number of its run
@@ -46,7 +46,7 @@ def index(runs: Sequence[RunResult], grouped: Sequence[Sequence[StoryVideos]]) -
         results, own = {one.index: one for one in video.events}, scores[run][id(video)]
         judged = [results.get(at) for at in range(len(video.prompt.events))]
         return [
-            *(run, video.seed, video.status, reasons.setdefault(video.reason, len(reasons))),
+            *(run, video.seed, video.status, reasons.setdefault(cause_of(video), len(reasons))),
             [one and sum(_BITS[name] for name in outcomes_of(one, video)) for one in judged],
             [(one.observed or "none") if one and one.face else 0 for one in judged],
             [_total(own[name]) if name in own and name in runs[run].metrics else None for name in metrics],

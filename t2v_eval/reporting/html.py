@@ -16,6 +16,7 @@ from t2v_eval.reporting.evidence import evidence
 from t2v_eval.reporting.leaderboards import Leaderboard
 from t2v_eval.reporting.links import Links
 from t2v_eval.reporting.media import Embedded, Folder, Media
+from t2v_eval.reporting.pairs import PairVerdicts, pair_verdicts
 from t2v_eval.reporting.templating import fill
 from t2v_eval.utils.files import replacing, write_text
 
@@ -45,7 +46,8 @@ def _archive(boards: Sequence[Leaderboard], path: Path) -> None:
         tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as scratch,
         zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
     ):
-        save(boards, Path(scratch, "report.html"))
+        page = Path(scratch, "report.html")
+        write_text(page, _page(boards, Folder(page, earlier_page=path)))
         for file in sorted(Path(scratch).rglob("*.*")):
             packing = zipfile.ZIP_STORED if file.suffix == ".mp4" else zipfile.ZIP_DEFLATED
             archive.write(file, file.relative_to(scratch), packing)
@@ -55,7 +57,7 @@ def _page(boards: Sequence[Leaderboard], media: Media) -> str:
     entries = [(board, entry) for board in boards for entry in board.entries]
     runs, links = [entry.run for _, entry in entries], Links(boards)
     groups = gallery.groups(runs)
-    inline, addresses = _chunks(groups, media)
+    inline, addresses = _chunks(groups, media, pair_verdicts(runs))
     media.log_warnings()
     index = gallery.index(runs, groups) | {
         "runs": [
@@ -94,13 +96,15 @@ def _page(boards: Sequence[Leaderboard], media: Media) -> str:
     )
 
 
-def _chunks(groups: list[list[gallery.StoryVideos]], media: Media) -> tuple[dict[int, object], dict[int, str]]:
+def _chunks(
+    groups: list[list[gallery.StoryVideos]], media: Media, pairs: PairVerdicts
+) -> tuple[dict[int, object], dict[int, str]]:
     """The evidence by chunk: what goes in the page, and the addresses of the rest."""
     inline: dict[int, object] = {}
     addresses, size = {}, 0
     for number, start in enumerate(range(0, len(groups), GROUPS_PER_CHUNK)):
         some = groups[start : start + GROUPS_PER_CHUNK]
-        chunk = [[evidence(told, media.show) for told in group] for group in some]
+        chunk = [[evidence(told, media.show, pairs) for told in group] for group in some]
         if isinstance(media, Folder):
             size += len(text := json.dumps(chunk, separators=(",", ":")))
             if size > INLINE_BYTES:

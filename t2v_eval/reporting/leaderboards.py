@@ -9,6 +9,7 @@ from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import describe, in_report_order
 from t2v_eval.metrics.chance import chances
+from t2v_eval.metrics.changes import Change, largest_changes
 from t2v_eval.metrics.correction import corrected_differences
 from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.paired import Difference, differences, rank
@@ -100,6 +101,18 @@ class Leaderboard:
     def ties(self) -> list[tuple[str, str]]:
         tied = [one for one in self.differences if one.is_tie]
         return [(self.entries[one.first].name, self.entries[one.second].name) for one in tied]
+
+    @property
+    def wins(self) -> list[tuple[str, str]]:
+        """Each model that beats some others, with their names."""
+        beaten = defaultdict(list)
+        for test in self.differences:
+            if test.winner is not None:
+                beaten[test.winner].append(self.entries[test.first + test.second - test.winner].name)
+        return [(self.entries[winner].name, words.series(losers)) for winner, losers in beaten.items()]
+
+    def changes(self, test: Difference) -> list[Change]:
+        return largest_changes(self.entries[test.first].run, self.entries[test.second].run, self.metric)
 
     @property
     def notes(self) -> list[str]:

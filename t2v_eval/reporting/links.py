@@ -10,13 +10,14 @@ from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.looks import TRAITS
 from t2v_eval.reporting import words
 from t2v_eval.reporting.leaderboards import Entry, Leaderboard, numbered
-from t2v_eval.reporting.outcomes import FAILURES, failures
+from t2v_eval.reporting.outcomes import FAILURES, cause_of, failures
 
 MOST_REASONS = 12
+NO_REASON = "-"  # in an address, where an empty value is no filter
 
 
 class Count(NamedTuple):
-    n: int
+    n: int | None  # None if nothing was judged that could be counted
     address: str
 
 
@@ -49,28 +50,39 @@ class Links:
             return self.to(entry, kind=kind, **{aspect: value})
         return self.to(entry, **{aspect: part}, metric="completion" * (aspect in ("source", "tag")))
 
+    def to_story(self, first: Entry, second: Entry, story: str) -> str:
+        return self.to(first, versus=self.key(second), story=story)
+
     def failures(self, board: Leaderboard) -> list[tuple[str, list[Count]]]:
         """Each kind of failed event that occurs, with each run's count."""
         counts = [(entry, failures(entry.run.videos)) for entry in board.entries]
-        rows = [
-            (title, [Count(own[outcome, kind], self.to(entry, outcome=outcome, kind=kind)) for entry, own in counts])
-            for title, outcome, kind in FAILURES
-        ]
-        return [row for row in rows if any(count.n for count in row[1])]
+        rows = []
+        for title, outcome, kind in FAILURES:
+            cells = []
+            for entry, own in counts:
+                is_judged = any(video.events for video in entry.run.videos)
+                cells.append(
+                    Count(own[outcome, kind] if is_judged else None, self.to(entry, outcome=outcome, kind=kind))
+                )
+            if any(cell.n for cell in cells):
+                rows.append((title, cells))
+        return rows
 
     def unscored(self, board: Leaderboard) -> list[tuple[str, list[Count]]]:
-        """The commonest reasons why videos are not scored, with each run's count."""
-        counts = [
-            (entry, Counter((video.status, video.reason) for video in entry.run.videos if not video.scored))
-            for entry in board.entries
-        ]
-        return [
-            (
-                status.replace("_", " ").capitalize() + f": {reason}" * bool(reason),
-                [Count(own[status, reason], self.to(one, status=status, reason=reason or "-")) for one, own in counts],
-            )
-            for (status, reason), _ in sum((own for _, own in counts), Counter()).most_common(MOST_REASONS)
-        ]
+        """The videos that are not scored, by cause. If the causes are too many for a table, by status."""
+        videos = [[video for video in entry.run.videos if not video.scored] for entry in board.entries]
+        counts = [Counter((video.status, cause_of(video) or NO_REASON) for video in own) for own in videos]
+        if len(set().union(*counts)) > MOST_REASONS:
+            counts = [Counter((video.status, "") for video in own) for own in videos]
+        rows = []
+        for (status, cause), _ in sum(counts, Counter()).most_common():
+            title = status.replace("_", " ").capitalize()
+            cells = [
+                Count(own[status, cause], self.to(entry, status=status, reason=cause))
+                for entry, own in zip(board.entries, counts, strict=True)
+            ]
+            rows.append((title if cause in ("", NO_REASON) else f"{title}: {cause}", cells))
+        return rows
 
     def confusion(self, entry: Entry) -> dict[Emotion, list[Confused]]:
         """For each wanted emotion, a cell for each emotion seen and then one for no face."""

@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -14,11 +15,11 @@ from t2v_eval.core import VideoResult, digest
 from t2v_eval.errors import ItemError
 from t2v_eval.reporting import words
 from t2v_eval.utils import log
-from t2v_eval.utils.files import replacing, write_text
+from t2v_eval.utils.files import replacing, sha256, write_text
 from t2v_eval.video.browser import convert_for_browser, plays_in_browser
 
 EMBED_BYTES = 48 << 20
-OURS = re.compile(r"[0-9a-f]{32}\.(mp4|js)")
+OUR_SCRIPT = re.compile(r"[0-9a-f]{32}\.js")
 
 
 class Shown(NamedTuple):
@@ -40,6 +41,15 @@ def playable(source: Path, converted: Path) -> Path | None:
         log.warning("%s cannot be shown: %s", source.name, error)
         return None
     return converted
+
+
+def copy_playable(source: Path, target: Path) -> bool:
+    """Copy or convert a video for browsers. False if it is unreadable. A link would change along with the source."""
+    found = playable(source, target)
+    if found == source:
+        with replacing(target) as draft:
+            shutil.copyfile(source, draft)
+    return found is not None
 
 
 class Media(ABC):
@@ -89,13 +99,19 @@ class Media(ABC):
 
 
 class Folder(Media):
-    """Stores media in files beside the page, named by their content so that a second build copies nothing twice."""
+    """Stores media in files beside the page, named by their content so that a second build copies nothing twice.
 
-    def __init__(self, page: Path) -> None:
+    No video is ever deleted from the folder, since its original may have gone.
+    """
+
+    def __init__(self, page: Path, earlier_page: Path | None = None) -> None:
+        """A video that has gone is looked for among the copies of `earlier_page`, which by default is this page."""
         super().__init__()
-        self.path = page.with_name(f"{page.stem}_files")
+        self.path = _folder_of(page)
         self.used: set[str] = set()
-        self._earlier = {file.name[:16]: file for file in self.path.glob("*.mp4")}
+        self._earlier = defaultdict(list)
+        for file in _folder_of(earlier_page or page).glob("*.mp4"):
+            self._earlier[file.name[:16]].append(file)
 
     def script(self, text: str) -> str:
         target = self.path / f"{digest(text)}.js"
@@ -104,24 +120,24 @@ class Folder(Media):
         return self._address(target)
 
     def tidy(self) -> None:
-        """Remove what earlier builds of this page left, and nothing else. A copy may be a lost video's last."""
-        for file in self.path.glob("*" if all(self._gone.values()) else "*.js"):
-            if OURS.fullmatch(file.name) and file.name not in self.used:
+        """Remove the evidence that earlier builds of this page left."""
+        for file in self.path.glob("*.js"):
+            if OUR_SCRIPT.fullmatch(file.name) and file.name not in self.used:
                 file.unlink()
 
     def _store(self, video: VideoResult, file: Path) -> Shown:
-        stat = file.stat()
-        target = self.path / f"{_content_name(video)}{digest(stat.st_size, stat.st_mtime_ns)[:16]}.mp4"
-        if not target.exists():
-            source = playable(file, target)
-            if source is None:
-                return UNPLAYABLE
-            if source != target:
-                _link_or_copy(source, target)
-        return Shown(self._address(target))
+        target = self.path / _copy_name(video)
+        if target.exists() or copy_playable(file, target):
+            return Shown(self._address(target))
+        return UNPLAYABLE
 
     def _earlier_copy(self, video: VideoResult) -> str | None:
-        return self._address(copy) if (copy := self._earlier.get(_content_name(video))) else None
+        name = _copy_name(video)
+        for copy in self._earlier[name[:16]]:
+            # One of another name may be a hard link to a file that has been overwritten since.
+            if copy.name == name or sha256(copy) == video.sha256:
+                return self._store(video, copy).src
+        return None
 
     def _address(self, file: Path) -> str:
         self.used.add(file.name)
@@ -161,15 +177,9 @@ class Embedded(Media):
         )
 
 
-def _content_name(video: VideoResult) -> str:
-    """The first half of a copy's name, which can be told without the file."""
-    return digest(video.sha256 or str(video.file))[:16]
+def _folder_of(page: Path) -> Path:
+    return page.with_name(f"{page.stem}_files")
 
 
-def _link_or_copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        target.hardlink_to(source.resolve())
-    except OSError:
-        with replacing(target) as draft:
-            shutil.copyfile(source, draft)
+def _copy_name(video: VideoResult) -> str:
+    return f"{digest(video.sha256)}.mp4"

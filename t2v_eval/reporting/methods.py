@@ -134,7 +134,9 @@ def _suite(runs: Sequence[RunResult]) -> str:
     held = [words.plural(kinds[kind], title) for kind, title in titles.items() if kinds[kind]]
     held += [f"{words.plural(kinds['absent'], 'event')} that must not happen"] * bool(kinds["absent"])
     size = _size(name, set(stories))
-    texts = sorted((prompt.story_key, prompt.text) for own in by_mode.values() for prompt in own.values())
+    texts = sorted(
+        ((prompt.id, prompt.event_texts), prompt.text) for own in by_mode.values() for prompt in own.values()
+    )
     count = words.plural(len(stories), "story", "stories")
     text = (
         f"From the suite {name} (fingerprint {digest(texts)[:8]}) we used "

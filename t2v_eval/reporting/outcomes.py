@@ -1,5 +1,6 @@
 """How an event can turn out, by the names under which the page counts and filters events."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -54,6 +55,12 @@ def outcomes_of(result: EventResult, video: VideoResult) -> Iterator[str]:
 
 def label_of(result: EventResult, video: VideoResult) -> bool | None:
     return next((one.done for one in video.labels if one.index == result.index), None)
+
+
+def cause_of(video: VideoResult) -> str:
+    """Why a video is not scored, without its name and the numbers that would make each such reason unique."""
+    reason = video.reason.replace(video.file.name, "the file") if video.file else video.reason
+    return re.sub(r"(?<!HTTP )\b\d+(?:[.,]\d+)*\b", "N", reason)
 
 
 def failures(videos: Sequence[VideoResult]) -> Counter[tuple[str, str]]:

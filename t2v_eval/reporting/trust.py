@@ -44,6 +44,12 @@ def unequal_error_warnings(runs: Sequence[RunResult], names: Sequence[str]) -> I
         )
 
 
+def unused_labels(runs: Sequence[RunResult], names: Sequence[str]) -> Iterator[str]:
+    for run, name in zip(runs, names, strict=True):
+        if run.unused_labels:
+            yield f"{name}: {run.unused_labels}" if len(runs) > 1 else run.unused_labels
+
+
 def calibrations(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[str, Calibration]]:
     """Each stored measurement of the judge once, with the names of its runs unless it holds for them all."""
     holders = defaultdict(list)

@@ -9,8 +9,8 @@ from t2v_eval.core import Calibration, Instrument, digest
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.votes import EVEN, successful
 from t2v_eval.runs.folder import Run, is_run
+from t2v_eval.runs.imported_labels import all_labels
 from t2v_eval.runs.instruments import Basis, StoredCalibration
-from t2v_eval.runs.labels import all_labels
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.utils.files import path_as_text, path_from_text
 
@@ -71,7 +71,7 @@ def _holds(part: StoredCalibration, run: Run, instrument: Instrument, threshold:
 
 def state_of(run: Run, instrument: Instrument, stories: Collection[str] | None) -> str:
     """A hash of the verdicts on these stories or, for None, of the labels and the verdicts on their videos."""
-    labels = all_labels(run.path) if stories is None else []
+    labels = all_labels(run) if stories is None else []
     wanted = {label.id for label in labels} | set(stories or ())
     held = next(iter(run.instruments.all(instrument)), instrument)
     store, rows = VerdictStore(run, held.without_optional()), []

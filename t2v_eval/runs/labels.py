@@ -1,160 +1,163 @@
-"""What people said of a run's videos. A label holds only for the bytes and the events that they saw."""
+"""What people saw in a run's videos. A label holds only for the bytes and the events that they were shown.
 
-from collections.abc import Sequence
+No record is ever changed. A later answer is a record of its own, so the labels of two copies of a run can be copied
+together in any order.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple
 
-from t2v_eval.core import Emotion, Prompt, Record, VideoResult, digest
-from t2v_eval.runs.store import read_record, write_record
+from t2v_eval.core import Emotion, Event, Prompt, Record, digest
+from t2v_eval.runs.store import read_records, write_record
 from t2v_eval.runs.takes import Take
-from t2v_eval.utils.files import slug
 
-Stored = TypeVar("Stored", "Label", "PreferenceLabel", "ImportedLabels")
 Mark = Literal["yes", "no", "unsure", "no face"] | Emotion
+EARLIER_DRAW = "earlier"  # stands for the draw of labels that name none
 
 
 class Label(Record):
-    """One person's marks on one video."""
+    """One person's answers about some or all of one video's events, given at one time."""
 
     labeller: str
     id: str
     seed: int
     sha256: str
     texts: tuple[str, ...]
-    shown: tuple[bool | None, ...]  # per event; None if unsure or not yet marked
-    observed: dict[int, Emotion | None] = {}  # by event, for expressions; None is no face
+    shown: tuple[bool | None, ...]  # per event, where they said yes or no
+    observed: dict[int, Emotion | None] = {}  # by event, where they said what a face shows; None is no face
+    wanted: dict[int, tuple[Emotion, ...]] = {}  # by event: the emotions that a yes or no was about
     unsure: tuple[int, ...] = ()
+    cleared: tuple[int, ...] = ()  # the events whose earlier answer is taken back
     source: Literal["page", "file", "judge"] = "page"
-    at_random: bool = True  # False if the video was picked for a reason, so that it can correct no score
+    time: int = 0  # in nanoseconds
+    draw: str = EARLIER_DRAW  # the one that the page was showing
+    at_random: bool = True  # unused, but stored audits hold a hash of it
 
     @property
-    def says_anything(self) -> bool:
-        return any(one is not None for one in self.shown)
-
-    def applies_to(self, video: VideoResult) -> bool:
-        seen = video.prompt.story_key, video.seed, video.sha256 or ""
-        return seen == ((self.id, self.texts), self.seed, self.sha256)
+    def video(self) -> Hashable:
+        return self.id, self.texts, self.seed, self.sha256
 
     def mark(self, event: int) -> Mark | None:
         if event in self.unsure:
             return "unsure"
         if event in self.observed:
             return self.observed[event] or "no face"
-        return None if self.shown[event] is None else "yes" if self.shown[event] else "no"
+        if self.shown[event] is None:
+            return None
+        return "yes" if self.shown[event] else "no"
+
+    def with_mark(self, index: int, event: Event, mark: Mark | None) -> "Label":
+        """This label with one more answer. An event can have both a yes or no and the emotion that was seen."""
+        if mark is None:
+            return self.model_copy(update={"cleared": (*self.cleared, index)})
+        if mark == "unsure":
+            return self.model_copy(update={"unsure": (*self.unsure, index)})
+        if mark not in ("yes", "no"):
+            return self.model_copy(update={"observed": self.observed | {index: None if mark == "no face" else mark}})
+        shown = list(self.shown)
+        shown[index] = mark == "yes"
+        wanted = self.wanted | {index: event.emotions} if event.emotions else self.wanted
+        return self.model_copy(update={"shown": tuple(shown), "wanted": wanted})
 
 
-class PreferenceLabel(Record):
-    """One person's pick between two clips of a story, named by their hashes."""
+class Answers(NamedTuple):
+    """One labeller's latest answer on each event of a video, and whether the event counts as shown by it."""
 
     labeller: str
-    id: str
-    texts: tuple[str, ...]
-    clips: tuple[str, str]  # left and right
-    better: str | None = None  # None if they could not choose
+    is_judge: bool
+    marks: tuple[Mark | None, ...]
+    shown: tuple[bool | None, ...]
 
 
-class ImportedLabels(Record):
-    labels: tuple[Label, ...] = ()
-
-
-class DrawnSample(Record):
-    """The videos that `label --budget` has drawn, by story and seed."""
-
-    videos: tuple[tuple[str, int], ...] = ()
-
-
-def all_labels(folder: Path) -> list[Label]:
-    return read_labels(folder) + [
-        one for held in _read(folder / "labels" / "imported", ImportedLabels) for one in held.labels
-    ]
-
-
-def save_imported(folder: Path, origin: str, labels: Sequence[Label]) -> None:
-    """Keep the labels of one file or judge, in place of those that it gave before."""
-    file = folder / "labels" / "imported" / f"{slug(origin)}-{digest(origin)[:8]}.json"
-    if labels or file.exists():
-        write_record(file, ImportedLabels(labels=tuple(labels)))
-
-
-def read_sample(folder: Path) -> DrawnSample:
-    return read_record(folder / "labels" / "sample.json", DrawnSample) or DrawnSample()
-
-
-def add_to_sample(folder: Path, takes: Sequence[Take]) -> None:
-    videos = {*read_sample(folder).videos, *((take.prompt.id, take.seed) for take in takes)}
-    write_record(folder / "labels" / "sample.json", DrawnSample(videos=tuple(sorted(videos))))
-
-
-def read_labels(folder: Path) -> list[Label]:
-    """Those made on the labelling page."""
-    return _read(folder / "labels" / "events", Label)
-
-
-def read_preferences(folder: Path) -> list[PreferenceLabel]:
-    """The picks kept in one run. A pick between two runs' clips may be in either or in both."""
-    return _read(folder / "labels" / "preferences", PreferenceLabel)
+def video_key(prompt: Prompt, seed: int, sha256: str | None) -> Hashable:
+    """Equal to the `video` of the labels that hold for this video."""
+    return prompt.id, prompt.event_texts, seed, sha256 or ""
 
 
 def blank_label(labeller: str, prompt: Prompt, seed: int, sha256: str) -> Label:
-    texts = prompt.story_key[1]
+    texts = prompt.event_texts
     return Label(labeller=labeller, id=prompt.id, seed=seed, sha256=sha256, texts=texts, shown=(None,) * len(texts))
 
 
-def label_of(take: Take, labeller: str) -> Label:
-    """Their label, or a blank one."""
-    return read_record(_label_file(take, labeller), Label) or blank_label(labeller, take.prompt, take.seed, take.sha256)
+def time_after(times: Iterable[int]) -> int:
+    """Now, unless a clock that ran ahead has stamped a record with a later time."""
+    return max(time.time_ns(), max(times, default=0) + 1)
 
 
-def save_mark(take: Take, labeller: str, event: int, mark: Mark | None) -> None:
-    """Store one answer, or clear it. An expression counts as shown if the emotion that they saw is acceptable."""
-    label = label_of(take, labeller)
-    shown, unsure = list(label.shown), set(label.unsure) - {event}
-    observed = {number: emotion for number, emotion in label.observed.items() if number != event}
-    if mark is None or mark == "unsure":
-        shown[event] = None
-        unsure |= {event} if mark else set()
-    elif mark == "yes" or mark == "no":
-        shown[event] = mark == "yes"
-    else:
-        observed[event] = None if mark == "no face" else mark
-        shown[event] = mark in take.prompt.events[event].emotions
-    changed = {"shown": tuple(shown), "observed": observed, "unsure": tuple(sorted(unsure))}
-    write_record(_label_file(take, labeller), label.model_copy(update=changed))
+def page_labels(folder: Path) -> list[Label]:
+    return read_records(folder / "labels" / "events", Label)
 
 
-def preference_of(left: Take, right: Take, labeller: str) -> PreferenceLabel | None:
-    return next(
-        filter(None, (read_record(file, PreferenceLabel) for file in _preference_files(left, right, labeller))), None
-    )
+def latest_answers(labels: Iterable[Label], prompt: Prompt) -> list[Answers]:
+    """The answers of each labeller of one video. Names that differ only in letter case are one person."""
+    by_person = defaultdict(list)
+    for label in sorted(labels, key=lambda label: label.time):
+        by_person[label.labeller.casefold(), label.source == "judge"].append(label)
+    return [_answers(by_person[person], prompt) for person in sorted(by_person)]
 
 
-def save_preference(left: Take, right: Take, labeller: str, better: Take | None) -> None:
-    preferred = PreferenceLabel(
-        labeller=labeller,
-        id=left.prompt.id,
-        texts=left.prompt.story_key[1],
-        clips=(left.sha256, right.sha256),
-        better=better.sha256 if better else None,
-    )
-    for file in _preference_files(left, right, labeller):
-        write_record(file, preferred)
+def _answers(labels: Sequence[Label], prompt: Prompt) -> Answers:
+    """`labels` are one person's, the oldest first."""
+    marks: list[Mark | None] = [None] * len(prompt.events)
+    shown: list[bool | None] = [None] * len(prompt.events)
+    for label in labels:
+        for index, event in enumerate(prompt.events):
+            mark = label.mark(index)
+            if mark or index in label.cleared:
+                shown[index] = _is_shown(label, index, event)
+                is_outdated = mark in ("yes", "no") and shown[index] is None
+                marks[index] = None if is_outdated else mark
+    is_judge = labels[0].source == "judge"
+    for index, event in enumerate(prompt.events):
+        if event.absent and event.emotion not in (None, "neutral") and not is_judge:
+            # The face that must not be seen may be the answer to another question about that person.
+            own = [mark for mark, other in zip(marks, prompt.events, strict=True) if other.actor == event.actor]
+            if event.actor and any(mark in event.emotions for mark in own):
+                shown[index] = True
+    return Answers(labels[0].labeller, is_judge, tuple(marks), tuple(shown))
 
 
-def clear_preference(left: Take, right: Take, labeller: str) -> None:
-    for file in _preference_files(left, right, labeller):
-        file.unlink(missing_ok=True)
+def _is_shown(label: Label, index: int, event: Event) -> bool | None:
+    """Whether the event counts as shown, given the emotions that the story wants now."""
+    if label.source == "judge" or label.wanted.get(index) == event.emotions:
+        return label.shown[index]
+    if index in label.observed and (event.emotions or label.shown[index] is None):
+        return label.observed[index] in event.emotions
+    if index in label.wanted:  # a yes or no about another emotion
+        return None
+    return label.shown[index]
 
 
-def _label_file(take: Take, labeller: str) -> Path:
-    assert take.run
-    key = digest(labeller, take.prompt.id, take.seed, take.sha256, take.prompt.story_key[1])
-    return take.run.path / "labels" / "events" / f"{key}.json"
+class LabelBook:
+    """A run's labels as the labelling page reads and adds to them."""
 
+    def __init__(self, folder: Path, labels: Iterable[Label], draw: str) -> None:
+        self._folder, self._draw = folder, draw
+        self._by_video: dict[Hashable, list[Label]] = defaultdict(list)
+        for label in labels:
+            self._by_video[label.video].append(label)
 
-def _preference_files(left: Take, right: Take, labeller: str) -> list[Path]:
-    key = digest(labeller, left.prompt.id, sorted((left.sha256, right.sha256)), left.prompt.story_key[1])
-    return [take.run.path / "labels" / "preferences" / f"{key}.json" for take in (left, right) if take.run]
+    @property
+    def labellers(self) -> set[str]:
+        return {label.labeller for labels in self._by_video.values() for label in labels}
 
+    def marks(self, take: Take, labeller: str) -> list[Mark | None]:
+        for answers in latest_answers(self._of(take), take.prompt):
+            if answers.labeller.casefold() == labeller.casefold():
+                return list(answers.marks)
+        return [None] * len(take.prompt.events)
 
-def _read(folder: Path, kind: type[Stored]) -> list[Stored]:
-    return [record for file in sorted(folder.glob("[!.]*.json")) if (record := read_record(file, kind))]
+    def save(self, take: Take, labeller: str, event: int, mark: Mark | None) -> None:
+        """Store one answer. None takes back the earlier one."""
+        label = blank_label(labeller, take.prompt, take.seed, take.sha256)
+        label = label.with_mark(event, take.prompt.events[event], mark)
+        when = time_after(earlier.time for earlier in self._of(take))
+        label = label.model_copy(update={"time": when, "draw": self._draw})
+        write_record(self._folder / "labels" / "events" / f"{digest(label)}.json", label)
+        self._of(take).append(label)
+
+    def _of(self, take: Take) -> list[Label]:
+        return self._by_video[video_key(take.prompt, take.seed, take.sha256)]

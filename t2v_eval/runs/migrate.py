@@ -19,6 +19,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.generators.hosted.models import find_model
 from t2v_eval.judges.hosted.endpoint import server_identity
 from t2v_eval.runs.calibration import state_of
+from t2v_eval.runs.draws import pin_earlier_draw
 from t2v_eval.runs.folder import (
     MANIFEST,
     SUITE,
@@ -79,13 +80,15 @@ def converted_copy(path: Path) -> Scratch | None:
 
 def upgrade(path: Path) -> None:
     """Bring the run at `path`, if there is one, to the current format. After a kill, the next call completes it."""
-    if not is_run(path) or (manifest_fields(path)["format"] == FORMAT and not (path / _READY).exists()):
+    if not is_run(path):
         return
-    with editing(path):
-        if manifest_fields(path)["format"] < FORMAT and not (path / _READY).exists():
-            _prepare(path)
-        if (path / _READY).exists():
-            _swap_in(path)
+    if manifest_fields(path)["format"] != FORMAT or (path / _READY).exists():
+        with editing(path):
+            if manifest_fields(path)["format"] < FORMAT and not (path / _READY).exists():
+                _prepare(path)
+            if (path / _READY).exists():
+                _swap_in(path)
+    pin_earlier_draw(path)
 
 
 def _prepare(path: Path) -> None:

@@ -35,12 +35,13 @@ from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
 from t2v_eval.runs.benchmarked import benchmark_of
 from t2v_eval.runs.calibration import Audited, audited
 from t2v_eval.runs.folder import Run
+from t2v_eval.runs.imported_labels import all_labels, people_labels
 from t2v_eval.runs.purchases import other_costs, unreceipted
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, items_of
 from t2v_eval.runs.stopping import read_stopping
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.stored_votes import StoredVotes
-from t2v_eval.runs.truth import labels_by_video, provenance, with_labels
+from t2v_eval.runs.truth import answers_by_video, provenance, random_sample, with_labels
 from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore, VideoChecks
 from t2v_eval.runs.video_files import has_changed_shot, may_use
 from t2v_eval.runs.video_format import common_format
@@ -71,11 +72,9 @@ def result_of(
     reader = _Reader(run, judges, vote)
     videos = tuple(map(reader.video, run.each_item()))
     names = {one.judge for one in judges}  # a judge that stands in for people does not correct itself
-    labels = {
-        index: [one for one in own if one.at_random and not (one.source == "judge" and one.labeller in names)]
-        for index, own in labels_by_video(run.path, videos).items()
-    }
-    videos = with_labels(videos, labels)
+    labels = [label for label in all_labels(run) if not (label.source == "judge" and label.labeller in names)]
+    sample = random_sample(run.path, labels, [video for video in videos if video.events] if labels else ())
+    videos = with_labels(videos, sample.answers)
     stopping = read_stopping(run.path)
     looks = stopping.looks if stopping else ()
     corrected = repeated_intervals(corrected_metrics(videos, unscored), looks)
@@ -85,7 +84,11 @@ def result_of(
         instrument and (cast := reader.cast) and not reader.stopped_early
     ):  # a few videos with further votes do not make another method
         instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
-    notes = [*_notes(run, judges, videos, reader), *(provenance(run.path, videos, labels) if corrected else ())]
+    notes = [
+        *_notes(run, judges, videos, reader),
+        *(provenance(videos, sample) if corrected else ()),
+        sample.why_not_all,
+    ]
     if stopping:
         notes.append(
             "Videos were made in rounds, until the comparisons were settled, so a score may rest on a random part of "
@@ -108,6 +111,7 @@ def result_of(
         counts={status: counts[status] for status in get_args(Status)},
         metrics=repeated_intervals(summarise(videos, unscored), looks),
         stopping=stopping,
+        unused_labels=sample.why_not_all,
         calibration=reader.audit.calibration,
         generation_cost=(reader.cost + other_costs(run, reader.records)).cost,
         judging=Usage.total(map(_spent, {run.instruments.replies(one.judge, one.server) for one in judges})),
@@ -137,19 +141,16 @@ def _why_unfit(run: Run, judges: Sequence[Instrument]) -> str:
 def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
     """The run as people's labels alone have it."""
     plain = result_of(run, [], "majority")
-    labels = {
-        at: [one for one in own if one.source != "judge"] for at, own in labels_by_video(run.path, plain.videos).items()
-    }
-    labelled = with_labels([replace(video, labels=()) for video in plain.videos], labels)
+    labels = people_labels(run.path)
+    answers = answers_by_video(labels, plain.videos)
+    labelled = with_labels(plain.videos, answers)
     videos = tuple(as_labelled(video) if video.file or video.labels else video for video in labelled)
     if unscored == "zero" and any(video.file and not video.scored for video in videos):
         raise InputError(f"--unscored zero would count the unlabelled videos of {run.path} as 0. Leave it out.")
     counts = Counter(video.status for video in videos)
-    chosen = any(not one.at_random for own in labels.values() for one in own)
-    notes = (
-        *plain.notes,
-        *["Some labelled videos were not drawn at random, so these scores may not hold for the rest."] * chosen,
-    )
+    notes = plain.notes
+    if random_sample(run.path, labels, [video for video in plain.videos if video.file]).why_not_all:
+        notes += ("Some labelled videos were not drawn at random, so these scores may not hold for the rest.",)
     return replace(
         plain,
         instrument=Instrument(judge=PEOPLE, protocol="labels"),

@@ -26,6 +26,12 @@ def read_record(path: str | Path, kind: type[Stored]) -> Stored | None:
         return None
 
 
+def read_records(folder: Path, kind: type[Stored]) -> list[Stored]:
+    """The records in a folder, in the order in which they were written."""
+    files = sorted(folder.glob("[!.]*.json"), key=lambda file: (file.stat().st_mtime_ns, file.name))
+    return [record for file in files if (record := read_record(file, kind))]
+
+
 def _read_bytes(path: str | Path) -> bytes:
     """Read a file, in half the time that `open` takes, which matters over 100,000 records."""
     file, content = os.open(path, _READ), b""

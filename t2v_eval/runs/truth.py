@@ -1,70 +1,146 @@
-"""Turns a run's labels into a result for each labelled event, and says where they came from."""
+"""Turns a run's labels into a result for each labelled event, and says which of them can correct a score."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple, cast
 
-from t2v_eval.core import EventResult, Face, VideoResult
+from t2v_eval.core import EMOTIONS, Emotion, EventResult, Face, VideoResult
 from t2v_eval.metrics.correction import looks_chosen
-from t2v_eval.runs.labels import Label, all_labels, read_sample
+from t2v_eval.runs.draws import Draw, VideoId, read_draws
+from t2v_eval.runs.imported_labels import read_imports
+from t2v_eval.runs.labels import Answers, Label, latest_answers, video_key
+
+Labelled = dict[VideoId, list[Answers]]
 
 
-def labels_by_video(
-    folder: Path, videos: Sequence[VideoResult], unsaved: Sequence[Label] = ()
-) -> dict[int, list[Label]]:
-    """The labels that hold for each video, by its index. A judge stands in only where no person has labelled."""
-    by_story = defaultdict(list)
-    for label in (*all_labels(folder), *unsaved):
-        by_story[label.id, label.seed].append(label)
-    found = {}
-    for index, video in enumerate(videos if by_story else ()):
-        own = [one for one in by_story.get((video.prompt.id, video.seed), ()) if one.applies_to(video)]
-        if own := [one for one in own if one.source != "judge" and one.says_anything] or own:
-            found[index] = own
-    return found
+class Sample(NamedTuple):
+    """The labelled videos that are a random part of the whole."""
+
+    answers: Labelled
+    skipped: int = 0  # videos that the page showed among them, and that have no label
+    is_stated: bool = False  # some are random only by the user's word
+    why_not_all: str = ""  # why further labelled videos are not in it
 
 
-def with_labels(videos: Sequence[VideoResult], labels: dict[int, list[Label]]) -> tuple[VideoResult, ...]:
+def answers_by_video(labels: Sequence[Label], videos: Sequence[VideoResult]) -> Labelled:
+    """The answers that hold for each video. A judge stands in only where no person has decided anything."""
+    by_video = defaultdict(list)
+    for label in labels:
+        by_video[label.video].append(label)
+    labelled = {}
+    for video in videos if by_video else ():
+        own = by_video.get(video_key(video.prompt, video.seed, video.sha256), [])
+        answers = [one for one in latest_answers(own, video.prompt) if any(one.marks)]
+        people = [one for one in answers if not one.is_judge]
+        if any(shown is not None for one in people for shown in one.shown):
+            answers = people
+        if answers:
+            labelled[video.prompt.id, video.seed] = answers
+    return labelled
+
+
+def random_sample(folder: Path, labels: Sequence[Label], videos: Sequence[VideoResult]) -> Sample:
+    """The labelled videos of each draw that was made from all the stories of `videos`."""
+    labelled = answers_by_video(labels, videos)
+    if not labelled:
+        return Sample({})
+    present = {(video.prompt.id, video.seed) for video in videos}
+    if labelled.keys() == present:
+        return Sample(labelled)
+    stories = {story for story, _ in present}
+    chosen: set[VideoId] = set()
+    narrower = []  # for each draw from only some of the stories, how many those are
+    for name, drawn in read_draws(folder).items():
+        on_page = {(label.id, label.seed) for label in labels if label.source == "page" and label.draw == name}
+        reached = _reached(drawn, on_page & labelled.keys(), present, labelled)
+        if _is_from(drawn, stories):
+            chosen |= reached
+        elif reached:
+            narrower.append(len(stories.intersection(drawn.stories or ())))
+    recorded = len(chosen)
+    for imported in read_imports(folder).values():
+        if imported.draw and _is_from(imported.draw, stories):
+            chosen |= labelled.keys() & imported.draw.videos
+        elif imported.draw:
+            narrower.append(len(stories.intersection(imported.draw.stories or ())))
+    answers = {video: own for video, own in labelled.items() if video in chosen}
+    why = _why_not_all(len(labelled) - len(answers), max(narrower, default=0), len(stories))
+    return Sample(answers, len(chosen) - len(answers), len(chosen) > recorded, why)
+
+
+def _is_from(drawn: Draw, stories: set[str]) -> bool:
+    return drawn.stories is None or stories.issubset(drawn.stories)
+
+
+def _reached(drawn: Draw, on_page: set[VideoId], present: set[VideoId], labelled: Labelled) -> set[VideoId]:
+    """The whole draw if it is labelled. Otherwise its start, as far as the page has got, which is random as well."""
+    videos = [video for video in drawn.videos if video in present]
+    if all(video in labelled for video in videos):
+        return on_page.union(videos)
+    last = max((position for position, video in enumerate(videos) if video in on_page), default=-1)
+    return on_page.union(videos[: last + 1])
+
+
+def _why_not_all(unused: int, drawn_from: int, stories: int) -> str:
+    if not unused:
+        return ""
+    start = f"The labels on {unused:,} of the videos measure the judge, and correct no score:"
+    if drawn_from:
+        return (
+            f"{start} they were drawn from only {drawn_from:,} of these {stories:,} stories. Choose those stories for "
+            "the report, or draw again with `label --budget`."
+        )
+    return f"{start} they cover no recorded draw. If they were drawn at random, give them to `audit` with --random."
+
+
+def with_labels(videos: Sequence[VideoResult], labelled: Labelled) -> tuple[VideoResult, ...]:
+    if not labelled:
+        return tuple(videos)
     return tuple(
-        replace(video, labels=tuple(_majorities(video, labels[index]))) if labels.get(index) else video
-        for index, video in enumerate(videos)
+        replace(video, labels=tuple(_majorities(video, labelled.get((video.prompt.id, video.seed), []))))
+        for video in videos
     )
 
 
-def provenance(folder: Path, videos: Sequence[VideoResult], labels: dict[int, list[Label]]) -> Iterator[str]:
-    """Sentences on whose labels correct the scores, how they were drawn, and what is assumed."""
-    used = {index: own for index, own in labels.items() if videos[index].labels}
-    kinds = {(one.source, one.labeller) for own in used.values() for one in own}
-    drawn = set(read_sample(folder).videos)
-    on_page = {
-        (videos[at].prompt.id, videos[at].seed) for at, own in used.items() if any(one.source == "page" for one in own)
-    }
+def provenance(videos: Sequence[VideoResult], sample: Sample) -> Iterator[str]:
+    """Sentences on whose labels correct the scores, and on what is assumed."""
+    used = [(video, sample.answers[video.prompt.id, video.seed]) for video in videos if video.labels]
     yield f"Corrected scores use labels on {len(used):,} of {len(videos):,} videos."
-    if drawn:
-        left = f"; the {len(drawn - on_page)} of them with no label are assumed to be like the rest" * bool(
-            drawn - on_page
-        )
-        yield f"`label --budget` drew {len(drawn):,} at random{left}."
-    if on_page - drawn:
-        yield "Labels were made in the page's random order; any video that was skipped is assumed to be like the rest."
-    if any(source == "file" for source, _ in kinds):
-        yield "Imported labels are assumed to be of videos drawn at random, and made without the judge's verdicts."
-    for name in sorted(name for source, name in kinds if source == "judge"):
-        yield f"The judge {name} stands in for people, on videos assumed to be drawn at random. Its own errors remain."
-    if partial := sum(len(videos[index].labels) < len(videos[index].prompt.events) for index in used):
-        yield f"{partial:,} labelled videos have an unsure or tied event, and correct only scores of single events."
+    if sample.skipped:
+        yield f"{sample.skipped:,} of the drawn videos were skipped, and are assumed to be like the rest."
+    if sample.is_stated:
+        yield "Imported labels are assumed to be of videos drawn at random, as was stated with --random."
+    for name in sorted({one.labeller for _, answers in used for one in answers if one.is_judge}):
+        yield f"The judge {name} stands in for people. Its own errors remain."
+    unanswered = undecided = 0
+    for video, answers in used:
+        if not all(any(marks) for marks in zip(*(one.marks for one in answers), strict=True)):
+            unanswered += 1
+        elif len(video.labels) < len(video.prompt.events):
+            undecided += 1
+    for count, what in ((unanswered, "an unanswered"), (undecided, "an unsure or tied")):
+        if count:
+            yield f"{count:,} of the labelled videos have {what} event, and correct only scores of single events."
     if looks_chosen(videos):
         yield "The judge scores the labelled videos unlike the rest. They do not look random: distrust the correction."
 
 
-def _majorities(video: VideoResult, labels: Sequence[Label]) -> Iterator[EventResult]:
-    """Each event that most of its labellers decided one way. Someone who labelled it twice counts once."""
+def _majorities(video: VideoResult, answers: Sequence[Answers]) -> Iterator[EventResult]:
+    """Each event that most of its labellers decided one way."""
     for index, event in enumerate(video.prompt.events):
-        voters = {one.labeller.casefold(): one for one in labels if one.shown[index] is not None}.values()
+        voters = [one for one in answers if one.shown[index] is not None]
         ballots = tuple(bool(one.shown[index]) for one in voters)
         if 2 * sum(ballots) != len(ballots):
             done = 2 * sum(ballots) > len(ballots)
-            seen = Counter(one.observed[index] for one in voters if index in one.observed)
-            face = Face(observed=seen.most_common(1)[0][0]) if seen else None
+            face = _commonest_face([one.marks[index] for one in voters])
             yield EventResult(event, done, float(done), sum(ballots) / len(ballots), None, None, face, ballots, index)
+
+
+def _commonest_face(marks: Sequence[str | None]) -> Face | None:
+    seen = Counter(mark for mark in marks if mark in EMOTIONS or mark == "no face")
+    if not seen:
+        return None
+    commonest = seen.most_common(1)[0][0]
+    return Face(observed=None if commonest == "no face" else cast(Emotion, commonest))

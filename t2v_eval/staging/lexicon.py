@@ -32,12 +32,6 @@ def without_link(text: str) -> str:
     return _LINK.sub("", text.strip())
 
 
-def subject_of(text: str) -> str | None:
-    """Who or what the sentence is about, if it has a verb."""
-    subject, clauses = _parse(text)
-    return subject if clauses else None
-
-
 def is_static(text: str) -> bool:
     """Whether the text surely tells of a state or a scene, and of no act."""
     subject, clauses = _parse(text)

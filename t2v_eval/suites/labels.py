@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from t2v_eval.core import Emotion, Prompt, Record
 from t2v_eval.errors import InputError
@@ -22,7 +22,17 @@ _COLUMNS = Columns(
         "seed": (),
         "model": (),
         "labeller": ("labeler", "annotator", "rater", "reviewer"),
-        "label": ("event_labels", "labels", "completion_list", "done", "shown", "completed", "happened", "verdict"),
+        "label": (
+            "event_labels",
+            "labels",
+            "completion_list",
+            "done",
+            "shown",
+            "completed",
+            "happened",
+            "verdict",
+            "answer",
+        ),
         "events": ("event_list",),
         "event": ("e", "event_text"),
         "event_index": ("index",),
@@ -47,15 +57,25 @@ class EventLabel(Record):
     event: int | None = None  # from 0; None if only `text` says which, or if an emotion is given for the whole video
     text: str | None = None
     of: int | None = None  # how many events the row lists, where it lists them all
-    done: bool | None = None  # None if only the emotion is labelled
-    emotion: Emotion | None = None
+    columns: int | None = None  # how many events the file has a numbered column for
+    done: bool | Literal["unsure"] | None = None
+    emotion: Emotion | Literal["no face", "unsure"] | None = None
     place: str  # the file and line, for messages
+
+    @property
+    def is_blank(self) -> bool:
+        return self.done is None and self.emotion is None
 
     def index_in(self, prompt: Prompt) -> int:
         """Which of the prompt's events this is about. Raises `InputError` if the label does not fit the story."""
         events = prompt.events
         if self.of not in (None, len(events)) or (self.event or 0) >= len(events):
             raise InputError(f"{self.place}: the labels do not fit {prompt.id!r}, which has {len(events)} events.")
+        if self.columns and self.columns < len(events) and not self.text:
+            raise InputError(
+                f"{self.place}: {prompt.id!r} has {len(events)} events, and there are columns for {self.columns}. "
+                "Number the events as `t2v-eval prompts` shows them, and give each a column, even an empty one."
+            )
         if self.text:
             fitting = [index for index, event in enumerate(events) if _words(event.text) == _words(self.text)]
         elif self.event is None and self.done is None:
@@ -74,17 +94,27 @@ def _words(text: str) -> list[str]:
 
 
 def read_labels(path: Path) -> list[EventLabel]:
-    """The labels in a user's file. Blank labels are left out, and so are rows that have none."""
+    """The labels in a user's file. Rows that have none are left out, but blank cells in other rows are kept."""
     table = read_table(path, _COLUMNS)
     first = _first_event(table)
+    numbers = sorted({int(field.partition("#")[2]) for field in table.fields if field.startswith(("label#", "event#"))})
     labels: dict[tuple[object, ...], EventLabel] = {}
     for row in table.rows:
         with table.at(row.place):
-            for fields in _row_labels(row, first):
-                if fields.get("done") is None and fields.get("emotion") is None:
-                    continue
+            cells_of_row = list(_row_labels(row, first, numbers))
+            if all(fields.get("done") is None and fields.get("emotion") is None for fields in cells_of_row):
+                continue
+            for fields in cells_of_row:
                 label = EventLabel(**_video(row), **fields, place=f"{path}, {row.place}")
-                key = (label.id, label.file, label.seed, label.model, label.labeller, label.event, label.text)
+                key = (
+                    label.id,
+                    label.file,
+                    label.seed,
+                    label.model,
+                    label.labeller.casefold(),
+                    label.event,
+                    label.text,
+                )
                 labels[key] = _merged(labels[key], label) if key in labels else label
     if not labels:
         raise InputError(f"{path} holds no labels. Put 1 or 0 for each event in a column called 'labels'.")
@@ -93,8 +123,12 @@ def read_labels(path: Path) -> list[EventLabel]:
 
 def _merged(earlier: EventLabel, later: EventLabel) -> EventLabel:
     said = later.model_dump(exclude_none=True)
-    if any(getattr(earlier, name) not in (None, said[name]) for name in ("done", "emotion") if name in said):
-        raise ValueError(f"it contradicts {earlier.place}; remove one, or add a 'labeller' column")
+    for name in ("done", "emotion"):
+        before = getattr(earlier, name)
+        if said.get(name) == "unsure" and before is not None:
+            del said[name]
+        if before not in (None, "unsure") and said.get(name, before) != before:
+            raise ValueError(f"it contradicts {earlier.place}; remove one, or add a 'labeller' column")
     return earlier.model_copy(update=said)
 
 
@@ -120,16 +154,13 @@ def _first_event(table: Table) -> int:
     return 0 if any(cells.number(row.fields.get("event")) == 0 for row in table.rows) else 1
 
 
-def _row_labels(row: Row, first: int) -> Iterator[dict[str, Any]]:
+def _row_labels(row: Row, first: int, numbers: list[int]) -> Iterator[dict[str, Any]]:
+    """`numbers` are those of the columns that hold one event's label each."""
     fields = row.fields
     if groups := row.numbered():
-        yield from _in_columns(groups, first)
+        yield from _in_columns({number: {} for number in numbers} | dict(groups), first, numbers)
     elif fields.keys() & {"event", "event_index", "event_number"}:
-        yield {
-            **_which_event(fields, first),
-            "done": _done(fields.get("label")),
-            "emotion": _seen(fields.get("emotion")),
-        }
+        yield _which_event(fields, first) | _answer(fields.get("label"), fields.get("emotion"))
         return
     flags = _list(fields.get("label"))
     texts = cells.items(fields["events"]) if flags and "events" in fields else []
@@ -140,18 +171,18 @@ def _row_labels(row: Row, first: int) -> Iterator[dict[str, Any]]:
     for index, flag in enumerate(flags):
         event = texts[index] if texts else None
         text = event.get("text") if isinstance(event, dict) else event
-        seen = _seen(emotions[index]) if aligned else None
-        yield {"event": index, "text": text, "of": len(flags), "done": _done(flag), "emotion": seen}
+        yield {"event": index, "text": text, "of": len(flags)} | _answer(flag, emotions[index] if aligned else None)
     if emotions and not aligned:
         yield {"emotion": _seen(emotions[0])}
 
 
-def _in_columns(groups: list[tuple[int, dict[str, Any]]], first: int) -> Iterator[dict[str, Any]]:
-    for number, group in groups:
+def _in_columns(groups: dict[int, dict[str, Any]], first: int, numbers: list[int]) -> Iterator[dict[str, Any]]:
+    columns = numbers[-1] + 1 - first if numbers else None
+    for number, group in sorted(groups.items()):
         # `event 1` holds the label itself, unless `label 1` stands beside it.
         text = cells.prose(group["event"], "an event") if "event" in group and "label" in group else None
-        done = _done(group.get("label", group.get("event")))
-        yield {"event": number - first, "text": text, "done": done, "emotion": _seen(group.get("emotion"))}
+        answer = _answer(group.get("label", group.get("event")), group.get("emotion"))
+        yield {"event": number - first, "text": text, "columns": columns if group else None} | answer
 
 
 def _which_event(fields: dict[str, Any], first: int) -> dict[str, Any]:
@@ -173,15 +204,33 @@ def _list(value: Any) -> list[Any]:
         return value
     if cells.is_blank(value):
         return []
-    if not isinstance(value, str) or value.lower() in (*_UNSURE, "not done"):
+    if not isinstance(value, str) or value.lower() in (*_UNSURE, "not done", "no face"):
         return [value]
     value = value.strip("[]() ")
     return [part.strip() for part in (re.split("[,;|\n]", value) if re.search("[,;|\n]", value) else value.split())]
 
 
-def _done(value: Any) -> bool | None:
-    return None if cells.is_blank(value) or str(value).lower() in _UNSURE else cells.flag(value)
+def _answer(label: Any, emotion: Any) -> dict[str, Any]:
+    """What two cells say of one event. The emotion may stand in the label's cell."""
+    if isinstance(label, str) and cells.is_blank(emotion) and _is_a_face(label):
+        label, emotion = None, label
+    return {"done": _done(label), "emotion": _seen(emotion)}
 
 
-def _seen(value: Any) -> Emotion | None:
-    return None if cells.is_blank(value) or str(value).lower() in _UNSURE else cells.emotion(value)
+def _is_a_face(word: str) -> bool:
+    return word.strip().lower() == "no face" or (len(word.split()) == 1 and bool(cells.emotions_in(word)))
+
+
+def _done(value: Any) -> bool | str | None:
+    if str(value).strip().lower() in _UNSURE:
+        return "unsure"
+    return None if cells.is_blank(value) else cells.flag(value)
+
+
+def _seen(value: Any) -> str | None:
+    word = str(value).strip().lower()
+    if word in _UNSURE:
+        return "unsure"
+    if word == "no face":
+        return word
+    return None if cells.is_blank(value) else cells.emotion(value)

@@ -11,7 +11,6 @@ from PIL import Image
 import t2v_eval
 from t2v_eval.core import CheckResult, Finding, Instrument
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.labels import save_mark
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.video.writer import write_video
 from tests.audit.study import SHOWN, STORIES, label_file, said, truth, write_study
@@ -20,17 +19,17 @@ from tests.hostedjudge.fake_judge import completion, images_of, question
 TRUE_ORDER = list(SHOWN)
 
 
-def label_sample(runs, budget=60):
-    """Answer truly all that `label --budget` asks."""
+def label_sample(runs, budget=60, most=None):
+    """Answer truly all that `label --budget` asks, or the first `most` videos."""
     with t2v_eval.label(*runs, budget=budget, port=0) as server:
-        takes = [task.takes[0] for tasks in server.tasks.values() for task in tasks]
-    for take in takes:
-        for index, (event, shown) in enumerate(
-            zip(take.prompt.events, truth(take.run.manifest.model, take.prompt.id), strict=True)
-        ):
-            marks = (event.emotion, "no face") if event.emotion else ("yes", "no")
-            save_mark(take, "Ana", index, marks[not shown])
-    return takes
+        tasks = [task for same in server.tasks.values() for task in same][:most]
+    for task in tasks:
+        (take,) = task.takes
+        for index, shown in enumerate(truth(take.run.manifest.model, take.prompt.id)):
+            emotion = take.prompt.events[index].emotion
+            marks = (emotion, "no face") if emotion else ("yes", "no")
+            task.save("Ana", index, marks[not shown])
+    return [task.takes[0] for task in tasks]
 
 
 def rows_of(runs, **options):
@@ -142,8 +141,12 @@ def test_the_draw_is_even_paired_and_blind_to_the_verdicts(runs, tmp_path, caplo
 
 def test_imported_labels_correct_only_if_drawn_at_random(runs, tmp_path):
     file = label_file(tmp_path / "labels.csv", [(model, story.id) for model in SHOWN for story in STORIES[:20]])
-    t2v_eval.audit(*runs, labels=file, dry_run=True)
+    t2v_eval.audit(*runs, labels=file, at_random=True, dry_run=True)
     assert not rows_of(runs)["good"].get("corrected")
+    measured = t2v_eval.audit(*runs, labels=file)
+    assert measured.measurements and "cover no recorded draw" in measured.render()
+    assert not rows_of(runs)["good"].get("corrected")
+    t2v_eval.audit(*runs, labels=file, at_random=True)
     t2v_eval.audit(*runs, labels=file)
     assert order(rows_of(runs), "corrected") == TRUE_ORDER
     assert "assumed to be of videos drawn at random" in " ".join(t2v_eval.report(*runs).render().split())
@@ -153,7 +156,7 @@ def test_imported_labels_correct_only_if_drawn_at_random(runs, tmp_path):
 
 def test_labels_of_the_videos_that_the_judge_liked_are_distrusted(runs, tmp_path):
     liked = [("good", story.id) for story in STORIES if all(said("good", story.id))]
-    t2v_eval.audit(runs[0], labels=label_file(tmp_path / "labels.csv", liked))
+    t2v_eval.audit(runs[0], labels=label_file(tmp_path / "labels.csv", liked), at_random=True)
     assert any("do not look random" in note for note in t2v_eval.report(runs[0]).runs[0].notes)
 
 
@@ -169,7 +172,7 @@ def test_withdrawn_labels_and_changed_videos_correct_nothing(runs):
 
 def test_a_stronger_judge_stands_in_under_its_own_name(runs):
     add_judge(runs, "strong", truth, STORIES[:20])
-    audit = t2v_eval.audit(*runs, stand_in="strong")
+    audit = t2v_eval.audit(*runs, stand_in="strong", at_random=True)
     assert order(rows_of(runs, judge="fooled"), "corrected") == TRUE_ORDER
     assert "The judge strong stands in for people" in " ".join(t2v_eval.report(*runs, judge="fooled").render().split())
     assert not rows_of(runs, judge="strong")["good"].get("corrected")

@@ -4,22 +4,12 @@ import shutil
 import pytest
 
 import t2v_eval
-from scripts.synthetic_runs import FPS, INVENTED, clip_frames, invented_votes, twin_stories, write_run
+from scripts.synthetic_runs import INVENTED, invented_votes, twin_stories, write_run
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Source
 from t2v_eval.core.verdict import Calibration, CheckResult, Exchange, Finding
-from t2v_eval.video.writer import write_video
 from tests.reports import studies
 from tests.reports.samples import AWKWARD
-
-
-@pytest.fixture(scope="session")
-def clips(tmp_path_factory):
-    """Three clips, each bluer than the last."""
-    files = [tmp_path_factory.mktemp("clips") / f"secret-file-{shade}.mp4" for shade in (0, 100, 200)]
-    for shade, file in zip((0, 100, 200), files, strict=True):
-        write_video(file, clip_frames(shade), FPS)
-    return files
 
 
 @pytest.fixture(scope="session")
@@ -56,7 +46,7 @@ def social_study(tmp_path_factory, clips):
         for model in ("good", "poor")
     ]
     labels.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    t2v_eval.audit(*folder.glob("*-social-mini-told"), labels=labels)
+    t2v_eval.audit(*folder.glob("*-social-mini-told"), labels=labels, at_random=True)
     return folder
 
 
@@ -80,15 +70,19 @@ def awkward_runs(tmp_path_factory, clips):
     return folder
 
 
+PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
+
+
 @pytest.fixture(scope="module")
-def browser():
-    """The system's Chromium, since Playwright's own build cannot play H.264."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+def browser(request):
+    """The system's own, since Playwright's builds cannot play H.264. It is Chromium, unless a test asks for both."""
+    playwright, name = pytest.importorskip("playwright.sync_api"), getattr(request, "param", "chromium")
+    program = next(filter(None, map(shutil.which, PROGRAMS[name])), None)
     if program is None:
-        pytest.skip("Chromium is not installed")
+        pytest.skip(f"{name} is not installed")
+    channel = "moz-firefox" if name == "firefox" else None  # driven through WebDriver BiDi
     with playwright.sync_playwright() as started:
-        yield started.chromium.launch(executable_path=program)
+        yield getattr(started, name).launch(executable_path=program, channel=channel)
 
 
 @pytest.fixture

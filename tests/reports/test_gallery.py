@@ -137,9 +137,9 @@ def test_unscored_videos_are_counted_by_reason_and_each_seed_is_shown(page, stud
     expect(page.locator("#found")).to_have_text("3 videos, 2 of 24 stories")
     page.select_option("[name=status]", "judge_refused")
     expect(page.locator(".card .seed")).to_have_text(["seed 0", "seed 1"])
-    page.locator(".failures tr", has_text="Judge refused: filter 1").get_by_role("link").click()
-    expect(page.locator(".card")).to_have_count(1)
-    expect(page.locator("[name=reason]")).to_have_value("filter 1")
+    page.locator(".failures tr", has_text="Judge refused: filter N").get_by_role("link").click()
+    expect(page.locator("[name=reason]")).to_have_value("filter N")
+    expect(page.locator(".card .absent")).to_contain_text(["filter 0", "filter 1"])
 
 
 def test_twins_stand_side_by_side_with_their_differences_marked_and_one_seed(page, social_study, tmp_path):

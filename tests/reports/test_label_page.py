@@ -7,25 +7,16 @@ import pytest
 
 import t2v_eval
 from scripts.synthetic_runs import twin_stories, write_run
-from t2v_eval.runs.labels import read_labels, read_preferences
+from t2v_eval.reporting.labelling import server as server_module
+from t2v_eval.runs.labels import page_labels
+from t2v_eval.runs.picks import PickBook
 from tests.reports.labelling import serving, three_stories
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
 
-PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox", "firefox-esr")}
-
-
-@pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request):
-    """The system's own, since Playwright's builds cannot play H.264."""
-    program = next(filter(None, map(shutil.which, PROGRAMS[request.param])), None)
-    if program is None:
-        pytest.skip(f"{request.param} is not installed")
-    channel = "moz-firefox" if request.param == "firefox" else None  # driven through WebDriver BiDi
-    with playwright.sync_playwright() as started:
-        yield getattr(started, request.param).launch(executable_path=program, channel=channel)
+pytestmark = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
 
 
 @pytest.fixture
@@ -95,14 +86,13 @@ def test_three_clips_are_labelled_by_keyboard_across_a_restart(page, run):
         press(page, *"ny2")
         expect(page.locator("#count")).to_contain_text("All 3 labelled")
 
-    labels = read_labels(run)
-    assert {(label.labeller, label.shown, label.observed[2]) for label in labels} == {
-        ("Ana <b>", (True, False, True), "happy"),
-        ("Ana <b>", (None, True, False), None),
-        ("Ana <b>", (False, True, False), "sad"),
+    videos = t2v_eval.report(run, judge="people").runs[0].videos
+    assert {label.labeller for label in page_labels(run)} == {"Ana <b>"}
+    assert {(tuple(event.done for event in video.events), video.events[-1].observed) for video in videos} == {
+        ((True, False, True), "happy"),
+        ((True, False), None),
+        ((False, True, False), "sad"),
     }
-    videos = t2v_eval.report(run).runs[0].videos
-    assert all(sum(label.applies_to(video) for video in videos) == 1 for label in labels)
 
 
 def test_a_preference_goes_to_the_clip_that_was_on_that_side(page, tmp_path, clips):
@@ -120,7 +110,7 @@ def test_a_preference_goes_to_the_clip_that_was_on_that_side(page, tmp_path, cli
             press(page, keys[-1])
         expect(page.locator("#count")).to_contain_text("All 6 labelled")
     assert set(keys) == {"a", "b"}
-    assert [len(read_preferences(run.path)) for run in runs] == [6, 6]
+    assert [len(list(PickBook([run.path]))) for run in runs] == [6, 6]
     (pair,) = t2v_eval.compare(tmp_path, pairwise=True, judge="people").to_dict()["pairs"]
     assert (pair["first"], pair["win_rate"], pair["winner"]) == ("m0", 0, "m1")
 
@@ -154,6 +144,7 @@ def test_answers_land_on_the_marked_question(page, server):
     watch(page, "Video 1")
     press(page, "2")
     given(page, "y yes", "n no", "2 sad")
+    expect(page.locator(".ask.current")).to_contain_text("the face of")
     press(page, "ArrowUp", "ArrowUp", "ArrowUp", *"ny1")
     given(page, "n no", "y yes", "1 happy")
     assert marks(server) == [["no", "yes", "happy"], [None] * 3, [None] * 3]
@@ -191,7 +182,7 @@ def test_the_video_the_question_and_a_warning_are_all_in_view(page, run, width):
     assert all(is_in_view(page, part) for part in ("#problem", "video", ".ask.current"))
 
 
-def test_a_video_that_cannot_be_played_is_left_out(page, tmp_path, clips):
+def test_a_video_that_cannot_be_played_is_left_out(page, tmp_path, clips, caplog):
     (broken := tmp_path / "broken.mp4").write_text("not a video")
     files = {"story-0": broken, "story-1": clips[0]}
     run = write_run(tmp_path / "m", twin_stories(2), lambda item: files[item.prompt.id], lambda item: [])
@@ -200,7 +191,8 @@ def test_a_video_that_cannot_be_played_is_left_out(page, tmp_path, clips):
         expect(page.locator(".ask button").first).to_be_enabled()
         press(page, *"yy1")
         expect(page.locator("#count")).to_contain_text("All 1 labelled. You can close this page. (1 left out")
-    assert [label.id for label in read_labels(run.path)] == ["story-1"]
+    assert {label.id for label in page_labels(run.path)} == {"story-1"}
+    assert "cannot be played" in caplog.text and "broken.mp4" in caplog.text
 
 
 def test_a_video_that_is_replaced_meanwhile_takes_no_answer(page, server, run):
@@ -208,4 +200,53 @@ def test_a_video_that_is_replaced_meanwhile_takes_no_answer(page, server, run):
     press(page, "y")
     watch(page, "Video 2")
     expect(page.locator("#count")).to_contain_text("1 left out")
-    assert read_labels(run) == []
+    assert page_labels(run) == []
+
+
+def test_a_server_under_another_name_starts_that_person(page, run):
+    with serving(run, name="Ana") as server:
+        page.goto(server.url)
+        watch(page, "Video 1")
+    with serving(run, name="Ben", port=server.server_port):
+        page.reload()
+        expect(page.locator("#who")).to_contain_text("Labelling as Ben")
+
+
+def test_a_video_is_tried_again_after_a_failed_request_or_a_stopped_server(page, run, monkeypatch):
+    send, failures = server_module._Handler._send_video, [503]
+
+    def flaky(handler, file):
+        return handler.send_error(failures.pop()) if failures else send(handler, file)
+
+    monkeypatch.setattr(server_module._Handler, "_send_video", flaky)
+    with serving(run, name="Ana") as server:
+        page.goto(server.url)
+        watch(page, "Video 1")
+        failures += [503] * 20
+        press(page, *"yy1")
+        expect(page.locator("#place")).to_have_text("Video 2")
+    expect(page.get_by_role("alert")).to_contain_text("keeps trying")
+    failures.clear()
+    with serving(run, name="Ana", port=server.server_port):
+        watch(page, "Video 2")
+        press(page, "n")
+        given(page, "n no")
+        expect(page.locator("#count")).to_have_text("1 of 3 labelled")
+
+
+def test_a_hung_server_is_shown_before_the_request_gives_up(page, server):
+    with server.saving:
+        press(page, "y")
+        expect(page.locator("#waiting")).to_be_visible()
+        expect(page.get_by_role("alert")).to_be_hidden()
+    given(page, "y yes")
+
+
+def test_a_pairs_story_is_in_view_in_a_low_window(page, tmp_path, clips):
+    for n in (0, 1):
+        write_run(tmp_path / f"m{n}", twin_stories(1), lambda item, n=n: clips[n], lambda item: [])
+    page.set_viewport_size({"width": 1024, "height": 500})
+    with serving(tmp_path, pairwise=True, name="Ana") as server:
+        page.goto(server.opening_page().as_uri())
+        watch(page, "Pair 1")
+        assert all(is_in_view(page, part) for part in ("#story", ".ask.current", "figure:first-child video"))

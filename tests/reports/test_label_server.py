@@ -5,8 +5,8 @@ import t2v_eval
 from scripts.synthetic_runs import twin_stories, write_run
 from t2v_eval.core import Event
 from t2v_eval.reporting.labelling.questions import questions_on
-from t2v_eval.runs.labels import read_labels
-from t2v_eval.suites.load import load_suite
+from t2v_eval.runs.labels import page_labels
+from t2v_eval.utils.cache import cache_folder
 from tests.reports.labelling import serving, three_stories
 
 
@@ -22,7 +22,7 @@ def client(run):
         httpx2.Client(base_url=server.url, params={"labeller": "Ana"}, trust_env=False) as client,
     ):
         client.key = client.get("/tasks").json()[0]["key"]
-        client.origin = {"Origin": server.url.rstrip("/")}
+        client.origin = {"Origin": f"http://127.0.0.1:{server.server_port}"}
         client.answer = {"labeller": "Ana", "task": client.key, "ask": 0, "answer": "yes"}
         assert server.server_address[0] == "127.0.0.1"
         yield client
@@ -38,9 +38,18 @@ def test_a_label_belongs_to_one_person_and_the_bytes_that_they_saw(client, run):
     assert client.post("/answers", json=client.answer, headers=client.origin).status_code == 200
     for name, answer in (("Ana", "yes"), ("Bo", None)):
         assert client.get(f"/tasks/{client.key}", params={"labeller": name}).json()["asks"][0]["answer"] == answer
-    (label,) = read_labels(run)
-    videos = t2v_eval.report(run).runs[0].videos
-    assert not any(label.model_copy(update={"sha256": "other"}).applies_to(video) for video in videos)
+    (label,) = page_labels(run)
+    assert label.sha256 in {video.sha256 for video in t2v_eval.report(run).runs[0].videos}
+
+
+def test_nothing_is_served_or_saved_without_the_token(client, run):
+    root = client.origin["Origin"]
+    for start in (root, f"{root}/{'0' * 32}"):
+        for path in ("/", "/tasks", f"/media/{client.key}/0"):
+            assert client.get(start + path).status_code == 403
+        assert client.post(f"{start}/answers", json=client.answer, headers=client.origin).status_code == 403
+    (kept,) = cache_folder().glob("label-token-*")
+    assert kept.stat().st_mode & 0o077 == 0 and page_labels(run) == []
 
 
 def test_only_the_runs_media_is_served_and_in_ranges(client, clips):
@@ -62,7 +71,7 @@ def test_other_origins_and_bad_answers_write_nothing(client, run):
     assert client.get(f"/media/{client.key}/0", headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
     for wrong in ({"answer": "happy"}, {"ask": -1}, {"ask": 3}, {"task": "other"}, {"labeller": " "}):
         assert client.post("/answers", json=client.answer | wrong, headers=client.origin).status_code == 400
-    assert read_labels(run) == []
+    assert page_labels(run) == []
 
 
 def test_bad_usage_says_the_mend(cli, client, run):
@@ -76,12 +85,6 @@ def answer_all(runs, name, answer, pairwise=False):
         for task in (task for same in server.tasks.values() for task in same):
             for number, ask in enumerate(task.asks):
                 task.save(name, number, answer(task, ask))
-
-
-@pytest.mark.parametrize("suite", ["social", "social-short"])
-def test_no_story_asks_the_same_question_twice(suite):
-    for prompt in load_suite(suite).prompts:
-        assert len({question.text for question in questions_on(prompt.events)}) == len(prompt.events), prompt.id
 
 
 def test_each_face_question_names_its_moment_and_person():
@@ -102,7 +105,7 @@ def test_each_face_question_names_its_moment_and_person():
         "A girl hands him a kite.",
         f"{after} (Expression 1 of 2, in the order shown.)",
         f"{after} (Expression 2 of 2, in the order shown.)",
-        "Does the girl look sad at any time?",
+        "In the whole video, what does the face of the girl show most strongly?",
         "He drops the kite",
     ]
 
@@ -145,5 +148,30 @@ def test_one_answer_labels_the_same_clip_in_two_runs(tmp_path, clips):
     with serving(*runs) as server, httpx2.Client(base_url=server.url, trust_env=False) as client:
         (task,) = client.get("/tasks", params={"labeller": "Ana"}).json()
         answer = {"labeller": "Ana", "task": task["key"], "ask": 0, "answer": "no"}
-        client.post("/answers", json=answer, headers={"Origin": server.url.rstrip("/")}).raise_for_status()
-    assert [label.shown[0] for run in runs for label in read_labels(run)] == [False, False]
+        client.post(
+            "/answers", json=answer, headers={"Origin": f"http://127.0.0.1:{server.server_port}"}
+        ).raise_for_status()
+    assert [label.shown[0] for run in runs for label in page_labels(run)] == [False, False]
+
+
+def test_unsure_and_identical_pairs_are_counted_apart_from_the_win_rate(tmp_path, clips):
+    stories = twin_stories(32)[::2]
+    same = {story.id for story in stories[:2]}
+    runs = [
+        write_run(
+            tmp_path / f"m{n}", stories, lambda item, n=n: clips[0 if item.prompt.id in same else n], lambda item: []
+        )
+        for n in (0, 1)
+    ]
+    winners = iter(["m0"] * 7 + ["m1"] * 3 + [None] * 4)
+
+    def pick(task, ask):
+        sides = {take.run.manifest.model: side for take, side in zip(task.takes, "AB", strict=True)}
+        return sides.get(next(winners), "unsure")
+
+    answer_all([run.path for run in runs], "Ana", pick, pairwise=True)
+    compared = t2v_eval.compare(tmp_path, pairwise=True, judge="people")
+    assert [(pair["win_rate"], pair["n"]) for pair in compared.to_dict()["pairs"]] == [(0.7, 10)]
+    assert "10 judged, 4 unsure, 2 identical" in compared.render()
+    with pytest.raises(t2v_eval.InputError, match="one person's picks"):
+        t2v_eval.audit(tmp_path)

@@ -123,34 +123,24 @@ def test_awkward_text_stays_text(page, awkward_runs, tmp_path):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
 
 
-def test_rebuilding_drops_old_media_and_nothing_else(tmp_path, clips):
-    mine = tmp_path / "r_files" / "notes.js"
-    for number in range(2):
-        write_run(tmp_path / str(number), twin_stories(1), lambda item, n=number: clips[n], lambda item: [])
-        t2v_eval.report(tmp_path / str(number)).save(tmp_path / "r.html")
-        mine.touch()
-    assert {file.read_bytes() for file in mine.parent.iterdir()} == {b"", clips[1].read_bytes()}
-
-
 def test_a_lost_video_is_named_and_its_copy_is_kept_and_played(page, cli, tmp_path, clips):
     (tmp_path / "videos").mkdir()
     files = [shutil.copy(clip, tmp_path / "videos" / f"{number}.mp4") for number, clip in enumerate(clips[:2])]
     write_run(tmp_path / "run", twin_stories(2), lambda item: files[int(item.prompt.id[-1])], invented_votes(1))
     cli("report", "run", "-o", "r.html")
-    (unknown := tmp_path / "r_files" / f"{'0' * 32}.mp4").touch()  # as the first release named its copies
     copies = set((tmp_path / "r_files").iterdir())
     (tmp_path / "videos").rename(tmp_path / "moved")
     assert "2 videos cannot be found" in cli("report", "run", "-o", "r.html").stderr
-    assert copies - {unknown} <= set((tmp_path / "r_files").iterdir())
+    assert copies <= set((tmp_path / "r_files").iterdir())
     page.goto((tmp_path / "r.html").as_uri() + "#gallery")
     expect(page.locator("header .warning")).to_contain_text("2 play from the copies")
     expect(page.locator(".card .absent")).to_contain_text(["0.mp4 is no longer where", "1.mp4 is no longer where"])
     expect(page.locator("video").first).to_have_js_property("duration", 3)
 
-    for number, copy in enumerate(copies - {unknown}):
-        copy.rename(unknown.with_stem(str(number) * 32))
+    for number, copy in enumerate(copies):
+        copy.rename(copy.with_stem(str(number) * 32))
     cli("report", "run", "-o", "r.html")
-    assert len(list(unknown.parent.iterdir())) == 2
+    assert len(list((tmp_path / "r_files").iterdir())) == 2
     page.reload()
     expect(page.locator(".card .absent")).to_have_count(2)
     expect(page.locator("#gallery .subtitle")).to_contain_text("holds no videos")

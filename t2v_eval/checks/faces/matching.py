@@ -8,6 +8,7 @@ from PIL.Image import Image
 
 from t2v_eval.checks.asking import QuestionBatcher
 from t2v_eval.core import Look, Prompt
+from t2v_eval.english.naming import neutral_name
 from t2v_eval.judges.base import Choice
 from t2v_eval.video.faces.tracking import Track, colour_gaps
 
@@ -37,6 +38,7 @@ class ActorMatcher:
     def __init__(
         self, actor: str | None, cast: Sequence[str], figures: Mapping[Track, Image], batcher: QuestionBatcher
     ) -> None:
+        actor, cast = actor and neutral_name(actor), [neutral_name(label) for label in cast]
         side = _SIDE.search(actor or "")
         self._side = (side[1] or side[2]).lower() if side else None
         self._look = _SIDE.sub("", actor or "")

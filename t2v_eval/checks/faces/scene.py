@@ -9,6 +9,7 @@ from t2v_eval.checks.faces.reading import FaceReader, Readings
 from t2v_eval.checks.faces.timeline import Episode, Reading, observe_change
 from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS, Emotion, Event, Face, Finding, Prompt
+from t2v_eval.english.naming import neutral_name
 from t2v_eval.errors import Deferred
 from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.judges.face_reader.plugin import PluggedReader
@@ -43,7 +44,8 @@ class Scene:
                 if network:
                     self._readings[track, whose] = cache(partial(read_track, network, track))
                 else:
-                    self._readings[track, whose] = reader.later(track, len(expressions), whose, is_cropped)
+                    name = whose and neutral_name(whose)
+                    self._readings[track, whose] = reader.later(track, len(expressions), name, is_cropped)
 
     def look(self) -> bool:
         """Ask everything, and keep the tracks in which a face can be read. False if there are none."""

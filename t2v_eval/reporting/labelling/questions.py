@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from t2v_eval.core import EMOTIONS, Event
-from t2v_eval.staging.lexicon import subject_of
-from t2v_eval.suites.cells import emotions_in
+from t2v_eval.english.naming import distinct_names, hints_at_feeling, whose_face
 
 UNSURE = {"u": "unsure"}
 ACTION_KEYS = {"y": "yes", "n": "no", **UNSURE}
@@ -22,39 +21,35 @@ class LabelQuestion:
 
 def questions_on(events: Sequence[Event]) -> list[LabelQuestion]:
     """One for each event, no two in the same words."""
-    texts = [_wording(events, index) for index in range(len(events))]
-    totals, seen, found = Counter(texts), Counter[str](), []
+    faces = [index for index, event in enumerate(events) if event.emotion]
+    descriptions = [events[index].actor or whose_face(events[index].text) for index in faces]
+    names = dict(zip(faces, distinct_names(descriptions), strict=True))
+    texts = [
+        _about_face(events, index, names[index]) if event.emotion else event.text for index, event in enumerate(events)
+    ]
+    totals, seen, questions = Counter(texts), Counter[str](), []
     for event, text in zip(events, texts, strict=True):
         seen[text] += 1
-        is_face = bool(event.emotion) and not event.absent
-        which = f" ({'Expression' if is_face else 'Time'} {seen[text]} of {totals[text]}, in the order shown.)"
-        found.append(LabelQuestion(text + which * (totals[text] > 1), FACE_KEYS if is_face else ACTION_KEYS))
-    return found
+        if totals[text] > 1:
+            order = "from the strongest down" if event.emotion and event.absent else "in the order shown"
+            text += f" ({'Expression' if event.emotion else 'Time'} {seen[text]} of {totals[text]}, {order}.)"
+        questions.append(LabelQuestion(text, FACE_KEYS if event.emotion else ACTION_KEYS))
+    return questions
 
 
-def _wording(events: Sequence[Event], index: int) -> str:
-    event = events[index]
-    if event.emotion is None:
-        return event.text
-    if event.absent:  # it is asked outright, so only its being unwanted is hidden
-        looks = " or ".join(EMOTIONS[emotion].adjective for emotion in event.emotions)
-        return f"Does {_who(event)} look {looks} {'throughout' if event.emotions == ('neutral',) else 'at any time'}?"
-    acts = [
-        (at, one.text.rstrip("."))
-        for at, one in enumerate(events)
-        if not (one.emotion or one.absent) and one.during is None
-    ]
-    before, after = ([text for at, text in acts if (at < index) == side] for side in (True, False))
-    when = (
-        f"After \u201c{before[-1]}\u201d" if before else f"Before \u201c{after[0]}\u201d" if after else "In this video"
-    )
-    return f"{when}, what does the face of {_who(event)} show?"
+def _about_face(events: Sequence[Event], index: int, name: str) -> str:
+    if events[index].absent:
+        return f"In the whole video, what does the face of {name} show most strongly?"
+    before = [event for event in events[:index] if _marks_a_moment(event)]
+    after = [event for event in events[index:] if _marks_a_moment(event)]
+    if before:
+        when = f"After \u201c{before[-1].text.rstrip('.')}\u201d"
+    elif after:
+        when = f"Before \u201c{after[0].text.rstrip('.')}\u201d"
+    else:
+        when = "In this video"
+    return f"{when}, what does the face of {name} show?"
 
 
-def _who(event: Event) -> str:
-    subject = event.actor or subject_of(event.text) or "the person"
-    if emotions_in(subject) & set(event.emotions):
-        return "the person"
-    return {"she": "the woman or girl", "he": "the man or boy", "they": "the people", "it": "the animal or thing"}.get(
-        subject, subject
-    )
+def _marks_a_moment(event: Event) -> bool:
+    return not (event.emotion or event.absent or event.during is not None or hints_at_feeling(event.text))

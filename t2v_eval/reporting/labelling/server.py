@@ -1,7 +1,9 @@
-"""Serves the labelling page to this machine only."""
+"""Serves the labelling page on this machine, to those who know its address."""
 
 import json
+import os
 import re
+import secrets
 import tempfile
 import threading
 from collections.abc import Sequence
@@ -18,8 +20,8 @@ from t2v_eval.core import Record
 from t2v_eval.reporting.labelling.tasks import Task
 from t2v_eval.reporting.media import playable
 from t2v_eval.reporting.templating import fill
-from t2v_eval.runs.labels import read_labels, read_preferences
 from t2v_eval.utils import log
+from t2v_eval.utils.cache import cache_folder
 
 HOST = "127.0.0.1"
 LOOPBACK_NAME = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, since a tunnel may change it
@@ -34,6 +36,17 @@ class Answered(Record):
     answer: str | None
 
 
+def _token() -> str:
+    """This user's secret. It outlives the server, so that an open page goes on working after a restart."""
+    file = cache_folder() / f"label-token-{os.getuid()}"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with open(file, "a+", opener=lambda path, flags: os.open(path, flags, 0o600)) as kept:
+        if kept.tell() == 0:
+            kept.write(secrets.token_hex(16))
+        kept.seek(0)
+        return kept.read()
+
+
 class LabelServer(ThreadingHTTPServer):
     """The labelling page's server; it listens once built. Call `serve_forever`, then `server_close` or use `with`."""
 
@@ -41,9 +54,9 @@ class LabelServer(ThreadingHTTPServer):
         self.tasks: dict[str, list[Task]] = {}  # runs that hold the same clip share its task
         for task in sorted(tasks, key=lambda task: task.key):
             self.tasks.setdefault(task.key, []).append(task)
-        folders = {take.run.path for task in tasks for take in task.takes if take.run}
-        known = {one.labeller for folder in folders for one in read_labels(folder)}
-        self._names = known | {one.labeller for folder in folders for one in read_preferences(folder)}
+        self._names = {name for book in {task.book for task in tasks} for name in book.labellers}
+        self._named_as_left_out: set[str] = set()
+        self.token = _token()
         self._unplayable: set[str] = set()
         self.page = fill("label", ["label"], name=name).encode()
         self.saving, self._converting = threading.Lock(), threading.Lock()
@@ -52,7 +65,13 @@ class LabelServer(ThreadingHTTPServer):
 
     @property
     def url(self) -> str:
-        return f"http://{HOST}:{self.server_port}/"
+        return f"http://{HOST}:{self.server_port}/{self.token}/"
+
+    def opening_page(self) -> Path:
+        """A private file that leads to the page, so that the token is not on the browser's command line."""
+        file = Path(self._scratch.name, "open.html")
+        file.write_text(f'<meta http-equiv="refresh" content="0; url={self.url}">', encoding="utf-8")
+        return file
 
     def labeller(self, name: str) -> str:
         """The name as it was first spelled, since `ana` and `Ana` are one person."""
@@ -63,7 +82,20 @@ class LabelServer(ThreadingHTTPServer):
         return name
 
     def is_left_out(self, key: str) -> bool:
-        return key in self._unplayable or self.tasks[key][0].has_changed
+        """The first time that it is, its files are named in the log, since the page must not name them."""
+        task = self.tasks[key][0]
+        if key not in self._unplayable and not task.has_changed:
+            return False
+        if key not in self._named_as_left_out:
+            self._named_as_left_out.add(key)
+            files = " and ".join(str(take.file) for take in task.takes)
+            why = "has changed" if task.has_changed else "cannot be played"
+            log.warning("Number %d is left out, since it %s: %s", list(self.tasks).index(key) + 1, why, files)
+        return True
+
+    def leave_out(self, key: str) -> None:
+        if key in self.tasks:
+            self._unplayable.add(key)
 
     def video(self, key: str, number: int) -> Path | None:
         take = self.tasks[key][0].takes[number]
@@ -72,7 +104,7 @@ class LabelServer(ThreadingHTTPServer):
                 None if self.is_left_out(key) else playable(take.file, Path(self._scratch.name, f"{take.sha256}.mp4"))
             )
         if file is None:
-            self._unplayable.add(key)
+            self.leave_out(key)
         return file
 
     def server_close(self) -> None:
@@ -92,11 +124,11 @@ class _Handler(BaseHTTPRequestHandler):
         log.debug(format, *args)
 
     def do_GET(self) -> None:
-        if not self._is_local() or (self.path != "/" and self.headers["Sec-Fetch-Site"] in {"cross-site", "same-site"}):
-            return self.send_error(HTTPStatus.FORBIDDEN)
-        address, tasks = urlsplit(self.path), self.server.tasks
+        route, address, tasks = self._route(), urlsplit(self.path), self.server.tasks
+        if route is None or (route != [""] and self.headers["Sec-Fetch-Site"] in {"cross-site", "same-site"}):
+            return self.send_error(HTTPStatus.FORBIDDEN, explain="Open the whole address that t2v-eval label printed")
         try:
-            match address.path.split("/")[1:]:
+            match route:
                 case [""]:
                     self._send(self.server.page, "text/html; charset=utf-8")
                 case ["labeller"]:
@@ -117,10 +149,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(HTTPStatus.BAD_REQUEST)
 
     def do_POST(self) -> None:
-        if not self._is_local() or self.headers["Origin"] != f"http://{self.headers['Host']}":
+        route = self._route()
+        if route is None or self.headers["Origin"] != f"http://{self.headers['Host']}":
             return self.send_error(HTTPStatus.FORBIDDEN)
+        if len(route) == 2 and route[0] == "unplayable":
+            self.server.leave_out(route[1])
+            return self._send_json({})
         length = self.headers.get("Content-Length", "")
-        if urlsplit(self.path).path != "/answers" or not length.isdecimal() or int(length) > LONGEST_BODY:
+        if route != ["answers"] or not length.isdecimal() or int(length) > LONGEST_BODY:
             return self.send_error(HTTPStatus.BAD_REQUEST)
         body = self.rfile.read(int(length))
         try:
@@ -141,9 +177,13 @@ class _Handler(BaseHTTPRequestHandler):
     def _labeller(self, query: str) -> str:
         return self.server.labeller(TypeAdapter(Name).validate_python(parse_qs(query).get("labeller", [""])[0]))
 
-    def _is_local(self) -> bool:
-        """Whether the Host header is a loopback name. A site that points its own name here (DNS rebinding) fails."""
-        return bool(LOOPBACK_NAME.fullmatch(self.headers.get("Host", "")))
+    def _route(self) -> list[str] | None:
+        """The parts of the path after the token. None if that is wrong, or if the host is no loopback name."""
+        token, slash, rest = urlsplit(self.path).path.removeprefix("/").partition("/")
+        is_local = LOOPBACK_NAME.fullmatch(self.headers.get("Host", ""))
+        if is_local and slash and secrets.compare_digest(token.encode(), self.server.token.encode()):
+            return rest.split("/")
+        return None
 
     def _send_json(self, value: object) -> None:
         self._send(json.dumps(value).encode(), "application/json")

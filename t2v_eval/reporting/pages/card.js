@@ -21,9 +21,12 @@ function card(take, events, { told, belief, metric, seeds }) {
   const run = index.runs[take.run];
   const video = take.src && h("video", { controls: true, muted: true, playsInline: true, preload: "metadata" });
   const frames = distinct(take.votes.flatMap((vote) => vote.frames)).sort((a, b) => a - b);
-  const load = () => video.getAttribute("src") || (video.src = take.src);
-  const seek = (time) => {
-    load();
+  const load = async () => {
+    const source = await seekableSource(take.src);
+    if (!video.getAttribute("src")) video.src = source;
+  };
+  const seek = async (time) => {
+    await load();
     video.currentTime = time + INSIDE_FRAME;
     video.scrollIntoView({ block: "nearest" });
   };
@@ -48,18 +51,23 @@ function card(take, events, { told, belief, metric, seeds }) {
     overview: () => overview.splice(0), // once a card, since it is the same for each event
   };
   const rows = take.events.map((result) =>
-    eventRow(events[result.index], result, player, { hit: take.hits.includes(result.index), withheld: take.withheld.includes(result.index) }),
+    eventRow(events[result.index], result, player, {
+      hit: take.hits.includes(result.index),
+      withheld: take.withheld.includes(result.index),
+      decides: take.pair?.deciding.includes(result.index),
+    }),
   );
   const element = h(
     "article.card",
     {},
+    take.pair && pairVerdict(take.pair),
     h(
       "header",
       {},
       h("span.model", {}, h("i.dot", { style: `background:${run.colour}` }), run.name),
       belief && h("span.chip.twin", {}, `${belief} belief`),
       seeds && h("span.muted.seed", {}, `seed ${take.seed}`),
-      take.status === "scored" && h("span", { title: "Completion" }, `${Math.round(100 * scoreOf(take, "completion").total)}%`),
+      take.status === "scored" && h(take.pair ? "span.muted" : "span", { title: "Completion" }, `${Math.round(100 * scoreOf(take, "completion").total)}% of events`),
       metric && metric !== "completion" && h("small", {}, metricText(take, metric)),
       run.board && h("small", {}, run.board),
     ),
@@ -69,7 +77,7 @@ function card(take, events, { told, belief, metric, seeds }) {
       {},
       take.note && h("p.absent", {}, take.note),
       take.prompt !== told && h("p.absent", {}, `Its prompt: ${take.prompt}`),
-      take.status !== "scored" && h("p.absent", {}, h("b", {}, take.status.replace("_", " ")), take.reason && `: ${take.reason}`),
+      take.status !== "scored" && h("p.absent", {}, h("b", {}, take.status.replace("_", " ")), take.why && `: ${take.why}`),
       rows,
       votes,
     ),
@@ -86,6 +94,11 @@ function card(take, events, { told, belief, metric, seeds }) {
     nearScreen.observe(element);
   }
   return element;
+}
+
+function pairVerdict({ passed, title, reason }) {
+  const kind = passed === null ? "muted" : passed ? "passed" : "failed";
+  return h(`p.pair.${kind}`, {}, h("b", {}, `${title}:`), ` ${reason}`);
 }
 
 function metricText(take, metric) {

@@ -9,7 +9,7 @@ const wording = (event, seen) => (event.absent ? `Must not happen, and ${seen ? 
 const probability = (p) => h("span.p", { title: "The judge's probability that the event is shown" }, `p ${p.toFixed(2)}`);
 
 /** `player` gives stills and goes to a moment; with no moment, it opens what the judge was shown and said. */
-function eventRow(event, result, player, { hit, withheld }) {
+function eventRow(event, result, player, { hit, withheld, decides }) {
   const { done, start, end, face, ballots, change, reason, label } = result;
   const moment = start ?? face?.time ?? change?.[0].time ?? null;
   const along = (time) => `calc(100% * ${time} / var(--length))`;
@@ -20,8 +20,8 @@ function eventRow(event, result, player, { hit, withheld }) {
     hit ? "button.event.hit" : "button.event",
     { onclick: () => player.show(moment), title },
     verdict(event, done),
-    h("span", {}, wording(event, done), remarks.length > 0 && h("em", {}, ` (${remarks.join(", ")})`)),
-    ballots.length > 1 ? h("span.p", {}, `${ballots.filter(Boolean).length} of ${ballots.length} votes`) : probability(result.p),
+    h("span", {}, decides && h("span.chip.twin.decides", {}, "decides the pair"), wording(event, done), remarks.length > 0 && h("em", {}, ` (${remarks.join(", ")})`)),
+    ballots.length > 1 ? h("span.p", {}, `Seen by ${ballots.filter(Boolean).length} of ${ballots.length} votes`) : probability(result.p),
     start !== null && h("span.track", {}, h(done && !event.absent ? "i.yes" : "i.no", { style: place })),
     face ? faceRow(event, face, reason, player) : actionFrames(result, player),
     reason && h("small", {}, h("q", {}, reason)),

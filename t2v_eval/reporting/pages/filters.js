@@ -26,9 +26,10 @@ function controls() {
   const kinds = { action: "Action", expression: "Expression", absent: "Must not happen" };
   const seen = videos.some((video) => video.seen.some(Boolean)) ? [...plain(index.emotions), ["none", "no face"]] : [];
   const outcomes = index.outcomes.filter(([name]) => name === "missed" || occurring & BITS.get(name));
+  const ofPairs = METRICS.has("twin_pairs") ? [["pair-passed", "Pair passed"], ["pair-failed", "Pair failed"]] : [];
   return {
     run: ["Model", index.runs.map((run) => [run.key, run.board ? `${run.name}: ${run.board}` : run.name]), 2],
-    outcome: ["Outcome", [["every", "Every event shown"], ["nothing", "Nothing shown"], ...outcomes, ["unscored", "Not scored"]], 1],
+    outcome: ["Outcome", [...ofPairs, ["every", "Every event shown"], ["nothing", "Nothing shown"], ...outcomes, ["unscored", "Not scored"]], 1],
     kind: ["Event", distinct(events.map((event) => event.kind)).map((kind) => [kind, kinds[kind]]), 2],
     emotion: ["Emotion wanted", plain(index.emotions.filter((emotion) => wanted.has(emotion))), 1],
     seen: ["Emotion seen", seen, 1],

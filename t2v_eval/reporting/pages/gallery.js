@@ -48,6 +48,7 @@ async function showView() {
   if (address !== shownAddress) return;
   nearScreen.disconnect();
   byId("stories").querySelectorAll("video").forEach(release);
+  releaseSources();
   const options = { metric: view.metric, seeds: hasSeeds };
   byId("stories").replaceChildren(...pages[page - 1].map((group, n) => groupBlock(group, evidence[n], options)));
   byId("found").textContent = summary(found, view);
@@ -59,9 +60,11 @@ async function showView() {
   }
 }
 
-function followAddress() {
-  showView();
-  if (location.hash.startsWith(`${GALLERY}?`)) byId("gallery").scrollIntoView();
+/** Where the filters do not stay at the top, as on a phone, they would fill the screen above the videos. */
+async function followAddress() {
+  await showView();
+  if (!location.hash.startsWith(`${GALLERY}?`)) return;
+  byId(getComputedStyle(filters).position === "sticky" ? "gallery" : "summary").scrollIntoView();
 }
 
 /** Each choice is a step that Back undoes, but the letters of one search are one step. */

@@ -6,6 +6,7 @@ const METRICS = new Map(index.metrics.map(([name, title, unit], place) => [name,
 const RUNS = new Map(index.runs.map((run, number) => [run.key, number]));
 const EVENT_FILTERS = ["kind", "emotion", "seen", "position", "skin", "age", "gender"];
 const OF_ABSENT_EVENTS = ["forbidden", "split", "labelled", "false-yes", "false-no"];
+const PAIR_OUTCOMES = { "pair-passed": (score) => score === 1, "pair-failed": (score) => score < 1 };
 const NO_REASON = "-";
 
 /** `outcomes` and `seen` have an item for each event, and `scores` one for each metric. */
@@ -49,6 +50,7 @@ function videoTest(view) {
     (!view.status || video.status === view.status) &&
     (!view.reason || (video.reason || NO_REASON) === view.reason) &&
     (!view.metric || scoreOf(video, view.metric)) &&
+    (!Object.hasOwn(PAIR_OUTCOMES, view.outcome) || PAIR_OUTCOMES[view.outcome](scoreOf(video, "twin_pairs")?.total)) &&
     (view.outcome !== "unscored" || video.status !== "scored");
 }
 
@@ -72,13 +74,21 @@ function eventsAsked(view, story, video) {
   return places;
 }
 
+/** The places of the video's events that a score over single events is about. */
+function eventsOfMetric(metric, story, video) {
+  if (METRICS.get(metric)?.unit !== "events") return [];
+  const kind = { action: "action", avoided: "absent" }[metric] ?? "expression";
+  return [...story.events.keys()].filter((place) => story.events[place].kind === kind && video.outcomes[place] !== null);
+}
+
 /** The groups that the view shows. Each has a list of matching videos for each of its stories. */
 function select(view) {
   const [fitsStory, fitsVideo, byEvent] = [storyTest(view), videoTest(view), isAboutEvents(view)];
   const ofEvery = BITS.get({ every: "shown", nothing: "missed" }[view.outcome]);
   const match = (story, video) => {
     if (!fitsVideo(video)) return [];
-    if (!byEvent && !ofEvery) return { video, hits: [] };
+    if (!byEvent && !ofEvery) return { video, hits: eventsOfMetric(view.metric, story, video) };
+    if (view.outcome === "every" && !byEvent && video.outcomes.some((bits) => bits & BITS.get("forbidden"))) return [];
     const places = eventsAsked(view, story, video);
     const whole = !ofEvery || ((byEvent || video.status === "scored") && places.every((place) => video.outcomes[place] & ofEvery));
     return places.length && whole ? { video, hits: byEvent ? places : [] } : [];
@@ -91,18 +101,31 @@ function select(view) {
 }
 
 const mean = (values) => sum(values) / values.length;
+
+function meanScore(matches, metric) {
+  const scores = matches.map(({ video }) => scoreOf(video, metric)).filter(Boolean);
+  return mean(scores.map(({ total, count }) => total / count)); // NaN if there are none
+}
+
+/** Between the best and the worst model on one story, each over its seeds. */
+function gap(matches, metric) {
+  const byModel = index.runs.map((_, run) => meanScore(matches.filter(({ video }) => video.run === run), metric));
+  const scores = byModel.filter((score) => !Number.isNaN(score));
+  return scores.length ? Math.max(...scores) - Math.min(...scores) : 0;
+}
+
 const ORDERS = new Map([
-  ["lowest", mean],
-  ["highest", (scores) => -mean(scores)],
-  ["gap", (scores) => Math.min(...scores) - Math.max(...scores)],
+  ["lowest", (group, metric) => meanScore(group.matches, metric)],
+  ["highest", (group, metric) => -meanScore(group.matches, metric)],
+  ["gap", (group, metric) => -Math.max(...group.sides.map((side) => gap(side, metric)))],
 ]);
 
 function sorted(found, view) {
   const order = ORDERS.get(view.order);
   if (!order) return found;
   for (const group of found) {
-    const scores = group.matches.map(({ video }) => scoreOf(video, view.metric || "completion")).filter(Boolean);
-    group.place = scores.length ? order(scores.map(({ total, count }) => total / count)) : 2; // unscored ones come last
+    const place = order(group, view.metric || "completion");
+    group.place = Number.isNaN(place) ? 2 : place; // unscored ones come last
   }
   return found.sort((a, b) => a.place - b.place);
 }

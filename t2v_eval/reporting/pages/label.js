@@ -3,11 +3,15 @@
 
 const STEP_SECONDS = 0.1;
 const SETTLE_MS = 400; // after a video's last answer, so that a key pressed twice cannot answer the next one
+const SLOW_MS = 1000;
 const PATIENCE_MS = 10_000;
+const RETRY_MS = 1000;
+const MOST_TRIES = 3; // to load a video, while the server answers
 const GUIDES = [
   "Say yes only if you see the event happen. For a face, give what you see, whatever the story suggests.",
   "Weigh as a whole: the events, coherence, believable behaviour, and how well it is filmed.",
 ];
+const serversName = byId("name").defaultValue; // from --name
 let labeller = "";
 let tasks = [];
 let place = 0;
@@ -22,23 +26,35 @@ const players = () => [...byId("videos").querySelectorAll("video")];
 const play = (video) => video.play().catch(() => {}); // rejected when the next video replaces it
 const isOpen = (one) => !one.done && !one.left_out;
 
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+function warn(text) {
+  byId("problem").textContent = text;
+  byId("problem").hidden = !text;
+}
+
 async function call(path, options) {
   const address = options ? path : `${path}?${new URLSearchParams({ labeller })}`;
-  const response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!response.ok) throw Object.assign(new Error(`The server answered ${response.status}.`), { status: response.status });
-  return response.json();
+  const slow = setTimeout(() => (byId("waiting").hidden = false), SLOW_MS);
+  try {
+    const response = await fetch(address, { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (!response.ok) throw Object.assign(new Error(`The server answered ${response.status}.`), { status: response.status });
+    return await response.json();
+  } finally {
+    clearTimeout(slow);
+    byId("waiting").hidden = true;
+  }
 }
 
 /** Steps run in the order of the keys. After one fails, those behind it are dropped. */
 function enqueue(step) {
   const own = (queue = queue.then(step));
   own.then(
-    () => (byId("problem").hidden = true),
+    () => warn(""),
     (error) => {
       if (queue !== own) return;
       queue = Promise.resolve();
-      byId("problem").textContent = `Not saved: that did not go through. Check that t2v-eval label is running, and try again. (${error.message})`;
-      byId("problem").hidden = false;
+      warn(`Not saved: that did not go through. Check that t2v-eval label is running, and try again. (${error.message})`);
       if (!task) return;
       ready = task.loaded;
       current = task.retry ?? current;
@@ -58,10 +74,11 @@ function welcome() {
 
 async function start(name) {
   labeller = name.trim();
-  labeller = await call("/labeller"); // as they spelled it before
-  tasks = await call("/tasks");
+  labeller = await call("labeller"); // as they spelled it before
+  tasks = await call("tasks");
   given = [];
   sessionStorage.labeller = byId("labeller").textContent = labeller;
+  sessionStorage.serversName = serversName;
   byId("welcome").hidden = true;
   byId("work").hidden = byId("who").hidden = false;
   await show(nextOpen(-1) ?? neighbour(-1, 1) ?? 0);
@@ -77,29 +94,46 @@ function neighbour(from, step) {
 }
 
 async function show(number, ask) {
-  const shown = await call(`/tasks/${tasks[number].key}`);
+  const shown = await call(`tasks/${tasks[number].key}`);
   [task, place, ready] = [Object.assign(shown, { loaded: false }), number, false];
   current = ask === "last" && tasks[number].done ? task.asks.length - 1 : Number.isInteger(ask) ? ask : Math.max(0, task.asks.findIndex((one) => !one.answer));
-  const loads = [];
-  const figures = task.videos.map((src, side) => {
-    const video = h("video", { src, controls: true, muted: true, loop: true, autoplay: true, playsInline: true });
-    loads.push(new Promise((onloadeddata, onerror) => Object.assign(video, { onloadeddata, onerror })));
-    return h("figure", {}, video, task.videos.length > 1 && h("figcaption", {}, "AB"[side]));
-  });
-  const settled = new Promise((resolve) => setTimeout(resolve, answeredAt + SETTLE_MS - performance.now()));
-  Promise.all([...loads, settled]).then(
-    () => shown === task && draw((ready = task.loaded = true)),
-    () => enqueue(() => shown === task && leaveOut()),
-  );
-  byId("videos").replaceChildren(...figures);
   byId("guide").textContent = GUIDES[task.videos.length - 1];
   byId("story").replaceChildren(...task.story.map((text) => h("li", {}, text)));
+  loadVideos(shown, 1);
   draw();
 }
 
-/** Pass over a video that cannot be played, or has changed. If the server is merely down, the first line throws. */
+function loadVideos(shown, tries) {
+  const loads = [];
+  const figures = shown.videos.map((src, side) => {
+    const video = h("video", { src: `${src}?try=${tries}`, controls: true, muted: true, loop: true, autoplay: true, playsInline: true });
+    loads.push(new Promise((onloadeddata, onerror) => Object.assign(video, { onloadeddata, onerror })));
+    return h("figure", {}, video, shown.videos.length > 1 && h("figcaption", {}, "AB"[side]));
+  });
+  byId("videos").replaceChildren(...figures);
+  Promise.all([...loads, pause(answeredAt + SETTLE_MS - performance.now())]).then(
+    () => shown === task && draw((ready = task.loaded = true)),
+    () => retry(shown, tries),
+  );
+}
+
+/** A video did not load. Wait for the server, and try again unless the fault is the video's own. */
+async function retry(shown, tries) {
+  let fresh = null;
+  while (shown === task && !fresh) {
+    fresh = await call("tasks").catch(() => warn("The video did not load. Check that t2v-eval label is running; this page keeps trying."));
+    if (!fresh?.[place].left_out) await pause(RETRY_MS);
+  }
+  if (shown !== task) return;
+  warn("");
+  if (fresh[place].left_out || tries === MOST_TRIES) enqueue(() => shown === task && leaveOut());
+  else loadVideos(shown, tries + 1);
+}
+
+/** Pass over a video that cannot be played, or has changed. */
 async function leaveOut() {
-  tasks = (await call("/tasks")).map((one, number) => ({ ...one, left_out: one.left_out || tasks[number].left_out || number === place }));
+  await call(`unplayable/${tasks[place].key}`, { method: "POST" });
+  tasks = await call("tasks");
   const next = nextOpen(place) ?? neighbour(place, -1) ?? neighbour(place, 1);
   if (next !== undefined) return show(next);
   ready = task.loaded = false;
@@ -111,9 +145,9 @@ function draw() {
   const kept = tasks.filter((one) => !one.left_out);
   const done = kept.filter((one) => one.done).length;
   const progress = done && done === kept.length ? `All ${done} labelled. You can close this page.` : `${done} of ${kept.length} labelled`;
-  const leftOut = tasks.length - kept.length;
+  const leftOut = tasks.flatMap((one, number) => (one.left_out ? number + 1 : []));
   byId("place").textContent = `${task.videos.length > 1 ? "Pair" : "Video"} ${place + 1}`;
-  byId("count").textContent = progress + (leftOut ? ` (${leftOut} left out: unplayable, or changed)` : "");
+  byId("count").textContent = progress + (leftOut.length ? ` (${leftOut.length} left out as unplayable or changed: number ${leftOut.join(", ")}. The terminal names the files.)` : "");
   Object.assign(byId("progress"), { max: kept.length, value: done });
   byId("previous").disabled = neighbour(place, -1) === undefined;
   byId("next").disabled = neighbour(place, 1) === undefined;
@@ -133,7 +167,7 @@ function draw() {
 }
 
 async function save(ask, answer) {
-  await call("/answers", { method: "POST", body: JSON.stringify({ labeller, task: tasks[place].key, ask, answer }) });
+  await call("answers", { method: "POST", body: JSON.stringify({ labeller, task: tasks[place].key, ask, answer }) });
   task.asks[ask].answer = answer;
   tasks[place].done = task.asks.every((one) => one.answer);
 }
@@ -142,7 +176,8 @@ async function save(ask, answer) {
 function give(ask, answer) {
   if (!ready) return;
   const shown = task;
-  current = ask + 1 in task.asks ? ask + 1 : null;
+  if (ask + 1 in task.asks) current = ask + 1;
+  else current = tasks[place].done ? ask : null; // a finished video stays on screen, so a question stays marked
   answeredAt = performance.now();
   draw();
   enqueue(async () => {
@@ -238,6 +273,7 @@ byId("welcome").onsubmit = (event) => {
   enqueue(() => start(byId("name").value));
 };
 // The name is kept for this tab alone, so that an address which is passed on does not carry it.
-const known = sessionStorage.labeller || byId("name").value;
+// A server that was started under another name may have another person before it.
+const known = sessionStorage.serversName === serversName ? sessionStorage.labeller : serversName;
 if (known) enqueue(() => start(known));
 else welcome();

@@ -5,6 +5,23 @@ const PICTURE_WAIT_MS = 200;
 const STILL_WIDTH = 240;
 let stillsQueue = Promise.resolve();
 
+const sources = new Map();
+
+/** A browser can seek in a served video only if the server takes ranges. Otherwise the whole file is fetched first. */
+function seekableSource(src) {
+  if (!location.protocol.startsWith("http") || src.startsWith("data:")) return src;
+  if (!sources.has(src)) {
+    const wholeFile = async (response) => (response.status === 200 ? URL.createObjectURL(await response.blob()) : src);
+    sources.set(src, fetch(src, { headers: { Range: "bytes=0-0" } }).then(wholeFile).catch(() => src));
+  }
+  return sources.get(src);
+}
+
+function releaseSources() {
+  for (const source of sources.values()) source.then(URL.revokeObjectURL);
+  sources.clear();
+}
+
 function whenReady(video, name) {
   return new Promise((resolve, reject) => {
     video.addEventListener(name, resolve, { once: true });
@@ -36,7 +53,7 @@ function paint(video, canvas, box) {
 function paintStills(src, stills) {
   stillsQueue = stillsQueue.then(async () => {
     if (!stills.some((still) => still.canvas.isConnected)) return;
-    const video = h("video", { muted: true, preload: "auto", src });
+    const video = h("video", { muted: true, preload: "auto", src: await seekableSource(src) });
     try {
       await whenReady(video, "loadeddata");
       for (const { canvas, time, box } of stills) {

@@ -1,0 +1,34 @@
+"""The labelling page's questions as a spreadsheet, with the videos beside it under names that tell nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from t2v_eval.errors import InputError
+from t2v_eval.reporting.data import as_csv
+from t2v_eval.reporting.labelling.questions import questions_on
+from t2v_eval.reporting.media import copy_playable
+from t2v_eval.runs.draws import blind_name
+from t2v_eval.runs.takes import Take
+from t2v_eval.utils.files import write_text
+
+COLUMNS = ("video", "event number", "question", "choices", "answer", "labeller")
+
+
+def check_sheet(path: Path) -> None:
+    if path.suffix.lower() != ".csv":
+        raise InputError(f"The sheet is a CSV file. Call it {path.with_suffix('.csv')}.")
+    if path.exists():
+        raise InputError(f"{path} exists, and may hold someone's answers. Give another name.")
+
+
+def write_sheet(takes: Sequence[Take], path: Path, labeller: str) -> None:
+    folder = path.with_name(f"{path.stem}_videos")
+    rows = []
+    for name, take in {blind_name(take.prompt, take.seed, take.sha256): take for take in takes}.items():
+        file = folder / f"{name}.mp4"
+        plays = copy_playable(take.file, file)
+        for number, question in enumerate(questions_on(take.prompt.events), 1):
+            choices = ", ".join(question.keys.values())
+            cells = f"{folder.name}/{file.name}", number, question.text, choices, "" if plays else "unsure", labeller
+            rows.append(dict(zip(COLUMNS, cells, strict=True)))
+    write_text(path, "\ufeff" + as_csv(COLUMNS, rows))  # without the mark, Excel garbles the quotation marks

@@ -1,0 +1,125 @@
+"""Labels from outside the page: users' files, and judges that stand in for people."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePath
+
+from t2v_eval.core import Instrument, Record, digest
+from t2v_eval.metrics.votes import count_votes
+from t2v_eval.runs.draws import Draw
+from t2v_eval.runs.folder import Run
+from t2v_eval.runs.labels import Label, blank_label, page_labels, time_after
+from t2v_eval.runs.store import read_record, write_record
+from t2v_eval.runs.verdicts import VerdictStore
+from t2v_eval.utils.files import path_as_text, slug
+
+
+class Import(Record):
+    """What one `audit` command was given from one file, or the name of one judge."""
+
+    origin: str = ""  # the file's path from the run's folder
+    judge: str = ""
+    labels: tuple[Label, ...] = ()  # of a file
+    draw: Draw | None = None  # if the user has stated that its videos were drawn at random
+    time: int = 0
+
+    @property
+    def stand_in(self) -> str:
+        """The judge's name. An earlier record has copies of its verdicts instead, which are not used."""
+        return self.judge or next((label.labeller for label in self.labels if label.source == "judge"), "")
+
+    @property
+    def content(self) -> object:
+        return self.origin, self.stand_in, [label.model_copy(update={"time": 0}) for label in self.labels]
+
+
+def origin_of(file: Path, folder: Path) -> str:
+    return path_as_text(Path(os.path.relpath(file.resolve(), folder.resolve())))
+
+
+def read_imports(folder: Path) -> dict[Path, Import]:
+    """By their records' files, the oldest first. One stays withdrawn even if a copy of the run brings it back."""
+    imports = {}
+    for file in sorted(folder.glob("labels/imported/[!.]*.json")):
+        if not _withdrawn(file).exists() and (imported := read_record(file, Import)):
+            imports[file] = imported
+    return dict(sorted(imports.items(), key=lambda pair: pair[1].time))
+
+
+def add_import(folder: Path, imported: Import, at_random: bool | None) -> None:
+    """Store labels as the latest. Unless `at_random` is given, an earlier statement about the same labels holds."""
+    held = read_imports(folder)
+    when = time_after([*(one.time for one in held.values()), *(label.time for label in page_labels(folder))])
+    repeated = {file: earlier for file, earlier in held.items() if earlier.content == imported.content}
+    drawn = imported.draw if at_random else None
+    if at_random is None:
+        drawn = next((earlier.draw for earlier in repeated.values() if earlier.draw), None)
+    labels = tuple(label.model_copy(update={"time": when}) for label in imported.labels)
+    record = imported.model_copy(update={"labels": labels, "draw": drawn, "time": when})
+    name = slug(PurePath(record.origin).name or record.judge)
+    write_record(folder / "labels" / "imported" / f"{name}-{digest(record)[:16]}.json", record)
+    withdraw_records(list(repeated))
+
+
+def imports_named(folder: Path, name: str) -> list[Path]:
+    """The records that came from this judge or this file. A file that is gone can be named without its folder."""
+    held, origin, bare_name = read_imports(folder), origin_of(Path(name), folder), Path(name).name
+    exact = [file for file, one in held.items() if name == one.stand_in or origin == one.origin]
+    earlier = [file for file in held if file.stem == f"{slug(bare_name)}-{digest(bare_name)[:8]}"]
+    if exact or earlier or Path(name).exists():
+        return exact + earlier
+    namesakes = {file: one.origin for file, one in held.items() if PurePath(one.origin).name == name}
+    return list(namesakes) if len(set(namesakes.values())) == 1 else []
+
+
+def origins(folder: Path) -> Iterator[str]:
+    """The judges and files that the run has labels from, as they would be typed in the current folder."""
+    for file, imported in read_imports(folder).items():
+        if imported.origin:
+            yield os.path.relpath(folder.resolve() / imported.origin)
+        else:
+            yield imported.stand_in or file.stem.rpartition("-")[0]
+
+
+def withdraw_records(records: Sequence[Path]) -> None:
+    for file in records:
+        _withdrawn(file).parent.mkdir(exist_ok=True)
+        file.replace(_withdrawn(file))
+
+
+def _withdrawn(file: Path) -> Path:
+    return file.parent.with_name("withdrawn") / file.name
+
+
+def all_labels(run: Run) -> list[Label]:
+    """People's labels, and the present verdicts of each judge that stands in."""
+    judges = {imported.stand_in for imported in read_imports(run.path).values() if imported.stand_in}
+    return people_labels(run.path) + [label for judge in sorted(judges) for label in stand_in_labels(run, judge)]
+
+
+def people_labels(folder: Path) -> list[Label]:
+    from_files = [imported.labels for imported in read_imports(folder).values() if not imported.stand_in]
+    return page_labels(folder) + [label for labels in from_files for label in labels]
+
+
+def stand_in_labels(run: Run, judge: str) -> list[Label]:
+    """A judge's verdicts as labels. If it was asked in several ways, they are those of the way that covers most."""
+    ways = [list(_verdicts(run, instrument)) for instrument in run.instruments.all() if instrument.judge == judge]
+    return max(ways, key=len, default=[])
+
+
+def _verdicts(run: Run, instrument: Instrument) -> Iterator[Label]:
+    store = VerdictStore(run, instrument, brief=True)
+    for item in run.each_item():
+        record = run.videos.get(item.key)
+        if record is None or record.status != "ready":
+            continue
+        checks = store.read(item, record.sha256)
+        label = blank_label(instrument.judge, item.prompt, item.seed, record.sha256 or "")
+        if checks.status[0] == "scored":
+            events = count_votes(item.prompt, checks.verdicts, "unanimous")
+            observed = {event.index: event.observed for event in events if event.face and not event.event.absent}
+            shown = tuple(event.done for event in events)
+            yield label.model_copy(update={"shown": shown, "observed": observed, "source": "judge"})
+        elif checks.status[0] != "missing":  # it was asked, so its draw is covered
+            yield label.model_copy(update={"unsure": tuple(range(len(label.texts))), "source": "judge"})
