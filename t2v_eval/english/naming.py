@@ -9,12 +9,14 @@ from t2v_eval.english.grammar import bare, head_of, is_name, parse
 from t2v_eval.english.words import (
     DETERMINERS,
     FACE,
+    FEELING_PEOPLE,
     FEELINGS,
     LOOKS,
     PREPOSITIONS,
     SUBORDINATORS,
     is_animate,
     is_film_term,
+    is_person,
     is_plural,
     is_scenery,
 )
@@ -29,6 +31,7 @@ _BY_PRONOUN = {
     **dict.fromkeys(("someone", "somebody", "nobody", "i", "you", "we"), ANYONE),
 }
 _OPENS_A_PHRASE = PREPOSITIONS | {"wearing", "holding", "carrying", "dressed"}
+_CAUSES = ("make", "leave", "disgust", "terrify", "frighten", "scare", "shock", "surprise", "delight", "anger")
 _VISIBLE_ENDINGS = ("-haired", "-skinned", "-bearded", "-year-old", "-aged", "-hand", "-shirted", "-sleeved")
 
 
@@ -37,8 +40,13 @@ def hints_at_feeling(text: str) -> bool:
     if emotions_named(text):
         return True
     for word in re.findall(r"[a-z]+", text.lower()):
-        forms = lemmas(word) | lemmas(re.sub(r"(?:ful)?(?:ly|ness)$|ful$", "", word))
-        if forms & (FEELINGS | FACE) or word in ("eyed", "faced", "mouthed", "lipped", "hearted"):
+        stem = re.sub(r"(?:ful|less)?(?:ly|ness)$|(?:ful|less|ment|struck)$", "", word)
+        forms = lemmas(word) | lemmas(stem)
+        if (
+            forms & (FEELINGS | FACE)
+            or emotions_named(" ".join(forms))
+            or word in ("eyed", "faced", "mouthed", "lipped", "hearted")
+        ):
             return True
     return False
 
@@ -71,11 +79,16 @@ def _phrases(tokens: Sequence[str]) -> list[list[str]]:
         follows_person = len(phrases) == 1 and bool(current) and is_animate(bare(current[-1]))
         is_opened = len(current) == 1 and bare(current[0]) in _OPENS_A_PHRASE | SUBORDINATORS and len(phrases) > 1
         opens = word in _OPENS_A_PHRASE or word in SUBORDINATORS
-        is_aside = bool(current) and current[-1].endswith(",") and (len(phrases) > 1 or follows_person)
+        is_aside = bool(current) and current[-1].endswith(",") and (len(phrases) > 1 or _may_be_a_noun(current[-1]))
         if current and ((opens and not is_opened) or is_aside or (follows_person and verb(word, "VBG", "VBN"))):
             phrases.append([])
         phrases[-1].append(token)
     return phrases
+
+
+def _may_be_a_noun(token: str) -> bool:
+    word = bare(token)
+    return is_animate(word) or (classes(word) <= {"NOUN"} and "-" not in word and not hints_at_feeling(word))
 
 
 def _neutral_noun(tokens: Sequence[str]) -> list[str]:
@@ -120,15 +133,23 @@ def _is_neutral_phrase(tokens: Sequence[str]) -> bool:
 
 def whose_face(sentence: str) -> str:
     """The person whom a sentence about a face tells of, in its own words."""
-    clause = parse(sentence)
-    subject = clause.subject.rstrip(",") if clause else ""
-    if subject and _may_be_a_person(subject):
-        return subject
+    opening, comma, rest = sentence.partition(", ")
+    first = bare(opening.partition(" ")[0])
+    if comma and first not in DETERMINERS and (verb(first, "VBG", "VBN") or "ADJ" in classes(first)):
+        sentence = rest  # "Afraid of the dog, the postman stops"
     tokens = sentence.split()
+    if clause := parse(sentence):
+        subject = clause.subject.rstrip(",")
+        is_cause = not lemmas(bare(clause.predicate.split()[0])).isdisjoint(_CAUSES) and not is_person(clause.head)
+        if is_cause and (person := whose_face(clause.predicate.partition(" ")[2])) != ANYONE:
+            return person  # "The smell makes the boy retch"
+        if _may_be_a_person(subject):
+            return subject
     for position, token in enumerate(tokens):  # "Tears fill his eyes", "A smile crosses the boy's face"
         word = bare(token).removesuffix("'s")
         is_owner = bare(token).endswith("'s") and (position > 0 or not hints_at_feeling(word))
-        if is_animate(word) or is_owner:
+        is_named = token[0].isupper() and not classes(word) and word not in DETERMINERS | PREPOSITIONS
+        if is_animate(word) or is_owner or (is_named and word not in _BY_PRONOUN and not hints_at_feeling(word)):
             articles = [at for at in range(position) if bare(tokens[at]) in _ARTICLES]
             start = articles[-1] if articles and token.islower() and word not in _BY_PRONOUN else position
             words = [*tokens[start : position + 1], *_clothes(tokens[position + 1 :])]
@@ -153,9 +174,9 @@ def _may_be_a_person(subject: str) -> bool:
     head = head_of(subject)
     if is_animate(head):
         return True
-    if hints_at_feeling(head) and head not in ("widow", "widower", "mourner", "victim", "winner", "loser", "bully"):
-        return False
-    if is_scenery(head) or is_film_term(head) or head in ("look", "hand", "hands", "shoulders"):
+    if hints_at_feeling(head):
+        return head in FEELING_PEOPLE
+    if is_scenery(head) or is_film_term(head) or head in ("look", "hand", "hands", "shoulders", "sweat"):
         return False
     return is_name(subject) or bare(subject.split()[0]) in _ARTICLES
 

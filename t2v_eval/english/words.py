@@ -22,7 +22,8 @@ STATES = _LISTS["states"]
 POSTURES = _LISTS["postures"]
 INTRANSITIVES = _LISTS["intransitives"]
 LOOKS = _LISTS["looks"]
-FEELINGS = _LISTS["feelings"]
+FEELING_PEOPLE = _LISTS["feeling_people"]
+FEELINGS = _LISTS["feelings"] | FEELING_PEOPLE
 FACE = _LISTS["face"]
 GENDERS: dict[str, Gender] = {**dict.fromkeys(_LISTS["women"], "woman"), **dict.fromkeys(_LISTS["men"], "man")}
 
