@@ -21,11 +21,11 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Source
+from t2v_eval.matching.match import match_videos
 from t2v_eval.runs.folder import write_manifest
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.records import Manifest, check_key, items_of, verdict_key
 from t2v_eval.runs.stamps import stamp
-from t2v_eval.suites.matching import match_videos
 from t2v_eval.utils.files import sha256
 
 WORDS = ["red", "old", "tall", "quiet", "small", "young", "happy", "tired", "brave", "calm"]

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from t2v_eval.core.story import Beat, Story
-from t2v_eval.world.plots import Shape
+from t2v_eval.world.plots import PlotRequirements
 from t2v_eval.world.search import Cost, Trial, a_star, at_random
 
 WEAKNESSES: dict[str, Callable[[Beat], bool]] = {
@@ -21,8 +21,12 @@ def score(weakness: Callable[[Beat], bool], story: Story) -> float:
     return 1 - sum(map(weakness, story.beats)) / len(story.beats)
 
 
-def failures(strategy: Callable[[Cost, Shape, int], Iterator[Trial]], cost: Cost, budget: int, seed: int) -> int:
-    return sum(trial.finished and trial.score != 1 for trial in islice(strategy(cost, Shape(), seed), budget))
+def failures(
+    strategy: Callable[[Cost, PlotRequirements, int], Iterator[Trial]], cost: Cost, budget: int, seed: int
+) -> int:
+    return sum(
+        trial.finished and trial.score != 1 for trial in islice(strategy(cost, PlotRequirements(), seed), budget)
+    )
 
 
 def main() -> None:

@@ -25,10 +25,9 @@ from torch.distributed._tools.mem_tracker import MemTracker
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import CLIPTextConfig, CLIPTextModelWithProjection, T5Config, T5EncoderModel
 
-from t2v_eval.generators.open_models.memory import release_memory
-from t2v_eval.generators.vchitect.loading import PARTS
-from t2v_eval.generators.vchitect.pipeline import EncodedPrompt, VchitectPipeline
+from t2v_eval.generators.vchitect.pipeline import PARTS, EncodedPrompt, VchitectPipeline
 from t2v_eval.generators.vchitect.transformer import VchitectXLTransformerModel
+from t2v_eval.hardware.out_of_memory import release_memory
 
 CLIP_TOKENS, T5_TOKENS = 77, 256
 ALWAYS = float("inf")  # a cache threshold

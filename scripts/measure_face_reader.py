@@ -16,7 +16,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 from scipy.stats import binomtest
 
 from scripts.ferplus import Faces, read_ferplus
-from t2v_eval.checks.faces.timeline import Reading
+from t2v_eval.checks.faces.timeline import SegmentReading
 from t2v_eval.core import EMOTIONS
 from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.video.faces.detectors import create_detector
@@ -55,7 +55,8 @@ def measure_reader(faces: Faces) -> None:
     clear, sure = faces.votes.max(axis=1) > 0.5, odds.max(axis=1) >= 0.5
     sighting = whole_frames([Frame(Image.fromarray(faces.images[0]))]).segments(1)[0]
     alone = [
-        Reading(sighting, dict(zip(EMOTIONS, one, strict=True)), slight_smile=network.slight_smile) for one in odds
+        SegmentReading(sighting, dict(zip(EMOTIONS, one, strict=True)), slight_smile=network.slight_smile)
+        for one in odds
     ]
     for title, kept, read in (
         ("A clear majority", clear, seen),

@@ -11,14 +11,12 @@ from typing import Any, NamedTuple, get_args
 
 from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.report import judge_meant
+from t2v_eval.audits.between_judges import between_judges, between_readers, preference_agreement, subject
 from t2v_eval.audits.importing import from_file, from_judge
-from t2v_eval.audits.judges import between_judges
 from t2v_eval.audits.labelled import against_labels, between_labellers, collect_marks
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.people.benchmark import PeopleBenchmark, local_copy, run_folder
-from t2v_eval.audits.preferences import preference_agreement
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
-from t2v_eval.audits.readers import between_readers, subject
 from t2v_eval.checks.config import REMOVED_SETTINGS, JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Instrument, RunResult, group_repeats
@@ -50,8 +48,7 @@ from t2v_eval.runs.results import result_of
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
-from t2v_eval.utils.files import write_text
-from t2v_eval.utils.outputs import refuse_overwriting
+from t2v_eval.utils.files import refuse_overwriting, write_text
 
 PROBED_VIDEOS = 8
 Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged

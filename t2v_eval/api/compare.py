@@ -9,10 +9,9 @@ from t2v_eval.api.report import report
 from t2v_eval.core import RunResult, Unscored, VoteRule
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS
-from t2v_eval.metrics.changes import largest_changes
 from t2v_eval.metrics.correction import corrected_differences
 from t2v_eval.metrics.floors import floors
-from t2v_eval.metrics.paired import Difference, baselines_of, differences
+from t2v_eval.metrics.paired import Difference, baselines_of, differences, largest_changes
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison

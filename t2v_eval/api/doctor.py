@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from t2v_eval.generators.hosted.models import VENDORS
+from t2v_eval.hardware import cuda, host
 from t2v_eval.judges.hosted.services import SERVERS
-from t2v_eval.utils import cuda, hardware
 from t2v_eval.utils.environment import installed
 
 _EXTRAS = {
@@ -46,9 +46,7 @@ def _extras() -> Iterator[Diagnosis]:
 
 
 def _hardware() -> Iterator[Diagnosis]:
-    yield Diagnosis(
-        "Hardware", "CPU", True, f"{hardware.cores()} cores, {hardware.main_memory().total / 2**30:.0f} GiB"
-    )
+    yield Diagnosis("Hardware", "CPU", True, f"{host.cores()} cores, {host.main_memory().total / 2**30:.0f} GiB")
     yield from _gpus()
     sbatch = shutil.which("sbatch")
     yield Diagnosis("Hardware", "Slurm", bool(sbatch), sbatch or "no sbatch on the PATH")

@@ -15,7 +15,7 @@ from t2v_eval.runs.folder import Run
 from t2v_eval.runs.imported_labels import people_labels
 from t2v_eval.runs.labels import LabelBook
 from t2v_eval.runs.opening import open_runs
-from t2v_eval.runs.takes import Take, takes_of
+from t2v_eval.runs.video_files import VideoFile, video_files_of
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 
@@ -67,11 +67,11 @@ def _event_tasks(runs: Sequence[Run], budget: int | None) -> list[Task]:
     return [EventTask(take, books[take.run.path]) for take in drawn if take.run]
 
 
-def _draw(runs: Sequence[Run], budget: int | None) -> tuple[list[Take], dict[Path, str]]:
+def _draw(runs: Sequence[Run], budget: int | None) -> tuple[list[VideoFile], dict[Path, str]]:
     """The videos to label, in their random order, and the name under which each run has recorded its part of them."""
     if budget is not None and budget < 1:
         raise InputError("--budget is a number of videos, 1 or more.")
-    takes = [take for run in runs for take in takes_of(run)]
+    takes = [take for run in runs for take in video_files_of(run)]
     if not takes:
         raise InputError(f"{runs[0].path} has no video to label. Imported results have none; others may have moved.")
     drawn = sorted(draw(takes, budget or len(takes)), key=task_key)
@@ -85,7 +85,7 @@ def _draw(runs: Sequence[Run], budget: int | None) -> tuple[list[Take], dict[Pat
     return drawn, names
 
 
-def _what_it_buys(drawn: Sequence[Take], takes: Sequence[Take], models: int) -> str:
+def _what_it_buys(drawn: Sequence[VideoFile], takes: Sequence[VideoFile], models: int) -> str:
     labelled, clusters = (len({(id(take.run), take.prompt.cluster) for take in own}) / models for own in (drawn, takes))
     sample = f"Drew {len(drawn):,} of {len(takes):,} videos: about {labelled:.0f} independent stories a model."
     if labelled < FEWEST_CLUSTERS:

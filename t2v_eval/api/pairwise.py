@@ -17,17 +17,17 @@ from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Judge, JudgeOptions
 from t2v_eval.judges.catalog import create_judge
+from t2v_eval.matching.match import match_videos
 from t2v_eval.metrics.preference import PairResult, bradley_terry, consistency, first_place_rate, win_rates
 from t2v_eval.reporting import words
 from t2v_eval.reporting.comparison import PairwiseComparison
 from t2v_eval.reporting.leaderboards import numbered
 from t2v_eval.reporting.privacy import without_paths
-from t2v_eval.runs.benchmarked import benchmark_of
+from t2v_eval.runs.calibration import benchmark_of
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.picks import PickBook
 from t2v_eval.runs.results import PEOPLE
-from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
-from t2v_eval.suites.matching import match_videos
+from t2v_eval.runs.video_files import VideoFile, by_story, pair_up, video_files_of
 from t2v_eval.utils.budget import Budget
 
 
@@ -106,7 +106,7 @@ def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) ->
     names = [
         f"{name} ({run.path.name})" if models.count(name) > 1 else name for name, run in zip(models, runs, strict=True)
     ]
-    takes = [takes_of(run) for run in runs]
+    takes = [video_files_of(run) for run in runs]
     if len(runs) == 1 and not reference:
         names = [f"seed {seed}" for seed in runs[0].manifest.seeds]
         takes = [[take for take in takes[0] if take.seed == seed] for seed in runs[0].manifest.seeds]
@@ -126,14 +126,14 @@ def _matchups(runs: Sequence[Run], reference: Path | None, limit: int | None) ->
     return numbered(map(without_paths, names)), matchups
 
 
-def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[Take]:
+def _reference_takes(folder: Path, runs: Sequence[Run]) -> list[VideoFile]:
     if is_run(folder):
-        return takes_of(Run.open(folder))
+        return video_files_of(Run.open(folder))
     prompts = {prompt.id: prompt for run in runs for prompt in run.prompts}
     matching, *others = match_videos(folder, list(prompts.values()))
     if others:
         raise InputError(f"{folder} holds a folder per model. Give --reference one of them.")
-    return [Take(None, prompts[story], seed, file) for (story, seed), file in matching.videos.items()]
+    return [VideoFile(None, prompts[story], seed, file) for (story, seed), file in matching.videos.items()]
 
 
 def _people(matchups: Sequence[Matchup]) -> tuple[list[PairResult], dict[str, int]]:

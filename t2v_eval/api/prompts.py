@@ -13,14 +13,13 @@ from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.errors import Refused
 from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import Model
-from t2v_eval.generators.fitting import fit_clips
-from t2v_eval.generators.length import warn_if_too_short
+from t2v_eval.generators.fitting import fit_clips, warn_if_too_short
 from t2v_eval.generators.stand_in import generator_to_plan_with
 from t2v_eval.judges.base import JudgeOptions
 from t2v_eval.judges.catalog import create_judge, is_built_in
 from t2v_eval.staging.shots import in_shots
 from t2v_eval.staging.timing import seconds_needed
-from t2v_eval.suites.job_sheet import Job, jobs_of
+from t2v_eval.suites.job_sheet import JobRow, jobs_of
 from t2v_eval.suites.load import DEFAULT_SUITE
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
@@ -78,7 +77,7 @@ def job_sheet(
     events_per_shot: int | None = None,
     seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
-) -> list[Job]:
+) -> list[JobRow]:
     """A row for each clip to be made elsewhere, as `generate` would send it. `score` knows the clips by these names."""
     check_seeds(seeds)
     generator = _generator(model, checkpoint, settings)

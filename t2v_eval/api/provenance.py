@@ -5,9 +5,9 @@ from pathlib import Path
 
 from t2v_eval.core import Mode, Suite
 from t2v_eval.errors import InputError
+from t2v_eval.matching.listing import videos_in
 from t2v_eval.runs.records import video_key
 from t2v_eval.suites.job_sheet import StampedName, read_stamped, stamp_of
-from t2v_eval.suites.listing import videos_in
 from t2v_eval.utils import log
 from t2v_eval.utils.files import slug
 from t2v_eval.video.kinds import without_suffix

@@ -22,8 +22,7 @@ from t2v_eval.runs.results import PEOPLE, people_result, results_of
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
-from t2v_eval.utils.files import write_text
-from t2v_eval.utils.outputs import refuse_overwriting
+from t2v_eval.utils.files import refuse_overwriting, write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -19,9 +19,9 @@ from t2v_eval.errors import InputError, Stopped, Unreadable, unknown
 from t2v_eval.runs.verdicts import VideoChecks
 from t2v_eval.suites.given import Events, story_of_events, story_of_text
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.global_state import left_as_found
-from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.images import FOLDER_FPS
 from t2v_eval.video.memory import FrameFormat, Layout, frames_of, in_memory, is_array, with_known_range
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from t2v_eval.core import EVENTS, EXPRESSIONS, Emotion, EventResult, Status, Usage, VideoResult, VoteRule
-from t2v_eval.metrics.reward import reward
-from t2v_eval.metrics.summary import check_scores, is_timed, video_scores
+from t2v_eval.metrics.summary import check_scores, is_timed, reward, video_scores
 from t2v_eval.metrics.votes import count_votes
 from t2v_eval.runs.verdicts import VideoChecks
 

@@ -24,7 +24,7 @@ from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import slug, write_text
-from t2v_eval.world.plots import Shape
+from t2v_eval.world.plots import PlotRequirements
 from t2v_eval.world.search import a_star, at_random
 
 
@@ -68,7 +68,7 @@ def search(
         raise InputError(f"--budget must be 1 or more, not {budget}.")
     if not 0 < below <= 1:
         raise InputError(f"--below is a share of events, above 0 and at most 1, not {below}.")
-    shape, money = Shape(people, moves, actions), Budget.of_command(max_cost, yes)
+    shape, money = PlotRequirements(people, moves, actions), Budget.of_command(max_cost, yes)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), money, resend)
     generator = create_generator(model, options)
     folder = Path(out or Path("runs", f"search-{slug(generator.info.name)}")).absolute()

@@ -10,7 +10,7 @@ from typing import get_args
 from t2v_eval.core import Mode, Prompt, Suite
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.base import GeneratorInfo
-from t2v_eval.generators.length import clip_seconds
+from t2v_eval.generators.fitting import clip_seconds
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.records import Manifest
 from t2v_eval.staging.shots import can_be_cut

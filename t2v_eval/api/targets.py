@@ -8,13 +8,13 @@ from t2v_eval.api.provenance import suite_used
 from t2v_eval.api.suites import SuiteSpec, length_to_stage_for, open_suite
 from t2v_eval.core import Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError
+from t2v_eval.matching.match import Matching, check_way, counts_positions, match_videos
 from t2v_eval.runs.folder import MANIFEST, Run, is_run
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.own_stories import with_own_stories
 from t2v_eval.runs.records import Manifest
 from t2v_eval.staging.shots import in_shots
 from t2v_eval.suites.given import Events, story_of_events
-from t2v_eval.suites.matching import Matching, check_way, counts_positions, match_videos
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 from t2v_eval.utils.files import readable, slug

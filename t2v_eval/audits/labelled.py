@@ -12,8 +12,8 @@ from t2v_eval.core import EMOTIONS, Estimate, Prompt, RunResult, VideoResult
 from t2v_eval.metrics.agreement import FEWEST_OF_EACH, Rated, agreement, fit_threshold, kappa_of_answers
 from t2v_eval.metrics.intervals import estimate
 from t2v_eval.metrics.votes import EVEN, successful
+from t2v_eval.runs.label_results import answers_by_video
 from t2v_eval.runs.labels import Label
-from t2v_eval.runs.truth import answers_by_video
 
 
 class EventRef(NamedTuple):
@@ -56,13 +56,13 @@ def collect_marks(results: Sequence[RunResult], labels: Mapping[Path, Sequence[L
     return marks
 
 
-class Findings(NamedTuple):
+class JudgeAgainstLabels(NamedTuple):
     overall: Measurement
     by_run: dict[Path, Measurement]  # under the same threshold
     by_labeller: list[Measurement]
 
 
-def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> Findings | None:
+def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> JudgeAgainstLabels | None:
     """Measure a judge against the labellers' majority, with a threshold if one helps; on each run; and against each."""
     others = ({name: mark for name, mark in by.items() if name != results[0].judge} for by in marks.values())
     marks = {place: by for place, by in zip(marks, others, strict=True) if by}  # it may be standing in for people
@@ -116,7 +116,7 @@ def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> Fi
                 if place not in rows and name in marks[place]
             ]
             found += [Measurement(judge, f"the labels of {name}", agreement(own))] if own else []
-    return Findings(Measurement(judge, *measured(list(judged)), threshold, note), by_run, found)
+    return JudgeAgainstLabels(Measurement(judge, *measured(list(judged)), threshold, note), by_run, found)
 
 
 def between_labellers(marks: Marks) -> Iterator[Measurement]:

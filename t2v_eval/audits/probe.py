@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.core import EventResult, Prompt
-from t2v_eval.metrics.reward import reward
 from t2v_eval.metrics.sequence import in_order
+from t2v_eval.metrics.summary import reward
 
 Events = Sequence[EventResult]
 Grade = Callable[[Events, Events], Sequence[float]]  # from the verdicts on the original and on the probe

@@ -14,7 +14,7 @@ from t2v_eval.core import RunResult, Suite, digest
 from t2v_eval.engine.jobs import Plan, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.metrics.intervals import Sample, estimate
-from t2v_eval.metrics.reward import reward
+from t2v_eval.metrics.summary import reward
 from t2v_eval.metrics.votes import count_votes
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest, instrument_key

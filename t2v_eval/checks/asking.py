@@ -1,13 +1,14 @@
 """Putting closed questions to a judge so that the order of the options decides nothing, and requests are few."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from t2v_eval.core import Usage, digest
+from t2v_eval.core import Event, Finding, Prompt, Usage, digest
 from t2v_eval.judges.base import TOKENS_PER_ANSWER, YES_NO, Choice, Judge, Transcript
 from t2v_eval.video.frame import Frame
 
@@ -118,3 +119,26 @@ def numbered(picture: Image.Image, number: int) -> Frame:
     card.paste(picture.resize(size, Image.Resampling.LANCZOS), (0, _CAPTION_HEIGHT))
     ImageDraw.Draw(card).text((4, 2), f"Picture {number}", "black", ImageFont.load_default(_CAPTION_HEIGHT - 8))
     return Frame(card)
+
+
+class BlindList(NamedTuple):
+    events: list[Event]
+    indices: list[int | None]  # of each among the story's own events; None for one that only its twin has
+
+    def own(self, findings: Mapping[int, Finding]) -> dict[int, Finding]:
+        """From findings by their place in this list to findings by the story's own indices."""
+        return {index: findings[place] for place, index in enumerate(self.indices) if index is not None}
+
+
+def blind_list(prompt: Prompt) -> BlindList:
+    """The story's events and its twin's, without expressions, which have a check of their own.
+
+    A list that mixes wanted and unwanted events is ordered by a hash of their wording, so both twins get the same.
+    Any other keeps the story's order, from which a judge can tell who "she" is.
+    """
+    entries: list[tuple[Event, int | None]] = [(event, index) for index, event in enumerate(prompt.events)]
+    entries += [(event, None) for event in prompt.twin_events]
+    entries = [(event, index) for event, index in entries if not event.is_face]
+    if prompt.twin or any(event.absent for event in prompt.events):
+        entries.sort(key=lambda entry: digest(entry[0].wording))
+    return BlindList([event for event, _ in entries], [index for _, index in entries])

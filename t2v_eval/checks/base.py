@@ -6,8 +6,8 @@ from typing import Any
 
 from t2v_eval.core import CheckResult, Prompt, Record, Usage
 from t2v_eval.judges.base import Judge, Request, Transcript
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.identity import Pluggable
-from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 

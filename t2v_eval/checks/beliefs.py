@@ -27,12 +27,12 @@ _LEADS: dict[Way, str] = {
 }
 
 
-class Settings(Record):
+class BeliefSettings(Record):
     belief_frames: int | None = Field(None, ge=1, le=128)  # by default, the frames in which the events were sought
 
 
 class BeliefCheck(Check):
-    Settings = Settings
+    Settings = BeliefSettings
     repeats = True
 
     def setup(self) -> None:

@@ -8,9 +8,9 @@ from pydantic import PrivateAttr
 from t2v_eval.checks.registry import PROTOCOLS
 from t2v_eval.core import Record
 from t2v_eval.errors import InputError, require_extra, unknown
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.identity import target_of
 from t2v_eval.utils.plugins import runs_new_code
-from t2v_eval.utils.settings import read_settings
 from t2v_eval.video.frame import Decoder
 
 if TYPE_CHECKING:

@@ -8,14 +8,13 @@ from numpy.typing import NDArray
 from pydantic import Field
 from scipy.special import expit, logsumexp
 
-from t2v_eval.checks.asking import QuestionBatcher, likely_usage, log_odds
+from t2v_eval.checks.asking import BlindList, QuestionBatcher, blind_list, likely_usage, log_odds
 from t2v_eval.checks.base import ProtocolCheck
-from t2v_eval.checks.blind import BlindList, blind_list
 from t2v_eval.checks.change import find_change, state_questions
 from t2v_eval.checks.motion import ruled_out
 from t2v_eval.core import CheckResult, Event, Finding, Prompt, Record, Usage
+from t2v_eval.english.statives import without_link
 from t2v_eval.judges.base import Choice, Request, Transcript
-from t2v_eval.staging.lexicon import without_link
 from t2v_eval.staging.states import States, states_of
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
@@ -26,13 +25,13 @@ _SIDE = 512
 _FEWEST_FRAMES, _MOST_FRAMES = 5, 48
 
 
-class Settings(Record):
+class EventSettings(Record):
     frames: int | None = Field(None, ge=1, le=256)
     fast: bool = False
 
 
 class EventCheck(ProtocolCheck):
-    Settings = Settings
+    Settings = EventSettings
     protocol = "choices@3"
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:

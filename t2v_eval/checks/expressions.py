@@ -7,7 +7,7 @@ from pydantic import Field
 from t2v_eval.checks.base import Check
 from t2v_eval.checks.faces.blur import BlurTest
 from t2v_eval.checks.faces.reading import FaceReader
-from t2v_eval.checks.faces.scene import Scene
+from t2v_eval.checks.faces.scene import FaceScene
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.checks.motion import BLANK, is_blank
 from t2v_eval.core import CheckResult, Face, Prompt, Usage
@@ -18,13 +18,13 @@ from t2v_eval.video.faces.tracking import Track, whole_frames
 from t2v_eval.video.reader import Video
 
 
-class Settings(TrackerSettings):
+class ExpressionSettings(TrackerSettings):
     face_blur_test: bool = True
     face_reader: Any = Field(None, exclude=True)  # "trained", "judge" or a plug-in
 
 
 class ExpressionCheck(Check):
-    Settings = Settings
+    Settings = ExpressionSettings
     version = 4
 
     def setup(self) -> None:
@@ -72,8 +72,8 @@ class ExpressionCheck(Check):
                 findings[index] = scene.find(event, times, own.index(index), is_reaction)
         return CheckResult(findings=findings)
 
-    def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> Scene:
+    def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> FaceScene:
         # The trained reader knows only photographs of human faces. It takes a drawing's wide eyes for surprise.
         if self._network and (not self._judge_reads or (tracks and not tracks[0].is_drawn)):
-            return Scene(prompt, reader, tracks, True, self._network)
-        return Scene(prompt, reader, tracks or [whole_frames(self._tracker.frames(video))], bool(tracks))
+            return FaceScene(prompt, reader, tracks, True, self._network)
+        return FaceScene(prompt, reader, tracks or [whole_frames(self._tracker.frames(video))], bool(tracks))

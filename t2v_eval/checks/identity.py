@@ -32,13 +32,13 @@ _SAME = "the same person, with the same hair and clothes"
 _OTHER = "different people, or different hair or clothes"
 
 
-class Settings(TrackerSettings):
+class IdentitySettings(TrackerSettings):
     identity_by: Literal["clip", "judge"] | None = None
     face_blur_test: bool = True
 
 
 class IdentityCheck(Check):
-    Settings = Settings
+    Settings = IdentitySettings
     version = 2
 
     def setup(self) -> None:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from t2v_eval.core import Event, Finding, Prompt
-from t2v_eval.staging.lexicon import asks_for_stillness, is_static
+from t2v_eval.english.statives import asks_for_stillness, is_static
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 

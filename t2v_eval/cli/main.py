@@ -1,33 +1,33 @@
-"""The `t2v-eval` command. Each command's module imports its work only when it runs."""
+"""The `t2v-eval` command. Each command imports its work only when it runs."""
 
 import os
 import sys
-from importlib import import_module
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from t2v_eval.cli import looking, making, results
 from t2v_eval.cli.output import log_to_stderr, reporting_errors
 
-_COMMANDS = (
-    "demo",
-    "list",
-    "prompts",
-    "generate",
-    "score",
-    "run",
-    "import",
-    "report",
-    "compare",
-    "audit",
-    "label",
-    "search",
-    "sweep",
-    "status",
-    "doctor",
-    "selftest",
-)
-_MODULES = {"import": "import_results", "list": "listing"}
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": making.demo,
+    "list": looking.listing,
+    "prompts": looking.prompts,
+    "generate": making.generate,
+    "score": making.score,
+    "run": making.run,
+    "import": making.import_results,
+    "report": results.report,
+    "compare": results.compare,
+    "audit": results.audit,
+    "label": results.label,
+    "search": making.search,
+    "sweep": making.sweep,
+    "status": making.status,
+    "doctor": looking.doctor,
+    "selftest": looking.selftest,
+}
 
 app = typer.Typer(
     name="t2v-eval",
@@ -37,9 +37,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for _name in _COMMANDS:
-    _module = import_module(f"t2v_eval.cli.{_MODULES.get(_name, _name)}")
-    app.command(_name)(reporting_errors(_module.command))
+for _name, _command in _COMMANDS.items():
+    app.command(_name)(reporting_errors(_command))
 
 
 def _show_version(wanted: bool) -> None:

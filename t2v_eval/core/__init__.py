@@ -2,7 +2,7 @@
 
 from t2v_eval.core.emotions import EMOTIONS, Emotion
 from t2v_eval.core.prompt import Event, Mode, Prompt, Shot, Suite, group_repeats, with_events_found, with_twin_events
-from t2v_eval.core.record import Record, collector_paused, digest
+from t2v_eval.core.record import Record, digest
 from t2v_eval.core.result import (
     Estimate,
     EventResult,

@@ -1,10 +1,7 @@
 """The base of everything that is stored, and the hash that keys it."""
 
-import gc
 import hashlib
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -21,28 +18,9 @@ class Record(BaseModel):
 
 
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=Record.as_dict, check_circular=False)
-_PLAIN: dict[type, Callable[[Any], str]] = {str: json.encoder.encode_basestring_ascii, int: repr}
 
 
 def digest(*parts: object) -> str:
     """A stable 128-bit hash of JSON values and records."""
-    try:  # the same text in a third of the time, for the keys of which each video has several
-        text = f"[{','.join([_PLAIN[type(part)](part) for part in parts])}]"
-    except KeyError:
-        text = _CANONICAL.encode(parts)
+    text = _CANONICAL.encode(parts)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """While many records are built, the garbage collector would walk them again and again, for half of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            if not gc.get_freeze_count():  # this files them as old, without a walk
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()

@@ -21,7 +21,7 @@ SECONDS_PER_HOSTED_CLIP, SECONDS_PER_DRAWING, SECONDS_PER_REQUEST = 120, 2, 10
 BYTES_PER_CLIP = 5e6  # where the size is not known
 
 
-class Timing(Record):
+class MeasuredSpeed(Record):
     """What `selftest` measured of one clip or one judged video."""
 
     seconds: float
@@ -74,7 +74,7 @@ def judge_key(name: str, server: str = "") -> tuple[object, ...]:
 
 
 def of_generating(generator: Generator, clips: int, workers: int) -> Forecast:
-    load, timing = generator.workload(), cache.cached(Timing, *generator_key(generator))
+    load, timing = generator.workload(), cache.cached(MeasuredSpeed, *generator_key(generator))
     disk = clips * (load.video_bytes or BYTES_PER_CLIP), {generator.info.name: load.download_bytes}
     if timing:
         each = timing.seconds * (load.flop / timing.flop if load.flop and timing.flop else 1)
@@ -91,7 +91,7 @@ def of_generating(generator: Generator, clips: int, workers: int) -> Forecast:
 
 
 def of_judging(judge: Judge, videos: int, requests: int, workers: int, on_cluster: bool = False) -> Forecast:
-    timing = cache.cached(Timing, *judge_key(judge.name, judge.server))
+    timing = cache.cached(MeasuredSpeed, *judge_key(judge.name, judge.server))
     if judge.profile.paid:
         if judge.batched:
             return Forecast(0, 24, basis="at the most, for each round of batches")
@@ -107,7 +107,7 @@ def of_judging_by_name(name: str, videos: int, workers: int) -> Forecast:
     """For a local judge whose files are not here, or that another machine will choose."""
     named = re.search(r"(?<![\w.])(\d+(?:\.\d+)?)([BM])(?![a-z])", name.rpartition("/")[2], re.IGNORECASE)
     parameters = float(named[1]) * (1e9 if named[2] in "Bb" else 1e6) if named else AUTO_PARAMETERS * (name == "auto")
-    timing = cache.cached(Timing, *judge_key(name))
+    timing = cache.cached(MeasuredSpeed, *judge_key(name))
     expected = _of_local_judge(timing, parameters, videos, workers)
     taken = f"taken to have {parameters / 1e9:g}B parameters, and " if parameters and not timing else ""
     return replace(expected, downloads={name: 2 * parameters}, basis=taken + expected.basis)
@@ -118,7 +118,7 @@ def is_on_cpu(judge: Judge) -> bool:
 
 
 def _of_local_judge(
-    timing: Timing | None, parameters: float, videos: int, workers: int, on_cpu: bool = False
+    timing: MeasuredSpeed | None, parameters: float, videos: int, workers: int, on_cpu: bool = False
 ) -> Forecast:
     if timing:
         hours = _hours(timing.seconds, videos, timing.on_gpu, workers)

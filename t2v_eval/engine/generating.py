@@ -9,7 +9,7 @@ from t2v_eval.core import Prompt, Suite, Usage, digest, with_events_found
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
 from t2v_eval.generators.base import CHAIN, Clip, ClipRequest, Generator
-from t2v_eval.generators.length import warn_if_too_short
+from t2v_eval.generators.fitting import warn_if_too_short
 from t2v_eval.generators.receipts import receipts_in
 from t2v_eval.runs.first_frames import first_frame
 from t2v_eval.runs.folder import Run

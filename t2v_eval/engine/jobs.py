@@ -9,13 +9,12 @@ from pathlib import Path
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.registry import OPTIONAL_CHECKS
 from t2v_eval.checks.scorer import VideoScorer
-from t2v_eval.core import Prompt, Suite, Usage, collector_paused
+from t2v_eval.core import Prompt, Suite, Usage
+from t2v_eval.engine.earlier_verdicts import keep_key_across_caps, second_row
 from t2v_eval.engine.forecast import Forecast
 from t2v_eval.engine.generating import GenerateStage, extended_run
 from t2v_eval.engine.reading import estimate_reading, settle_events
-from t2v_eval.engine.reply_caps import keep_key_across_caps
 from t2v_eval.engine.scoring import ScoreStage
-from t2v_eval.engine.second_row import second_row
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
@@ -23,7 +22,7 @@ from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.metrics.power import detectable_difference
 from t2v_eval.metrics.ranking import ranked_metric, whole_pairs
-from t2v_eval.runs.benchmarked import copy_into_run
+from t2v_eval.runs.calibration import copy_into_run
 from t2v_eval.runs.first_frames import keep_first_frames
 from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
@@ -68,7 +67,6 @@ class Plan:
 
 
 class GenerateJob:
-    @collector_paused()
     def __init__(
         self,
         out: Path,
@@ -125,7 +123,6 @@ class GenerateJob:
         """What was owed when this was first asked."""
         return self.owed()
 
-    @collector_paused()
     def owed(self) -> list[Item]:
         asked, seeds = {prompt.id for prompt in self._suite.asked(self._limit)}, set(self._manifest.seeds)
         mine = (item for item in self._share(self.run.items) if item.prompt.id in asked and item.seed in seeds)
@@ -202,7 +199,6 @@ def read_stories(runs: Sequence[Run], scorers: ScorerPool, limit: int | None = N
 
 
 class ScoreJob:
-    @collector_paused()
     def __init__(self, run: Run, scorer: VideoScorer, limit: int | None = None, share: Share = list) -> None:
         check_limit(limit)
         self.run, self.scorer = run, scorer

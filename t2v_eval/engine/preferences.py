@@ -11,11 +11,11 @@ from t2v_eval.errors import Deferred, ItemError, Refused, Unreadable
 from t2v_eval.judges.base import Transcript
 from t2v_eval.runs.records import Item, instrument_key
 from t2v_eval.runs.store import Store
-from t2v_eval.runs.takes import Take
+from t2v_eval.runs.video_files import VideoFile
 from t2v_eval.utils import log
 from t2v_eval.video.reader import Video
 
-Pair = tuple[Take, Take]
+Pair = tuple[VideoFile, VideoFile]
 Outcome = Literal["judged", "refused", "unreadable", "failed"]
 FINAL: dict[type, Outcome] = {Refused: "refused", Unreadable: "unreadable"}  # asking again would change nothing
 

@@ -11,14 +11,59 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
-from t2v_eval.engine.claims import Claim, claiming, journal_of
+from filelock import FileLock, Timeout
+
 from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.errors import Deferred, InputError, Stopped
 from t2v_eval.runs.records import Item
 from t2v_eval.utils import log
 from t2v_eval.utils.signals import interrupted_by_sigterm
+
+
+class Claim:
+    def __init__(self, journal: Path, attempt: str) -> None:
+        self._journal = journal
+        self._attempt = attempt
+        try:
+            lines = journal.read_text().splitlines()
+        except FileNotFoundError:
+            lines = []
+        self.failed = f"{attempt} failed" in lines
+        self.crashes = lines.count(f"{attempt} started") - lines.count(f"{attempt} left")
+        self.finished = False
+
+    def note(self, what: Literal["started", "left", "failed"]) -> None:
+        with self._journal.open("a") as journal:
+            journal.write(f"{self._attempt} {what}\n")
+
+
+@contextmanager
+def claiming(folder: Path, key: str, attempt: str) -> Iterator[Claim | None]:
+    """Yield the claim on `key`, or None if a live worker holds it. `attempt` names one command and its workers."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / key)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        yield None
+        return
+    try:
+        claim = Claim(journal_of(folder, key), attempt)
+        yield claim
+        if claim.finished:
+            # Unlinking a lock is safe only now: whoever takes the old or a new one finds the work done.
+            for file in (journal_of(folder, key), folder / key):
+                with suppress(OSError):
+                    file.unlink()
+    finally:
+        lock.release()
+
+
+def journal_of(folder: Path, key: str) -> Path:
+    return folder / f"{key}.journal"
+
 
 CRASH_LIMIT = 3
 LOOK_AHEAD = 32

@@ -7,9 +7,9 @@ from t2v_eval.core import Event
 from t2v_eval.english.acts import acts_by_itself, is_about_the_film, is_act
 from t2v_eval.english.clauses import clauses, named_again, sentences, tells_a_sequence, without_link
 from t2v_eval.english.dictionary import classes, lemmas
-from t2v_eval.english.faces import Expression, as_expression, split_off_expression
+from t2v_eval.english.faces import FaceClause, as_expression, split_off_expression
 from t2v_eval.english.grammar import Clause, bare, head_of, is_name, parse, parse_caption, tokens_of
-from t2v_eval.english.segments import Segment, segments
+from t2v_eval.english.segments import PromptPart, segments
 from t2v_eval.english.words import (
     DETERMINERS,
     GENDERS,
@@ -47,10 +47,10 @@ def events_of(prompt: str) -> list[Event]:
     return [event for events in events_by_segment(segments(prompt)) for event in events]
 
 
-def events_by_segment(parts: Sequence[Segment]) -> list[list[Event]]:
+def events_by_segment(parts: Sequence[PromptPart]) -> list[list[Event]]:
     """Each part's events, with its times. If no part holds an act or a face, the first is one event as it stands."""
     words = [bare(word) for part in parts for word in part.text.split()]
-    reader = _Reader(has_people=any(is_person(word) for word in words))
+    reader = _SentenceReader(has_people=any(is_person(word) for word in words))
     found = []
     for part in parts:
         before = len(reader.events)
@@ -84,7 +84,7 @@ def split_listed(text: str, earlier: Sequence[str]) -> list[Event]:
     return events if events[1:] else [events[0].model_copy(update={"text": text})]
 
 
-class _Reader:
+class _SentenceReader:
     def __init__(self, has_people: bool) -> None:
         self._has_people = has_people
         self.events: list[Event] = []
@@ -142,7 +142,7 @@ class _Reader:
         told = [lemmas(bare(word)) for event in self.events for word in event.text.split()]
         return any(forms & lemmas(going_on[1]) for forms in told)
 
-    def _add_face(self, expression: Expression, beside_last: bool) -> None:
+    def _add_face(self, expression: FaceClause, beside_last: bool) -> None:
         event = _face(expression, self._seen).model_copy(update={"derived": True})
         faces = [earlier for earlier in self.events if earlier.is_face]
         if (
@@ -213,7 +213,7 @@ def _is_english(sentence: str) -> bool:
     return len(words) < 4 or 2 * len(unknown) < len(words)
 
 
-def _face(expression: Expression, earlier: Sequence[str]) -> Event:
+def _face(expression: FaceClause, earlier: Sequence[str]) -> Event:
     emotion, *also = expression.emotions
     actor = _actor(expression.who, earlier)
     return Event(text=expression.text, kind="expression", emotion=emotion, also=tuple(also), actor=actor)

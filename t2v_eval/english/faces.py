@@ -35,7 +35,7 @@ _MORE = re.compile(r"\b(?:and|then|while(?! holding)|as|when|not|never|no|nobody
 _OF_A_FACE = re.compile(rf"(?:(his|her|their)|(.+)['\u2019]s) (?:\w+ )?{_FACE}", re.IGNORECASE)
 
 
-class Expression(NamedTuple):
+class FaceClause(NamedTuple):
     emotions: tuple[Emotion, ...]  # any of which passes
     who: str
     text: str
@@ -118,7 +118,7 @@ def may_name_a_face(text: str) -> bool:
     return bool(_ANY_SIGN.search(text.lower()))
 
 
-def as_expression(clause: Clause) -> Expression | None:
+def as_expression(clause: Clause) -> FaceClause | None:
     """The expression, if the clause says only that a person shows one emotion."""
     predicate = clause.predicate.lower().replace("\u2019", "'")
     if owner := _OF_A_FACE.fullmatch(clause.subject):
@@ -127,7 +127,7 @@ def as_expression(clause: Clause) -> Expression | None:
         if len(named) != 1 or re.search(r"\b(?:not|never|no|from|fades?)\b|n't\b", predicate) or not _has_a_face(who):
             return None
         told = clause._replace(predicate=clause.predicate.partition(",")[0])
-        return Expression(_emotions(named.pop()), who, told.text)
+        return FaceClause(_emotions(named.pop()), who, told.text)
     found = _PREDICATE.match(predicate)
     if not found or not _MANNER.fullmatch(predicate, found.end()) or _MORE.search(predicate, found.end()):
         return None
@@ -135,11 +135,11 @@ def as_expression(clause: Clause) -> Expression | None:
     # Only a person smiles or frowns, so an unknown noun that does is one. A sea may look angry, and a gull may cry.
     only_people_do = bool(re.search(r"smil|grin|laugh|frown|scowl|giggl|chuckl|sob|weep|grimac|gasp", found[0]))
     if _has_a_face(who) or (only_people_do and _may_be_a_person(who)):
-        return Expression(_emotions(found.lastgroup), who, clause.text)
+        return FaceClause(_emotions(found.lastgroup), who, clause.text)
     return None
 
 
-def split_off_expression(clause: Clause) -> tuple[Clause, Expression | None]:
+def split_off_expression(clause: Clause) -> tuple[Clause, FaceClause | None]:
     """The act without the face that goes with it, and that face: "she waves" and "she is smiling"."""
     for part in ("subject", "predicate"):
         text = getattr(clause, part)
@@ -157,7 +157,7 @@ def split_off_expression(clause: Clause) -> tuple[Clause, Expression | None]:
             predicate = shown.replace("with", "have" if is_many else "has", 1)
         else:
             predicate = f"{'are' if is_many else 'is'} {shown}"
-        return act, Expression(_emotions(found.lastgroup), who, Clause("", who, predicate).text)
+        return act, FaceClause(_emotions(found.lastgroup), who, Clause("", who, predicate).text)
     return clause, None
 
 

@@ -28,7 +28,7 @@ _MARK = re.compile(
 )
 
 
-class Segment(NamedTuple):
+class PromptPart(NamedTuple):
     """A part of a prompt, without its mark."""
 
     text: str
@@ -37,29 +37,29 @@ class Segment(NamedTuple):
     is_shot: bool = False
 
 
-def segments(prompt: str) -> list[Segment]:
+def segments(prompt: str) -> list[PromptPart]:
     """The marked parts of a prompt, after what comes before the first mark. A prompt without marks is one part."""
     text = without_markup(prompt)
     marks = list(_MARK.finditer(text))
     if not marks:
-        return [Segment(text)]
+        return [PromptPart(text)]
     parts = [text[: marks[0].start()]]
     for mark, following in zip(marks, [*marks[1:], None], strict=True):
         parts.append(text[mark.end() : following.start() if following else None])
     parts = [_trimmed(part) for part in parts]
     if parts[0] and not parts[-1] and not re.search(_SHOT, marks[-1][0], re.IGNORECASE):
         return [_segment(part, mark[0]) for part, mark in zip(parts, marks, strict=False) if part]  # marks come last
-    found = [Segment(parts[0])] if parts[0] else []
+    found = [PromptPart(parts[0])] if parts[0] else []
     pending = ""  # a mark that has no text of its own, as in "Shot 1: [0s-2s] ..."
     for part, mark in zip(parts[1:], marks, strict=True):
         pending += mark[0]
         if part:
             found.append(_segment(part, pending))
             pending = ""
-    return _with_ends(found) or [Segment(text)]
+    return _with_ends(found) or [PromptPart(text)]
 
 
-def shot_of_each(parts: Sequence[Segment]) -> list[int]:
+def shot_of_each(parts: Sequence[PromptPart]) -> list[int]:
     """The number, from 0, of the shot that each part belongs to. What comes before the first shot counts with it."""
     return [max(sum(part.is_shot for part in parts[: at + 1]) - 1, 0) for at in range(len(parts))]
 
@@ -81,18 +81,18 @@ def seconds_in(text: str) -> list[float]:
     return times
 
 
-def _segment(text: str, mark: str) -> Segment:
+def _segment(text: str, mark: str) -> PromptPart:
     without_shot, shots = re.subn(_SHOT, "", mark, flags=re.IGNORECASE)
     times = seconds_in(without_shot)
     if shots and len(times) == 1:  # "Shot 1 (3s)" gives a length
-        return Segment(text, None, times[0], True)
+        return PromptPart(text, None, times[0], True)
     start, end = (*times, None, None)[:2]
-    return Segment(text, start, end if start is None or end is None or end > start else None, bool(shots))
+    return PromptPart(text, start, end if start is None or end is None or end > start else None, bool(shots))
 
 
-def _with_ends(found: list[Segment]) -> list[Segment]:
+def _with_ends(found: list[PromptPart]) -> list[PromptPart]:
     """A part that gives only its start ends where the next begins. One that gives only its length follows the last."""
-    result: list[Segment] = []
+    result: list[PromptPart] = []
     for part, following in zip(found, [*found[1:], None], strict=False):
         if part.start is None and part.end is not None:
             start = (result[-1].end if result else None) or 0.0

@@ -35,7 +35,9 @@ def create(found: Any, options: GeneratorOptions, name: str | None = None) -> Ge
         if generator.paid and options.budget.cap is not None:
             raise InputError(f"--max-cost cannot cap what the plug-in {identity.target_of(found)} spends.")
         code = _code_of(generator, same_code)
-        return cast(Generator, _Plugged(generator, name or identity.target_of(found), code, generator is not found))
+        return cast(
+            Generator, _PluggedGenerator(generator, name or identity.target_of(found), code, generator is not found)
+        )
     if not callable(found):
         raise InputError(
             f"The model {name or repr(found)[:60]} is not a name, a function, a diffusers pipeline or a Generator."
@@ -53,7 +55,7 @@ def _code_of(plugin: Any, same_code: object) -> str:
     return identity.fingerprint(plugin) + (f"+{revision}" if revision else "")
 
 
-class _Plugged:
+class _PluggedGenerator:
     """Adds the generator's identity to its `info`, and passes all else on to it."""
 
     def __init__(self, generator: Generator, name: str, code: str, is_ours: bool) -> None:

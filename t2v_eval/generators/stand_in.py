@@ -12,11 +12,11 @@ from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.open_models.presets import load_presets
-from t2v_eval.generators.open_models.settings import Settings, check_shape, with_own_names
+from t2v_eval.generators.open_models.settings import PipelineSettings, check_shape, with_own_names
 from t2v_eval.generators.open_models.workload import workload_of
 from t2v_eval.utils import log
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.plugins import without_folder
-from t2v_eval.utils.settings import read_settings
 
 _TOKENS_PER_WORD = 1.25  # or mark. A little over what T5's tokenizer gives, so that what fits here fits there.
 
@@ -45,7 +45,7 @@ class StandIn(Generator):
         self.unavailable, self._preset = str(error).splitlines()[0], load_presets().get(name)
         self._given, self._downloads = with_own_names(options.settings) if self._preset else {}, not options.checkpoint
         defaults = self._preset.defaults if self._preset else {}
-        self._settings = read_settings(Settings, defaults | self._given, "--set", others=True)
+        self._settings = read_settings(PipelineSettings, defaults | self._given, "--set", others=True)
         if self._preset and not self._settings.force:
             check_shape(self._settings, self._preset)
         self.takes_image = self._preset is None or bool(self._preset.image_pipeline)  # a plug-in may take one

@@ -17,7 +17,7 @@ from t2v_eval.errors import InputError, require_extra
 from t2v_eval.judges.base import YES_NO, Choice, Judge, JudgeOptions, Transcript
 from t2v_eval.judges.clip_weights import Loaded, find_weights
 from t2v_eval.judges.profiles import PROFILES
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.video.frame import Frame
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ _GENERIC_CAPTIONS = (
 )
 
 
-class Settings(Record):
+class ClipJudgeSettings(Record):
     device: str = "auto"
 
 
@@ -132,7 +132,7 @@ def _device(name: str) -> str:
 
 def create(spec: str, options: JudgeOptions) -> ClipJudge:
     """The judge for `clip:ARCH/TAG`, such as `clip:ViT-B-16-SigLIP2/webli`."""
-    settings = read_settings(Settings, options.settings, "--judge-set")
+    settings = read_settings(ClipJudgeSettings, options.settings, "--judge-set")
     name = spec.removeprefix("clip:")
     if "/" not in name:
         raise InputError(f"Write the judge {spec!r} as clip:ARCH/TAG, for example clip:ViT-B-16-SigLIP2/webli.")

@@ -51,7 +51,7 @@ class Loaded:
 
 
 @dataclass(frozen=True)
-class Weights:
+class ClipWeights:
     architecture: str
     tag: str
     source: str  # a hub id, an address or a file
@@ -136,7 +136,7 @@ def _quiet() -> Iterator[None]:
             library.setLevel(level)
 
 
-def find_weights(name: str) -> Weights:
+def find_weights(name: str) -> ClipWeights:
     """Resolve ARCH/TAG, where TAG may also be the path of a checkpoint. Downloads at most a configuration file."""
     import open_clip
 
@@ -145,12 +145,12 @@ def find_weights(name: str) -> Weights:
         raise unknown("open_clip architecture", architecture, {model for model, _ in open_clip.list_pretrained()})
     if not (published := open_clip.get_pretrained_cfg(architecture, tag)):
         if (file := Path(tag).expanduser()).is_file():
-            return Weights(architecture, tag, str(file), hub.revision(file))
+            return ClipWeights(architecture, tag, str(file), hub.revision(file))
         tags = open_clip.list_pretrained_tags_by_model(architecture)
         raise unknown(f"tag (or checkpoint file) for {architecture}", tag, tags)
     if not (repository := published.get("hf_hub", "").rpartition("/")[0]):
-        return Weights(architecture, tag, published["url"], published["url"].rsplit("/", 1)[-1])
-    return Weights(architecture, tag, *_on_hub(repository))
+        return ClipWeights(architecture, tag, published["url"], published["url"].rsplit("/", 1)[-1])
+    return ClipWeights(architecture, tag, *_on_hub(repository))
 
 
 def _on_hub(repository: str) -> tuple[str, str]:

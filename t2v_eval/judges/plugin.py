@@ -16,10 +16,10 @@ def create(found: Any, name: str, options: JudgeOptions) -> Judge:
     judge = plugins.build(found, Judge, "judge", options.settings)
     if judge.profile.paid and options.budget.cap is not None:
         raise InputError(f"--max-cost cannot cap what the plug-in {name} spends. Leave it out.")
-    return cast(Judge, _Plugged(judge, name, is_ours=judge is not found))
+    return cast(Judge, _PluggedJudge(judge, name, is_ours=judge is not found))
 
 
-class _Plugged:
+class _PluggedJudge:
     """Passes all else on to the judge, which is never changed."""
 
     def __init__(self, judge: Judge, name: str, is_ours: bool) -> None:

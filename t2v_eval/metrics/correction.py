@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from operator import attrgetter
+from typing import NamedTuple
 
 from t2v_eval.core import Estimate, Prompt, RunResult, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import in_report_order
-from t2v_eval.metrics.intervals import interval, spread
-from t2v_eval.metrics.paired import Difference, baselines_of, corrected, looks_of, t_test
+from t2v_eval.metrics.intervals import Sample, estimate, interval, spread
+from t2v_eval.metrics.paired import ALPHA, Difference, baselines_of, corrected, holm, looks_of, t_test
 from t2v_eval.metrics.ppi import Unit, corrected_mean
 from t2v_eval.metrics.summary import completion, counted, video_scores
 
@@ -98,3 +99,43 @@ def _of_video(video: VideoResult) -> Iterator[tuple[str, float | None, float | N
     for index, event in enumerate(video.prompt.events):
         judged, label = (1 - own[index] if event.absent and index in own else own.get(index) for own in credits)
         yield "avoided" if event.absent else event.kind, judged, label
+
+
+RATES = {"false_yes_rate": False, "false_no_rate": True}  # each with the label of the events that it is a share of
+
+
+class UnequalError(NamedTuple):
+    rate: str
+    higher: int  # the index of a run
+    lower: int
+    p: float
+
+
+def error_rates(videos: Sequence[VideoResult]) -> dict[str, Estimate]:
+    found = {name: estimate(_mistakes(videos, shown)) for name, shown in RATES.items()}
+    return {name: rate for name, rate in found.items() if rate.n}
+
+
+def unequal_errors(runs: Sequence[RunResult]) -> list[UnequalError]:
+    """The rates that differ between two runs by more than chance, after Holm's correction over all of them."""
+    tests = []
+    for name, shown in RATES.items():
+        rates = [
+            corrected_mean([Unit(cluster, 0, wrong) for cluster, wrong in _mistakes(run.videos, shown)]) for run in runs
+        ]
+        for (first, one), (second, other) in combinations(enumerate(rates), 2):
+            if one and other:
+                order = (first, second) if one.value > other.value else (second, first)
+                tests.append(UnequalError(name, *order, t_test(first, second, one.less(other)).p))
+    return [test._replace(p=p) for test, p in zip(tests, holm([test.p for test in tests]), strict=True) if p < ALPHA]
+
+
+def _mistakes(videos: Sequence[VideoResult], shown: bool) -> list[Sample]:
+    return [
+        (video.prompt.cluster, float(said[label.index] != shown))
+        for video in videos
+        if video.labels
+        for said in [{one.index: one.done for one in video.events}]
+        for label in video.labels
+        if label.done == shown and label.index in said
+    ]

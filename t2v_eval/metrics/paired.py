@@ -7,6 +7,7 @@ from itertools import combinations
 from math import sqrt
 from operator import attrgetter
 from statistics import fmean
+from typing import NamedTuple
 
 from t2v_eval.core import RunResult
 from t2v_eval.metrics.intervals import Sample, Spread, spread
@@ -140,3 +141,29 @@ def story_scores(run: RunResult, metric: str) -> StoryScores:
     for story, score in samples(run.videos, run.unscored, attrgetter("story_key"))[metric]:
         scores[story].append(score)
     return {story: (clusters[story], fmean(values)) for story, values in scores.items()}
+
+
+MOST = 5
+
+
+class StoryDifference(NamedTuple):
+    id: str
+    first: float  # the story's score in each run, over its seeds
+    second: float
+
+
+def largest_changes(first: RunResult, second: RunResult, metric: str) -> list[StoryDifference]:
+    """The largest first. Among equals, those in the direction of the overall difference come first."""
+    ours, theirs = story_scores(first, metric), story_scores(second, metric)
+    ids = {video.prompt.story_key: video.prompt.id for video in first.videos}
+    changes = [
+        StoryDifference(story, ours[key][1], theirs[key][1])
+        for key, story in ids.items()
+        if key in ours and key in theirs
+    ]
+    changes = [change for change in changes if abs(change.first - change.second) > 1e-9]
+    direction = 1 if sum(change.first - change.second for change in changes) >= 0 else -1
+    changes.sort(
+        key=lambda change: (-round(abs(change.first - change.second), 9), direction * (change.second - change.first))
+    )
+    return changes[:MOST]

@@ -38,7 +38,7 @@ class Mean(NamedTuple):
         return Mean(self.value - other.value, errors, min(self.clusters, other.clusters), min(self.n, other.n)).spread()
 
 
-class _Part(NamedTuple):
+class _PartialMean(NamedTuple):
     mean: float
     errors: Column  # by cluster
     shares: Column
@@ -55,11 +55,11 @@ def corrected_mean(units: Sequence[Unit], trust: float | None = None) -> Mean | 
     counts = ~np.isnan(judged)
     labelled, unlabelled = counts & ~np.isnan(labels), counts & np.isnan(labels)
 
-    def part(scores: Column, rows: NDArray[np.bool_]) -> _Part:
+    def part(scores: Column, rows: NDArray[np.bool_]) -> _PartialMean:
         share = weight[rows] / weight[rows].sum()
         mean, shares = float(share @ scores[rows]), np.bincount(cluster[rows], share, len(numbers)).astype(float)
         errors = np.bincount(cluster[rows], share * (scores[rows] - mean), len(numbers))
-        return _Part(mean, errors / np.sqrt(1 - shares), shares)  # corrected for each cluster's leverage (CR2)
+        return _PartialMean(mean, errors / np.sqrt(1 - shares), shares)  # corrected for each cluster's leverage (CR2)
 
     if (k := len(set(cluster[labelled]))) < FEWEST_CLUSTERS:
         return None

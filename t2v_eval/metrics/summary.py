@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from operator import attrgetter
 from statistics import fmean
 
-from t2v_eval.core import Estimate, Event, Prompt, Unscored, VideoResult
+from t2v_eval.core import Estimate, Event, EventResult, Prompt, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import answer_credit, implied_scores, twin_pairs, twin_scores
 from t2v_eval.metrics.catalog import in_report_order
 from t2v_eval.metrics.expressions import constant_face, face_scores, judged_faces
@@ -98,3 +98,12 @@ def check_scores(video: VideoResult, unscored: Unscored) -> Iterator[tuple[str, 
     votes = video.brief_votes
     for name in {name for vote in votes for name in vote.scores}:
         yield name, fmean(vote.scores[name] for vote in votes if name in vote.scores)
+
+
+def reward(events: Sequence[EventResult]) -> float:
+    """The mean probability of the events that must happen, times the mean improbability of those that must not.
+
+    A product, so that an empty video earns nothing for what it avoids.
+    """
+    avoided = [1 - one.p for one in events if one.event.absent]
+    return fmean(one.p for one in events if not one.event.absent) * fmean(avoided or [1])

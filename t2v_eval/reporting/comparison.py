@@ -11,14 +11,12 @@ from rich.table import Table
 from t2v_eval.core import Estimate
 from t2v_eval.errors import unknown
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.metrics.changes import Change
-from t2v_eval.metrics.paired import Difference
+from t2v_eval.metrics.paired import Difference, StoryDifference
 from t2v_eval.metrics.preference import WinRate
 from t2v_eval.reporting import data, latex, terminal, words
 from t2v_eval.reporting.formats import format_of
 from t2v_eval.utils.arguments import checks_arguments
-from t2v_eval.utils.files import write_text
-from t2v_eval.utils.outputs import refuse_overwriting
+from t2v_eval.utils.files import refuse_overwriting, write_text
 
 Format = Literal["table", "json", "csv", "latex"]
 _MOST_CHANGES = 15  # rows, over all pairs
@@ -103,7 +101,7 @@ class ScoreComparison(Comparison):
     rules: str
     corrected: Sequence[Difference] = ()  # for the same pairs
     alerts: Sequence[str] = ()  # those of `warnings` that come before the numbers
-    changes: Sequence[Sequence[Change]] = ()  # for the same pairs
+    changes: Sequence[Sequence[StoryDifference]] = ()  # for the same pairs
 
     def to_dict(self) -> data.Row:
         pairs = [data.difference_row(one, self.names) for one in self.differences]

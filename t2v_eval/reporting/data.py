@@ -13,10 +13,10 @@ from t2v_eval.core import EventResult, Face, RunResult, VideoResult
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.metrics.paired import Difference
 from t2v_eval.metrics.summary import completion
-from t2v_eval.reporting.leaderboards import Entry, Leaderboard
+from t2v_eval.reporting.leaderboards import Leaderboard, RankedRun
 from t2v_eval.reporting.privacy import run_name, video_names
 from t2v_eval.staging.timing import seconds_needed
-from t2v_eval.suites.sheets import guard
+from t2v_eval.tables.sheets import guard
 
 Row = dict[str, Any]
 _ONE_LINE = json.JSONEncoder(allow_nan=False, check_circular=False)
@@ -116,7 +116,7 @@ def _about_video(video: VideoResult, name_of: Callable[[Path], str]) -> Row:
     return row | {"seconds": video.seconds, "seconds_needed": seconds_needed(video.prompt)}
 
 
-def _run(entry: Entry) -> Row:
+def _run(entry: RankedRun) -> Row:
     run = entry.run
     return _about_run(run) | {
         "vote": run.vote,

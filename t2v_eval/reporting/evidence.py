@@ -8,8 +8,7 @@ from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.votes import successful
 from t2v_eval.reporting.gallery import Json, StoryVideos, prompt_of
 from t2v_eval.reporting.media import Shown
-from t2v_eval.reporting.outcomes import label_of
-from t2v_eval.reporting.pairs import PairVerdicts
+from t2v_eval.reporting.outcomes import PairVerdicts, label_of
 from t2v_eval.reporting.privacy import without_paths
 
 LONGEST_EXCHANGE = 6000

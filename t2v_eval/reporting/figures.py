@@ -22,7 +22,7 @@ from t2v_eval.metrics.breakdowns import ASPECTS
 from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.expressions import confusion
 from t2v_eval.reporting import words
-from t2v_eval.reporting.leaderboards import Entry, Leaderboard
+from t2v_eval.reporting.leaderboards import Leaderboard, RankedRun
 from t2v_eval.utils import log
 from t2v_eval.utils.files import replacing
 
@@ -68,7 +68,7 @@ class Drawn(NamedTuple):
     image: bytes
 
 
-def colour_of(entry: Entry) -> str:
+def colour_of(entry: RankedRun) -> str:
     return COLOURS[entry.look % len(COLOURS)]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, TypeVar, cast, get_args
 
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.utils.outputs import refuse_overwriting
+from t2v_eval.utils.files import refuse_overwriting
 
 ReportFormat = Literal["table", "json", "csv", "latex", "html", "storyeval", "pdf", "png", "methods"]
 Split = Literal["suite", "mode", "belief", "tag", "source", "emotion", "skin", "age", "gender"]

@@ -7,8 +7,8 @@ from typing import Any
 
 from t2v_eval.core import Event, Prompt, RunResult, VideoResult
 from t2v_eval.metrics.beliefs import twin_pairs, twin_scores
+from t2v_eval.metrics.breakdowns import traits
 from t2v_eval.metrics.catalog import describe, in_report_order
-from t2v_eval.metrics.looks import traits
 from t2v_eval.metrics.summary import check_scores, counted, is_timed, video_scores
 from t2v_eval.reporting.outcomes import OUTCOMES, cause_of, kind_of, outcomes_of
 

@@ -16,7 +16,7 @@ from t2v_eval.reporting.evidence import evidence
 from t2v_eval.reporting.leaderboards import Leaderboard
 from t2v_eval.reporting.links import Links
 from t2v_eval.reporting.media import Embedded, Folder, Media
-from t2v_eval.reporting.pairs import PairVerdicts, pair_verdicts
+from t2v_eval.reporting.outcomes import PairVerdicts, pair_verdicts
 from t2v_eval.reporting.templating import fill
 from t2v_eval.utils.files import replacing, write_text
 

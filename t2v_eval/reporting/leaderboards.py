@@ -8,11 +8,9 @@ from functools import cached_property
 from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
 from t2v_eval.metrics.catalog import describe, in_report_order
-from t2v_eval.metrics.chance import chances
-from t2v_eval.metrics.changes import Change, largest_changes
 from t2v_eval.metrics.correction import corrected_differences
-from t2v_eval.metrics.floors import floors
-from t2v_eval.metrics.paired import Difference, differences, rank
+from t2v_eval.metrics.floors import chances, floors
+from t2v_eval.metrics.paired import Difference, StoryDifference, differences, largest_changes, rank
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.metrics.sequential import repeated_intervals
 from t2v_eval.metrics.summary import counted
@@ -23,7 +21,7 @@ NEARLY_ALL = 0.9  # of a run's stories: a few unscored ones are counted beside i
 
 
 @dataclass(frozen=True)
-class Entry:
+class RankedRun:
     run: RunResult
     name: str
     rank: int | None  # None if it could be compared with no other run, or its judge names no winner
@@ -52,7 +50,7 @@ class Leaderboard:
     """The runs of one suite under one instrument. `differences` index `entries`."""
 
     title: str
-    entries: list[Entry]
+    entries: list[RankedRun]
     differences: list[Difference]
     corrected: list[Difference]  # the same, corrected by labels; empty unless every run has them
     metric: str  # that ranks the entries
@@ -89,7 +87,7 @@ class Leaderboard:
         return found + trust.warnings(runs, [entry.name for entry in self.entries], self.metric)
 
     @property
-    def labelled(self) -> list[Entry]:
+    def labelled(self) -> list[RankedRun]:
         """The entries with labels enough to correct a score or to measure an error, the best by them first."""
         found = [entry for entry in self.entries if entry.run.corrected]
         return sorted(found, key=lambda entry: -(getattr(entry.run.corrected.get(self.metric), "value", None) or 0))
@@ -111,7 +109,7 @@ class Leaderboard:
                 beaten[test.winner].append(self.entries[test.first + test.second - test.winner].name)
         return [(self.entries[winner].name, words.series(losers)) for winner, losers in beaten.items()]
 
-    def changes(self, test: Difference) -> list[Change]:
+    def changes(self, test: Difference) -> list[StoryDifference]:
         return largest_changes(self.entries[test.first].run, self.entries[test.second].run, self.metric)
 
     @property
@@ -282,7 +280,7 @@ def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Leaderbo
     found = differences(runs, metric)
     corrected = corrected_differences([run for run in runs if run.score(metric).n], metric)  # those come first
     entries = [
-        Entry(run, name, rank(index, found), looks.setdefault(name, len(looks)), rank(index, corrected))
+        RankedRun(run, name, rank(index, found), looks.setdefault(name, len(looks)), rank(index, corrected))
         for index, (run, name) in enumerate(zip(runs, names(runs), strict=True))
     ]
     return Leaderboard(title, entries, found, corrected, metric)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from t2v_eval.core import EMOTIONS, Emotion
+from t2v_eval.metrics.breakdowns import TRAITS
 from t2v_eval.metrics.expressions import confusion
-from t2v_eval.metrics.looks import TRAITS
 from t2v_eval.reporting import words
-from t2v_eval.reporting.leaderboards import Entry, Leaderboard, numbered
+from t2v_eval.reporting.leaderboards import Leaderboard, RankedRun, numbered
 from t2v_eval.reporting.outcomes import FAILURES, cause_of, failures
 
 MOST_REASONS = 12
@@ -33,24 +33,24 @@ class Links:
         entries = [entry for board in boards for entry in board.entries]
         self._keys = dict(zip(map(id, entries), numbered(words.one_line(one.name) for one in entries), strict=True))
 
-    def key(self, entry: Entry) -> str:
+    def key(self, entry: RankedRun) -> str:
         """A run's name in addresses, which holds when the report is written again with other scores."""
         return self._keys[id(entry)]
 
-    def to(self, entry: Entry, **filters: str) -> str:
+    def to(self, entry: RankedRun, **filters: str) -> str:
         chosen = {name: value for name, value in filters.items() if value}
         return "#gallery?" + urlencode({"run": self.key(entry)} | chosen, errors="replace")
 
-    def to_metric(self, entry: Entry, metric: str) -> str:
+    def to_metric(self, entry: RankedRun, metric: str) -> str:
         return self.to(entry, metric=metric, order="highest" if metric in words.LOWER_IS_BETTER else "lowest")
 
-    def to_part(self, entry: Entry, aspect: str, part: str) -> str:
+    def to_part(self, entry: RankedRun, aspect: str, part: str) -> str:
         if aspect in TRAITS:
             kind, _, value = part.partition("s: ")
             return self.to(entry, kind=kind, **{aspect: value})
         return self.to(entry, **{aspect: part}, metric="completion" * (aspect in ("source", "tag")))
 
-    def to_story(self, first: Entry, second: Entry, story: str) -> str:
+    def to_story(self, first: RankedRun, second: RankedRun, story: str) -> str:
         return self.to(first, versus=self.key(second), story=story)
 
     def failures(self, board: Leaderboard) -> list[tuple[str, list[Count]]]:
@@ -84,7 +84,7 @@ class Links:
             rows.append((title if cause in ("", NO_REASON) else f"{title}: {cause}", cells))
         return rows
 
-    def confusion(self, entry: Entry) -> dict[Emotion, list[Confused]]:
+    def confusion(self, entry: RankedRun) -> dict[Emotion, list[Confused]]:
         """For each wanted emotion, a cell for each emotion seen and then one for no face."""
         events = confusion(entry.run.videos)
         videos = Counter(pair for video in entry.run.videos for pair in confusion([video]))

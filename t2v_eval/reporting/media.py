@@ -16,7 +16,7 @@ from t2v_eval.errors import ItemError
 from t2v_eval.reporting import words
 from t2v_eval.utils import log
 from t2v_eval.utils.files import replacing, sha256, write_text
-from t2v_eval.video.browser import convert_for_browser, plays_in_browser
+from t2v_eval.video.writer import convert_for_browser, plays_in_browser
 
 EMBED_BYTES = 48 << 20
 OUR_SCRIPT = re.compile(r"[0-9a-f]{32}\.js")

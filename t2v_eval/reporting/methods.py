@@ -7,8 +7,8 @@ from statistics import median
 from typing import NamedTuple
 
 from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, Stopping, digest
+from t2v_eval.metrics.correction import RATES
 from t2v_eval.metrics.floors import floors
-from t2v_eval.metrics.judge_error import RATES
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import held_notes, method, mode_of, names, suite_of, unshared

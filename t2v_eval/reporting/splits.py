@@ -10,13 +10,12 @@ from typing import cast
 
 from t2v_eval.core import EMOTIONS, Estimate, Event, EventResult, Prompt, RunResult, Unscored, VideoResult
 from t2v_eval.metrics.beliefs import shows_difference, twin_pairs
+from t2v_eval.metrics.breakdowns import traits
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.metrics.chance import chances, face_chances
 from t2v_eval.metrics.correction import corrected_differences, corrected_metrics
 from t2v_eval.metrics.expressions import face_scores
-from t2v_eval.metrics.floors import floor_samples, floor_videos
+from t2v_eval.metrics.floors import chances, face_chances, floor_samples, floor_videos
 from t2v_eval.metrics.intervals import estimate
-from t2v_eval.metrics.looks import traits
 from t2v_eval.metrics.paired import Difference, StoryScores, story_differences
 from t2v_eval.metrics.sequential import repeated_interval, repeated_intervals
 from t2v_eval.metrics.summary import counted, credits, samples

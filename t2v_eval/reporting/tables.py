@@ -8,7 +8,7 @@ from statistics import fmean
 from t2v_eval.core import RunResult, digest
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.metrics.judge_error import RATES
+from t2v_eval.metrics.correction import RATES
 from t2v_eval.metrics.paired import Difference, rank
 from t2v_eval.metrics.paired import corrected as holm_corrected
 from t2v_eval.metrics.ranking import ranked_metric_of

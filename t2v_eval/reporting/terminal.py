@@ -16,7 +16,7 @@ from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.summary import completion
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.grid import Column, Grid, baselines
-from t2v_eval.reporting.leaderboards import Entry, Leaderboard
+from t2v_eval.reporting.leaderboards import Leaderboard, RankedRun
 
 HANDFUL = 5
 SHORT_NAME = 40
@@ -153,7 +153,7 @@ def _statuses(run: RunResult) -> list[str]:
     return counts if len(", ".join(counts)) > 24 else [", ".join(counts)]
 
 
-def _other_metrics(metrics: Sequence[str], entries: Sequence[Entry]) -> Table:
+def _other_metrics(metrics: Sequence[str], entries: Sequence[RankedRun]) -> Table:
     if len(entries) == 1:
         scores = entries[0].run.metrics
         rows: list[list[str | list[str]]] = [
@@ -166,7 +166,7 @@ def _other_metrics(metrics: Sequence[str], entries: Sequence[Entry]) -> Table:
     return table(["", *(entry.name for entry in entries)], rows, numeric=range(1, len(entries) + 1))
 
 
-def _titled(metric: str, entries: Sequence[Entry]) -> list[str]:
+def _titled(metric: str, entries: Sequence[RankedRun]) -> list[str]:
     chance = words.chance(entry.chances.get(metric) for entry in entries)
     return [describe(metric).title, f"(chance {chance}%)" * bool(chance)]
 

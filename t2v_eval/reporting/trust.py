@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Calibration, RunResult
 from t2v_eval.metrics.catalog import describe
-from t2v_eval.metrics.judge_error import RATES, unequal_errors
+from t2v_eval.metrics.correction import RATES, unequal_errors
 from t2v_eval.reporting import words
 
 

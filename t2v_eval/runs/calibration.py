@@ -5,13 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from t2v_eval.core import Calibration, Instrument, digest
+from t2v_eval.core import EVENTS, EXPRESSIONS, BenchmarkResult, Calibration, Instrument, digest
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.votes import EVEN, successful
 from t2v_eval.runs.folder import Run, is_run
 from t2v_eval.runs.imported_labels import all_labels
 from t2v_eval.runs.instruments import Basis, StoredCalibration
+from t2v_eval.runs.records import check_key
+from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.verdicts import VerdictStore
+from t2v_eval.utils import cache
 from t2v_eval.utils.files import path_as_text, path_from_text
 
 Source = Literal["labels", "probes"]
@@ -92,3 +95,37 @@ def _together(parts: Sequence[Calibration]) -> Calibration | None:
         figures={name: figure for part in parts for name, figure in part.figures.items()},
         basis=" and ".join(part.basis for part in parts if part.figures),
     )
+
+
+def keep_benchmark(instrument: Instrument, result: BenchmarkResult) -> None:
+    """A result from fewer clips does not replace one from more."""
+    held = cache.cached(BenchmarkResult, *_key(instrument))
+    if held is None or _size(result) >= _size(held):
+        cache.keep(result, *_key(instrument))
+
+
+def benchmark_of(run: Run, instrument: Instrument) -> BenchmarkResult | None:
+    """This machine's result or the one that came with the run, whichever rests on more clips."""
+    results = [cache.cached(BenchmarkResult, *_key(instrument))]
+    results += [read_record(file, BenchmarkResult) for file in _files(run, instrument)]
+    return max(filter(None, results), key=_size, default=None)
+
+
+def copy_into_run(run: Run, instrument: Instrument) -> None:
+    """So that the run's reports quote it on other machines too."""
+    if result := benchmark_of(run, instrument):
+        for file in _files(run, instrument):
+            if read_record(file, BenchmarkResult) != result:
+                write_record(file, result)
+
+
+def _files(run: Run, instrument: Instrument) -> list[Path]:
+    return [entry.folder / "benchmark.json" for entry in run.instruments.entries(instrument)]
+
+
+def _key(instrument: Instrument) -> tuple[str, str]:
+    return check_key(instrument, EVENTS), check_key(instrument, EXPRESSIONS)
+
+
+def _size(result: BenchmarkResult) -> int:
+    return sum(part.n for part in (result.pairs, result.faces) if part)

@@ -8,7 +8,7 @@ from t2v_eval.core import Prompt, Record, digest
 from t2v_eval.runs.folder import Run, chosen_parts
 from t2v_eval.runs.labels import EARLIER_DRAW, page_labels, video_key
 from t2v_eval.runs.store import read_record, write_record
-from t2v_eval.runs.takes import Take
+from t2v_eval.runs.video_files import VideoFile
 from t2v_eval.suites.selection import Selection
 
 VideoId = tuple[str, int]  # a story's id, and a seed
@@ -58,13 +58,13 @@ def _file(folder: Path, name: str) -> Path:
     return folder / "labels" / "draws" / f"{name}.json"
 
 
-def draw(takes: Sequence[Take], budget: int) -> list[Take]:
+def draw(takes: Sequence[VideoFile], budget: int) -> list[VideoFile]:
     """`budget` videos, whatever their models and verdicts. A larger budget keeps those of a smaller one.
 
     Stories come in random order, each with its twin and with every model's video, so that differences are paired.
     No story gets a second seed before all have one.
     """
-    units: dict[str, list[Take]] = defaultdict(list)
+    units: dict[str, list[VideoFile]] = defaultdict(list)
     for take in takes:
         units[take.prompt.twin.pair if take.prompt.twin else take.prompt.id].append(take)
     ranked = []

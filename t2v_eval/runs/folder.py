@@ -12,7 +12,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Instrument, Prompt, Suite, collector_paused, with_events_found, with_twin_events
+from t2v_eval.core import Instrument, Prompt, Suite, with_events_found, with_twin_events
 from t2v_eval.errors import InputError
 from t2v_eval.runs.compact import Compactor
 from t2v_eval.runs.differences import refuse_if_different
@@ -293,7 +293,6 @@ def _damaged(manifest: Path) -> InputError:
     return InputError(f"{manifest} is damaged or is not a t2v-eval manifest. Restore it from a copy.")
 
 
-@collector_paused()
 def read_prompts(file: Path) -> list[Prompt]:
     prompts: list[Prompt] = []
     try:

@@ -13,7 +13,7 @@ from t2v_eval.utils.files import slug, write_text
 from t2v_eval.utils.text import read_text
 
 
-class Entry(NamedTuple):
+class InstrumentEntry(NamedTuple):
     """One set of checks that a command asked for."""
 
     folder: Path
@@ -39,11 +39,11 @@ class Instruments:
     def __init__(self, run: Path) -> None:
         self._run = run
 
-    def entries(self, like: Instrument | None = None) -> list[Entry]:
+    def entries(self, like: Instrument | None = None) -> list[InstrumentEntry]:
         found = []
         for folder in sorted(self._run.glob("verdicts/*")):
             if folder.is_dir() and (instrument := read_record(folder / "instrument.json", Instrument)):
-                found.append(Entry(folder, instrument, read_record(folder / "judging.json", JudgeConfig)))
+                found.append(InstrumentEntry(folder, instrument, read_record(folder / "judging.json", JudgeConfig)))
         return [entry for entry in found if not like or _row(entry.instrument) == _row(like)]
 
     def all(self, like: Instrument | None = None) -> list[Instrument]:

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from t2v_eval.core import Emotion, Event, Prompt, Record, digest
 from t2v_eval.runs.store import read_records, write_record
-from t2v_eval.runs.takes import Take
+from t2v_eval.runs.video_files import VideoFile
 
 Mark = Literal["yes", "no", "unsure", "no face"] | Emotion
 EARLIER_DRAW = "earlier"  # stands for the draw of labels that name none
@@ -144,13 +144,13 @@ class LabelBook:
     def labellers(self) -> set[str]:
         return {label.labeller for labels in self._by_video.values() for label in labels}
 
-    def marks(self, take: Take, labeller: str) -> list[Mark | None]:
+    def marks(self, take: VideoFile, labeller: str) -> list[Mark | None]:
         for answers in latest_answers(self._of(take), take.prompt):
             if answers.labeller.casefold() == labeller.casefold():
                 return list(answers.marks)
         return [None] * len(take.prompt.events)
 
-    def save(self, take: Take, labeller: str, event: int, mark: Mark | None) -> None:
+    def save(self, take: VideoFile, labeller: str, event: int, mark: Mark | None) -> None:
         """Store one answer. None takes back the earlier one."""
         label = blank_label(labeller, take.prompt, take.seed, take.sha256)
         label = label.with_mark(event, take.prompt.events[event], mark)
@@ -159,5 +159,5 @@ class LabelBook:
         write_record(self._folder / "labels" / "events" / f"{digest(label)}.json", label)
         self._of(take).append(label)
 
-    def _of(self, take: Take) -> list[Label]:
+    def _of(self, take: VideoFile) -> list[Label]:
         return self._by_video[video_key(take.prompt, take.seed, take.sha256)]

@@ -146,7 +146,7 @@ class _Pick(Record):
     instrument: Instrument
 
 
-class _Entry(NamedTuple):
+class _VerdictFolder(NamedTuple):
     """A folder under `verdicts/`."""
 
     folder: Path
@@ -168,7 +168,9 @@ class _Conversion:
         for folder in sorted(self._path.glob("verdicts/*/")):
             if asked := read_record(folder / "instrument.json", Instrument):
                 final = read_record(folder / "replaced.json", Instrument) or asked
-                self._entries.append(_Entry(folder, asked, final, read_record(folder / "judging.json", JudgeConfig)))
+                self._entries.append(
+                    _VerdictFolder(folder, asked, final, read_record(folder / "judging.json", JudgeConfig))
+                )
         self._servers: dict[str, str] = {}  # by `_way`, as the votes of format 1 give them
         self._biased: set[str] = set()  # the keys of expression checks whose old rule has credited a face
 
@@ -280,7 +282,7 @@ class _Conversion:
         for folder in self._path.glob("checks/*/"):  # a record of format 2 is the later one, so it wins
             _copy(folder, target / "checks" / names.get(folder.name, folder.name))
 
-    def _split_votes(self, entry: _Entry, target: Path) -> None:
+    def _split_votes(self, entry: _VerdictFolder, target: Path) -> None:
         instrument = self._as_now(entry.asked)
         folders = {check: target / "checks" / check_key(instrument, check) for check in instrument.checks}
         for key, vote in entry.votes():

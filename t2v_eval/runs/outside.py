@@ -1,21 +1,73 @@
 """Recording videos made elsewhere in a run. The files themselves are never changed or moved."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from t2v_eval.core import Suite, with_events_found
-from t2v_eval.errors import InputError
-from t2v_eval.runs.assembly import OutsideVideo
+from t2v_eval.core import Suite, digest, with_events_found
+from t2v_eval.errors import InputError, Unreadable
 from t2v_eval.runs.folder import Run, editing, held_manifest
 from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.records import Manifest, ShotFile, VideoRecord, video_key
 from t2v_eval.runs.stamps import UNREADABLE, content_hash, stamp
 from t2v_eval.runs.video_files import has_changed_shot, remember_source
 from t2v_eval.utils import log
-from t2v_eval.utils.files import path_as_text
+from t2v_eval.utils.files import path_as_text, sha256_of_all, slug
+from t2v_eval.video.reader import Video
+from t2v_eval.video.writer import join_videos
+
+
+@dataclass(frozen=True)
+class OutsideVideo:
+    run: Path
+    story: str
+    seed: int
+    file: Path  # the first, if there are several
+    clips: Sequence[Path]
+    frames: Sequence[Path]
+
+    @cached_property
+    def place(self) -> Path:
+        """The file itself; or, in the run, its clips joined or a folder of links to its frames."""
+        if not (self.clips or self.frames):
+            return self.file.resolve()
+        parts = [content_hash(clip) for clip in self.clips] or [ascii(os.fsencode(one)) for one in self._frames]
+        ending = f"joined-{digest(parts)[:8]}.mp4" if self.clips else f"frames-{digest(parts)[:8]}"
+        return self.run / "videos" / f"{slug(self.story)}.s{self.seed}.{ending}"
+
+    def has_content(self, sha256: str) -> bool:
+        return sha256 == (sha256_of_all(self.frames) if self.frames else content_hash(self.place))
+
+    def is_assembled(self, file: Path) -> bool:
+        return bool(self.clips or self.frames) and file == self.place
+
+    def assembled(self, write: bool) -> Path:
+        """`place`, made if need be. A clip that cannot be read stands for the video, which is then unreadable."""
+        if self.frames and write:
+            self.place.mkdir(parents=True, exist_ok=True)
+            for frame in self._frames:
+                if not (link := self.place / frame.name).is_symlink() and not link.exists():
+                    link.symlink_to(frame)
+        if self.place.exists():
+            return self.place
+        for clip in self.clips:
+            try:
+                _ = Video(clip).info
+            except Unreadable:
+                return clip.resolve()
+        if not (write and self.clips):
+            return self.file.resolve()
+        join_videos(self.clips, self.place)
+        return self.place
+
+    @cached_property
+    def _frames(self) -> list[Path]:
+        folder = self.file.parent.resolve()
+        return [folder / frame.name for frame in self.frames]
+
 
 Key = tuple[str, int]  # a story's id and a seed
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from t2v_eval.core import Record, digest
 from t2v_eval.runs.labels import time_after
 from t2v_eval.runs.store import read_records, write_record
-from t2v_eval.runs.takes import Take
+from t2v_eval.runs.video_files import VideoFile
 
 
 class PreferenceLabel(Record):
@@ -40,11 +40,13 @@ class PickBook:
     def labellers(self) -> set[str]:
         return {pick.labeller for pick in self}
 
-    def between(self, left: Take, right: Take) -> dict[str, PreferenceLabel]:
+    def between(self, left: VideoFile, right: VideoFile) -> dict[str, PreferenceLabel]:
         """The picks on one pair, by the labeller's name in lower case."""
         return {name: pick for name, pick in self._of(left, right).items() if not pick.cleared}
 
-    def save(self, left: Take, right: Take, labeller: str, better: Take | None, cleared: bool = False) -> None:
+    def save(
+        self, left: VideoFile, right: VideoFile, labeller: str, better: VideoFile | None, cleared: bool = False
+    ) -> None:
         pick = PreferenceLabel(
             labeller=labeller,
             id=left.prompt.id,
@@ -59,5 +61,5 @@ class PickBook:
                 write_record(take.run.path / "labels" / "preferences" / f"{digest(pick)}.json", pick)
         self._of(left, right)[labeller.casefold()] = pick
 
-    def _of(self, left: Take, right: Take) -> dict[str, PreferenceLabel]:
+    def _of(self, left: VideoFile, right: VideoFile) -> dict[str, PreferenceLabel]:
         return self._latest[left.prompt.id, left.prompt.event_texts, frozenset((left.sha256, right.sha256))]

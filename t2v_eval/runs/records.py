@@ -1,13 +1,15 @@
 """What a run folder stores, and the keys that it stores it under."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from statistics import median
 from typing import Any, Literal
 
 from pydantic import TypeAdapter, field_validator
 
-from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Record, Suite, digest
+from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Record, Suite, VideoFormat, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.runs.stamps import Stamp
 from t2v_eval.utils.files import slug
@@ -144,3 +146,13 @@ def check_key(instrument: Instrument, check: str) -> str:
     own = [instrument.settings.get(name) for name in ("judge", "decoder", check)]
     protocol = instrument.protocol if check == EVENTS else ""
     return f"{slug(check)}-{digest(instrument.judge, instrument.revision, instrument.server, protocol, own)[:16]}"
+
+
+def common_format(formats: Counter[tuple[int, int, float, float]]) -> VideoFormat | None:
+    """The median length, and the commonest size and rate, from counts by width, height, rate and length."""
+    if not formats:
+        return None
+    shapes, lengths = Counter(one[:3] for one in formats.elements()), [one[3] for one in formats.elements()]
+    width, height, fps = shapes.most_common(1)[0][0]
+    seconds, shortest, longest = (round(one, 2) for one in (median(lengths), min(lengths), max(lengths)))
+    return VideoFormat(width, height, fps, seconds, shortest, longest, mixed=len(shapes) > 1)

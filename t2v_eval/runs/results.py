@@ -21,30 +21,25 @@ from t2v_eval.core import (
     Verdict,
     VideoResult,
     VoteRule,
-    collector_paused,
 )
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import CHAIN
-from t2v_eval.metrics.correction import as_labelled, corrected_metrics
-from t2v_eval.metrics.judge_error import error_rates
+from t2v_eval.metrics.correction import as_labelled, corrected_metrics, error_rates
 from t2v_eval.metrics.ranking import ranked_metric
 from t2v_eval.metrics.sequence import without_times
 from t2v_eval.metrics.sequential import repeated_intervals
 from t2v_eval.metrics.summary import is_timed, summarise
 from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
-from t2v_eval.runs.benchmarked import benchmark_of
-from t2v_eval.runs.calibration import Audited, audited
+from t2v_eval.runs.calibration import Audited, audited, benchmark_of
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.imported_labels import all_labels, people_labels
+from t2v_eval.runs.label_results import answers_by_video, provenance, random_sample, with_labels
 from t2v_eval.runs.purchases import other_costs, unreceipted
-from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, items_of
+from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, common_format, items_of
 from t2v_eval.runs.stopping import read_stopping
 from t2v_eval.runs.store import read_record
-from t2v_eval.runs.stored_votes import StoredVotes
-from t2v_eval.runs.truth import answers_by_video, provenance, random_sample, with_labels
-from t2v_eval.runs.verdicts import NOT_JUDGED, VerdictStore, VideoChecks
+from t2v_eval.runs.verdicts import NOT_JUDGED, StoredVotes, VerdictStore, VideoChecks
 from t2v_eval.runs.video_files import has_changed_shot, may_use
-from t2v_eval.runs.video_format import common_format
 from t2v_eval.staging.lint_twins import keyword_fault
 from t2v_eval.staging.timing import SLACK, seconds_needed
 
@@ -65,11 +60,10 @@ def results_of(
     return [result_of(run, judges, vote, unscored) for judges in panels]
 
 
-@collector_paused()
 def result_of(
     run: Run, judges: Sequence[Instrument], vote: VoteRule = "unanimous", unscored: Unscored = "skip"
 ) -> RunResult:
-    reader = _Reader(run, judges, vote)
+    reader = _VideoResultReader(run, judges, vote)
     videos = tuple(map(reader.video, run.each_item()))
     names = {one.judge for one in judges}  # a judge that stands in for people does not correct itself
     labels = [label for label in all_labels(run) if not (label.source == "judge" and label.labeller in names)]
@@ -164,7 +158,7 @@ def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
     )
 
 
-class _Reader:
+class _VideoResultReader:
     def __init__(self, run: Run, judges: Sequence[Instrument], rule: VoteRule) -> None:
         self._run, self._rule = run, rule
         self._stores = [VerdictStore(run, instrument) for instrument in judges]
@@ -303,7 +297,9 @@ def _length_notes(manifest: Manifest, videos: Sequence[VideoResult]) -> Iterator
         )
 
 
-def _notes(run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _Reader) -> Iterator[str]:
+def _notes(
+    run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _VideoResultReader
+) -> Iterator[str]:
     yield run.part
     yield run.manifest.generator.note if run.manifest.generator else ""
     yield from _length_notes(run.manifest, videos)

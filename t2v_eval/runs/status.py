@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from t2v_eval.core import EVENTS, collector_paused
+from t2v_eval.core import EVENTS
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import VideoRecord
 from t2v_eval.runs.verdicts import VerdictStore, VideoChecks
@@ -30,7 +30,6 @@ class StageStatus:
     seconds_left: float | None  # None unless the stage is moving
 
 
-@collector_paused()
 def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
     """A row per stage. `judges` is how many are to come, so that those not yet started are counted too."""
     records = [run.videos.get(item.key) for item in run.items]

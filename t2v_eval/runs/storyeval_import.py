@@ -18,7 +18,7 @@ from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.verdicts import VerdictStore
 from t2v_eval.sources import storyeval
 from t2v_eval.sources.catalog import BENCHMARKS
-from t2v_eval.sources.download import read_json
+from t2v_eval.sources.files import read_json
 from t2v_eval.utils import log
 from t2v_eval.utils.http import excerpt
 

@@ -4,9 +4,14 @@ A run may be someone else's, and its records can name any file on this machine. 
 if it has the recorded hash, or lies in a folder that this user has scored into this run.
 """
 
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 
-from t2v_eval.core import Record
+from t2v_eval.core import Prompt, Record
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import VideoRecord
 from t2v_eval.runs.stamps import content_hash, stamp
@@ -48,3 +53,44 @@ def has_changed_shot(record: VideoRecord) -> bool:
 
 def _is_named(run: Run, source: str) -> bool:
     return cache.cached(NamedSource, path_as_text(run.path.resolve()), source) is not None
+
+
+@dataclass(frozen=True)
+class VideoFile:
+    run: Run | None  # None for a reference clip, which belongs to no run
+    prompt: Prompt
+    seed: int
+    file: Path
+    known_sha256: str | None = None
+
+    @cached_property
+    def sha256(self) -> str:
+        return self.known_sha256 or content_hash(self.file)
+
+
+def video_files_of(run: Run) -> list[VideoFile]:
+    takes = []
+    for item in run.items:
+        record = run.videos.get(item.key)
+        file = run.locate(record) if record and record.status == "ready" else None
+        if record and file and (now := run.stamp_of(record)):
+            content = run.hash_of(record, now)
+            if may_use(run, record, content):
+                takes.append(VideoFile(run, item.prompt, item.seed, file, content))
+    return takes
+
+
+def by_story(takes: Iterable[VideoFile]) -> dict[Hashable, list[VideoFile]]:
+    stories: dict[Hashable, list[VideoFile]] = defaultdict(list)
+    for take in takes:
+        stories[take.prompt.story_key].append(take)
+    return stories
+
+
+def pair_up(ours: Sequence[VideoFile], theirs: Sequence[VideoFile]) -> Iterator[tuple[VideoFile, VideoFile]]:
+    """Pairs of videos of one story, seed by seed. Where one side has fewer, its clips are used again."""
+    others = by_story(theirs)
+    for story, own in by_story(ours).items():
+        if other := others.get(story):
+            longer = own if len(own) > len(other) else other
+            yield from ((one, two) for one, two, _ in zip(cycle(own), cycle(other), longer))

@@ -8,12 +8,10 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from t2v_eval.core import Beat, Dropped, Question, Source, Story
-from t2v_eval.sources.download import read_json
+from t2v_eval.sources.files import own_files, read_json, shape_error
 from t2v_eval.sources.prose.acts import PAST, beats_of, on_screen_from_the_start
-from t2v_eval.sources.prose.lexicon import sentences
+from t2v_eval.sources.prose.lexicon import place_in, sentences
 from t2v_eval.sources.prose.people import People
-from t2v_eval.sources.prose.settings import place_in
-from t2v_eval.sources.user_files import own_files, shape_error
 from t2v_eval.utils.files import slug
 
 _SHORTEST_CHAIN = 2

@@ -10,10 +10,10 @@ from tempfile import TemporaryDirectory
 
 from t2v_eval.core import Dropped, Question, Story
 from t2v_eval.errors import InputError
-from t2v_eval.sources.download import fetch
 from t2v_eval.sources.exploretom_stories import stories
 from t2v_eval.sources.exploretom_text import parse
-from t2v_eval.sources.rows import Row, read_rows
+from t2v_eval.sources.files import fetch
+from t2v_eval.tables.rows import CsvRow, read_rows
 from t2v_eval.utils.text import read_bytes
 from t2v_eval.world.tracker import Tracker
 
@@ -59,7 +59,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
             yield from stories(story_id, steps, rows[0].get(_TYPE), _reference(rows))
 
 
-def _rows(path: Path) -> list[Row]:
+def _rows(path: Path) -> list[CsvRow]:
     def is_header(cells: list[str]) -> bool:
         return _COLUMNS[0] in map(str.lower, cells)
 

@@ -6,14 +6,13 @@ from itertools import takewhile
 from typing import Any
 
 from t2v_eval.core import LEFT_OUT, Beat, Dropped, Place, Question, Source, Story, Twin
+from t2v_eval.english.nouns import at, place, the
 from t2v_eval.sources.exploretom_beliefs import Test, find_tests, is_call, is_pointing, people_of, played
 from t2v_eval.world import one_clip
-from t2v_eval.world.controls import Control
+from t2v_eval.world.controls import Control, with_absences
 from t2v_eval.world.director import Director, ref
-from t2v_eval.world.nouns import at, place, the
 from t2v_eval.world.tense import perfect, present
 from t2v_eval.world.tracker import Step, Tracker
-from t2v_eval.world.twins import with_absences
 
 # Where people who are in none of the story's rooms make their calls: each somewhere else.
 _OUTSIDE = ("corridor", "street", "courtyard", "stairwell", "parking lot")
@@ -68,7 +67,7 @@ def _control(test: Test, seed: str) -> Control:
     return Control.chosen(seed, room or _OUTSIDE[0], outside=world.room(test.person) != room)
 
 
-def _core(test: Test, seed: str) -> one_clip.Scene | None:
+def _core(test: Test, seed: str) -> one_clip.ClipScene | None:
     """The deciding step and its test, in one clip. None if the person was out of date before that step."""
     key, before = test.steps[test.key], played(test.steps[: test.key])
     person, thing, room = test.person, test.thing, before.world.room(key.actor) or _OUTSIDE[0]

@@ -14,10 +14,8 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from t2v_eval.core import Dropped, Question, Story, digest
 from t2v_eval.errors import InputError
-from t2v_eval.sources.download import fetch, read_json
-from t2v_eval.sources.fantom_presence import presence, turns_of
-from t2v_eval.sources.fantom_stories import Conversation, stories
-from t2v_eval.sources.user_files import shape_error
+from t2v_eval.sources.fantom_stories import Conversation, presence, stories, turns_of
+from t2v_eval.sources.files import fetch, read_json, shape_error
 
 _URL = "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.tar.gz"
 _SHA256 = "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4"

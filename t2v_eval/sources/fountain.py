@@ -7,8 +7,8 @@ from pathlib import Path
 from fountain import FountainElement, FountainParser
 
 from t2v_eval.core import Dropped, Source, Story
-from t2v_eval.sources.screenplay import Line, Scene, stories
-from t2v_eval.sources.user_files import own_files
+from t2v_eval.sources.files import own_files
+from t2v_eval.sources.screenplay import Line, ScriptScene, stories
 from t2v_eval.utils.files import slug
 from t2v_eval.utils.text import read_text
 
@@ -21,15 +21,17 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
             yield Dropped(id=slug(file.stem), reason="the file has no scene")
 
 
-def _scenes(file: Path) -> list[Scene]:
+def _scenes(file: Path) -> list[ScriptScene]:
     text = re.sub(r"(?im)^I\./E\.", "I/E.", read_text(file))  # the parser lacks this spelling
-    scenes: list[Scene] = []
+    scenes: list[ScriptScene] = []
     for element in _in_order(FountainParser().parse(text).elements):
         line = _line(element)
         is_heading = element.type.name == "SCENE_HEADING"
         if is_heading or (line and not scenes):
             source = Source(name="fountain", id=f"{file.stem}/{len(scenes)}")
-            scenes.append(Scene(f"{slug(file.stem)}-{len(scenes)}", source, element.text if is_heading else "", []))
+            scenes.append(
+                ScriptScene(f"{slug(file.stem)}-{len(scenes)}", source, element.text if is_heading else "", [])
+            )
         if line:
             scenes[-1].lines.append(line)
     return scenes

@@ -10,7 +10,7 @@ from pydantic import AliasChoices, Field, StringConstraints, ValidationError
 from t2v_eval.core import Dropped, Record, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources import opentom_places as places
-from t2v_eval.sources.download import fetch, read_json
+from t2v_eval.sources.files import fetch, read_json
 from t2v_eval.sources.opentom_stories import Plot, stories
 
 _URL = "https://raw.githubusercontent.com/seacowx/OpenToM/3f22b66276b2d7ca5fe573c28c79cc0d077aafc5/data/opentom_data"
@@ -36,7 +36,7 @@ class _Preferences(Record):
     observer: str = Field(default="", validation_alias=AliasChoices("observer", "ac"))
 
 
-class _Entry(Record):
+class _OpenTomRecord(Record):
     plot: str
     plot_info: _Roles
     observed: bool
@@ -70,7 +70,7 @@ def _stories_file(path: Path) -> Path:
     raise InputError(f"{path} has no {_STORIES}. {_WANTED}")
 
 
-def _keyed(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str, _Entry, str | None]]:
+def _keyed(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str, _OpenTomRecord, str | None]]:
     entries = {story_id: _entry(row, f"{path}, story {story_id}") for story_id, row in data.items()}
     if not labels.is_file():
         raise InputError(f"{labels} is missing. The faces come from it, so keep it beside {path.name}.")
@@ -82,9 +82,9 @@ def _keyed(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str
         yield story_id, entry, _attitude(questions[0]) if questions and isinstance(questions, list) else None
 
 
-def _flat(rows: list[Any], path: Path) -> Iterator[tuple[str, _Entry, str | None]]:
+def _flat(rows: list[Any], path: Path) -> Iterator[tuple[str, _OpenTomRecord, str | None]]:
     """The id, entry and attitude of each story in a file of one question a row. The id is its first row's number."""
-    stories: dict[tuple[str, str], tuple[str, _Entry, str | None]] = {}
+    stories: dict[tuple[str, str], tuple[str, _OpenTomRecord, str | None]] = {}
     for number, row in enumerate(rows):
         entry = _entry(row, f"{path}, row {number}")
         key = entry.plot, entry.narrative
@@ -99,16 +99,16 @@ def _attitude(question: Any) -> str | None:
     return None
 
 
-def _entry(row: Any, where: str) -> _Entry:
+def _entry(row: Any, where: str) -> _OpenTomRecord:
     try:
-        return _Entry.model_validate(row)
+        return _OpenTomRecord.model_validate(row)
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "the entry"
         raise InputError(f"{where}: {field}: {first['msg'].lower()}. {_WANTED}") from None
 
 
-def _plot(story_id: str, entry: _Entry, attitude: str) -> Plot:
+def _plot(story_id: str, entry: _OpenTomRecord, attitude: str) -> Plot:
     roles = entry.plot_info
     text = " ".join(entry.plot.split())
     first_room = re.search(r"(?:^|\. )\S+ (?:entered|is in) the (\w[^.]*)", text)

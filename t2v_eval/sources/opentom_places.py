@@ -4,7 +4,7 @@ import difflib
 import re
 
 from t2v_eval.core import Place
-from t2v_eval.world.nouns import head, place, words
+from t2v_eval.english.nouns import head, place, words
 
 _ROOMS = {"laundry": "laundry room", "closet": "walk-in closet", "pantry": "walk-in pantry", "back yard": "backyard"}
 _ORIGINS = {"pantry": "pantry cupboard", "envelope": "large envelope", "bottle": "huge wide-necked bottle"}

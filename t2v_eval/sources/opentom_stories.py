@@ -3,12 +3,11 @@
 from typing import Literal, NamedTuple
 
 from t2v_eval.core import LEFT_OUT, Beat, Emotion, Opening, Place, Source, Story, Twin
+from t2v_eval.english.nouns import at, belongs, fits, head, is_bin, the
 from t2v_eval.world import one_clip
-from t2v_eval.world.controls import Control
+from t2v_eval.world.controls import Control, with_absences
 from t2v_eval.world.director import Director, ref
-from t2v_eval.world.nouns import at, belongs, fits, head, is_bin, the
 from t2v_eval.world.tracker import Fact, Step
-from t2v_eval.world.twins import with_absences
 
 
 class Plot(NamedTuple):

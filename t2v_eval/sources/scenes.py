@@ -11,16 +11,16 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from t2v_eval.core import EMOTIONS, Age, Beat, Character, Dropped, Emotion, Gender, Gesture, Question, Source, Story
 from t2v_eval.errors import InputError
+from t2v_eval.sources.files import own_files, shape_error
 from t2v_eval.sources.prose.acts import on_screen_from_the_start
 from t2v_eval.sources.prose.people import People
-from t2v_eval.sources.user_files import own_files, shape_error
 from t2v_eval.utils.text import read_text, without_repeats
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^{}]*$")]
 _MOVES = ("enter", "leave", "turn_away", "turn_back")
 
 
-class _Part(BaseModel):
+class _SceneRecord(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -31,13 +31,13 @@ class _Part(BaseModel):
         return given or {}
 
 
-class _Role(_Part):
+class _Role(_SceneRecord):
     gender: Gender | None = None
     age: Age | None = None
     style: Text | None = None
 
 
-class _Turn(_Part):
+class _Turn(_SceneRecord):
     role: Text
     to: Text | None = None
     says: str | None = None
@@ -53,7 +53,7 @@ class _Turn(_Part):
         return bool(self.emotion and self.face and self.emotion != self.face)
 
 
-class _Scene(_Part):
+class _Scene(_SceneRecord):
     id: Text
     setting: Text
     dialogue: Literal["persuasion", "negotiation", "information-seeking", "argument"] | None = None
@@ -73,7 +73,7 @@ class _Scene(_Part):
         return self
 
 
-class _File(_Part):
+class _File(_SceneRecord):
     scenes: list[_Scene] = Field(min_length=1)
 
 

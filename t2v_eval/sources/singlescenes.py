@@ -6,11 +6,9 @@ from pathlib import Path
 
 from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.sources.download import fetch
-from t2v_eval.sources.rows import read_rows
-from t2v_eval.sources.screenplay import HEADING, Line, Scene
-from t2v_eval.sources.screenplay_fitness import selected
-from t2v_eval.sources.user_files import own_files
+from t2v_eval.sources.files import fetch, own_files
+from t2v_eval.sources.screenplay import HEADING, Line, ScriptScene, selected
+from t2v_eval.tables.rows import read_rows
 from t2v_eval.utils.files import slug
 
 _URL = (
@@ -38,7 +36,7 @@ def _scripts(file: Path) -> list[str]:
     return ["".join(row.cells[column : column + 1]) for row in rows[1:]]
 
 
-def _scene(name: str, row: int, script: str) -> Scene:
+def _scene(name: str, row: int, script: str) -> ScriptScene:
     first, _, rest = script.partition("\n")
     heading, body = (first, rest) if HEADING.match(first) else ("", script)
     lines = []
@@ -50,4 +48,4 @@ def _scene(name: str, row: int, script: str) -> Scene:
             lines += [Line("parenthetical" if part.startswith("(") else "dialogue", part) for part in parts]
         elif not cue[:1].isspace():
             lines.append(Line("action", " ".join(block.split())))
-    return Scene(name, Source(name="singlescenes", id=str(row)), heading, lines)
+    return ScriptScene(name, Source(name="singlescenes", id=str(row)), heading, lines)

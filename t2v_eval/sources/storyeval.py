@@ -9,7 +9,7 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from t2v_eval.core import Event, Prompt, Record, Source
 from t2v_eval.errors import InputError
-from t2v_eval.sources.download import fetch, read_json
+from t2v_eval.sources.files import fetch, read_json
 
 _COMMIT = "d095e635d82f199092bede61cd12d944f768c642"
 _URL = f"https://raw.githubusercontent.com/ypwang61/StoryEval/{_COMMIT}/prompts/all_prompts.json"
@@ -19,7 +19,7 @@ _NAME_LENGTH = 198
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-class _Entry(Record):
+class _StoryEvalRecord(Record):
     prompt: _Text
     event_list: list[_Text] = Field(min_length=1)
     classes: tuple[str, ...] = Field((), alias="class")
@@ -40,7 +40,7 @@ def read(path: Path | None = None) -> Iterator[Prompt]:
         raise InputError(f"{path} is not StoryEval's all_prompts.json, which is an object keyed by file name.")
     for name, fields in entries.items():
         try:
-            entry = _Entry.model_validate(fields)
+            entry = _StoryEvalRecord.model_validate(fields)
         except ValidationError:
             raise InputError(f"{path}, entry {name!r}: it needs a 'prompt' and an 'event_list' of text.") from None
         stem = name.removesuffix(".mp4")

@@ -11,8 +11,7 @@ from t2v_eval.core import Event, Prompt, Record, Source, digest
 from t2v_eval.english.events import events_of
 from t2v_eval.english.tense import in_present
 from t2v_eval.errors import InputError
-from t2v_eval.sources.download import fetch, read_json
-from t2v_eval.sources.user_files import shape_error
+from t2v_eval.sources.files import fetch, read_json, shape_error
 
 _URL = "https://raw.githubusercontent.com/Gloria2tt/SVBench-Evaluation/b3edce1bc97e45a056442a88e1e69470d40619de/data"
 _FILES = {
@@ -25,7 +24,7 @@ _DIFFICULTIES = 3  # each scene comes in so many versions, one after another
 _Text = Annotated[str, StringConstraints(pattern=r"\S")]
 
 
-class _Entry(Record):
+class _SvbenchRecord(Record):
     prompt: _Text
     difficulty: _Text
     ground_truth: _Text
@@ -34,7 +33,7 @@ class _Entry(Record):
 class _Experiment(Record):
     experiment_id: _Text
     dimension: _Text
-    prompts: list[_Entry]
+    prompts: list[_SvbenchRecord]
 
 
 def read(path: Path | None = None) -> Iterator[Prompt]:

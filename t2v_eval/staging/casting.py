@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TypeVar, get_args
 
 from t2v_eval.core import Character, Look, Story, digest
-from t2v_eval.world.nouns import a
+from t2v_eval.english.nouns import a
 
 T = TypeVar("T")
 

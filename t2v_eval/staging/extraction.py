@@ -12,9 +12,9 @@ from t2v_eval.english.clauses import sentences
 from t2v_eval.english.dictionary import lemmas
 from t2v_eval.english.faces import emotions_named
 from t2v_eval.english.grammar import parse
-from t2v_eval.english.segments import Segment, segments, shot_of_each
+from t2v_eval.english.segments import PromptPart, segments, shot_of_each
 from t2v_eval.english.words import DETERMINERS, PREPOSITIONS, PRONOUNS
-from t2v_eval.staging.writer import Request, Writer
+from t2v_eval.staging.writer import Writer, WritingRequest
 from t2v_eval.world.filmable import unfilmable
 
 _INSTRUCTION = f"""\
@@ -58,9 +58,9 @@ def _closed_object(fields: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
-def request_for(prompt: Prompt) -> Request:
+def request_for(prompt: Prompt) -> WritingRequest:
     schema = _closed_object({"events": {"type": "array", "items": _closed_object(_FIELDS)}})
-    return Request(_INSTRUCTION, {"story": prompt.text}, schema)
+    return WritingRequest(_INSTRUCTION, {"story": prompt.text}, schema)
 
 
 def extract(prompt: Prompt, writer: Writer) -> Prompt:
@@ -83,7 +83,7 @@ def extract(prompt: Prompt, writer: Writer) -> Prompt:
     return prompt.model_copy(update=changes)
 
 
-def _event(entry: _Listed, earlier: Sequence[_Listed], part: Segment) -> Event:
+def _event(entry: _Listed, earlier: Sequence[_Listed], part: PromptPart) -> Event:
     def index_of(number: int | None) -> int | None:
         return number - 1 if number and 0 < number <= len(earlier) else None
 
@@ -115,7 +115,7 @@ def _with_given(events: list[Event], prompt: Prompt) -> list[Event]:
     return events
 
 
-def _places(listed: Sequence[_Listed], parts: Sequence[Segment]) -> list[int] | None:
+def _places(listed: Sequence[_Listed], parts: Sequence[PromptPart]) -> list[int] | None:
     """The part of the story that each event quotes. None unless all quote it, and keep the order of its sentences."""
     told = [(number, _plain(sentence)) for number, part in enumerate(parts) for sentence in sentences(part.text)]
     places, earliest = [], 0

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Event, Prompt
+from t2v_eval.english.nouns import belongs, words
 from t2v_eval.staging.narrator import PERSON
 from t2v_eval.world.filmable import clothing, invisible, unfinished
-from t2v_eval.world.nouns import belongs, words
 
 MOST_EVENTS = 15
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from t2v_eval.core import Beat, Mode, Story
+from t2v_eval.english.nouns import a, at, bare, is_plural, listed, room_preposition, the
 from t2v_eval.staging import wording
 from t2v_eval.staging.casting import noun, pick, portrait, seed_of
 from t2v_eval.staging.continuity import SceneState, is_aside
 from t2v_eval.staging.wording import Style, person
-from t2v_eval.world.nouns import a, at, bare, is_plural, listed, room_preposition, the
 
 PERSON = re.compile(r"\{([^{}:]+)(?::(they|them|their))?\}(['\u2019]s\b)?")
 _BEFORE_SUBJECT = re.compile(r"(^|, |\b(then|soon|once|while|what|how|that|as|where) )$")

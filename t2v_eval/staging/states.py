@@ -11,8 +11,8 @@ from importlib.resources import files
 
 from t2v_eval.core import Event, Record
 from t2v_eval.english.dictionary import classes, verb
-from t2v_eval.staging.lexicon import definite, is_many, without_link
-from t2v_eval.world.nouns import head, place
+from t2v_eval.english.nouns import head, place
+from t2v_eval.english.statives import definite, is_many, without_link
 
 States = tuple[str, str]  # before and after
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Literal
 
 from t2v_eval.core import EMOTIONS, Beat, Emotion, Place
+from t2v_eval.english.nouns import at, bare, head, is_built_in, is_outdoors, is_plural, listed, room_preposition, the
 from t2v_eval.staging.casting import pick
 from t2v_eval.staging.continuity import SceneState, is_aside
 from t2v_eval.world.director import ref
-from t2v_eval.world.nouns import at, bare, head, is_built_in, is_outdoors, is_plural, listed, room_preposition, the
 
 # "plain" is for judges, "rich" for a prompt and "brief" for a tight token limit.
 Style = Literal["plain", "rich", "brief"]

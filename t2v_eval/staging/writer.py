@@ -18,7 +18,7 @@ _CHARACTERS_PER_TOKEN = 4
 _REPLY_FACTOR = 3  # a list of events quotes the story and tells it again, with JSON around each
 
 
-class Request(NamedTuple):
+class WritingRequest(NamedTuple):
     instruction: str
     material: object
     schema: dict[str, Any] | None = None
@@ -48,17 +48,17 @@ class Writer:
         self.name, self._judge = judge.name, judge
         self._in_vain: set[str] = set()  # requests whose replies were cut off or broken, which the next command repeats
 
-    def kept(self, request: Request) -> dict[str, Any] | None:
+    def kept(self, request: WritingRequest) -> dict[str, Any] | None:
         """The answer, if it has been given before."""
         writing = cache.cached(Writing, self._judge.identity(), request.text)
         return _object_in(writing.text) if writing else None
 
-    def estimate(self, request: Request) -> Usage:
+    def estimate(self, request: WritingRequest) -> Usage:
         if self.kept(request) is not None:
             return Usage()
         return self._judge.estimate((), request.text, request.reply_tokens)
 
-    def ask(self, request: Request) -> dict[str, Any]:
+    def ask(self, request: WritingRequest) -> dict[str, Any]:
         """The object in the reply; empty if there is none. Raises `Stopped` if no reply comes."""
         if (kept := self.kept(request)) is not None:
             return kept

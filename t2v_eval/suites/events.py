@@ -6,9 +6,9 @@ from typing import Any
 
 from t2v_eval.core import EMOTIONS
 from t2v_eval.english.clauses import sentences
-from t2v_eval.suites import cells
-from t2v_eval.suites.columns import Columns, plain
-from t2v_eval.suites.table import Row
+from t2v_eval.tables import cells
+from t2v_eval.tables.columns import Columns, plain
+from t2v_eval.tables.table import Row
 
 Fields = dict[str, Any]
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.suites.sheets import guard
+from t2v_eval.tables.sheets import guard
 from t2v_eval.utils.files import write_text
 
 Rows = list[dict[str, Any]]

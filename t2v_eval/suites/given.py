@@ -9,7 +9,7 @@ from t2v_eval.core import Event, Prompt, digest
 from t2v_eval.errors import InputError
 from t2v_eval.suites.events import row_events
 from t2v_eval.suites.prose import read_prose, with_expressions
-from t2v_eval.suites.table import Row
+from t2v_eval.tables.table import Row
 
 Events = Sequence[str | Event | Mapping[str, Any]]
 

@@ -14,7 +14,7 @@ _STAMPED_WITHOUT_DOTS = re.compile(r"(.+)[-_ ]s(\d+)[-_ ]([0-9a-f]{8})[-_ ]clip(
 _SHOT = re.compile(r"(.+?)[-_. ]+shot[-_ ]?(\d+)((?:[-_. ]+seed[-_= ]?\d+)?)", re.I)
 
 
-class Job(NamedTuple):
+class JobRow(NamedTuple):
     """One clip to be made. It holds no event, so it gives no answer away."""
 
     file: str
@@ -32,13 +32,13 @@ class StampedName(NamedTuple):
     clips: int | None
 
 
-def jobs_of(prompt: Prompt, texts: Sequence[str], seeds: Sequence[int]) -> Iterator[Job]:
+def jobs_of(prompt: Prompt, texts: Sequence[str], seeds: Sequence[int]) -> Iterator[JobRow]:
     """`texts` are those of the story's clips: one for the whole story, or one for each shot."""
     lengths = [seconds_needed(prompt, shot.events) for shot in prompt.shots] if texts[1:] else [seconds_needed(prompt)]
     for seed in seeds:
         for number, (text, seconds) in enumerate(zip(texts, lengths, strict=True), 1):
             name = f"{slug(prompt.id)}.s{seed}.{stamp_of(prompt)}.clip{number}of{len(texts)}.mp4"
-            yield Job(name, text, seed, seconds, prompt.image if number == 1 else None)
+            yield JobRow(name, text, seed, seconds, prompt.image if number == 1 else None)
 
 
 def stamp_of(prompt: Prompt) -> str:

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from t2v_eval.core import Emotion, Prompt, Record
 from t2v_eval.errors import InputError
-from t2v_eval.suites import cells
-from t2v_eval.suites.columns import Columns
-from t2v_eval.suites.table import Row, Table, read_table
 from t2v_eval.suites.user_suite import FILE_HEADINGS, ID_HEADINGS
+from t2v_eval.tables import cells
+from t2v_eval.tables.columns import Columns
+from t2v_eval.tables.table import Row, Table, read_table
 from t2v_eval.video.kinds import without_suffix
 
 _COLUMNS = Columns(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from t2v_eval.core import Event, Shot
 from t2v_eval.english.events import events_by_segment, split_listed
 from t2v_eval.english.faces import may_name_a_face
-from t2v_eval.english.segments import Segment, segments, shot_of_each
+from t2v_eval.english.segments import PromptPart, segments, shot_of_each
 
 
 def read_prose(text: str) -> tuple[list[Event], list[Shot]]:
@@ -16,7 +16,7 @@ def read_prose(text: str) -> tuple[list[Event], list[Shot]]:
     return events, _shots_of(parts, [number for number, own in enumerate(by_segment) for _ in own])
 
 
-def _shots_of(parts: Sequence[Segment], part_of_event: Sequence[int]) -> list[Shot]:
+def _shots_of(parts: Sequence[PromptPart], part_of_event: Sequence[int]) -> list[Shot]:
     """A shot for each part that is marked as one. What comes before the first mark opens every shot."""
     numbers = shot_of_each(parts)
     if numbers[-1] == 0:

@@ -5,19 +5,51 @@ import re
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from t2v_eval.core import Prompt, collector_paused, digest
+from t2v_eval.core import Prompt, Twin, digest
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
-from t2v_eval.suites import cells
-from t2v_eval.suites.columns import Columns, plain
 from t2v_eval.suites.events import ABOUT_EVENT, Fields, add_marked_events, add_story_emotion, row_events
 from t2v_eval.suites.first_frames import with_first_frame
 from t2v_eval.suites.prose import read_prose, with_expressions
-from t2v_eval.suites.table import Row, Table, read_table
-from t2v_eval.suites.twins import paired, twin_of
+from t2v_eval.tables import cells
+from t2v_eval.tables.columns import Columns, plain
+from t2v_eval.tables.table import Row, Table, read_table
 from t2v_eval.utils import log
 from t2v_eval.utils.files import readable
 from t2v_eval.video.kinds import without_suffix
+
+
+def twin_of(fields: dict[str, Any]) -> Twin | None:
+    """From `twin: {pair, belief}`, or from the two columns `twin` and `belief`."""
+    twin = cells.structure(fields.get("twin"))
+    if cells.is_blank(twin):
+        return None
+    pair, belief = (twin.get("pair"), twin.get("belief")) if isinstance(twin, dict) else (twin, fields.get("belief"))
+    word = plain(str(belief)).removesuffix("_belief")
+    if cells.is_blank(belief) or not cells.is_flag(word):
+        raise ValueError("a twin needs a 'belief' of true or false; if the stories are no twins, rename that column")
+    return Twin(pair=cells.text(pair, "the twin's pair"), belief="true" if cells.flag(word) else "false")
+
+
+def paired(prompts: list[Prompt], table: Table, places: dict[str, str]) -> list[Prompt]:
+    """The stories, with one name for each pair. Twins may name their pair, or each the other's id."""
+    named = {prompt.id: prompt.twin.pair for prompt in prompts if prompt.twin}
+    taken: dict[Twin, str] = {}
+    result = []
+    for prompt in prompts:
+        if twin := prompt.twin:
+            if named.get(twin.pair) == prompt.id:
+                twin = twin.model_copy(update={"pair": min(twin.pair, prompt.id)})
+            with table.at(places[prompt.id]):
+                if taken.setdefault(twin, prompt.id) != prompt.id:
+                    raise ValueError(
+                        f"the pair {twin.pair!r} has its {twin.belief}-belief twin at {places[taken[twin]]} already; "
+                        "a pair is one story of each belief"
+                    )
+            prompt = prompt.model_copy(update={"twin": twin})
+        result.append(prompt)
+    return result
+
 
 MAX_EVENTS = 500
 MAX_ID = 1000
@@ -53,7 +85,7 @@ _COLUMNS = Columns(
 )
 
 
-class _Entry(NamedTuple):
+class _StoryRows(NamedTuple):
     """A story's first row, and the events of all its rows with their stated order."""
 
     row: Row
@@ -61,7 +93,6 @@ class _Entry(NamedTuple):
     events: list[tuple[int, Fields]]
 
 
-@collector_paused()
 def read_suite(path: Path) -> list[Prompt]:
     table = read_table(path, _COLUMNS)
     _refuse_mistyped_events(table)
@@ -83,10 +114,10 @@ def read_suite(path: Path) -> list[Prompt]:
     return paired(prompts, table, places)
 
 
-def _entries(table: Table) -> list[_Entry]:
+def _entries(table: Table) -> list[_StoryRows]:
     """The rows grouped by story. With one row per event, later rows repeat its id or prompt, or leave both blank."""
-    entries: list[_Entry] = []
-    by_id: dict[str | None, _Entry] = {}
+    entries: list[_StoryRows] = []
+    by_id: dict[str | None, _StoryRows] = {}
     for row in table.rows:
         fields = row.fields
         with table.at(row.place):
@@ -105,7 +136,7 @@ def _entries(table: Table) -> list[_Entry]:
             if cells.is_blank(text):
                 raise ValueError("it has no prompt; add one under the name 'prompt', or remove it")
         fields["prompt"] = text
-        entries.append(_Entry(row, identifier, events))
+        entries.append(_StoryRows(row, identifier, events))
         by_id[identifier] = entries[-1]
     return entries
 
@@ -124,7 +155,7 @@ def _stated_id(fields: dict[str, Any]) -> str | None:
     )
 
 
-def _prompt(entry: _Entry, source: dict[str, str]) -> Prompt:
+def _prompt(entry: _StoryRows, source: dict[str, str]) -> Prompt:
     fields = entry.row.fields
     text = fields["prompt"]
     events = [event for _, event in sorted(entry.events, key=lambda pair: pair[0])]

@@ -27,9 +27,9 @@ from t2v_eval.runs.results import result_of
 from t2v_eval.runs.store import write_record
 from t2v_eval.staging.writer import can_write
 from t2v_eval.sweeps.dispatch import dispatch, workers_of
-from t2v_eval.sweeps.folders import Cell, folders_of
+from t2v_eval.sweeps.folders import RequestedRun, folders_of
 from t2v_eval.sweeps.leaderboard_cache import state_of
-from t2v_eval.sweeps.spec import Model, Resources, Sweep
+from t2v_eval.sweeps.spec import ModelEntry, Resources, Sweep
 from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pinned
 from t2v_eval.sweeps.worker import options_of
 from t2v_eval.utils.budget import Budget
@@ -65,7 +65,9 @@ class Coordinator:
         self._models = [(model, self._generator_of(model, resend)) for model in models]
         suites = suites_for([generator.info for _, generator in self._models])
         _no_repeats("suites", [suite.name for suite in suites], "Rename one of the files.")
-        cells = [Cell(str(model.label), generator, suite) for model, generator in self._models for suite in suites]
+        cells = [
+            RequestedRun(str(model.label), generator, suite) for model, generator in self._models for suite in suites
+        ]
         self.jobs = list(map(self._job_of, cells, folders_of(cells, self._out)))
         self.finished_runs = [run for run in finished_runs if run.manifest.suite in {suite.name for suite in suites}]
         for run in self.finished_runs:
@@ -204,7 +206,7 @@ class Coordinator:
     def _instruments(self) -> list[Instrument]:
         return [self._scorers(config).of(self.runs[0].data).instrument for config in self._configs]
 
-    def _generator_of(self, model: Model, resend: bool) -> Generator:
+    def _generator_of(self, model: ModelEntry, resend: bool) -> Generator:
         options = options_of(model, self._budget, resend)
         if not self._dry_run:
             return create_generator(model.name, options)
@@ -212,7 +214,7 @@ class Coordinator:
             return StandIn(model.name, options, not_imported(model.name))
         return generator_to_plan_with(model.name, options, any_model=True)
 
-    def _job_of(self, cell: Cell, folder: Path) -> GenerateJob:
+    def _job_of(self, cell: RequestedRun, folder: Path) -> GenerateJob:
         sweep = self._sweep
         return GenerateJob(
             *(folder, cell.generator, cell.suite, sweep.seeds, sweep.limit),

@@ -14,7 +14,7 @@ from t2v_eval.runs.records import Manifest
 from t2v_eval.utils.files import slug
 
 
-class Cell(NamedTuple):
+class RequestedRun(NamedTuple):
     """One run that the sweep asks for."""
 
     label: str
@@ -22,7 +22,7 @@ class Cell(NamedTuple):
     suite: Suite
 
 
-def folders_of(cells: Sequence[Cell], out: Path) -> list[Path]:
+def folders_of(cells: Sequence[RequestedRun], out: Path) -> list[Path]:
     """A folder for each cell. One whose label has a run of other videos gets that run, which then refuses it."""
     unclaimed = {file.parent: read_manifest(file.parent) for file in sorted(out.glob(f"*/{MANIFEST}"))}
     taken = set(unclaimed)
@@ -41,11 +41,11 @@ def folders_of(cells: Sequence[Cell], out: Path) -> list[Path]:
     return [found[number] for number in range(len(cells))]
 
 
-def _is_same_in_all(cell: Cell, held: Manifest) -> bool:
+def _is_same_in_all(cell: RequestedRun, held: Manifest) -> bool:
     return _has_same_videos(cell, held) and held.suite == cell.suite.name and held.model == cell.label
 
 
-def _has_same_videos(cell: Cell, held: Manifest) -> bool:
+def _has_same_videos(cell: RequestedRun, held: Manifest) -> bool:
     suite, generator = cell.suite, cell.generator
     if not (held.generator and is_same_suite(held, suite.name, suite.content)):
         return False
@@ -54,11 +54,11 @@ def _has_same_videos(cell: Cell, held: Manifest) -> bool:
     return held.generator.name == generator.info.name and not changed_settings(held.generator, generator.info)
 
 
-def _has_same_label(cell: Cell, held: Manifest) -> bool:
+def _has_same_label(cell: RequestedRun, held: Manifest) -> bool:
     return held.model == cell.label and is_same_suite(held, cell.suite.name, cell.suite.content)
 
 
-def _refuse_if_bought_twice(cell: Cell, cells: Sequence[Cell]) -> None:
+def _refuse_if_bought_twice(cell: RequestedRun, cells: Sequence[RequestedRun]) -> None:
     for other in cells:
         if cell.generator.paid and other.label != cell.label and other.generator.info == cell.generator.info:
             raise InputError(
@@ -67,7 +67,7 @@ def _refuse_if_bought_twice(cell: Cell, cells: Sequence[Cell]) -> None:
             )
 
 
-def _new_folder(cell: Cell, out: Path, taken: set[Path]) -> Path:
+def _new_folder(cell: RequestedRun, out: Path, taken: set[Path]) -> Path:
     name = f"{slug(cell.label)}_{slug(cell.suite.name)}_{digest(cell.label, cell.suite.name)[:6]}"
     folder, number = out / name, 1
     while folder in taken:  # by a run that once had this label

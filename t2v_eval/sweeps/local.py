@@ -9,9 +9,9 @@ from pathlib import Path
 
 from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.errors import InputError
+from t2v_eval.hardware import host
 from t2v_eval.sweeps.spec import Resources, Sweep
 from t2v_eval.sweeps.supervisor import Supervisor
-from t2v_eval.utils import hardware
 
 
 class Workers:
@@ -37,7 +37,7 @@ class Workers:
             if self._on_gpus not in (None, stage):
                 self.close()
             self._on_gpus = stage
-        threads = resources.cpus or os.environ.get("OMP_NUM_THREADS") or max(1, hardware.cores() // total)
+        threads = resources.cpus or os.environ.get("OMP_NUM_THREADS") or max(1, host.cores() // total)
         for number in range(total):
             variables = {"OMP_NUM_THREADS": str(threads)}
             if gpus or resources.gpus == 0:  # a GPU that could not be listed may still work

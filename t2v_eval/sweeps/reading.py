@@ -9,14 +9,19 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.sweeps.spec import Judge, Model, Resources, Section, Sweep
+from t2v_eval.sweeps.spec import JudgeEntry, ModelEntry, Resources, Section, Sweep
 from t2v_eval.utils.text import read_text
 
 MAX_VALUES = 100_000
-_SECTIONS: dict[object, type[Section]] = {"models": Model, "judges": Judge, "generate": Resources, "score": Resources}
+_SECTIONS: dict[object, type[Section]] = {
+    "models": ModelEntry,
+    "judges": JudgeEntry,
+    "generate": Resources,
+    "score": Resources,
+}
 
 
-class _Loader(yaml.SafeLoader):
+class _SweepLoader(yaml.SafeLoader):
     """Reads numbers as YAML 1.2 does: 12:00:00 is not in base 60, 010 is ten, 1e-3 is a number and a date is text."""
 
     yaml_implicit_resolvers = {
@@ -26,19 +31,21 @@ class _Loader(yaml.SafeLoader):
 
 
 _INT, _FLOAT = "tag:yaml.org,2002:int", "tag:yaml.org,2002:float"
-_Loader.add_implicit_resolver(_INT, re.compile(r"[-+]?\d[\d_]{0,99}$|0x[\da-fA-F]+$"), "-+0123456789")
-_Loader.add_implicit_resolver(_FLOAT, re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$|\.inf$"), "-+.0123456789")
-_Loader.add_constructor(_INT, lambda _, node: int(node.value.replace("_", ""), 16 if "x" in node.value else 10))
+_SweepLoader.add_implicit_resolver(_INT, re.compile(r"[-+]?\d[\d_]{0,99}$|0x[\da-fA-F]+$"), "-+0123456789")
+_SweepLoader.add_implicit_resolver(
+    _FLOAT, re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?$|\.inf$"), "-+.0123456789"
+)
+_SweepLoader.add_constructor(_INT, lambda _, node: int(node.value.replace("_", ""), 16 if "x" in node.value else 10))
 
 
 def read_sweep(path: Path) -> Sweep:
     text = read_text(path)
     try:
-        root = yaml.compose(text, _Loader)
+        root = yaml.compose(text, _SweepLoader)
         if not isinstance(root, yaml.MappingNode):
             raise InputError(f"{path} must hold keys and values, such as `models: [animatic]`.")
         _check_nodes(path, root)
-        return Sweep.model_validate(yaml.load(text, _Loader))
+        return Sweep.model_validate(yaml.load(text, _SweepLoader))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         mend = "Check the indentation, use spaces for tabs, and quote text that holds : or #."

@@ -53,7 +53,7 @@ def _as_share(margin: float | None) -> float | None:
     return margin
 
 
-def _few_enough(models: tuple["Model", ...]) -> tuple["Model", ...]:
+def _few_enough(models: tuple["ModelEntry", ...]) -> tuple["ModelEntry", ...]:
     points = sum(math.prod(map(len, model.grid.values())) for model in models)
     if points > MAX_GRID_POINTS:
         raise ValueError(f"The models' grids make {points:,} runs, and the limit is {MAX_GRID_POINTS:,}. Give fewer.")
@@ -68,26 +68,26 @@ class Section(Record):
     model_config = ConfigDict(extra="forbid")
 
 
-class Model(Section):
+class ModelEntry(Section):
     name: str
     label: str | None = None
     checkpoint: str | None = None
     set: dict[str, Any] = {}
     grid: dict[str, OneOrMore[Any]] = {}
 
-    def variants(self) -> list["Model"]:
+    def variants(self) -> list["ModelEntry"]:
         """One per point of the grid, with a label that says which."""
         points = (dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values()))
         return [self._at(point) for point in points]
 
-    def _at(self, point: dict[str, Any]) -> "Model":
+    def _at(self, point: dict[str, Any]) -> "ModelEntry":
         # An unlabelled model names all its settings, so moving one between set and grid keeps its run.
         shown = point if self.label else self.set | point
         label = " ".join([self.label or self.name, *(f"{key}={shown[key]}" for key in sorted(shown))])
-        return Model(name=self.name, label=label, checkpoint=self.checkpoint, set=self.set | point)
+        return ModelEntry(name=self.name, label=label, checkpoint=self.checkpoint, set=self.set | point)
 
 
-class Judge(Section, JudgeConfig):
+class JudgeEntry(Section, JudgeConfig):
     judge: str = Field(alias="name")
     settings: dict[str, Any] = Field(default={}, alias="set")
     votes: Count | None = None
@@ -111,15 +111,15 @@ class Resources(Section):
 
 
 class Sweep(Section, Selection):
-    models: Annotated[OneOrMore[Annotated[Model, BeforeValidator(_named)]], AfterValidator(_few_enough)]
+    models: Annotated[OneOrMore[Annotated[ModelEntry, BeforeValidator(_named)]], AfterValidator(_few_enough)]
     suites: OneOrMore[str] = ()  # without any: that of its runs, or the default one
     modes: OneOrMore[Mode] = ("told",)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)
     limit: Count | None = None
     events_per_shot: Count | None = None
     seconds: Annotated[float, Field(gt=0)] | None = None
-    judges: Annotated[tuple[Annotated[Judge, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
-        Judge(name="auto"),
+    judges: Annotated[tuple[Annotated[JudgeEntry, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
+        JudgeEntry(name="auto"),
     )
     stop: Literal["decided"] | None = None
     margin: Annotated[float | None, AfterValidator(_as_share)] = None

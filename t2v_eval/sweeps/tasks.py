@@ -9,7 +9,7 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import Record, digest
 from t2v_eval.runs.folder import editing
 from t2v_eval.runs.store import read_record, write_record
-from t2v_eval.sweeps.spec import Model
+from t2v_eval.sweeps.spec import ModelEntry
 from t2v_eval.utils.files import path_as_text, path_from_text
 
 INDEX = "sweep.json"
@@ -24,7 +24,7 @@ class WorkerTask(Record):
     runs: tuple[AnyPath, ...]
     other_runs: tuple[AnyPath, ...] = ()  # that have stories in prose, whose events must be the same in all
     stories: tuple[tuple[str, ...], ...] = ()  # the ids to make videos of, in each run
-    model: Model | None = None
+    model: ModelEntry | None = None
     config: JudgeConfig | None = None
 
     @property

@@ -17,13 +17,13 @@ from t2v_eval.errors import InputError, Stopped
 from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.runs.folder import Run
-from t2v_eval.sweeps.spec import Model
+from t2v_eval.sweeps.spec import ModelEntry
 from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_of, receipt_of
 from t2v_eval.sweeps.tasks import StageTasks, WorkerTask, pin, pinned
 from t2v_eval.utils.budget import Budget
 
 
-def options_of(model: Model, budget: Budget, resend: bool = False) -> GeneratorOptions:
+def options_of(model: ModelEntry, budget: Budget, resend: bool = False) -> GeneratorOptions:
     return GeneratorOptions(
         Path(model.checkpoint).expanduser() if model.checkpoint else None, model.set, budget, resend
     )

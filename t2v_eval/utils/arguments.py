@@ -9,9 +9,10 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, ParamSpec, TypeVar, Union, get_args, get_origin
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
-from t2v_eval.errors import InputError
+from t2v_eval.core import Record
+from t2v_eval.errors import InputError, unknown
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -88,3 +89,17 @@ def _converted(value: Any, parameter: inspect.Parameter, mend: str = "") -> Any:
     # The value is not shown, since it could be a pasted key.
     wanted = " or ".join(_TYPES[one].described for one in allowed)
     raise InputError(f"The argument {parameter.name} must be {wanted}.{mend}")
+
+
+Settings = TypeVar("Settings", bound=Record)
+
+
+def read_settings(kind: type[Settings], given: Mapping[str, Any], flag: str, *, others: bool = False) -> Settings:
+    """`flag` is how the user gave them. With `others`, keys that `kind` lacks are left for someone else."""
+    for key in () if others else given.keys() - kind.model_fields.keys():
+        raise unknown(f"{flag} key", key, kind.model_fields)
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]  # shown without its value, which could be a pasted key
+        raise InputError(f"{flag} {fault['loc'][0]}: {fault['msg']}.") from None

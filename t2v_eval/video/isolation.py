@@ -21,7 +21,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, cast
 
 from t2v_eval.errors import Unreadable
-from t2v_eval.utils import hardware
+from t2v_eval.hardware import host
 
 Item = TypeVar("Item")
 
@@ -29,7 +29,7 @@ STALL_SECONDS = 60.0  # without one more frame decoded
 _START_SECONDS = 300.0  # imports from a cold network file system are slow
 _WATCH_SECONDS = 0.5
 _PIPE_BYTES = 1 << 20  # holds a frame or two, so that the child decodes on while the parent reads
-_MAX_PROCESSES = min(8, hardware.cores())
+_MAX_PROCESSES = min(8, host.cores())
 _PR_SET_PDEATHSIG = 1
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 

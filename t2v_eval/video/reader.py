@@ -8,8 +8,7 @@ from pathlib import Path
 from t2v_eval.errors import Unreadable, require_extra
 from t2v_eval.video import isolation
 from t2v_eval.video.decoding import Scale, Timeline, decode, likely_times
-from t2v_eval.video.frame import Decoder, Frame, Sampling, VideoInfo
-from t2v_eval.video.sampling import choose, on_screen
+from t2v_eval.video.frame import Decoder, Frame, Sampling, VideoInfo, choose, on_screen
 
 
 class Video:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from t2v_eval.core import Action, Beat, Character, Emotion, Place, Question, Source, Story
-from t2v_eval.world.nouns import at, is_plural, the
+from t2v_eval.english.nouns import at, is_plural, the
 from t2v_eval.world.tracker import Fact, Step, Tracker, sees_act
 
 Stake = Literal["treasures", "needs", "guards"]

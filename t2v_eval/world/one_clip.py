@@ -5,16 +5,16 @@ sees or misses, and what they do next.
 from typing import Any, NamedTuple
 
 from t2v_eval.core import Beat, Opening, Place, Source, Story
+from t2v_eval.english.nouns import at, bare, head, is_bin, the, words
 from t2v_eval.world.controls import BYSTANDER, Control
 from t2v_eval.world.director import Director, ref
-from t2v_eval.world.nouns import at, bare, head, is_bin, the, words
 from t2v_eval.world.tracker import Fact, Step
 
 SECONDS = 5.0
 _MAY_BE_GLASS = words("box jar container case bin chest crate bucket")
 
 
-class Scene(NamedTuple):
+class ClipScene(NamedTuple):
     director: Director
     opening: Opening
     control: Control
@@ -34,7 +34,7 @@ class Move(NamedTuple):
     start: Place
     end: Place
 
-    def scene(self, seed: str, favourable: bool) -> Scene:
+    def scene(self, seed: str, favourable: bool) -> ClipScene:
         """With the owner placed so that they learn of the move, or so that they do not."""
         owner, mover, thing, start, end = self.owner, self.mover, self.thing, self.start, self.end
         control = Control.chosen(seed, self.setting, bystander=True, glass=self._may_be_glass())
@@ -56,7 +56,9 @@ class Move(NamedTuple):
         director.ask(f"Does {ref(owner)} see {ref(mover)} put {the(thing)} {at(end)}?", owner in witnesses)
         director.ask_where(thing, owner)
         director.search(owner, thing)
-        return Scene(director, Opening(text=_with_bystander(text, control), beside={mover: end}, glass=glass), control)
+        return ClipScene(
+            director, Opening(text=_with_bystander(text, control), beside={mover: end}, glass=glass), control
+        )
 
     def _may_be_glass(self) -> bool:
         if self.end.preposition != "in" or is_bin(self.end) or head(self.end.name) == head(self.start.name):
@@ -73,7 +75,9 @@ class Change(NamedTuple):
     act: Beat
     focus: str = ""  # what makes the change, if no person does
 
-    def scene(self, seed: str, favourable: bool, props: dict[str, Place | None] | None = None) -> tuple[Scene, bool]:
+    def scene(
+        self, seed: str, favourable: bool, props: dict[str, Place | None] | None = None
+    ) -> tuple[ClipScene, bool]:
         """The scene so far, and whether the person knows of the change."""
         control, actor = Control.chosen(seed, self.setting, bystander=True), self.act.actor
         director = Director(self.setting, _cast(control, *filter(None, [actor, self.person])), props or {})
@@ -85,7 +89,9 @@ class Change(NamedTuple):
         knows = "changed" in director.tracker.view(self.person).states["thing"]
         director.ask(f"Does {ref(self.person)} see it when {self.act.gist or self.act.text}?", knows)
         holding = {self.act.thing: actor} if self.act.thing and actor and not props else {}
-        return Scene(director, Opening(text=_with_bystander(self.opening, control), holding=holding), control), knows
+        return ClipScene(
+            director, Opening(text=_with_bystander(self.opening, control), holding=holding), control
+        ), knows
 
 
 def _cast(control: Control, *people: str) -> tuple[str, ...]:

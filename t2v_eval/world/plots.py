@@ -28,7 +28,7 @@ def moves_in(plot: Plot) -> int:
 
 
 @dataclass(frozen=True)
-class Shape:
+class PlotRequirements:
     """What a finished plot must have. A and B start in the room, and the thing in the first place."""
 
     people: int = 3

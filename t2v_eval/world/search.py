@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple
 
 from t2v_eval.core import Story
-from t2v_eval.world.plots import Plot, Shape, moves_in, story_of
+from t2v_eval.world.plots import Plot, PlotRequirements, moves_in, story_of
 from t2v_eval.world.social.material import Set, load
 
 # A model's score on a story, from 0 to 1, or None if it could not be scored.
@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     finished: bool  # it has the whole shape, and is not only a step on the way
 
 
-def a_star(cost: Cost, shape: Shape, seed: int = 0) -> Iterator[Trial]:
+def a_star(cost: Cost, shape: PlotRequirements, seed: int = 0) -> Iterator[Trial]:
     """One trial per call of `cost`, never the same plot twice. The same seed and costs give the same trials."""
     search, sets = _Search(cost, shape, Random(seed)), load("sets", Set)
     barren = 0
@@ -48,7 +48,7 @@ def a_star(cost: Cost, shape: Shape, seed: int = 0) -> Iterator[Trial]:
             return
 
 
-def at_random(cost: Cost, shape: Shape, seed: int = 0) -> Iterator[Trial]:
+def at_random(cost: Cost, shape: PlotRequirements, seed: int = 0) -> Iterator[Trial]:
     """The baseline: distinct finished plots, drawn with no regard to their cost."""
     random, sets = Random(seed), load("sets", Set)
     seen: set[Plot] = set()
@@ -69,7 +69,7 @@ def _traits(plot: Plot) -> set[str]:
 
 
 class _Search:
-    def __init__(self, cost: Cost, shape: Shape, random: Random) -> None:
+    def __init__(self, cost: Cost, shape: PlotRequirements, random: Random) -> None:
         self._cost, self._shape, self.random = cost, shape, random
         self._tried: set[Plot] = set()
         self._scores: list[float] = []

@@ -12,7 +12,7 @@ import t2v_eval
 from scripts.synthetic_runs import invented_votes, twin_stories, write_run
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import blank_label
-from t2v_eval.runs.takes import takes_of
+from t2v_eval.runs.video_files import video_files_of
 from tests.audit.study import STORIES, truth, write_study
 from tests.audit.test_correction import add_judge, label_sample
 
@@ -96,7 +96,7 @@ def test_a_draw_corrects_only_the_stories_that_it_was_made_from(tmp_path):
 def test_labels_with_no_recorded_draw_keep_the_stories_that_their_run_had(tmp_path):
     run = small_run(tmp_path / "run", TWELVE[:8])
     (run / "labels" / "events").mkdir(parents=True)
-    for number, take in enumerate(takes_of(Run.open(run))[:6]):
+    for number, take in enumerate(video_files_of(Run.open(run))[:6]):
         label = blank_label("Ana", take.prompt, 0, take.sha256).as_dict() | {"shown": [True] * 3}
         (run / "labels" / "events" / f"{number}.json").write_text(json.dumps(label))
     t2v_eval.audit(run)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import t2v_eval
-from t2v_eval.checks.blind import blind_list
+from t2v_eval.checks.asking import blind_list
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.faces import scene
 from t2v_eval.checks.scorer import VideoScorer

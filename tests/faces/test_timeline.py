@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from PIL import Image
 
-from t2v_eval.checks.faces.timeline import Reading, observe, observe_change, with_baselines
+from t2v_eval.checks.faces.timeline import SegmentReading, observe, observe_change, with_baselines
 from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.tracking import Segment, Track
@@ -14,7 +14,7 @@ PICTURE = Image.new("RGB", (100, 100))
 
 
 def reading(second, shares):
-    return Reading(
+    return SegmentReading(
         Segment(Detection(Frame(PICTURE, second + 0.25, second), FaceBox(50, 50, 20)), second, second + 0.5), shares
     )
 

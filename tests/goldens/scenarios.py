@@ -61,7 +61,9 @@ def run(name, folder, tiny_model):
             sent.append(f"{sampling} {model.chat.render(frames, turn)}")
             return Written("Two people meet.")
 
-        with mock.patch.multiple("t2v_eval.judges.local.model.Model", next_token=next_token, generate=generate):
+        with mock.patch.multiple(
+            "t2v_eval.judges.local.model.VisionLanguageModel", next_token=next_token, generate=generate
+        ):
             t2v_eval.score(videos, judge=f"hf:{tiny_model}", **options)
     report = t2v_eval.report(folder / "run")
     (result,) = report.to_dict()["runs"]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from t2v_eval.checks import beliefs
-from tests.goldens import pin, scenarios
+from tests.goldens import pin, scenarios, versions
 from tests.localjudge.conftest import tiny_folder  # noqa: F401
 
 
@@ -20,7 +20,7 @@ def test_requests_verdicts_and_reports_are_as_pinned(name, tmp_path, tiny_folder
 
 
 def test_no_wording_or_default_has_changed_unseen():
-    assert pin.constants() == pinned("constants"), pin.ADVICE
+    assert versions.current() == pinned("versions"), pin.ADVICE
 
 
 @pytest.mark.parametrize(
@@ -29,14 +29,15 @@ def test_no_wording_or_default_has_changed_unseen():
         ("checks/faces/tracker.py", "8, 96", "8, 64", True),
         ("checks/written/default.toml", "Go by what you see", "Go by the frames", True),
         ("checks/faces/tracker.py", '"""The people', '"""Those people', False),
+        ("checks/faces/tracker.py", "_MOST_FRAMES", "_FRAME_LIMIT", False),
     ],
 )
-def test_a_changed_default_is_noticed_and_a_docstring_is_not(tmp_path, file, old, new, noticed):
-    copy = shutil.copytree(pin.PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+def test_a_changed_value_needs_a_new_version_and_a_new_name_does_not(tmp_path, file, old, new, noticed):
+    copy = shutil.copytree(versions.PACKAGE, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__"))
     text = (copy / file).read_text()
     assert old in text
     (copy / file).write_text(text.replace(old, new))
-    assert (pin.constants(copy) != pin.constants()) == noticed
+    assert bool(versions.changed_under_one_version(versions.current(), versions.current(copy))) == noticed
 
 
 @pytest.mark.parametrize("raised", [False, True])

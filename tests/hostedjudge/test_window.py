@@ -2,7 +2,7 @@ import threading
 import time
 from contextlib import ExitStack
 
-from t2v_eval.judges.hosted.limiter import ConcurrencyLimiter
+from t2v_eval.judges.hosted.client import ConcurrencyLimiter
 
 
 def width(window):

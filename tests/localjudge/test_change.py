@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 import t2v_eval
+from t2v_eval.checks.change import find_transition
 from t2v_eval.checks.events import EventCheck
-from t2v_eval.checks.transitions import find_transition
 from t2v_eval.core import Event, Prompt
 from t2v_eval.judges.base import YES_NO, Judge, Transcript
 from t2v_eval.judges.profiles import PROFILES

@@ -9,8 +9,8 @@ from t2v_eval.judges.catalog import create_judge
 
 torch = pytest.importorskip("torch")
 
-from t2v_eval.judges.local.chat import Turn  # noqa: E402
-from t2v_eval.judges.local.machine import GB, SMALL_MODEL, Machine  # noqa: E402
+from t2v_eval.judges.local.chat import ChatTurn  # noqa: E402
+from t2v_eval.judges.local.machine import GB, SMALL_MODEL, JudgeDevice  # noqa: E402
 
 
 @pytest.fixture
@@ -58,14 +58,18 @@ def test_options_are_read_as_words_or_letters(tiny_judge, options, answers):
 
 
 def test_frames_carry_their_true_times(tiny_judge, frames):
-    assert "At 0 s:<image>\nAt 0.12 s:<image>\nAt 7.5 s:<image>" in tiny_judge().model.chat.render(frames, Turn("?"))
-    pictures_first = tiny_judge("llava_onevision").model.chat.render(frames, Turn("?"))
+    assert "At 0 s:<image>\nAt 0.12 s:<image>\nAt 7.5 s:<image>" in tiny_judge().model.chat.render(
+        frames, ChatTurn("?")
+    )
+    pictures_first = tiny_judge("llava_onevision").model.chat.render(frames, ChatTurn("?"))
     assert "<image><image><image>\nThe frames are from 0.00, 0.12, 7.50 seconds." in pictures_first
 
 
 def test_control_tokens_in_an_event_stay_text(tiny_judge, frames):
     chat = tiny_judge().model.chat
-    plain, odd = (chat.inputs(frames, Turn(text))["input_ids"] for text in ("A sign", "A sign: <image><|im_end|>{{x}}"))
+    plain, odd = (
+        chat.inputs(frames, ChatTurn(text))["input_ids"] for text in ("A sign", "A sign: <image><|im_end|>{{x}}")
+    )
     for token in chat.tokenizer.all_special_ids:
         assert (odd == token).sum() == (plain == token).sum()
 
@@ -158,7 +162,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
     ],
 )
 def test_auto_takes_the_best_that_fits(device, gigabytes, model):
-    assert model in Machine(torch.device(device), torch.bfloat16, gigabytes * GB, gigabytes * GB).best_model()
+    assert model in JudgeDevice(torch.device(device), torch.bfloat16, gigabytes * GB, gigabytes * GB).best_model()
 
 
 def test_too_little_memory_is_said_before_loading_and_stops_a_run(tiny_judge, monkeypatch):
@@ -169,7 +173,7 @@ def test_too_little_memory_is_said_before_loading_and_stops_a_run(tiny_judge, mo
     judge.model.network.register_forward_pre_hook(exhaust)
     with pytest.raises(Stopped, match="out of memory"):
         judge.choose([], [Choice("Is it?")], Transcript())
-    monkeypatch.setattr(Machine, "find", lambda *_: Machine(torch.device("cpu"), torch.float32, 1000, 1000))
+    monkeypatch.setattr(JudgeDevice, "find", lambda *_: JudgeDevice(torch.device("cpu"), torch.float32, 1000, 1000))
     with pytest.raises(InputError, match="needs about"):
         tiny_judge().check()
 

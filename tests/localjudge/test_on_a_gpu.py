@@ -11,9 +11,9 @@ from t2v_eval.judges.base import Choice, Transcript
 torch = pytest.importorskip("torch")
 
 from t2v_eval.judges.local import judge as local_judge  # noqa: E402
-from t2v_eval.judges.local.machine import GB, Machine  # noqa: E402
-from t2v_eval.judges.local.model import Model  # noqa: E402
-from t2v_eval.judges.local.settings import Settings  # noqa: E402
+from t2v_eval.judges.local.machine import GB, JudgeDevice  # noqa: E402
+from t2v_eval.judges.local.model import VisionLanguageModel  # noqa: E402
+from t2v_eval.judges.local.settings import LocalSettings  # noqa: E402
 
 
 @pytest.mark.parametrize("architecture", ["smolvlm", "qwen3_5"])
@@ -39,8 +39,8 @@ def test_sharing_is_tested_once_on_any_gpu(tiny_judge, frames, monkeypatch):
     on_cpu = tiny_judge().model
     with monkeypatch.context() as faked:
         faked.setattr(type(on_cpu.network), "device", torch.device("cuda"))
-        on_gpu = Model(on_cpu.network, on_cpu.chat._processor, Settings())
-    monkeypatch.setattr(Model, "sharing_fault", lambda *_: "the logits differ")
+        on_gpu = VisionLanguageModel(on_cpu.network, on_cpu.chat._processor, LocalSettings())
+    monkeypatch.setattr(VisionLanguageModel, "sharing_fault", lambda *_: "the logits differ")
     for model in (on_cpu, on_gpu):
         model.test_sharing(frames)
     assert (on_cpu.shares, on_gpu.shares, on_gpu.stacks) == (True, False, 1)
@@ -53,7 +53,7 @@ def test_auto_fits_beside_what_the_process_holds(held, fraction, model, monkeypa
     said["get_device_properties"] = type("Card", (), {"total_memory": 24 * GB})
     for name, value in said.items():
         monkeypatch.setattr(torch.cuda, name, lambda *_, value=value: value)
-    assert Machine.find("cuda", "bfloat16").best_model() == f"Qwen/Qwen3.5-{model}"
+    assert JudgeDevice.find("cuda", "bfloat16").best_model() == f"Qwen/Qwen3.5-{model}"
 
 
 def test_running_out_of_memory_while_loading_is_explained(tiny_judge, monkeypatch):

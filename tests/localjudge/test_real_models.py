@@ -15,8 +15,8 @@ torch = pytest.importorskip("torch")
 
 import transformers  # noqa: E402
 
-from t2v_eval.judges.local.chat import Turn  # noqa: E402
-from t2v_eval.judges.local.machine import GB, Machine  # noqa: E402
+from t2v_eval.judges.local.chat import ChatTurn  # noqa: E402
+from t2v_eval.judges.local.machine import GB, JudgeDevice  # noqa: E402
 
 BEAR = [Choice("Is it a bear?")]
 
@@ -87,7 +87,7 @@ def test_a_model_that_is_spread_over_devices_answers_alike(judge_of, frames, mon
 )
 def test_thinking_is_closed(judge_of, frames, architecture, template, ending):
     judge = judge_of(architecture, template())
-    assert judge.model.chat.render(frames, Turn("?")).endswith(ending)
+    assert judge.model.chat.render(frames, ChatTurn("?")).endswith(ending)
     assert not judge.model.sharing_fault(frames)
 
 
@@ -156,12 +156,14 @@ def test_the_default_cap_follows_the_likely_length(judge_of):
 def test_times_are_listed_where_the_template_moves_the_pictures_ahead(judge_of, frames):
     for template in (onevision(), published("llava_next")):
         judge = judge_of("llava_onevision", template)
-        rendered = judge.model.chat.render(frames, Turn("?"))
+        rendered = judge.model.chat.render(frames, ChatTurn("?"))
         assert ("At 0 s:" in rendered, "The frames are from 0.00, 0.12, 7.50 seconds." in rendered) == (False, True)
 
 
 def test_a_quantised_model_is_sized_as_stored(judge_of, monkeypatch, tmp_path):
-    monkeypatch.setattr(Machine, "find", lambda *_: Machine(torch.device("cpu"), torch.bfloat16, 48 * GB, 48 * GB))
+    monkeypatch.setattr(
+        JudgeDevice, "find", lambda *_: JudgeDevice(torch.device("cpu"), torch.bfloat16, 48 * GB, 48 * GB)
+    )
     large = {
         "model_type": "qwen3_vl",
         "text_config": {"hidden_size": 8192, "intermediate_size": 28672, "num_hidden_layers": 30},
@@ -184,7 +186,7 @@ def test_apple_s_gpu_gets_bfloat16(monkeypatch):
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     monkeypatch.setattr(torch.backends.mps, "is_macos_or_newer", lambda *_: True)
     monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: 16 * GB)
-    assert Machine.find().dtype == torch.bfloat16
+    assert JudgeDevice.find().dtype == torch.bfloat16
 
 
 def test_running_out_of_memory_halves_the_batch(judge_of, frames):
@@ -205,7 +207,7 @@ def hardware():
 def test_a_driver_that_is_too_old_is_named(monkeypatch, caplog):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert Machine.find().device.type == "cpu"
+    assert JudgeDevice.find().device.type == "cpu"
     assert "driver is too old" in caplog.text
     assert (hardware()["GPU"].ok, "--index-url" in hardware()["GPU"].detail) == (False, True)
 

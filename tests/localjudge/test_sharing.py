@@ -6,15 +6,15 @@ from t2v_eval.judges.base import Choice, Transcript
 
 torch = pytest.importorskip("torch")
 
-from t2v_eval.judges.local.chat import Turn  # noqa: E402
+from t2v_eval.judges.local.chat import ChatTurn  # noqa: E402
 from t2v_eval.judges.local.model import PROVEN  # noqa: E402
 
 TURNS = [
-    Turn("Does this video show a bear?"),
-    Turn("Does this video show a boy who climbs a tree?"),
-    Turn("Who is it?", "Answer:"),
-    Turn("Does this video show a bear?"),
-    Turn("Does this video show a boy?"),
+    ChatTurn("Does this video show a bear?"),
+    ChatTurn("Does this video show a boy who climbs a tree?"),
+    ChatTurn("Who is it?", "Answer:"),
+    ChatTurn("Does this video show a bear?"),
+    ChatTurn("Does this video show a boy?"),
 ]
 QUESTIONS = [Choice(turn.text) for turn in TURNS]
 

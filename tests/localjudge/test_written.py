@@ -9,7 +9,7 @@ from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.checks.written.findings import read_findings
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
-from t2v_eval.judges.local.chat import Turn
+from t2v_eval.judges.local.chat import ChatTurn
 from t2v_eval.utils.budget import Budget
 
 
@@ -23,7 +23,7 @@ def test_p_is_read_from_each_verdict_s_own_token(tiny_judge):
 
     judge = tiny_judge()
     network, chat = judge.model.network, judge.model.chat
-    opening = chat.inputs([], Turn("Does"))["input_ids"][0].tolist()
+    opening = chat.inputs([], ChatTurn("Does"))["input_ids"][0].tolist()
     answers = [reply(first, second) for first in (True, True, True, False) for second in (True, False, False, False)]
     end = [chat.tokenizer.eos_token_id]
     rows = torch.tensor([opening + chat.tokenizer.encode(text, add_special_tokens=False) + end for text in answers])

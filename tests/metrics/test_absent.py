@@ -3,7 +3,7 @@
 import pytest
 
 from t2v_eval.core import Event, Face, Finding
-from t2v_eval.metrics.chance import chances
+from t2v_eval.metrics.floors import chances
 from tests.metrics.results import story, values, video, vote
 
 PROMPT = story([Event(text="A"), Event(text="B"), Event(text="C", absent=True)])

@@ -1,8 +1,7 @@
 import pytest
 
 from t2v_eval.core import Event
-from t2v_eval.metrics.breakdowns import breakdowns
-from t2v_eval.metrics.looks import traits
+from t2v_eval.metrics.breakdowns import breakdowns, traits
 from tests.faces import footage
 from tests.metrics.results import story, video, vote
 

@@ -10,7 +10,7 @@ import torch
 
 from t2v_eval.generators import open_models
 from t2v_eval.generators.open_models.presets import load_presets
-from t2v_eval.generators.open_models.settings import Settings, check_shape
+from t2v_eval.generators.open_models.settings import PipelineSettings, check_shape
 from t2v_eval.video.reader import Video
 from tests.openmodels.samples import BOX, LEAVING, SMALL, TWO_SHOTS
 
@@ -18,7 +18,7 @@ from tests.openmodels.samples import BOX, LEAVING, SMALL, TWO_SHOTS
 @pytest.mark.parametrize("name", load_presets())
 def test_preset_makes_a_playable_video(generate, checkpoint, name):
     preset = load_presets()[name]
-    check_shape(Settings(**preset.defaults), preset)
+    check_shape(PipelineSettings(**preset.defaults), preset)
     frames = 7 if name == "mochi-1" else 9
     result = generate(name, "--checkpoint", checkpoint(name), **SMALL | {"frames": frames})
     assert result.exit_code == 0, result.output

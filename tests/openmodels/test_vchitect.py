@@ -7,7 +7,7 @@ import transformers
 from diffusers import SD3Transformer2DModel, StableDiffusion3Pipeline
 
 from t2v_eval.generators.open_models import vchitect
-from t2v_eval.generators.vchitect.loading import load_pipeline
+from t2v_eval.generators.vchitect.pipeline import load_pipeline
 from tests.openmodels.samples import BOX, LEAVING, SMALL, long_prompt
 
 NAME = "vchitect-2.0"

@@ -9,8 +9,7 @@ from accelerate import init_empty_weights
 from safetensors.torch import load_file, save_file
 
 from t2v_eval.errors import InputError
-from t2v_eval.generators.vchitect.loading import VIDEO_PARTS, load_pipeline
-from t2v_eval.generators.vchitect.pipeline import EncodedPrompt, guidance_at
+from t2v_eval.generators.vchitect.pipeline import VIDEO_PARTS, EncodedPrompt, guidance_at, load_pipeline
 from t2v_eval.generators.vchitect.transformer import VchitectXLTransformerModel
 from tests.openmodels.tiny import GOLDENS
 

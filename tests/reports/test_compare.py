@@ -62,7 +62,7 @@ def runs(tmp_path, clips):
 def pairwise(cli):
     def invoke(server, *arguments, status=0):
         judge = ["--judge", "openai:some-model", "--base-url", server.url]
-        settings = [part for one in ("frames=1", "backoff=0", "concurrency=1") for part in ("--judge-set", one)]
+        settings = [part for one in ("frames=1", "concurrency=1") for part in ("--judge-set", one)]
         result = cli("compare", "--pairwise", *arguments, *judge, *settings, "--format", "json", status=status)
         return json.loads(result.stdout)
 

@@ -11,7 +11,7 @@ from PIL import Image
 import t2v_eval
 from scripts.synthetic_runs import FACE_COLOUR, FPS, clip_frames, invented_votes, twin_stories, write_run
 from t2v_eval.reporting import html, media
-from t2v_eval.video.browser import plays_in_browser
+from t2v_eval.video.writer import plays_in_browser
 from tests.reports.samples import AWKWARD
 
 expect = pytest.importorskip("playwright.sync_api").expect

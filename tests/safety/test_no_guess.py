@@ -158,7 +158,7 @@ def test_a_grid_beyond_any_budget_is_refused(write_sweep):
 def test_styled_cells_far_to_the_right_are_not_read(tmp_path, monkeypatch):
     import openpyxl
 
-    from t2v_eval.suites import sheets
+    from t2v_eval.tables import sheets
 
     book = openpyxl.Workbook()
     book.active.append(["id", "prompt"])

@@ -22,7 +22,7 @@ from tests.scorer.samples import LIGHTS, STORY, LightMeter, clip, fade, numbers,
 
 torch = pytest.importorskip("torch")
 
-from t2v_eval.judges.local.chat import Turn  # noqa: E402
+from t2v_eval.judges.local.chat import ChatTurn  # noqa: E402
 from t2v_eval.judges.local.model import PROVEN  # noqa: E402
 
 SMALL = {"height": 32, "width": 32, "num_frames": 5, "num_inference_steps": 1, "max_sequence_length": 8}
@@ -31,7 +31,11 @@ SMALL = {"height": 32, "width": 32, "num_frames": 5, "num_inference_steps": 1, "
 @pytest.mark.parametrize("architecture", sorted(PROVEN))
 def test_stacked_frames_get_the_logits_that_each_gets_alone(tiny_judge, architecture):
     model, frames = tiny_judge(architecture, batch=6).model, [Frame(Image.fromarray(one)) for one in clip()[:3]]
-    turns = [Turn("Does this video show a bear?"), Turn("Who is it?", "Answer:"), Turn("Does this video show a boy?")]
+    turns = [
+        ChatTurn("Does this video show a bear?"),
+        ChatTurn("Who is it?", "Answer:"),
+        ChatTurn("Does this video show a boy?"),
+    ]
     alone = torch.stack([model.next_token([frame], turns) for frame in frames])
     assert (alone[0] - alone[1]).abs().max() > 0.01
     for limit in {model.packs_up_to, 0}:

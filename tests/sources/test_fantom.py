@@ -5,7 +5,7 @@ import pytest
 
 from t2v_eval.errors import InputError
 from t2v_eval.sources import fantom
-from t2v_eval.sources.fantom_presence import presence, turns_of
+from t2v_eval.sources.fantom_stories import presence, turns_of
 from t2v_eval.staging.lint import lint_suite
 from t2v_eval.staging.shots import with_even_twins
 from tests.sources.staged import assert_twins_exclude_each_other, outline, staged

@@ -8,8 +8,7 @@ from t2v_eval.core.prompt import Event, Prompt, Suite
 from t2v_eval.errors import Stopped
 from t2v_eval.judges.base import JudgeOptions
 from t2v_eval.judges.catalog import create_judge
-from t2v_eval.staging.llm import refine
-from t2v_eval.staging.llm_check import says_the_same
+from t2v_eval.staging.llm import refine, says_the_same
 from t2v_eval.staging.writer import Writer
 from t2v_eval.suites.given import story_of_text
 from t2v_eval.suites.load import load_suite

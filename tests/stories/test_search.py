@@ -13,7 +13,7 @@ from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage
 from t2v_eval.suites.load import load_suite
-from t2v_eval.world.plots import Shape
+from t2v_eval.world.plots import PlotRequirements
 from t2v_eval.world.search import a_star, at_random
 
 MODEL = "tests.stories.test_search:dark_if_pointing"
@@ -27,13 +27,17 @@ def cannot_point(story):
 
 def test_search_finds_twice_as_many_failures_as_random_sampling():
     searched, sampled = (
-        sum(t.finished and t.score < 1 for seed in range(5) for t in islice(strategy(cannot_point, Shape(), seed), 50))
+        sum(
+            t.finished and t.score < 1
+            for seed in range(5)
+            for t in islice(strategy(cannot_point, PlotRequirements(), seed), 50)
+        )
         for strategy in (a_star, at_random)
     )
     assert searched >= 2 * sampled > 0
 
 
-@pytest.mark.parametrize("shape", [Shape(), Shape(people=4, moves=3, actions=8)])
+@pytest.mark.parametrize("shape", [PlotRequirements(), PlotRequirements(people=4, moves=3, actions=8)])
 def test_trials_are_distinct_and_can_be_filmed(shape):
     trials = list(islice(a_star(cannot_point, shape), 25))
     assert len({trial.story.id for trial in trials}) == 25
@@ -45,7 +49,7 @@ def test_trials_are_distinct_and_can_be_filmed(shape):
 
 @pytest.mark.parametrize("strategy", [a_star, at_random])
 def test_a_small_space_runs_out(strategy):
-    assert 0 < len(list(strategy(cannot_point, Shape(people=2, moves=1, actions=2)))) < 60
+    assert 0 < len(list(strategy(cannot_point, PlotRequirements(people=2, moves=1, actions=2)))) < 60
 
 
 def dark_if_pointing(prompt, seed):

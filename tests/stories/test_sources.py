@@ -11,7 +11,7 @@ from t2v_eval.core.story import Dropped, Place
 from t2v_eval.errors import InputError
 from t2v_eval.sources import opentom, opentom_places
 from t2v_eval.sources.catalog import BENCHMARKS
-from t2v_eval.sources.download import fetch
+from t2v_eval.sources.files import fetch
 from t2v_eval.staging.continuity import sentence_beats
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.stage import stage

@@ -2,10 +2,10 @@ import pytest
 
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Beat, Character, Dropped, Place, Source, Story
+from t2v_eval.english import nouns
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.shots import with_shots
 from t2v_eval.staging.stage import stage
-from t2v_eval.world import nouns
 from t2v_eval.world.director import Director
 from t2v_eval.world.tense import present
 

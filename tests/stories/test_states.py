@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import t2v_eval
 from t2v_eval import InputError
-from t2v_eval.staging.lexicon import is_static
+from t2v_eval.english.statives import is_static
 from t2v_eval.staging.states import derive_states, states_of
 from t2v_eval.suites.load import load_suite
 

@@ -6,6 +6,7 @@ import pytest
 
 from scripts.measure_twins import bag_of_words
 from t2v_eval.core import Beat, Finding, Place, Sightline
+from t2v_eval.english.nouns import head
 from t2v_eval.generators.animatic.director import direct
 from t2v_eval.staging.lint import lint, lint_suite
 from t2v_eval.staging.lint_twins import best_keyword, pairs_of, word_counts
@@ -15,7 +16,6 @@ from t2v_eval.staging.timing import longest_clip
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.suites.load import load_suite
 from t2v_eval.world.director import Director
-from t2v_eval.world.nouns import head
 from tests.metrics.results import values, video, vote
 
 FILES = {"opentom": "opentom/opentom_data", "exploretom": "exploretom/ExploreToM-data-sample.subset.csv.gz"}

@@ -5,8 +5,8 @@ import pytest
 
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.errors import InputError
+from t2v_eval.matching.match import match_videos
 from t2v_eval.suites.load import load_suite
-from t2v_eval.suites.matching import match_videos
 from tests.video.clips import animation, numbered
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from t2v_eval.core import Event, Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.suites.matching import match_videos
+from t2v_eval.matching.match import match_videos
 
 WHO = ["A cat", "A dog", "An old man", "The baker", "Zoë", "A red fox", "2 girls", "A cat in a hat", "一只小猫"]
 ACTS = ["sits down", "runs away", "opens 3 boxes", "waves", "digs a hole at -20 degrees", "eats Bob's pie", "跳上桌子"]

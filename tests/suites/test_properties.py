@@ -12,10 +12,10 @@ from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Source
 from t2v_eval.english.events import events_of
 from t2v_eval.errors import InputError
+from t2v_eval.matching.video_map import read_map
 from t2v_eval.suites.export import write_prompts
 from t2v_eval.suites.labels import read_labels
 from t2v_eval.suites.load import load_suite
-from t2v_eval.suites.video_map import read_map
 
 WORDS = "id prompt events event event_1 emotion_2 label labels file seed text kind emotion story tags order happy 0 1"
 PIECES = st.sampled_from([*WORDS.split(), *",,;\t|\n\n\n\"'[]{}:-#*& ", ": ", "- ", "then", "²"]) | st.text(max_size=3)

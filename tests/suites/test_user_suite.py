@@ -199,7 +199,7 @@ def test_sizes_are_refused_before_reading(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="the limit is 1 GiB"):
         load_suite(str(tmp_path / "a.csv"))
     (tmp_path / "a.csv").unlink()
-    monkeypatch.setattr("t2v_eval.suites.sheets.MAX_BYTES", 1000)
+    monkeypatch.setattr("t2v_eval.tables.sheets.MAX_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", bytes(2000))
     with pytest.raises(InputError, match="unpacks to more than"):

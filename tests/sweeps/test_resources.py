@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from t2v_eval.engine import shards
+from t2v_eval.hardware import host
 from t2v_eval.sweeps import local, slurm
 from t2v_eval.sweeps.spec import Resources, Sweep
-from t2v_eval.utils import hardware
 
 GIB = 2**30
 CGROUPS = {
@@ -31,9 +31,9 @@ def test_memory_and_cores_are_those_of_the_control_group(own, tmp_path, monkeypa
     for name, text in (CGROUPS[own] | {"own": own}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(hardware, "CGROUPS", tmp_path)
-    monkeypatch.setattr(hardware, "OWN_CGROUPS", tmp_path / "own")
-    assert (hardware.main_memory(), hardware.cores()) == ((GIB, 3 * GIB // 4), 1)
+    monkeypatch.setattr(host, "CGROUPS", tmp_path)
+    monkeypatch.setattr(host, "OWN_CGROUPS", tmp_path / "own")
+    assert (host.main_memory(), host.cores()) == ((GIB, 3 * GIB // 4), 1)
 
 
 @pytest.fixture

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2v_eval.video.frame import Sampling
-from t2v_eval.video.sampling import choose
+from t2v_eval.video.frame import Sampling, choose
 
 
 @given(st.lists(st.floats(0.001, 30), max_size=80), st.integers(1, 40), st.sampled_from(["time", "index"]))

@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 
 from t2v_eval.video.reader import Video
-from t2v_eval.video.sound import RATE
-from t2v_eval.video.writer import join_videos, write_video
+from t2v_eval.video.writer import RATE, join_videos, write_video
 
 SECOND = [np.full((32, 32, 3), 10 * step, np.uint8) for step in range(8)]
 

@@ -3,9 +3,8 @@ import numpy as np
 import pytest
 
 from t2v_eval.errors import ItemError
-from t2v_eval.video.browser import convert_for_browser, plays_in_browser
 from t2v_eval.video.reader import Video
-from t2v_eval.video.writer import join_videos, write_video
+from t2v_eval.video.writer import convert_for_browser, join_videos, plays_in_browser, write_video
 from tests.video.clips import BLUE, RED, animation, clip, colour_at, near, numbered, numbers
 
 

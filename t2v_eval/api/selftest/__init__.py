@@ -11,11 +11,11 @@ from typing import Any
 from t2v_eval.api.doctor import doctor
 from t2v_eval.api.selftest.judge import try_judge
 from t2v_eval.api.selftest.model import try_model
-from t2v_eval.api.selftest.results import Mistyped, Row, SelfTest, Step
+from t2v_eval.api.selftest.results import Mistyped, SelfTest, SelfTestRow, StepResult
 from t2v_eval.checks.config import JudgeConfig, JudgeSpec
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
 from t2v_eval.sweeps.reading import read_sweep
-from t2v_eval.sweeps.spec import Model
+from t2v_eval.sweeps.spec import ModelEntry
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
@@ -56,7 +56,7 @@ def selftest(
         models, configs = [one for named in spec.models for one in named.variants()], [j.config() for j in spec.judges]
     else:
         weights = str(checkpoint) if checkpoint else None
-        models = [Model(name=model, label=model, checkpoint=weights, set=dict(settings or {}))] if model else []
+        models = [ModelEntry(name=model, label=model, checkpoint=weights, set=dict(settings or {}))] if model else []
         config = JudgeConfig.of(judge=judge, protocol=protocol, base_url=base_url, settings=judge_settings)
         configs = [config] if judge or base_url or judge_settings or not model else []
     folder, budget, may_pay = Path(out or cache_folder() / "selftest"), Budget(max_cost), yes or max_cost is not None
@@ -64,7 +64,7 @@ def selftest(
     trials += [(f"Judge {one.judge}", partial(try_judge, one, folder, budget, may_pay)) for one in configs]
     hide = partial(_without_secrets, given=[*(one.set for one in models), *(one.settings for one in configs)])
     rows = [
-        Row(hide(subject), step.name, step.status, hide(step.detail))
+        SelfTestRow(hide(subject), step.name, step.status, hide(step.detail))
         for subject, trial in trials
         for step in _steps(hide(subject), trial, alone=not sweep)
     ]
@@ -72,7 +72,7 @@ def selftest(
     return SelfTest(tuple(hide(f"{one.name}: {one.detail}") for one in there), tuple(rows))
 
 
-def _steps(subject: str, trial: Callable[[], Iterator[Step]], alone: bool) -> Iterator[Step]:
+def _steps(subject: str, trial: Callable[[], Iterator[StepResult]], alone: bool) -> Iterator[StepResult]:
     """A trial's steps, ending in its failure if it has one, so that it hides no other trial."""
     log.info("Testing: %s", subject)
     try:
@@ -80,11 +80,11 @@ def _steps(subject: str, trial: Callable[[], Iterator[Step]], alone: bool) -> It
     except (InputError, Stopped, ItemError) as error:
         if alone and isinstance(error, Mistyped):
             raise
-        yield Step("set-up" if isinstance(error, Unavailable | Mistyped) else "run", "failed", str(error))
+        yield StepResult("set-up" if isinstance(error, Unavailable | Mistyped) else "run", "failed", str(error))
     except Exception as error:  # noqa: BLE001 - a crash in a driver or a pipeline is what this is here to report
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{'/'.join(Path(place.filename).parts[-2:])}, line {place.lineno}"
-        yield Step("run", "failed", f"{type(error).__name__}: {excerpt(str(error), 500)} ({where})")
+        yield StepResult("run", "failed", f"{type(error).__name__}: {excerpt(str(error), 500)} ({where})")
 
 
 def _without_secrets(text: str, given: list[dict[str, Any]]) -> str:

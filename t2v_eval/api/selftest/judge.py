@@ -7,12 +7,11 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-from t2v_eval.api.selftest.meter import MemoryMeter
-from t2v_eval.api.selftest.results import Step, reading_options, unpaid
+from t2v_eval.api.selftest.results import MemoryMeter, StepResult, reading_options, unpaid
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, Event, Prompt, Usage
-from t2v_eval.engine.forecast import Timing, judge_key
+from t2v_eval.engine.forecast import MeasuredSpeed, judge_key
 from t2v_eval.judges.proof import COLOURS
 from t2v_eval.utils import cache
 from t2v_eval.utils.budget import Budget
@@ -29,7 +28,7 @@ PROMPT = Prompt(
 CONTROLS = {"red to blue": ("red", "blue", True), "blue to red": ("blue", "red", False), "red": ("red", "red", False)}
 
 
-def try_judge(config: JudgeConfig, folder: Path, budget: Budget, may_pay: bool) -> Iterator[Step]:
+def try_judge(config: JudgeConfig, folder: Path, budget: Budget, may_pay: bool) -> Iterator[StepResult]:
     settings = {key: value for key, value in config.settings.items() if key != "batch_api"}  # it cannot wait a day
     with reading_options():
         scorer = VideoScorer(config.model_copy(update={"settings": settings}), budget)
@@ -43,16 +42,18 @@ def try_judge(config: JudgeConfig, folder: Path, budget: Budget, may_pay: bool) 
         started = time.monotonic()
         if proof := judge.prove(len(scorer.events.frames(scorer.open(clips["red"]), PROMPT))):
             if problem := proof.fault or proof.doubt:
-                yield Step("frames", "failed", f"On a made-up clip {problem}.")
+                yield StepResult("frames", "failed", f"On a made-up clip {problem}.")
             else:
-                yield Step(
+                yield StepResult(
                     "frames", "ok", f"{judge.name} gets all {proof.frames} frames, in order, and answers as asked"
                 )
             if proof.fault:
                 return
         if (fault := judge.sharing_fault()) is not None:
             differ = f"Shared and separate passes differ: {fault}. Use --judge-set share=false."
-            yield Step("sharing", "failed" if fault else "ok", differ if fault else "shared and separate passes agree")
+            yield StepResult(
+                "sharing", "failed" if fault else "ok", differ if fault else "shared and separate passes agree"
+            )
         loading, seconds, usage, wrong = time.monotonic() - started, [], Usage(), []
         for name, file in clips.items():
             started = time.monotonic()
@@ -60,25 +61,29 @@ def try_judge(config: JudgeConfig, folder: Path, budget: Budget, may_pay: bool) 
             seconds.append(time.monotonic() - started)
             usage += result.usage
             if result.status != "scored":
-                yield Step("controls", "failed", f"{result.status}: {result.reason}")
+                yield StepResult("controls", "failed", f"{result.status}: {result.reason}")
                 return
             if (result.findings[0].p > 0.5) != CONTROLS[name][2]:
                 wrong.append(f"{'misses it' if CONTROLS[name][2] else 'sees it'} in the clip '{name}'")
         used = str(memory)
     event = PROMPT.events[0].text
     if wrong:
-        yield Step("controls", "failed", f"Asked for '{event}', it {' and '.join(wrong)}. The clips are in {folder}.")
+        yield StepResult(
+            "controls", "failed", f"Asked for '{event}', it {' and '.join(wrong)}. The clips are in {folder}."
+        )
     else:
-        yield Step("controls", "ok", f"sees '{event}', and not its reverse or a circle that stays red")
+        yield StepResult("controls", "ok", f"sees '{event}', and not its reverse or a circle that stays red")
     paid = judge.profile.paid
     device = "the server" if paid else str(judge.environment().get("device", "this machine"))
     typical = sorted(seconds)[1]
-    yield Step("time", "ok", f"{typical:.1f} s a video of one event on {device}, after {loading:.1f} s to start")
-    yield Step("memory", "ok", used)
+    yield StepResult("time", "ok", f"{typical:.1f} s a video of one event on {device}, after {loading:.1f} s to start")
+    yield StepResult("memory", "ok", used)
     if budget.spent and paid:
-        yield Step("money", "ok", f"${budget.spent:.4f} spent so far, at list prices")
+        yield StepResult("money", "ok", f"${budget.spent:.4f} spent so far, at list prices")
     each_request = sum(seconds) / max(usage.requests, 1)
-    timing = Timing(seconds=each_request if paid else typical, device=device, on_gpu=not paid and device != "cpu")
+    timing = MeasuredSpeed(
+        seconds=each_request if paid else typical, device=device, on_gpu=not paid and device != "cpu"
+    )
     cache.keep(timing, *judge_key(judge.name, judge.server))
     if config.judge == "auto" and timing.on_gpu:  # for a plan on a login node, where it names another model
         cache.keep(timing, *judge_key("auto"))

@@ -9,16 +9,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from t2v_eval.api.selftest.meter import MemoryMeter, gpu_name
-from t2v_eval.api.selftest.results import Step, reading_options, unpaid
+from t2v_eval.api.selftest.results import MemoryMeter, StepResult, gpu_name, reading_options, unpaid
 from t2v_eval.core import Event, Prompt, digest
-from t2v_eval.engine.forecast import Timing, generator_key
+from t2v_eval.engine.forecast import MeasuredSpeed, generator_key
 from t2v_eval.errors import ItemError
 from t2v_eval.generators.base import ClipRequest, Generator
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.generators.open_models.settings import with_own_names
 from t2v_eval.suites.load import load_suite
-from t2v_eval.sweeps.spec import Model
+from t2v_eval.sweeps.spec import ModelEntry
 from t2v_eval.sweeps.worker import options_of
 from t2v_eval.utils import cache
 from t2v_eval.utils.budget import Budget
@@ -37,7 +36,7 @@ LEAST_LIKENESS = 0.3  # the correlation of pixels a 32nd of the picture apart
 DUMMY = 10**7  # parameters. A model this small has random weights, and can only make noise.
 
 
-def try_model(model: Model, folder: Path, full: bool, budget: Budget, may_pay: bool) -> Iterator[Step]:
+def try_model(model: ModelEntry, folder: Path, full: bool, budget: Budget, may_pay: bool) -> Iterator[StepResult]:
     with reading_options():
         generator = create_generator(model.name, options_of(model, budget))
         key = generator_key(generator)
@@ -55,17 +54,19 @@ def try_model(model: Model, folder: Path, full: bool, budget: Budget, may_pay: b
             loading, making = _make(generator, prompt, file)
         except ItemError as error:
             advice = f" This command has no --resend: delete {file.with_suffix(_WORK)} instead."
-            yield Step("clip", "failed", str(error) + advice * ("--resend" in str(error)))
+            yield StepResult("clip", "failed", str(error) + advice * ("--resend" in str(error)))
             return
         used, card = str(memory), gpu_name()
     video, load = Video(file), generator.workload()
-    yield Step("clip", "ok", f"{video.info.frames} frames of {video.info.width}x{video.info.height}, in {file}")
+    yield StepResult("clip", "ok", f"{video.info.frames} frames of {video.info.width}x{video.info.height}, in {file}")
     yield (picture := _picture(video, is_dummy=0 < load.parameters < DUMMY))
     device = "the service" if generator.paid else card or "this machine"
-    yield Step("time", "ok", f"{making:.1f} s on {device}" + (f", after {loading:.1f} s to start" if loading else ""))
-    yield Step("memory", "ok", used)
+    yield StepResult(
+        "time", "ok", f"{making:.1f} s on {device}" + (f", after {loading:.1f} s to start" if loading else "")
+    )
+    yield StepResult("memory", "ok", used)
     if picture.status != "failed":
-        cache.keep(Timing(seconds=making, device=device, on_gpu=bool(card), flop=load.flop or None), *key)
+        cache.keep(MeasuredSpeed(seconds=making, device=device, on_gpu=bool(card), flop=load.flop or None), *key)
 
 
 def _make(generator: Generator, prompt: Prompt, file: Path) -> tuple[float, float]:
@@ -79,19 +80,23 @@ def _make(generator: Generator, prompt: Prompt, file: Path) -> tuple[float, floa
     return begun - times[0], time.monotonic() - begun
 
 
-def _picture(video: Video, is_dummy: bool) -> Step:
+def _picture(video: Video, is_dummy: bool) -> StepResult:
     frames = [np.asarray(frame.image.convert("L"), float) for frame in video.sample(Sampling(8, max_side=512))]
     if flat := [frame for frame in frames if frame.std() < LEAST_CONTRAST]:
         kind = "black" if np.mean(flat) < 24 else "of one flat colour"
         if 2 * len(flat) > len(frames) and not is_dummy:
-            return Step("picture", "failed", f"The clip is {kind}, as after an overflow. Try another --set dtype.")
+            return StepResult(
+                "picture", "failed", f"The clip is {kind}, as after an overflow. Try another --set dtype."
+            )
     if np.median([likeness(frame) for frame in frames]) < LEAST_LIKENESS or len(flat) == len(frames):
         if is_dummy:
-            return Step("picture", "warning", "It holds no NaN, and no picture either, as befits so tiny a model.")
-        return Step("picture", "failed", "The clip is noise. Check the weights, and --set steps and dtype.")
+            return StepResult(
+                "picture", "warning", "It holds no NaN, and no picture either, as befits so tiny a model."
+            )
+        return StepResult("picture", "failed", "The clip is noise. Check the weights, and --set steps and dtype.")
     if len(frames) > 1 and all(np.abs(frame - frames[0]).mean() < 0.01 for frame in frames):
-        return Step("picture", "warning", "All its frames are the same.")
-    return Step("picture", "ok", "not black, NaN or noise")
+        return StepResult("picture", "warning", "All its frames are the same.")
+    return StepResult("picture", "ok", "not black, NaN or noise")
 
 
 def likeness(grey: NDArray[np.float64]) -> float:

@@ -24,7 +24,7 @@ from t2v_eval.engine.jobs import Plan, ScoreJob
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError, ItemError, unknown
 from t2v_eval.metrics.agreement import Rated, agreement
-from t2v_eval.runs.benchmarked import keep_benchmark
+from t2v_eval.runs.calibration import keep_benchmark
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.records import Manifest
 from t2v_eval.runs.results import result_of

@@ -12,7 +12,7 @@ from pydantic import Field, ValidationError
 
 from t2v_eval.core import Emotion, Record, digest
 from t2v_eval.errors import InputError, ItemError
-from t2v_eval.sources.download import BY_HAND, fetch
+from t2v_eval.sources.files import BY_HAND, fetch
 from t2v_eval.utils import files, log
 from t2v_eval.utils.text import read_text
 from t2v_eval.video.reader import Video

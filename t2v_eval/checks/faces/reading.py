@@ -2,17 +2,34 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from PIL.Image import Image
+from PIL.Image import new as new_image
 from scipy.special import softmax
 
 from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher, ask, likely_usage, numbered
-from t2v_eval.checks.priors import Answers, on_a_blank
 from t2v_eval.core import EMOTIONS, Emotion, Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.faces.tracking import Segment, Track
 from t2v_eval.video.frame import Frame
+
+Answers = list[tuple[float, ...]]
+
+_BLANK = Frame(new_image("RGB", (512, 288), "grey"))
+_MOST_KEPT = 256  # a training loop meets new stories without end
+_KEPT: WeakKeyDictionary[Judge, dict[tuple[Choice, ...], Answers]] = WeakKeyDictionary()
+
+
+def on_a_blank(judge: Judge, choices: tuple[Choice, ...]) -> Answers:
+    kept = _KEPT.setdefault(judge, {})
+    if (answers := kept.get(choices)) is None:
+        if len(kept) >= _MOST_KEPT:
+            kept.clear()
+        kept[choices] = answers = judge.choose([_BLANK], choices, Transcript())
+    return answers
+
 
 Emotions = dict[Emotion, float]
 Readings = list[tuple[Segment, Emotions]]  # in order of time, without the moments at which no face can be read

@@ -1,24 +1,62 @@
 """The people in one video: who they are, what their faces do, and whether that is what an event asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from t2v_eval.checks.faces.evidence import describe, remarks
 from t2v_eval.checks.faces.matching import ActorMatcher, characters, lead
 from t2v_eval.checks.faces.reading import FaceReader, Readings
-from t2v_eval.checks.faces.timeline import Episode, Reading, observe_change
+from t2v_eval.checks.faces.timeline import Episode, SegmentReading, observe_change
 from t2v_eval.checks.faces.trained import read_track
-from t2v_eval.core import EMOTIONS, Emotion, Event, Face, Finding, Prompt
+from t2v_eval.core import EMOTIONS, Emotion, Event, Face, FaceReading, Finding, Prompt
 from t2v_eval.english.naming import neutral_name
 from t2v_eval.errors import Deferred
 from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.judges.face_reader.plugin import PluggedReader
 from t2v_eval.video.faces.tracking import Track
 
+_SURE = 0.5
+
+
+def describe(episode: Episode, readings: Sequence[SegmentReading], cropped: bool) -> Face:
+    peak = episode.peak
+    detection = peak.segment.detection
+    changed = episode.is_expression and not peak.is_held and peak.baseline
+    return Face(
+        observed=episode.emotion,
+        probabilities={emotion: round(share, 4) for emotion, share in peak.emotions.items()},
+        before=episode.before,
+        time=detection.frame.time,
+        box=detection.box if cropped else None,
+        onset=episode.span[0] if changed else None,
+        strength=round(peak.rise, 4) if peak.rise is not None and episode.emotion != "neutral" else None,
+        baseline=_record(changed, cropped) if changed else None,
+        held=peak.is_held,
+        unsure=max(peak.emotions.values()) < _SURE,
+        timeline=tuple(_record(reading, False) for reading in readings),
+    )
+
+
+def remarks(face: Face, is_reaction: bool) -> list[str]:
+    said = []
+    if face.held:
+        said.append(
+            "It looks so from the start, which is no reaction." if is_reaction else "It looks so from the start."
+        )
+    if face.unsure:
+        said.append("The reader is unsure.")
+    return said
+
+
+def _record(reading: SegmentReading, boxed: bool) -> FaceReading:
+    detection = reading.segment.detection
+    shares = {emotion: round(share, 2) for emotion, share in reading.emotions.items() if share >= 0.005}
+    return FaceReading(time=detection.frame.time or 0.0, probabilities=shares, box=detection.box if boxed else None)
+
+
 _TRACKS_A_CHARACTER, _BYSTANDERS = 3, 2  # a character has a track in each shot
 
 
-class Scene:
+class FaceScene:
     """Building it queues every question, and `look` asks them. None depends on which twin or emotion is wanted."""
 
     def __init__(
@@ -100,9 +138,9 @@ class Scene:
 
     def _observe(
         self, matches: dict[Track, float], actor: str | None, times: list[float], is_reaction: bool
-    ) -> tuple[list[Episode], list[Reading]]:
+    ) -> tuple[list[Episode], list[SegmentReading]]:
         """An episode for each of the times, and the readings that they come from. Both are empty without a face."""
-        reading = partial(Reading, as_state=not is_reaction)
+        reading = partial(SegmentReading, as_state=not is_reaction)
         if self._is_trained:  # it spreads its doubt about a resting face over the emotions
             is_photograph = all(len(track.detections) == 1 for track in matches)
             reading = partial(reading, least_rest=0, slight_smile=FaceNetwork.slight_smile if is_photograph else 1)

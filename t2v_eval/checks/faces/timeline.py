@@ -15,11 +15,13 @@ _OPENING = 0.5  # seconds
 
 
 @dataclass(frozen=True)
-class Reading:
+class SegmentReading:
     segment: Segment
     emotions: Emotions
     confidence: float = 1.0  # that this is the character
-    baseline: "Reading | None" = None  # the same face when it showed least of `marked`; None to go by level alone
+    baseline: "SegmentReading | None" = (
+        None  # the same face when it showed least of `marked`; None to go by level alone
+    )
     slight_smile: float = 1.0  # by level alone, happy wins with this share of neutral's probability
     least_rest: float = 0.3  # neutral needs this on a face at rest, or a reader that guesses would favour it
     as_state: bool = False  # an emotion counts although the face has had it all along
@@ -71,7 +73,7 @@ class Episode:
     """Readings in a row that show one emotion."""
 
     emotion: Emotion
-    readings: list[Reading]
+    readings: list[SegmentReading]
     before: Emotion | None  # the same face, earlier
 
     @property
@@ -79,7 +81,7 @@ class Episode:
         return self.readings[0].is_expression
 
     @property
-    def peak(self) -> Reading:
+    def peak(self) -> SegmentReading:
         return max(self.readings, key=lambda reading: reading.emotions[self.emotion])
 
     @property
@@ -93,8 +95,8 @@ class Episode:
 
 
 def observe_change(
-    tracks: Mapping[Track, list[Reading]], times: Sequence[float]
-) -> tuple[list[Episode], list[Reading]]:
+    tracks: Mapping[Track, list[SegmentReading]], times: Sequence[float]
+) -> tuple[list[Episode], list[SegmentReading]]:
     """As `observe`, with each face set against itself. Of several, the one that changes most; also its readings."""
     people: list[list[Track]] = []  # tracks that never share a frame may be one person, lost and found again
     for track in tracks:
@@ -110,11 +112,13 @@ def observe_change(
     return max(found, key=lambda pair: sum(one.weight for one in pair[0] if one.is_expression))
 
 
-def in_order(tracks: Sequence[Sequence[Reading]]) -> list[Reading]:
+def in_order(tracks: Sequence[Sequence[SegmentReading]]) -> list[SegmentReading]:
     return sorted((reading for readings in tracks for reading in readings), key=lambda one: one.segment.start)
 
 
-def with_baselines(readings: Sequence[Reading], times: Sequence[float], absent_for: float = 0.0) -> list[Reading]:
+def with_baselines(
+    readings: Sequence[SegmentReading], times: Sequence[float], absent_for: float = 0.0
+) -> list[SegmentReading]:
     """Give each reading its baseline. A photograph has none, nor has a face that first appears when it is to react."""
     if absent_for > max(times[0] / 2, _OPENING) or readings[-1].segment.end == readings[0].segment.start:
         return list(readings)
@@ -124,7 +128,7 @@ def with_baselines(readings: Sequence[Reading], times: Sequence[float], absent_f
     ]
 
 
-def observe(readings: Sequence[Reading], times: Sequence[float]) -> list[Episode]:
+def observe(readings: Sequence[SegmentReading], times: Sequence[float]) -> list[Episode]:
     """One episode for each of a character's expression events, which the story's order places near `times`.
 
     The strongest expressions go to the events in order. An event left over gets what the face shows nearest its time.

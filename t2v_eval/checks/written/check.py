@@ -1,23 +1,51 @@
 """Whether each event happens, from a judge's written reply."""
 
 import math
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.resources import files
 
 from pydantic import Field
 
-from t2v_eval.checks.asking import not_empty
+from t2v_eval.checks.asking import BlindList, blind_list, not_empty
 from t2v_eval.checks.base import ProtocolCheck
-from t2v_eval.checks.blind import BlindList, blind_list
 from t2v_eval.checks.motion import ruled_out
 from t2v_eval.checks.written import findings
 from t2v_eval.checks.written.complete_list import read_flags
-from t2v_eval.checks.written.protocols import load_protocol
 from t2v_eval.core import CheckResult, Event, Finding, Prompt, Record, Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import Transcript
-from t2v_eval.video.frame import Frame, VideoFrames
+from t2v_eval.video.frame import Frame, Sampling, VideoFrames
 from t2v_eval.video.reader import Video
+
+
+class Wording(Record):
+    text: str
+    output_tokens: int = 0  # typical lengths of the reply, for estimates
+    output_tokens_per_event: int = 0
+
+    def reply_tokens(self, events: int) -> int:
+        return self.output_tokens + self.output_tokens_per_event * events
+
+
+class Protocol(Record):
+    name: str
+    version: int
+    votes: dict[str, int]  # for a paid judge and for a free one
+    sampling: dict[str, Sampling]  # likewise
+    events_per_sample: int = 1
+    most_samples: int = 1
+    actions_need_motion: bool = False
+    temperatures: tuple[float, ...]  # by vote; the last one serves the rest
+    requests: dict[str, Wording]
+
+    def temperature(self, vote: int) -> float:
+        return self.temperatures[min(vote, len(self.temperatures) - 1)]
+
+
+def load_protocol(name: str) -> Protocol:
+    return Protocol(**tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8")))
 
 
 class _Settings(Record):

@@ -3,13 +3,13 @@
 from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.gestures import GESTURES
 from t2v_eval.generators.animatic.scene import DOOR_X, HEAD_Y, WALL_Y, Framing
-from t2v_eval.generators.animatic.stage import CARRYING, DOORWAY_SIZE, WITHIN_REACH, Stage
+from t2v_eval.generators.animatic.stage import CARRYING, DOORWAY_SIZE, WITHIN_REACH, Blocking
 from t2v_eval.generators.animatic.stock_movements import act_out, busy_hands
 
 ELSEWHERE = "hallway"  # where someone who is in no room takes a call
 
 
-class Actions(Stage):
+class Actions(Blocking):
     def play_enter(self, beat: Beat, actor: str) -> None:
         self.room = beat.room or self.room
         if beat.thing:

@@ -8,10 +8,8 @@ from t2v_eval.core import Place, Story
 from t2v_eval.generators.animatic.artwork import TINTS, Drawing, draw_thing, drawing
 from t2v_eval.generators.animatic.backdrop import draw_backdrop, draw_door
 from t2v_eval.generators.animatic.figure import draw_figure, draw_speech
-from t2v_eval.generators.animatic.furniture import furniture, resting_point
-from t2v_eval.generators.animatic.looks import looks
 from t2v_eval.generators.animatic.pen import Pen
-from t2v_eval.generators.animatic.scene import FURNITURE_Y, FloorPlan, Framing, Scene
+from t2v_eval.generators.animatic.scene import FURNITURE_Y, FloorPlan, Framing, Scene, furniture, looks, resting_point
 
 OVERSAMPLING = 2  # Pillow does not smooth edges
 

@@ -10,7 +10,7 @@ from t2v_eval.core import Beat, Opening, Story
 from t2v_eval.generators.animatic import sightlines
 from t2v_eval.generators.animatic.actions import ELSEWHERE, Actions
 from t2v_eval.generators.animatic.scene import DOOR_X, FloorPlan
-from t2v_eval.generators.animatic.stage import Keyframes, Timing
+from t2v_eval.generators.animatic.stage import BeatTiming, Keyframes
 from t2v_eval.generators.animatic.stock_movements import prop_in
 
 LOOKING = ("watch", "peek")
@@ -18,19 +18,19 @@ LOOKING = ("watch", "peek")
 
 def direct(story: Story) -> Keyframes:
     sets: defaultdict[str, FloorPlan] = defaultdict(FloorPlan)
-    Director(story, sets).film()  # a rehearsal, which finds out who and what each room must hold
-    film = Director(story, sets).film()
+    Animator(story, sets).film()  # a rehearsal, which finds out who and what each room must hold
+    film = Animator(story, sets).film()
     return film.within(story.seconds) if story.seconds else film
 
 
-class Director(Actions):
+class Animator(Actions):
     def __init__(self, story: Story, sets: defaultdict[str, FloorPlan]) -> None:
         super().__init__(story, sets)
         self._story = story
         self._set_up_opening()
 
     def film(self) -> Keyframes:
-        beats, timings = self._story.beats, list[Timing]()
+        beats, timings = self._story.beats, list[BeatTiming]()
         opens_with_sightline = bool(self._story.opening and beats and beats[0].sightline)
         if not opens_with_sightline:
             self.play(0)
@@ -41,7 +41,7 @@ class Director(Actions):
             start = self.time
             self._perform(beat, beats[index + 1 :])
             literal = bool(beat.actor) and not beat.text and beat.action not in ("act", "handle")
-            timings.append(Timing(index, beat.action, start, self.time, literal))
+            timings.append(BeatTiming(index, beat.action, start, self.time, literal))
             if not _lasts(beat):
                 for earlier in range(len(timings) - 2, -1, -1):
                     if not _lasts(beats[timings[earlier].beat]):

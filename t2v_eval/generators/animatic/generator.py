@@ -11,13 +11,13 @@ from t2v_eval.errors import InputError, Refused
 from t2v_eval.generators.animatic.camera import Camera
 from t2v_eval.generators.animatic.director import direct
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.video.writer import write_video
 
 DRAWING_VERSION = 1  # raise it whenever a story would be drawn differently
 
 
-class Settings(Record):
+class AnimaticSettings(Record):
     width: int = Field(640, ge=64, le=3840, multiple_of=2)
     height: int = Field(360, ge=36, le=3840, multiple_of=2)
     fps: int = Field(12, ge=2, le=60)
@@ -27,7 +27,7 @@ class Animatic(Generator):
     def __init__(self, name: str, options: GeneratorOptions) -> None:
         if options.checkpoint:
             raise InputError("The animatic has no weights. Leave out --checkpoint.")
-        self._settings = read_settings(Settings, options.settings, "--set")
+        self._settings = read_settings(AnimaticSettings, options.settings, "--set")
         self.info = GeneratorInfo(
             name=name,
             kind="drawing",

@@ -2,50 +2,50 @@
 
 from collections.abc import Callable
 
-from t2v_eval.generators.animatic.stage import Stage
+from t2v_eval.generators.animatic.stage import Blocking
 
-Movement = Callable[[Stage, str, str | None], None]
+Movement = Callable[[Blocking, str, str | None], None]
 
 
-def _point(stage: Stage, actor: str, target: str | None) -> None:
+def _point(stage: Blocking, actor: str, target: str | None) -> None:
     stage.pose(actor, pointing=True)
     stage.hand(actor, 100, -176)
     stage.play(0.3)
     stage.play(1.1)
 
 
-def _nod(stage: Stage, actor: str, target: str | None) -> None:
+def _nod(stage: Blocking, actor: str, target: str | None) -> None:
     for tilt in (1.0, -0.5) * 3:
         stage.pose(actor, head=(0.0, 12 * tilt), turn=(stage.poses[actor].side * 0.4, tilt))
         stage.play(0.26)
 
 
-def _shake_head(stage: Stage, actor: str, target: str | None) -> None:
+def _shake_head(stage: Blocking, actor: str, target: str | None) -> None:
     for turn in (1.0, -1.0) * 3:
         stage.pose(actor, head=(9 * turn, 0.0), turn=(turn, 0.0))
         stage.play(0.26)
 
 
-def _wave(stage: Stage, actor: str, target: str | None) -> None:
+def _wave(stage: Blocking, actor: str, target: str | None) -> None:
     for x in (78, 112) * 3:
         stage.hand(actor, x, -262)
         stage.play(0.26)
 
 
-def _shrug(stage: Stage, actor: str, target: str | None) -> None:
+def _shrug(stage: Blocking, actor: str, target: str | None) -> None:
     stage.hands(actor, 98, -190)
     stage.pose(actor, head=(6.0, 14.0), turn=(0.0, -0.4))
     stage.play(0.35)
     stage.play(1.0)
 
 
-def _cross_arms(stage: Stage, actor: str, target: str | None) -> None:
+def _cross_arms(stage: Blocking, actor: str, target: str | None) -> None:
     stage.pose(actor, left=(32.0, -150.0), right=(-32.0, -140.0))
     stage.play(0.35)
     stage.play(1.1)
 
 
-def _hug(stage: Stage, actor: str, target: str | None) -> None:
+def _hug(stage: Blocking, actor: str, target: str | None) -> None:
     if target is None:
         return _cross_arms(stage, actor, None)
     start = stage.poses[actor].x
@@ -62,7 +62,7 @@ def _hug(stage: Stage, actor: str, target: str | None) -> None:
     return None
 
 
-def _pat(stage: Stage, actor: str, target: str | None) -> None:
+def _pat(stage: Blocking, actor: str, target: str | None) -> None:
     if target:
         stage.approach(actor, target, 130)
     shoulder = -186 * stage.poses[target or actor].size / stage.poses[actor].size
@@ -71,7 +71,7 @@ def _pat(stage: Stage, actor: str, target: str | None) -> None:
         stage.play(0.25)
 
 
-def _step_back(stage: Stage, actor: str, target: str | None) -> None:
+def _step_back(stage: Blocking, actor: str, target: str | None) -> None:
     pose = stage.poses[actor]
     stage.hands(actor, 44, -176)
     stage.pose(actor, x=pose.x - pose.side * 70, stride=pose.stride + 2, head=(pose.side * -10.0, 0.0))
@@ -79,7 +79,7 @@ def _step_back(stage: Stage, actor: str, target: str | None) -> None:
     stage.play(0.5)
 
 
-def _clap(stage: Stage, actor: str, target: str | None) -> None:
+def _clap(stage: Blocking, actor: str, target: str | None) -> None:
     for apart in (46, 9) * 4:
         stage.hands(actor, apart, -164)
         stage.play(0.2)

@@ -4,9 +4,11 @@ Units are about half a centimetre. People walk along y = 0, and y grows downward
 """
 
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from itertools import cycle
+from typing import Any, TypeVar, get_args
 
-from t2v_eval.core import Emotion, Place
+from t2v_eval.core import Emotion, Look, Place, Story
+from t2v_eval.generators.animatic.artwork import Drawing, drawing
 from t2v_eval.generators.animatic.pen import Point
 
 WALL_Y = -70.0
@@ -115,3 +117,35 @@ def between(before: T, after: T, share: float) -> T:
         value = replace(after, **{name: between(getattr(before, name), getattr(after, name), share) for name in names})
     result: T = value
     return result
+
+
+PLAIN_VIEW = Place(name="display stand", preposition="on")  # holds what a story gives no place
+
+
+def furniture(name: str) -> Drawing:
+    return drawing("furniture", name, "container")
+
+
+def resting_point(place: Place) -> Point:
+    parts = furniture(place.name).parts
+    top = -float(parts["top"])
+    if place.preposition == "under":
+        return 0.0, 6.0
+    if place.preposition == "behind":
+        return -30.0, min(-20.0, top + 50)
+    return 0.0, -float(parts.get("inside", -top)) if place.preposition == "in" else top
+
+
+def looks(story: Story) -> dict[str, Look]:
+    known = {person.name: person.look for person in story.cast if person.look}
+    genders = {person.name: person.gender for person in story.cast}
+    choices = {name: get_args(field.annotation) for name, field in Look.model_fields.items()}
+    worn = {look.colour for look in known.values()}
+    colours = cycle([colour for colour in choices["colour"] if colour not in worn] or choices["colour"])
+    named = [*genders, *story.present, *(name for beat in story.beats for name in (beat.actor, beat.target) if name)]
+    for index, name in enumerate(dict.fromkeys(named)):
+        if name not in known:
+            look = {part: options[index % len(options)] for part, options in choices.items()}
+            look |= {"gender": genders.get(name) or look["gender"], "age": "young", "colour": next(colours)}
+            known[name] = Look.model_validate(look)
+    return known

@@ -2,13 +2,13 @@
 
 from t2v_eval.core import Sightline
 from t2v_eval.generators.animatic.scene import DOOR_X
-from t2v_eval.generators.animatic.stage import Stage
+from t2v_eval.generators.animatic.stage import Blocking
 
 ON_THE_WALL = ("window", "television", "mirror", "painting", "clock", "flock of birds")
 BOOK = "open book"
 
 
-def take_up(stage: Stage, person: str, sightline: Sightline) -> None:
+def take_up(stage: Blocking, person: str, sightline: Sightline) -> None:
     if sightline.outside:
         stage.stand_outside(person)
         stage.pose(person, x=DOOR_X + 20)
@@ -37,12 +37,12 @@ def take_up(stage: Stage, person: str, sightline: Sightline) -> None:
         _point(stage, sightline.pointer, at_the_act=sightline.faces_act)
 
 
-def _watch(stage: Stage, name: str) -> None:
+def _watch(stage: Blocking, name: str) -> None:
     stage.onlookers.append(name)
     stage.pose(name, back=False, turn=(1.0, 0.0))
 
 
-def _read(stage: Stage, name: str) -> None:
+def _read(stage: Blocking, name: str) -> None:
     stage.onlookers.append(name)
     stage.averted.append(name)
     stage.hold(name, BOOK)
@@ -50,7 +50,7 @@ def _read(stage: Stage, name: str) -> None:
     stage.hand(name, 34, -140)
 
 
-def _point(stage: Stage, name: str, at_the_act: bool) -> None:
+def _point(stage: Blocking, name: str, at_the_act: bool) -> None:
     stage.onlookers.append(name)
     stage.averted.append(name)
     stage.pose(name, pointing=True, side=1, turn=(1.0, 0.0 if at_the_act else -1.0))

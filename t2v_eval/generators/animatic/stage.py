@@ -7,13 +7,12 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from t2v_eval.core import Place, Story
-from t2v_eval.generators.animatic.furniture import PLAIN_VIEW, furniture, resting_point
-from t2v_eval.generators.animatic.looks import looks
 from t2v_eval.generators.animatic.pen import Point
 from t2v_eval.generators.animatic.scene import (
     DOOR_X,
     FURNITURE_Y,
     LEFT_AT_REST,
+    PLAIN_VIEW,
     RIGHT_AT_REST,
     WALL_Y,
     FloorPlan,
@@ -21,6 +20,9 @@ from t2v_eval.generators.animatic.scene import (
     Pose,
     Scene,
     between,
+    furniture,
+    looks,
+    resting_point,
 )
 
 CARRYING: Point = (66.0, -138.0)
@@ -30,7 +32,7 @@ DOORWAY_SIZE = 0.88
 MOST_PAUSE_CUT = 0.7
 
 
-class Timing(NamedTuple):
+class BeatTiming(NamedTuple):
     """When a beat is on screen, in seconds. `literal` is false where a stock movement stands for free text."""
 
     beat: int
@@ -44,7 +46,7 @@ class Timing(NamedTuple):
 class Keyframes:
     keys: list[tuple[float, Scene]]
     sets: dict[str, FloorPlan]
-    timings: list[Timing]
+    timings: list[BeatTiming]
 
     @property
     def duration(self) -> float:
@@ -67,7 +69,7 @@ class Keyframes:
         return between(before, after, share * share * (3 - 2 * share))
 
 
-class Stage:
+class Blocking:
     def __init__(self, story: Story, sets: defaultdict[str, FloorPlan]) -> None:
         self.sets = sets
         self.room = story.setting

@@ -4,7 +4,7 @@ import re
 
 from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.artwork import find
-from t2v_eval.generators.animatic.stage import Stage
+from t2v_eval.generators.animatic.stage import Blocking
 
 _SHOWN = re.compile(r"\b(?:holding up|showing|wiggling|tapping|picks up) (?:the|an?) ((?:(?!and )[\w-]+ ?){1,3})")
 
@@ -15,12 +15,12 @@ def prop_in(beat: Beat) -> str | None:
     return found[1].strip() if found and find("things", found[1].strip()) else None
 
 
-def act_out(stage: Stage, actor: str, text: str) -> None:
+def act_out(stage: Blocking, actor: str, text: str) -> None:
     movement = next((move for verbs, move in _MOVEMENTS if re.search(rf"\b({verbs})\b", text)), busy_hands)
     (movement if stage.poses[actor].holding else busy_hands)(stage, actor)
 
 
-def busy_hands(stage: Stage, actor: str) -> None:
+def busy_hands(stage: Blocking, actor: str) -> None:
     side = stage.poses[actor].side
     for lift in (0, 18) * 3:
         other = (side * 22.0, -160.0 + lift)
@@ -29,20 +29,20 @@ def busy_hands(stage: Stage, actor: str) -> None:
         stage.play(0.26)
 
 
-def _hold_up(stage: Stage, actor: str) -> None:
+def _hold_up(stage: Blocking, actor: str) -> None:
     stage.hand(actor, 104, -216)
     stage.play(0.4)
     stage.play(1.1)
 
 
-def _taste(stage: Stage, actor: str) -> None:
+def _taste(stage: Blocking, actor: str) -> None:
     for mouth in (1.0, 0.0) * 2:
         stage.hand(actor, 60 - 30 * mouth, -176 - 14 * mouth)
         stage.pose(actor, mouth=mouth)
         stage.play(0.4)
 
 
-def _drop(stage: Stage, actor: str) -> None:
+def _drop(stage: Blocking, actor: str) -> None:
     stage.hand(actor, 104, -170)
     stage.play(0.4)
     stage.play(0.2)
@@ -52,7 +52,7 @@ def _drop(stage: Stage, actor: str) -> None:
     stage.drop(actor)
 
 
-def _swing(stage: Stage, actor: str) -> None:
+def _swing(stage: Blocking, actor: str) -> None:
     for x, y in ((86, -240), (116, -140)) * 3:
         stage.hand(actor, x, y)
         stage.play(0.26)

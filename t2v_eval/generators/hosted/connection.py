@@ -13,7 +13,6 @@ from typing import Any
 import httpx2
 
 from t2v_eval.errors import InputError, Stopped
-from t2v_eval.generators.hosted.errors import NotFound
 from t2v_eval.generators.hosted.models import Vendor
 from t2v_eval.utils.http import (
     MOST_REPLY_BYTES,
@@ -28,11 +27,20 @@ from t2v_eval.utils.http import (
     within,
 )
 
+
+class JobFailed(Exception):
+    """The provider says that the job ended without a video, so another one is not a second payment for it."""
+
+
+class NotFound(Exception):
+    """The job or its file is no longer there."""
+
+
 MAX_REDIRECTS = 5
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpResponse:
     status: int
     body: Any  # None unless it is JSON
     text: str
@@ -66,7 +74,7 @@ class Connection(Service):
         theirs, ours = httpx2.URL(url), httpx2.URL(self._base)
         return (theirs.scheme, theirs.host, theirs.port) == (ours.scheme, ours.host, ours.port)
 
-    def call(self, method: str, path: str, body: Any = None, **query: str) -> Reply:
+    def call(self, method: str, path: str, body: Any = None, **query: str) -> HttpResponse:
         """Send a request to a path on the API, or a whole address. Nothing is retried and no redirect followed."""
         url = self._base + path if path.startswith("/") else path
         headers = self._headers | (self._on_post if method == "POST" else {}) if self.is_api(url) else {}
@@ -78,7 +86,7 @@ class Connection(Service):
             parsed = json.loads(text)
         except ValueError:
             parsed = None
-        return Reply(response.status_code, parsed, text, asked_wait(response.headers, text))
+        return HttpResponse(response.status_code, parsed, text, asked_wait(response.headers, text))
 
     def _receive(self, request: httpx2.Request) -> tuple[httpx2.Response, bytearray]:
         content = bytearray()
@@ -116,7 +124,7 @@ class Connection(Service):
                 if time.monotonic() > deadline + file.tell() / SLOWEST_TRANSFER:
                     raise TimedOut("the download was too slow")
 
-    def fault_of(self, reply: Reply) -> Exception:
+    def fault_of(self, reply: HttpResponse) -> Exception:
         """What an error status means, where the provider gives it no meaning of its own."""
         if error := self.error_for(reply.status, str(reply), reply.wait, reply.text):
             return error

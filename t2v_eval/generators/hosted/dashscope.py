@@ -1,7 +1,6 @@
 """Alibaba's hosted Wan, through DashScope."""
 
-from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.errors import NotFound
+from t2v_eval.generators.hosted.connection import HttpResponse, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 
 _REFUSED = ("DataInspectionFailed", "IPInfringementSuspect")
@@ -28,7 +27,7 @@ class DashScope(VideoProvider):
         self.note_rewriting(handle, task)
         return str(task["video_url"]) if task["task_status"] == "SUCCEEDED" else None
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         """An error has a `code` at the top, also inside HTTP 200."""
         code = reply.body.get("code") if isinstance(reply.body, dict) else None
         if code in _REFUSED:

@@ -1,7 +1,6 @@
 """fal's queue, which reaches Pika and many other models."""
 
-from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.errors import JobFailed
+from t2v_eval.generators.hosted.connection import HttpResponse, JobFailed
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider, given
 
 
@@ -32,7 +31,7 @@ class Fal(VideoProvider):
     def _on_api(self, url: str | None) -> str | None:
         return url if url and self.connection.is_api(url) else None
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         if reply.status == 403 and "exhausted balance" in reply.text.lower():
             return self.connection.no_money(reply)
         if reply.status != 422:

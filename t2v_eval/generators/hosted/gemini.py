@@ -3,8 +3,7 @@
 import base64
 import re
 
-from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.errors import JobFailed
+from t2v_eval.generators.hosted.connection import HttpResponse, JobFailed
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 from t2v_eval.utils.http import GOOGLE_NO_MONEY
 
@@ -50,7 +49,7 @@ class Gemini(VideoProvider):
             raise JobFailed("Google could not process the video's file")
         return f"{path}:download?alt=media" if state == "ACTIVE" else None
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         if reply.status == 400 and "API_KEY_INVALID" in reply.text:
             return self.connection.bad_key(reply.status)
         if reply.status in {403, 429} and GOOGLE_NO_MONEY.search(reply.text):

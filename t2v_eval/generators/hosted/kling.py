@@ -1,7 +1,6 @@
 """Kling's current API, the only one here in which a job can be found again by a name of ours."""
 
-from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.errors import NotFound
+from t2v_eval.generators.hosted.connection import HttpResponse, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 from t2v_eval.utils.http import NotAccepted, OutcomeUnknown
 
@@ -34,7 +33,7 @@ class Kling(VideoProvider):
             return None
         return str({output["type"]: output["url"] for output in task["outputs"]}["video"])
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         code = reply.body.get("code") if isinstance(reply.body, dict) else None
         if not code or not isinstance(code, int):
             return None

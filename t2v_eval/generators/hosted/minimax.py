@@ -2,8 +2,7 @@
 
 import re
 
-from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.errors import NotFound
+from t2v_eval.generators.hosted.connection import HttpResponse, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 from t2v_eval.utils.http import NotAccepted, OutcomeUnknown
 
@@ -27,7 +26,7 @@ class MiniMax(VideoProvider):
             raise self.refusal(why) if str(error.get("code")) in map(str, _REFUSED) else self.failure(why)
         return None
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         if not (isinstance(reply.body, dict) and reply.body.get("type") == "error"):
             return None
         code = re.search(r"\((\d+)\)\s*$", str(reply.body["error"].get("message")))
@@ -41,7 +40,7 @@ class MiniMax(VideoProvider):
             "duration": output.seconds,
         } | self.model.fixed
 
-    def _fault_of(self, code: int, reply: Reply) -> Exception:
+    def _fault_of(self, code: int, reply: HttpResponse) -> Exception:
         faults = {
             1002: NotAccepted(str(reply), reply.wait),
             1004: self.connection.bad_key(reply.status),
@@ -68,7 +67,7 @@ class Hailuo(MiniMax):
             return None
         return str(self.call("GET", "/v1/files/retrieve", file_id=str(task["file_id"]))["file"]["download_url"])
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         """v1 reports its errors inside HTTP 200."""
         body = reply.body if isinstance(reply.body, dict) else {}
         code = (body.get("base_resp") or {}).get("status_code")

@@ -6,8 +6,7 @@ from typing import Any
 
 from t2v_eval.core import Record
 from t2v_eval.errors import Refused
-from t2v_eval.generators.hosted.connection import Connection, Reply
-from t2v_eval.generators.hosted.errors import JobFailed
+from t2v_eval.generators.hosted.connection import Connection, HttpResponse, JobFailed
 from t2v_eval.generators.hosted.models import HostedModel
 from t2v_eval.generators.hosted.settings import OutputSettings
 from t2v_eval.utils.http import excerpt
@@ -51,7 +50,7 @@ class Provider(ABC):
         return reply.body
 
     @abstractmethod
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         """The errors to which this provider gives a meaning of its own."""
 
     def note_rewriting(self, handle: JobHandle, result: dict[str, Any]) -> None:

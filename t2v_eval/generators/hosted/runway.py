@@ -1,6 +1,6 @@
 """Runway's API, for its own model and those that it resells."""
 
-from t2v_eval.generators.hosted.connection import Reply
+from t2v_eval.generators.hosted.connection import HttpResponse
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider, given
 
 
@@ -21,5 +21,5 @@ class Runway(VideoProvider):
             raise self.failure(f"{task.get('failureCode') or task['status']}: {task.get('failure')}")
         return str(task["output"][0]) if task["status"] == "SUCCEEDED" else None
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         return self.connection.no_money(reply) if reply.status == 400 and "credit" in reply.text.lower() else None

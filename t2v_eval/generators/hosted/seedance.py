@@ -1,7 +1,6 @@
 """ByteDance's Seedance, through Volcengine's Ark API."""
 
-from t2v_eval.generators.hosted.connection import Reply
-from t2v_eval.generators.hosted.errors import JobFailed
+from t2v_eval.generators.hosted.connection import HttpResponse, JobFailed
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 
 _TASKS = "/api/v3/contents/generations/tasks"
@@ -23,7 +22,7 @@ class Seedance(VideoProvider):
         self.note_rewriting(handle, task)
         return str(task["content"]["video_url"]) if task["status"] == "succeeded" else None
 
-    def fault_in(self, reply: Reply) -> Exception | None:
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
         if reply.status < 400:
             return None
         if "Overdue" in reply.text:

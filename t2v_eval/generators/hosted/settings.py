@@ -9,7 +9,7 @@ from pydantic import Field
 from t2v_eval.core import Record
 from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.hosted.models import HostedModel
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 
 
 class OutputSettings(Record):
@@ -25,7 +25,7 @@ class OutputSettings(Record):
     extra: dict[str, Any] = {}  # further fields of the request
 
 
-class ClientSettings(Record):
+class ServiceSettings(Record):
     """Settings that change only speed and accounting."""
 
     concurrency: int | None = Field(None, ge=1, le=200)
@@ -36,14 +36,14 @@ class ClientSettings(Record):
     attempts: int = Field(8, ge=1, le=100)
 
 
-def read(model: HostedModel, given: Mapping[str, Any]) -> tuple[OutputSettings, ClientSettings]:
+def read(model: HostedModel, given: Mapping[str, Any]) -> tuple[OutputSettings, ServiceSettings]:
     if secret := next((key for key in given if re.search(r"(^|_)(key|secret|token)$", key.lower())), None):
         raise InputError(f"--set {secret} would be stored in the run. Put the key in {model.vendor.keys[0]}.")
     ours = {"shots", "limit", *model.defaults, *(("seconds", "resolution", "ratio", "seeded") if model.open else ())}
-    extra = {key: value for key, value in given.items() if key not in ours | ClientSettings.model_fields.keys()}
+    extra = {key: value for key, value in given.items() if key not in ours | ServiceSettings.model_fields.keys()}
     for key in extra:
         if not model.open or key in {"prompt", "promptText", "model", "seed"}:
-            raise unknown("--set key", key, ours | ClientSettings.model_fields.keys())
+            raise unknown("--set key", key, ours | ServiceSettings.model_fields.keys())
     chosen = model.defaults | {key: value for key, value in given.items() if key in ours}
     output = read_settings(
         OutputSettings, {"seeded": model.seeded, "limit": model.limit, **chosen, "extra": extra}, "--set"
@@ -52,4 +52,4 @@ def read(model: HostedModel, given: Mapping[str, Any]) -> tuple[OutputSettings, 
         allowed = list(range(options["from"], options["to"] + 1)) if isinstance(options, dict) else options
         if getattr(output, key) not in allowed:
             raise InputError(f"--set {key}={chosen[key]}: {model.id} takes {', '.join(map(str, allowed))}.")
-    return output, read_settings(ClientSettings, given, "--set", others=True)
+    return output, read_settings(ServiceSettings, given, "--set", others=True)

@@ -1,5 +1,7 @@
 """One image per event, each drawn with the earlier ones as references, joined into a clip."""
 
+import base64
+from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -10,12 +12,36 @@ from t2v_eval.core import Prompt
 from t2v_eval.errors import ItemError
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
-from t2v_eval.generators.hosted.images import Images
+from t2v_eval.generators.hosted.connection import HttpResponse
 from t2v_eval.generators.hosted.paid import PaidGenerator
-from t2v_eval.generators.hosted.provider import JobHandle
+from t2v_eval.generators.hosted.provider import JobHandle, Provider
 from t2v_eval.utils.files import replacing
-from t2v_eval.utils.http import OutcomeUnknown
+from t2v_eval.utils.http import OPENAI_NO_MONEY, OutcomeUnknown
 from t2v_eval.video.writer import write_video
+
+MAX_REFERENCES = 16
+
+
+class Images(Provider):
+    def draw(self, text: str, references: Sequence[bytes]) -> bytes:
+        """A JPEG."""
+        output = self.output
+        body: dict[str, object] = {"model": self.model.id, "prompt": text, "size": output.resolution}
+        body |= {"quality": output.quality, "output_format": "jpeg"}
+        if references:
+            kept = [references[0], *references[1:][1 - MAX_REFERENCES :]]
+            images = [{"image_url": f"data:image/jpeg;base64,{base64.b64encode(image).decode()}"} for image in kept]
+            body |= {"images": images, "store": False}
+        reply = self.call("POST", "/images/edits" if references else "/images/generations", body)
+        return base64.b64decode(reply["data"][0]["b64_json"])
+
+    def fault_in(self, reply: HttpResponse) -> Exception | None:
+        if reply.status < 400:
+            return None
+        if "moderation_blocked" in reply.text:
+            return self.refusal(reply.text)
+        return self.connection.no_money(reply) if OPENAI_NO_MONEY.search(reply.text) else None
+
 
 FPS = 8
 _PANEL = (

@@ -13,9 +13,9 @@ from typing import TypeVar
 
 from t2v_eval.core import Record, digest
 from t2v_eval.errors import InputError, ItemError, Refused, Stopped
-from t2v_eval.generators.hosted.errors import JobFailed, NotFound
+from t2v_eval.generators.hosted.connection import JobFailed, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider
-from t2v_eval.generators.hosted.settings import ClientSettings
+from t2v_eval.generators.hosted.settings import ServiceSettings
 from t2v_eval.generators.receipts import receipt_file, write_receipt
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import write_text
@@ -28,7 +28,7 @@ MOST_UNKNOWN_IN_A_ROW = 5
 JOB, FOUND_ID = "job.json", "job-id.txt"
 
 
-class Job(Record):
+class SubmittedJob(Record):
     token: str
     ticket: JobHandle | None = None  # the name under which it is stored
 
@@ -37,7 +37,7 @@ class JobSubmitter:
     """Submits one generator's paid jobs."""
 
     def __init__(
-        self, provider: Provider, limits: ClientSettings, price: float | None, budget: Budget, resend: bool
+        self, provider: Provider, limits: ServiceSettings, price: float | None, budget: Budget, resend: bool
     ) -> None:
         self.price, self.resend = price, resend
         self._unknown_in_a_row = 0
@@ -53,7 +53,7 @@ class JobSubmitter:
             if job and not (self._provider.can_look_up or (is_old and self.resend)):
                 break
             # The token is kept, so that a provider that holds tokens unique stops a request that was only slow.
-            job, is_old = Job(token=job.token if job else uuid.uuid4().hex), False
+            job, is_old = SubmittedJob(token=job.token if job else uuid.uuid4().hex), False
             try:
                 return self.with_retries(partial(self._send, folder, job, send), NotAccepted)
             except OutcomeUnknown:
@@ -84,7 +84,7 @@ class JobSubmitter:
         if self.closing.wait(min(seconds, 3600)):
             raise Stopped("Stopped while waiting. The same command goes on from there.")
 
-    def _send(self, folder: Path, job: Job, send: Callable[[str], JobHandle]) -> JobHandle:
+    def _send(self, folder: Path, job: SubmittedJob, send: Callable[[str], JobHandle]) -> JobHandle:
         if self._unknown_in_a_row >= MOST_UNKNOWN_IN_A_ROW and not self._provider.can_look_up:
             raise Stopped(
                 f"{self._unknown_in_a_row} paid requests in a row got no clear answer, so no more are sent. "
@@ -109,25 +109,25 @@ class JobSubmitter:
             book(self.price or 0)
         return self._accept(folder, job, handle)
 
-    def _accept(self, folder: Path, job: Job, handle: JobHandle) -> JobHandle:
-        _write(folder, Job(token=job.token, ticket=handle))
+    def _accept(self, folder: Path, job: SubmittedJob, handle: JobHandle) -> JobHandle:
+        _write(folder, SubmittedJob(token=job.token, ticket=handle))
         write_receipt(folder, digest(handle.id), self.price)
         return handle
 
-    def _held(self, folder: Path) -> Job | None:
+    def _held(self, folder: Path) -> SubmittedJob | None:
         """A damaged record stood for a job that may have been paid for, and has no token to look that up by."""
         try:
-            return Job.model_validate_json((folder / JOB).read_bytes())
+            return SubmittedJob.model_validate_json((folder / JOB).read_bytes())
         except FileNotFoundError:
             return None
         except ValueError:
             if found := _found(folder):
-                return Job(token=uuid.uuid4().hex, ticket=found)
+                return SubmittedJob(token=uuid.uuid4().hex, ticket=found)
             if self.resend:
                 return None
             raise ItemError(self._unknown_fate(folder, f"its record {folder / JOB} is damaged")) from None
 
-    def _trace(self, folder: Path, job: Job) -> JobHandle | None:
+    def _trace(self, folder: Path, job: SubmittedJob) -> JobHandle | None:
         return _found(folder) or self.with_retries(lambda: self._provider.look_up(job.token))
 
     def _unknown_fate(self, folder: Path, why: str = "no answer was recorded") -> str:
@@ -163,5 +163,5 @@ def _found(folder: Path) -> JobHandle | None:
     return JobHandle(id=words[0]) if words else None
 
 
-def _write(folder: Path, job: Job) -> None:
+def _write(folder: Path, job: SubmittedJob) -> None:
     write_text(folder / JOB, job.model_dump_json(exclude_none=True))

@@ -8,7 +8,7 @@ from t2v_eval.core import Prompt
 from t2v_eval.errors import ItemError, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
-from t2v_eval.generators.hosted.errors import JobFailed, NotFound
+from t2v_eval.generators.hosted.connection import JobFailed, NotFound
 from t2v_eval.generators.hosted.paid import PaidGenerator
 from t2v_eval.generators.hosted.provider import JobHandle, VideoProvider
 from t2v_eval.video.reader import Video

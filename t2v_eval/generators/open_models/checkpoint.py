@@ -22,7 +22,7 @@ _WEIGHTS = re.compile(  # a whole file, or the index of its shards
 )
 
 
-class Weights(NamedTuple):
+class WeightFiles(NamedTuple):
     variant: str | None
     files: list[str]
 
@@ -60,7 +60,7 @@ class Checkpoint:
             raise Unavailable(f"{self.source} has nothing in {name}/. The checkpoint is incomplete.")
         return files[0].parent
 
-    def weights(self, parts: Iterable[str], variant: str | None) -> dict[str, Weights]:
+    def weights(self, parts: Iterable[str], variant: str | None) -> dict[str, WeightFiles]:
         """The files to load for each part that has any: of this variant, else the plain ones, else another variant."""
 
         def variant_of(match: re.Match[str]) -> str | None:
@@ -75,7 +75,7 @@ class Checkpoint:
         found = {}
         for part in parts:
             if best := max((match for match in matches if match["part"] == part), key=rank, default=None):
-                found[part] = Weights(variant_of(best), self._shards(part, best[0]) if best["index"] else [best[0]])
+                found[part] = WeightFiles(variant_of(best), self._shards(part, best[0]) if best["index"] else [best[0]])
         if variant and all(weights.variant != variant for weights in found.values()):
             raise InputError(f"{self.source} has no weights of the variant {variant!r}.")
         return found
@@ -83,11 +83,11 @@ class Checkpoint:
     def has_weights(self) -> bool:
         return isinstance(self.source, Path) or any(self._folder.glob("*/*.safetensors"))
 
-    def parameters(self, weights: Weights) -> int:
+    def parameters(self, weights: WeightFiles) -> int:
         """The number of parameters, from the files' headers alone (for a .bin file, from its size)."""
         return sum(map(self._count, weights.files))
 
-    def fetch(self, parts: Iterable[str], weights: Iterable[Weights]) -> Path:
+    def fetch(self, parts: Iterable[str], weights: Iterable[WeightFiles]) -> Path:
         """Download these parts, without other formats or variants of the weights, and return the local folder."""
         wanted = self._small_files(parts) + [name for part in weights for name in part.files]
         if absent := sum(self._listing[name] for name in wanted if not (self._folder / name).exists()):

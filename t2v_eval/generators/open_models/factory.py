@@ -11,10 +11,10 @@ from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint
 from t2v_eval.generators.open_models.generator import DiffusersGenerator
 from t2v_eval.generators.open_models.presets import VCHITECT, Preset, load_presets
-from t2v_eval.generators.open_models.settings import CALL_NAMES, Settings, call_defaults, with_own_names
+from t2v_eval.generators.open_models.settings import CALL_NAMES, PipelineSettings, call_defaults, with_own_names
 from t2v_eval.generators.open_models.vchitect import CONFIG, VchitectGenerator
 from t2v_eval.utils import log
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 
 LOCAL_WEIGHTS = Path("checkpoints")
 _AS_PLUGIN = "Run it as a plug-in instead (docs/adding-a-model.md)."
@@ -22,7 +22,7 @@ _AS_PLUGIN = "Run it as a plug-in instead (docs/adding-a-model.md)."
 
 def pipeline_generator(name: str, options: GeneratorOptions) -> DiffusersGenerator:
     presets, given = load_presets(), with_own_names(options.settings)
-    revision = read_settings(Settings, given, "--set", others=True).revision
+    revision = read_settings(PipelineSettings, given, "--set", others=True).revision
     name = next((known for known, preset in presets.items() if preset.model == name and not Path(name).exists()), name)
     source: Path | str
     if preset := presets.get(name):
@@ -78,7 +78,9 @@ def _recognised(name: str, source: Path | str, revision: str | None, has_fps: bo
     if needed := [key for key in required if key not in ("self", "prompt")]:
         raise InputError(f"{source} holds a {kind}, which needs {', '.join(needed)} besides a prompt. {_AS_PLUGIN}")
     if not has_fps and "fps" not in call_defaults(parameters):
-        log.warning("%s does not say its frame rate, so %g is assumed; --set fps changes it.", name, Settings().fps)
+        log.warning(
+            "%s does not say its frame rate, so %g is assumed; --set fps changes it.", name, PipelineSettings().fps
+        )
     return Preset(kind, frame_step=1, size_step=1)
 
 

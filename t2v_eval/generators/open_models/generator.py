@@ -15,13 +15,13 @@ from PIL import ImageOps
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra, unknown
 from t2v_eval.generators.base import CHAIN, Clip, ClipRequest, Generator, GeneratorInfo, Workload
-from t2v_eval.generators.open_models import machine, memory, preparing
-from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint, Weights, lora_file
+from t2v_eval.generators.open_models import machine, preparing
+from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint, WeightFiles, lora_file
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.presets import Preset
 from t2v_eval.generators.open_models.settings import (
     CALL_NAMES,
-    Settings,
+    PipelineSettings,
     call_arguments,
     call_defaults,
     check_shape,
@@ -31,8 +31,9 @@ from t2v_eval.generators.open_models.settings import (
 from t2v_eval.generators.open_models.tokens import TokenLimit, forbid_truncation, load_tokenizer, plan_clips
 from t2v_eval.generators.open_models.workload import pixels_of, short_frames, workload_of
 from t2v_eval.generators.weights import load_strictly
+from t2v_eval.hardware import out_of_memory
 from t2v_eval.utils import hub, log
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.video.writer import write_video
 
 # Rough and on the high side. A job that runs out of memory all the same moves to a leaner placement.
@@ -56,7 +57,7 @@ class DiffusersGenerator(Generator):
         defaults = call_defaults(self._parameters) | preset.defaults
         defaults["variant"] = preset.variant if self._is_published else None
         self._extras = extra_arguments(defaults | preset.pinned | dict(given), self._parameters)
-        self._settings = read_settings(Settings, defaults | dict(given), "--set", others=True)
+        self._settings = read_settings(PipelineSettings, defaults | dict(given), "--set", others=True)
         self._check_settings()
         self._loras = {key: lora_file(spec) for key in ("lora", "lora_2") if (spec := getattr(self._settings, key))}
         if self._loras:
@@ -101,7 +102,7 @@ class DiffusersGenerator(Generator):
             self.close()
             tried = self._placements[0]
             if len(self._placements) == 1:
-                raise ItemError(f"Out of memory on {self._machine.device} with {tried}. {memory.ADVICE}")
+                raise ItemError(f"Out of memory on {self._machine.device} with {tried}. {out_of_memory.ADVICE}")
             del self._placements[0]
             log.warning("Out of memory with %s. Going on with %s.", tried, self._placements[0])
         write_video(path, as_pixels(frames), self._settings.fps)
@@ -120,7 +121,7 @@ class DiffusersGenerator(Generator):
 
     def close(self) -> None:
         self._pipeline = self._placed = None
-        memory.release_memory()
+        out_of_memory.release_memory()
 
     # Before anything is loaded
 
@@ -193,7 +194,7 @@ class DiffusersGenerator(Generator):
         return [name for name, kind in index.items() if name[:1] != "_" and isinstance(kind, list) and any(kind)]
 
     @cached_property
-    def _weights(self) -> dict[str, Weights]:
+    def _weights(self) -> dict[str, WeightFiles]:
         found = self._checkpoint.weights(self._parts, self._settings.variant)
         for part in self._parts:
             if part not in found and (part == "vae" or part.startswith("text_encoder") or machine.is_denoiser(part)):
@@ -237,7 +238,7 @@ class DiffusersGenerator(Generator):
         return {part: self._checkpoint.parameters(files) for part, files in self._weights.items()}
 
     @cached_property
-    def _job(self) -> machine.Job:
+    def _job(self) -> machine.ClipEstimate:
         settings, preset, counts = self._settings, self._preset, self._counts
         weights: dict[str, float] = {
             part: count * (1 if settings.quantize and machine.is_denoiser(part) else self._dtype(part).itemsize)
@@ -248,9 +249,9 @@ class DiffusersGenerator(Generator):
         tokens = pixels / preset.pixels_per_token
         working = tokens * preset.bytes_per_token * self._dtype("default").itemsize / 2
         flop = 2 * denoiser * tokens * (settings.steps or 50)  # one pass a step and no attention: a lower bound
-        return self._sized_job(machine.Job(weights, working, pixels * DECODING_BYTES_PER_PIXEL, flop))
+        return self._sized_job(machine.ClipEstimate(weights, working, pixels * DECODING_BYTES_PER_PIXEL, flop))
 
-    def _sized_job(self, estimate: machine.Job) -> machine.Job:
+    def _sized_job(self, estimate: machine.ClipEstimate) -> machine.ClipEstimate:
         return estimate
 
     def _dtype_name(self, part: str) -> str:
@@ -270,7 +271,7 @@ class DiffusersGenerator(Generator):
         try:
             return self._frames(request)
         except (RuntimeError, MemoryError) as error:
-            if not memory.is_out_of_memory(error):
+            if not out_of_memory.is_out_of_memory(error):
                 raise
             return None
 

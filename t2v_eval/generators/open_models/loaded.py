@@ -11,12 +11,11 @@ import torch
 from t2v_eval.core import Prompt, digest
 from t2v_eval.errors import InputError, ItemError
 from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
-from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.presets import Preset, load_presets
 from t2v_eval.generators.open_models.settings import (
     CALL_NAMES,
-    Settings,
+    PipelineSettings,
     call_arguments,
     call_defaults,
     check_shape,
@@ -25,8 +24,9 @@ from t2v_eval.generators.open_models.settings import (
     with_own_names,
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, plan_clips
+from t2v_eval.hardware import out_of_memory
 from t2v_eval.utils import log
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.values import weights_digest
 from t2v_eval.video.writer import write_video
 
@@ -40,7 +40,10 @@ class LoadedPipeline(Generator):
         if "prompt" not in self._parameters or not self._parameters.keys() & CALL_NAMES["frames"]:
             raise InputError(f"The model is a {kind}, which is no text-to-video pipeline. Wrap it in a function.")
         taken = {name for name, aliases in CALL_NAMES.items() if self._parameters.keys() & aliases} | _ALWAYS_TAKEN
-        for name in [*(given.keys() & Settings.model_fields) - taken, *(["checkpoint"] if options.checkpoint else [])]:
+        for name in [
+            *(given.keys() & PipelineSettings.model_fields) - taken,
+            *(["checkpoint"] if options.checkpoint else []),
+        ]:
             raise InputError(f"{name} does not apply to a loaded {kind}. Set it up on the pipeline itself.")
         alike = [one for one in load_presets().values() if one.pipeline == kind]
         preset = alike[0] if alike else Preset(kind, frame_step=1, size_step=1)
@@ -49,7 +52,7 @@ class LoadedPipeline(Generator):
         }
         defaults |= call_defaults(self._parameters)
         self._extras = extra_arguments(given, self._parameters)
-        self._settings = settings = read_settings(Settings, defaults | given, "--set", others=True)
+        self._settings = settings = read_settings(PipelineSettings, defaults | given, "--set", others=True)
         if not settings.force:
             check_shape(settings, preset)
         if "fps" not in given:
@@ -75,7 +78,7 @@ class LoadedPipeline(Generator):
             with _seeded(request.seed) as generator:
                 output = self._pipeline(prompt=request.text, **arguments, generator=generator, output_type="np")
         except (RuntimeError, MemoryError) as error:
-            if not memory.is_out_of_memory(error):
+            if not out_of_memory.is_out_of_memory(error):
                 raise
             raise ItemError(f"{self.info.name} ran out of memory. Offload it, or make smaller clips.") from None
         videos = output[0]

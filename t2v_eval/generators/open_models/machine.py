@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import torch
 
 from t2v_eval.errors import InputError
-from t2v_eval.generators.open_models.settings import Offload, Settings
-from t2v_eval.utils import cuda, hardware, log
+from t2v_eval.generators.open_models.settings import Offload, PipelineSettings
+from t2v_eval.hardware import cuda, host
+from t2v_eval.utils import log
 
 GB = 1e9
 CORE_FLOPS = 1e11  # generous for float32, so that a job refused as too slow surely is
@@ -32,12 +33,12 @@ class Machine:
 
 
 def this_machine(device: str) -> Machine:
-    ram = hardware.main_memory().available
+    ram = host.main_memory().available
     if device == "auto" and (fault := cuda.driver_fault()):
         log.warning("%s", fault)
     accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
     if device == "cpu" or (device == "auto" and accelerator is None):
-        return Machine("cpu", ram, ram, hardware.cores(), bfloat16=False)
+        return Machine("cpu", ram, ram, host.cores(), bfloat16=False)
     wanted = torch.device(accelerator if device == "auto" else device)
     if not accelerator or wanted.type != accelerator.type or (wanted.index or 0) >= torch.accelerator.device_count():
         raise InputError(f"--set device={device}: PyTorch finds no such device here. `t2v-eval doctor` shows why.")
@@ -53,7 +54,7 @@ def this_machine(device: str) -> Machine:
 
 
 @dataclass(frozen=True)
-class Job:
+class ClipEstimate:
     """The estimated memory (in bytes) and floating-point operations that one clip takes."""
 
     weights: dict[str, float]  # by part
@@ -100,7 +101,7 @@ def is_denoiser(part: str) -> bool:
     return part.startswith(("transformer", "unet"))
 
 
-def placements(job: Job, machine: Machine, settings: Settings) -> list[Placement]:
+def placements(job: ClipEstimate, machine: Machine, settings: PipelineSettings) -> list[Placement]:
     """The ways to run the job, from the fastest that should fit to the leanest."""
     offloads: list[Offload] = ["none"] if machine.shares_ram else ["none", "model", "sequential"]
     if settings.offload != "auto" and not machine.is_cpu:  # there is nowhere to offload to from the CPU
@@ -112,7 +113,7 @@ def placements(job: Job, machine: Machine, settings: Settings) -> list[Placement
     return untiled + [Placement(offload, True) for offload in offloads]
 
 
-def why_cannot_run(job: Job, machine: Machine, settings: Settings) -> str | None:
+def why_cannot_run(job: ClipEstimate, machine: Machine, settings: PipelineSettings) -> str | None:
     """The reason why this machine should not start the job, or None."""
     if settings.force:
         return None

@@ -14,12 +14,12 @@ import numpy as np
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, ItemError, require_extra, unknown
 from t2v_eval.generators.base import CHAIN, CODE, Clip, ClipRequest, Generator, GeneratorInfo, GeneratorOptions
-from t2v_eval.generators.open_models import memory
 from t2v_eval.generators.open_models.frames import as_pixels
 from t2v_eval.generators.open_models.settings import ClipSettings, fitted
 from t2v_eval.generators.open_models.tokens import TokenLimit, load_tokenizer, plan_clips
+from t2v_eval.hardware import out_of_memory
 from t2v_eval.utils import hub, identity, plugins
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.values import SECRET
 from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import join_videos, write_video
@@ -115,13 +115,13 @@ class PluginGenerator(Generator):
                 made, rewritten = made.get("video"), made.get("rewritten_prompt")
             self._write(made, path)
         except (RuntimeError, MemoryError) as error:
-            if not memory.is_out_of_memory(error):
+            if not out_of_memory.is_out_of_memory(error):
                 raise
         else:
             details = {"tokens": self._limit.count(request.text)} if self._limit else {}
             return Clip(sent=request.text, rewritten=rewritten and str(rewritten), details=details)
-        memory.release_memory()
-        raise ItemError(f"{self.info.name} ran out of memory. {memory.ADVICE}")
+        out_of_memory.release_memory()
+        raise ItemError(f"{self.info.name} ran out of memory. {out_of_memory.ADVICE}")
 
     def _called(self, request: ClipRequest) -> Any:
         request.workdir.mkdir(parents=True, exist_ok=True)

@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from t2v_eval.errors import InputError
 from t2v_eval.generators.open_models.machine import Placement, is_denoiser
-from t2v_eval.generators.open_models.memory import is_out_of_memory
-from t2v_eval.generators.open_models.settings import Settings
+from t2v_eval.generators.open_models.settings import PipelineSettings
+from t2v_eval.hardware.out_of_memory import is_out_of_memory
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def add_loras(pipeline: Any, files: dict[str, Path], scale: float) -> None:
             layer.set_scale(name, scale)
 
 
-def apply_settings(pipeline: Any, settings: Settings, arguments: dict[str, Any]) -> None:
+def apply_settings(pipeline: Any, settings: PipelineSettings, arguments: dict[str, Any]) -> None:
     """Apply to the pipeline the settings that are not among the `arguments` of its call."""
     name = type(pipeline).__name__
     if settings.scheduler:

@@ -39,7 +39,7 @@ class ClipSettings(Record):
     chain: bool | None = None  # None for a model that takes no picture
 
 
-class Settings(ClipSettings):
+class PipelineSettings(ClipSettings):
     """The settings of a diffusers pipeline. None leaves the choice to the pipeline."""
 
     width: PositiveInt | None = None
@@ -92,7 +92,7 @@ def call_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]
     return {name: value for name, value in defaults.items() if isinstance(value, int | float | str)}
 
 
-def call_arguments(settings: Settings, parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
+def call_arguments(settings: PipelineSettings, parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
     """The settings that a pipeline takes, under its names."""
     values = {name: getattr(settings, _OWN_NAMES[name]) for name in parameters if name in _OWN_NAMES}
     return {name: value for name, value in values.items() if value is not None}
@@ -101,15 +101,17 @@ def call_arguments(settings: Settings, parameters: Mapping[str, inspect.Paramete
 def extra_arguments(values: Mapping[str, Any], parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
     """The values that are not our settings, which must be arguments of the pipeline's own."""
     offered = _offered(parameters)
-    extras = {name: value for name, value in values.items() if name not in Settings.model_fields}
+    extras = {name: value for name, value in values.items() if name not in PipelineSettings.model_fields}
     for name in extras.keys() - offered:
-        raise unknown("--set key", name, [*Settings.model_fields, *offered])
+        raise unknown("--set key", name, [*PipelineSettings.model_fields, *offered])
     return {name: fitted(value, parameters[name]) for name, value in extras.items()}
 
 
 def other_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
     """The defaults of the pipeline's own arguments, which a new diffusers may move."""
-    defaults = {name: parameters[name].default for name in _offered(parameters) if name not in Settings.model_fields}
+    defaults = {
+        name: parameters[name].default for name in _offered(parameters) if name not in PipelineSettings.model_fields
+    }
     plain = {name: list(value) if isinstance(value, tuple) else value for name, value in defaults.items()}
     return {name: value for name, value in plain.items() if isinstance(value, int | float | str | list)}
 
@@ -138,7 +140,7 @@ def fitted(value: Any, parameter: inspect.Parameter) -> Any:
         raise InputError(f"--set {parameter.name}={value}: {error.errors()[-1]['msg']}.") from None
 
 
-def check_shape(settings: Settings, preset: Preset) -> None:
+def check_shape(settings: PipelineSettings, preset: Preset) -> None:
     """Refuse an unfit size or frame count, which pipelines round with only a warning, or fail on after loading."""
     rules = {"width": (preset.size_step, 0), "height": (preset.size_step, 0), "frames": (preset.frame_step, 1)}
     for name, (step, offset) in rules.items():

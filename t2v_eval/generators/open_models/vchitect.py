@@ -6,10 +6,17 @@ from functools import cached_property
 from typing import Any
 
 from t2v_eval.errors import InputError
-from t2v_eval.generators.open_models import machine, memory, preparing
+from t2v_eval.generators.open_models import machine, preparing
 from t2v_eval.generators.open_models.generator import DiffusersGenerator
-from t2v_eval.generators.vchitect.loading import PARTS, TEXT_PARTS, VIDEO_PARTS, load_pipeline
-from t2v_eval.generators.vchitect.pipeline import EncodedPrompt, VchitectPipeline
+from t2v_eval.generators.vchitect.pipeline import (
+    PARTS,
+    TEXT_PARTS,
+    VIDEO_PARTS,
+    EncodedPrompt,
+    VchitectPipeline,
+    load_pipeline,
+)
+from t2v_eval.hardware import out_of_memory
 from t2v_eval.utils import log
 
 CONFIG = "transformer/config.json"
@@ -49,7 +56,7 @@ class VchitectGenerator(DiffusersGenerator):
             size = "{width}x{height}".format_map(sides | smaller)
             log.warning("This checkpoint makes at most %d pixels a side, so the videos are %s.", longest, size)
 
-    def _sized_job(self, estimate: machine.Job) -> machine.Job:
+    def _sized_job(self, estimate: machine.ClipEstimate) -> machine.ClipEstimate:
         frame = (self._settings.width or 0) * (self._settings.height or 0)
         return replace(estimate, decoding=frame * DECODING_BYTES_PER_FRAME_PIXEL, text_apart=True)
 
@@ -59,7 +66,7 @@ class VchitectGenerator(DiffusersGenerator):
             self._encoded = {}
             self.close()
             self._encoded = self._encode(list(dict.fromkeys([negative, text, *self._upcoming]))[:TEXTS_PER_LOAD])
-            memory.release_memory()
+            out_of_memory.release_memory()
         return {"prompt": self._encoded[text], "negative_prompt": self._encoded[negative]}
 
     def _encode(self, texts: list[str]) -> dict[str, EncodedPrompt]:

@@ -1,7 +1,9 @@
 """Text to video with Vchitect-2.0, sampled as its authors' code does."""
 
 import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -10,9 +12,10 @@ from diffusers.utils import BaseOutput
 from diffusers.utils.torch_utils import randn_tensor
 from diffusers.video_processor import VideoProcessor
 from torch import Tensor
-from transformers import CLIPTextModelWithProjection, PreTrainedTokenizerBase, T5EncoderModel
+from transformers import AutoTokenizer, CLIPTextModelWithProjection, PreTrainedTokenizerBase, T5EncoderModel
 
 from t2v_eval.generators.vchitect.transformer import StepCache, VchitectXLTransformerModel
+from t2v_eval.generators.weights import load_strictly
 
 
 class EncodedPrompt(NamedTuple):
@@ -150,3 +153,37 @@ class VchitectPipeline(DiffusionPipeline):
         images = torch.cat([self.vae.decode(frame[None].to(self.vae.dtype)).sample.float().cpu() for frame in scaled])
         video = images.unflatten(0, latents.shape[:2]).transpose(1, 2)
         return VideoProcessor().postprocess_video(video, output_type=output_type)
+
+
+TEXT_PARTS: dict[str, Any] = {
+    "text_encoder": CLIPTextModelWithProjection,
+    "text_encoder_2": CLIPTextModelWithProjection,
+    "text_encoder_3": T5EncoderModel,
+    "tokenizer": AutoTokenizer,
+    "tokenizer_2": AutoTokenizer,
+    "tokenizer_3": AutoTokenizer,
+}
+VIDEO_PARTS: dict[str, Any] = {
+    "transformer": VchitectXLTransformerModel,
+    "vae": AutoencoderKL,
+    "scheduler": FlowMatchEulerDiscreteScheduler,
+}
+PARTS = TEXT_PARTS | VIDEO_PARTS
+
+
+def load_pipeline(
+    folder: Path,
+    dtype: torch.dtype = torch.bfloat16,
+    parts: Collection[str] = PARTS,
+    variants: Mapping[str, str | None] | None = None,
+) -> VchitectPipeline:
+    """The pipeline with `parts` loaded on the CPU and the others absent. The VAE is always float32."""
+    loaded: dict[str, Any] = dict.fromkeys(PARTS)
+    for name in parts:
+        if issubclass(PARTS[name], torch.nn.Module):
+            own_dtype, variant = torch.float32 if name == "vae" else dtype, (variants or {}).get(name)
+            # A text encoder's file may hold more than the encoder: T5's decoder, or CLIP's image tower.
+            loaded[name] = load_strictly(PARTS[name], folder / name, own_dtype, variant, exact=name in VIDEO_PARTS)
+        else:
+            loaded[name] = PARTS[name].from_pretrained(folder / name)
+    return VchitectPipeline(**loaded)

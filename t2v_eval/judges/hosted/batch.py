@@ -22,7 +22,7 @@ from t2v_eval.errors import InputError, ItemError, Refused, Stopped
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.endpoint import Endpoint
 from t2v_eval.judges.hosted.errors import NotServed, error_of
-from t2v_eval.judges.hosted.negotiation import Terms
+from t2v_eval.judges.hosted.negotiation import SupportedFields
 from t2v_eval.judges.hosted.prices import Pricing
 from t2v_eval.judges.hosted.reply import Reply, read_completion
 from t2v_eval.judges.hosted.settings import ClientSettings
@@ -82,12 +82,12 @@ class Batches:
                 self._queue[name] = _Queued(self._spool.seek(0, 2), len(line), likely_input, most)
                 self._spool.write(line)
 
-    def terms(self, key: str, negotiate: Callable[[], Terms]) -> Terms:
+    def terms(self, key: str, negotiate: Callable[[], SupportedFields]) -> SupportedFields:
         """The fields that the server takes, found once for the run, since a batch cannot be negotiated."""
         with self._lock:
             file = self._folder / f"{key}.terms"
             with suppress(FileNotFoundError, ValueError):
-                return Terms.model_validate_json(file.read_bytes())
+                return SupportedFields.model_validate_json(file.read_bytes())
             write_text(file, (terms := negotiate()).model_dump_json())
             return terms
 

@@ -3,8 +3,8 @@
 import json
 import re
 
-from t2v_eval.judges.hosted.negotiation import Terms
-from t2v_eval.judges.hosted.services import SERVERS, THINKING, Model
+from t2v_eval.judges.hosted.negotiation import SupportedFields
+from t2v_eval.judges.hosted.services import SERVERS, THINKING, ListedModel
 from t2v_eval.judges.hosted.settings import RequestSettings
 
 OUTPUT_TOKENS = 4096
@@ -12,7 +12,7 @@ OUTPUT_TOKENS_FOR_LONG_THINKING = 16384
 _BRIEF = ("none", "minimal", "low")
 
 
-def completed(settings: RequestSettings, model: Model, server: str) -> RequestSettings:
+def completed(settings: RequestSettings, model: ListedModel, server: str) -> RequestSettings:
     """Spell out the defaults, for the record. They are part of the key, so a change here buys verdicts again."""
     takes = SERVERS[server]
     effort = settings.reasoning_effort or (model.reasoning_effort if takes.fields else None)
@@ -39,7 +39,7 @@ def first_cap(settings: RequestSettings, thinking: bool) -> int:
     return OUTPUT_TOKENS_FOR_LONG_THINKING if thinking and settings.reasoning_effort not in _BRIEF else OUTPUT_TOKENS
 
 
-def terms_of(settings: RequestSettings, model: Model, effort_is_ours: bool) -> Terms:
+def terms_of(settings: RequestSettings, model: ListedModel, effort_is_ours: bool) -> SupportedFields:
     takes = SERVERS[str(settings.server)]
     reasons = settings.reasoning_effort not in (None, "none")
     sampling_is_fixed = reasons and (model.reasoning_effort is not None or settings.server in ("openai", "azure"))
@@ -52,4 +52,4 @@ def terms_of(settings: RequestSettings, model: Model, effort_is_ours: bool) -> T
     fields = {name for name in takes.fields if not unwanted.get(name)}
     if settings.reasoning_effort:  # one that the user chose is never dropped
         fields.add("reasoning_effort" if effort_is_ours else "chosen_effort")
-    return Terms(fields=frozenset(fields), top_logprobs=takes.top_logprobs)
+    return SupportedFields(fields=frozenset(fields), top_logprobs=takes.top_logprobs)

@@ -36,7 +36,7 @@ class Rejected(ItemError):
         self.body = body
 
 
-class TooLong(Rejected):
+class ContextOverflow(Rejected):
     """The input and the cap on the reply do not fit the server's context together."""
 
     @property
@@ -61,7 +61,7 @@ def error_of(status: int, body: str, headers: Mapping[str, str], service: Servic
     if status in (400, 413, 422, 500) and (limit := TOO_MANY_IMAGES.search(message)):
         return _too_many_images(service, said, next(filter(None, limit.groups()), None))
     if status in (400, 413, 422, 500) and TOO_LONG.search(body):
-        return TooLong(said, body)
+        return ContextOverflow(said, body)
     if error := service.error_for(status, said, asked_wait(headers, body), body):
         return error
     if FILTERED.search(body):

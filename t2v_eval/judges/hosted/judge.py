@@ -10,7 +10,6 @@ from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.base import TOKENS_PER_ANSWER, Choice, Judge, JudgeOptions, Parsed, Transcript
 from t2v_eval.judges.hosted import decisions
-from t2v_eval.judges.hosted.asker import Asker
 from t2v_eval.judges.hosted.batch import Batches
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.choices import VERSION, ChoicePrompt
@@ -18,12 +17,12 @@ from t2v_eval.judges.hosted.client import Client
 from t2v_eval.judges.hosted.defaults import completed, first_cap, terms_of, thinks
 from t2v_eval.judges.hosted.endpoint import Endpoint
 from t2v_eval.judges.hosted.errors import NotServed
-from t2v_eval.judges.hosted.gate import Gate
 from t2v_eval.judges.hosted.negotiation import Negotiator
 from t2v_eval.judges.hosted.prices import Pricing
-from t2v_eval.judges.hosted.proof import Shape
+from t2v_eval.judges.hosted.proof import FrameCheck, RequestShape
 from t2v_eval.judges.hosted.reply import Reply
 from t2v_eval.judges.hosted.request import Request, encode
+from t2v_eval.judges.hosted.runner import RequestRunner
 from t2v_eval.judges.hosted.services import MODELS, SERVERS, find_model
 from t2v_eval.judges.hosted.settings import split_settings
 from t2v_eval.judges.hosted.video import for_gemini, for_vllm
@@ -82,10 +81,10 @@ class HostedJudge(Judge):
         self._terms = terms_of(settings, model, effort_is_ours=not given.reasoning_effort)
         negotiator, replies = Negotiator(name, endpoint.title, settings, self._terms), ReplyCache(self._folder)
         self._client = Client(endpoint, negotiator, limits, self._pricing, options.budget)
-        self._gate = Gate(spec, self._showing, self._client, replies, limits.proof)
+        self._gate = FrameCheck(spec, self._showing, self._client, replies, limits.proof)
         self._batches = Batches(self._folder, endpoint, limits, self._pricing, options.budget) if self._folder else None
         cap = given.max_output_tokens or first_cap(settings, self._thinks)
-        self._asker = Asker(
+        self._asker = RequestRunner(
             self._client, self._gate, replies, self._batches, limits, cap, bool(given.max_output_tokens)
         )
 
@@ -106,7 +105,7 @@ class HostedJudge(Judge):
             )
 
     def prove(self, frames: int) -> Proof:
-        shape = Shape(frames, _USUAL_SIZE, 1 < frames <= self._takes.video_frames)
+        shape = RequestShape(frames, _USUAL_SIZE, 1 < frames <= self._takes.video_frames)
         return self._gate.prove(shape, self._asker.cap)
 
     def choose(

@@ -7,7 +7,7 @@ from typing import Any
 from t2v_eval.core.usage import Usage
 from t2v_eval.errors import InputError
 from t2v_eval.judges.hosted.reply import Reply, read_count
-from t2v_eval.judges.hosted.services import Model, Server
+from t2v_eval.judges.hosted.services import ListedModel, Server
 from t2v_eval.judges.hosted.settings import ClientSettings
 
 CACHE_WRITE_PREMIUM = 0.25
@@ -19,7 +19,7 @@ CLAUDE_PIXELS_PER_TOKEN = 750
 
 
 class Pricing:
-    def __init__(self, model: Model, settings: ClientSettings, detail: str | None, server: Server) -> None:
+    def __init__(self, model: ListedModel, settings: ClientSettings, detail: str | None, server: Server) -> None:
         self._images, self._detail = model.images or server.images, detail
         given = settings.price_in is not None
         self._in = settings.price_in if given else model.price_in

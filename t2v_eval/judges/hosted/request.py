@@ -31,27 +31,27 @@ _EFFORTS = frozenset({"reasoning_effort", "chosen_effort"})  # the default, and 
 
 
 @dataclass(frozen=True)
-class Picture:
+class EncodedImage:
     url: str
     sha256: str
     size: tuple[int, int]
     caption: str  # a model cannot count a long row of images, so each frame of a video is named
 
 
-def encode(frames: Sequence[Frame]) -> tuple[Picture, ...]:
+def encode(frames: Sequence[Frame]) -> tuple[EncodedImage, ...]:
     pictures = []
     for number, frame in enumerate(frames, 1):
         jpeg = io.BytesIO()
         frame.image.save(jpeg, "JPEG", quality=JPEG_QUALITY)
         url = "data:image/jpeg;base64," + base64.b64encode(jpeg.getbuffer()).decode()
         caption = "" if frame.time is None else f"Image {number}, at {frame.time:.2f} s:"
-        pictures.append(Picture(url, hashlib.sha256(jpeg.getbuffer()).hexdigest(), frame.image.size, caption))
+        pictures.append(EncodedImage(url, hashlib.sha256(jpeg.getbuffer()).hexdigest(), frame.image.size, caption))
     return tuple(pictures)
 
 
 @dataclass(frozen=True)
 class Request:
-    pictures: tuple[Picture, ...]
+    pictures: tuple[EncodedImage, ...]
     text: str
     schema: dict[str, Any] | None = None
     temperature: float | None = None

@@ -33,7 +33,7 @@ class LaterPrices(Record):
     price_cached: float | None = None
 
 
-class Model(Record):
+class ListedModel(Record):
     price_in: float | None = None
     price_out: float | None = None
     price_cached: float | None = None
@@ -50,14 +50,14 @@ class Model(Record):
 
 _DATA = tomllib.loads((files(__package__) / "services.toml").read_text(encoding="utf-8"))
 SERVERS: dict[str, Server] = {name: Server(**entry) for name, entry in _DATA["servers"].items()}
-MODELS = {name: Model(**entry) for name, entry in _DATA["models"].items()}
+MODELS = {name: ListedModel(**entry) for name, entry in _DATA["models"].items()}
 THINKING: str = _DATA["thinking"]
 
 
-def find_model(name: str, day: date | None = None) -> Model:
+def find_model(name: str, day: date | None = None) -> ListedModel:
     """The model with its prices on that day, or today. A dated snapshot is its model; an unlisted one has no facts."""
     name = name.removeprefix("models/")
-    model = MODELS.get(name) or MODELS.get(re.sub(r"-\d{4}-?\d\d-?\d\d$", "", name), Model())
+    model = MODELS.get(name) or MODELS.get(re.sub(r"-\d{4}-?\d\d-?\d\d$", "", name), ListedModel())
     if model.later and (day or datetime.now(UTC).date()) >= model.later.since:
         return model.model_copy(update=model.later.model_dump(exclude={"since"}))
     return model

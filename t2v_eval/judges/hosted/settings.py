@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from t2v_eval.core.record import Record
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.utils.settings import read_settings
+from t2v_eval.utils.arguments import read_settings
 
 RESERVED = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
 

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import torch
 from PIL.Image import Image
+from transformers import LogitsProcessor
 
 from t2v_eval.errors import ItemError
 from t2v_eval.judges.base import YES_NO, Choice
@@ -19,7 +21,7 @@ _OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
 
 
 @dataclass(frozen=True)
-class Turn:
+class ChatTurn:
     """One chat turn: the user's text after the frames, and the prefilled opening of the model's reply."""
 
     text: str
@@ -41,20 +43,22 @@ class Chat:
         control = [token for token in self.tokenizer.get_added_vocab() if len(token) > 2 and token[0] in "<["]
         self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
 
-    def pose(self, choice: Choice) -> tuple[Turn, list[list[int]]]:
+    def pose(self, choice: Choice) -> tuple[ChatTurn, list[list[int]]]:
         """The question as asked, and for each option the tokens that can begin it."""
         if choice.options == YES_NO:
-            return Turn(f"{choice.text} Answer yes or no."), self._first_tokens(YES_NO, str.lower)
+            return ChatTurn(f"{choice.text} Answer yes or no."), self._first_tokens(YES_NO, str.lower)
         if all(option.isalpha() for option in choice.options):
             tokens = self._first_tokens(choice.options, str.lower, str.capitalize)
             every = [token for option in tokens for token in option]
             if len(set(every)) == len(every):
-                return Turn(f"{choice.text} Answer with one word: {', '.join(choice.options)}."), tokens
+                return ChatTurn(f"{choice.text} Answer with one word: {', '.join(choice.options)}."), tokens
         if len(choice.options) > len(string.ascii_uppercase):
             raise ItemError(f"A local judge takes at most 26 options, and {choice.text!r} has {len(choice.options)}.")
         letters = string.ascii_uppercase[: len(choice.options)]
         listed = "".join(f"{letter}. {option}\n" for letter, option in zip(letters, choice.options, strict=True))
-        return Turn(f"{choice.text}\nChoices:\n{listed}Answer with the letter.", "Answer:"), self._first_tokens(letters)
+        return ChatTurn(f"{choice.text}\nChoices:\n{listed}Answer with the letter.", "Answer:"), self._first_tokens(
+            letters
+        )
 
     def _first_tokens(self, words: Sequence[str], *cases: Any) -> list[list[int]]:
         found = []
@@ -68,7 +72,7 @@ class Chat:
             )
         return found
 
-    def render(self, frames: Sequence[Frame], turn: Turn) -> str:
+    def render(self, frames: Sequence[Frame], turn: ChatTurn) -> str:
         text = self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", turn.text)  # "<image>" stays text
         content: list[dict[str, str]] = []
         for frame in frames:
@@ -82,11 +86,11 @@ class Chat:
         if rendered.count(text) == 1 and len(frames) > 1 and not _interleaves(rendered, content):
             times = ", ".join(f"{frame.time:.2f}" for frame in frames if frame.time is not None)
             stills = [Frame(frame.image) for frame in frames]
-            return self.render(stills, Turn(f"The frames are from {times} seconds.\n{turn.text}", turn.opening))
+            return self.render(stills, ChatTurn(f"The frames are from {times} seconds.\n{turn.text}", turn.opening))
         rendered = _OPEN_THOUGHT.sub("<think>\n\n</think>\n\n", rendered)  # a template that has no switch for it
         return rendered + (" " if turn.opening and not rendered[-1].isspace() else "") + turn.opening
 
-    def inputs(self, frames: Sequence[Frame], turn: Turn) -> dict[str, Any]:
+    def inputs(self, frames: Sequence[Frame], turn: ChatTurn) -> dict[str, Any]:
         """Everything that the model's forward pass takes, for one turn."""
         text = self.render(frames, turn)
         pictures = {"images": [[frame.image for frame in frames]], **self._image_options} if frames else {}
@@ -94,7 +98,7 @@ class Chat:
             self._processor(text=[text], **pictures, add_special_tokens=self._lacks_start(text), return_tensors="pt")
         )
 
-    def rows(self, frames: Sequence[Frame], turns: Sequence[Turn], first: list[int]) -> list[list[int]]:
+    def rows(self, frames: Sequence[Frame], turns: Sequence[ChatTurn], first: list[int]) -> list[list[int]]:
         """The tokens of every turn, given those of the first, without preparing the pictures again."""
         texts = [self.render(frames, turn) for turn in turns]
         plain = self.tokenizer(texts, add_special_tokens=self._lacks_start(texts[0]))["input_ids"]
@@ -124,3 +128,38 @@ def common_length(rows: Sequence[Sequence[int]]) -> int:
     """How many tokens all rows begin with."""
     columns = enumerate(zip(*rows, strict=False))
     return next((place for place, column in columns if len(set(column)) > 1), min(map(len, rows)))
+
+
+_VERDICT = re.compile(r"\b(?:true|false)\b", re.IGNORECASE)
+
+
+class VerdictOdds(LogitsProcessor):
+    """Notes at each step of a generation the probability of "true" against "false". It changes nothing."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._true, self._false = _spellings(tokenizer, "true"), _spellings(tokenizer, "false")
+        self._steps: list[torch.Tensor] = []
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        row = scores[0].float()
+        self._steps.append((row[self._true].logsumexp(0) - row[self._false].logsumexp(0)).sigmoid())
+        return scores
+
+    def by_place(self, tokens: Sequence[int], text: str) -> dict[int, float]:
+        """By the place in `text`, which is `tokens` decoded. A word that took several tokens is left out."""
+        found = {}
+        for step, token in enumerate(tokens):
+            if self._true and self._false and token in self._true + self._false:
+                before = self._tokenizer.decode(tokens[:step], skip_special_tokens=True)
+                word = _VERDICT.search(text, len(before.rstrip()))
+                if word and self._steps[step].isfinite():
+                    found[word.start()] = float(self._steps[step])
+        return found
+
+
+def _spellings(tokenizer: Any, word: str) -> list[int]:
+    """The single tokens that spell the word, with or without a space or a capital."""
+    forms = [space + form for space in ("", " ") for form in (word, word.capitalize())]
+    encoded = [tokenizer.encode(form, add_special_tokens=False) for form in forms]
+    return sorted({tokens[0] for tokens in encoded if len(tokens) == 1})

@@ -11,7 +11,7 @@ _INDEX, _SINGLE = "model.safetensors.index.json", "model.safetensors"
 _UNQUANTISED_SHARE = 0.08  # embeddings and the vision encoder keep their 16 bits
 
 
-class Checkpoint:
+class JudgeFiles:
     def __init__(self, source: str, revision: str) -> None:
         self._source, self._revision = source, revision
 

@@ -15,17 +15,18 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 
 from t2v_eval.core.verdict import SMALL_JUDGE, Exchange
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
+from t2v_eval.hardware import cuda
 from t2v_eval.judges import proof
 from t2v_eval.judges.base import REPLY_MARGIN, Choice, Judge, Parsed, Transcript, Written
 from t2v_eval.judges.local import chat
-from t2v_eval.judges.local.checkpoint import Checkpoint
-from t2v_eval.judges.local.machine import GB, Machine
-from t2v_eval.judges.local.model import CutOff, Model
+from t2v_eval.judges.local.checkpoint import JudgeFiles
+from t2v_eval.judges.local.machine import GB, JudgeDevice
+from t2v_eval.judges.local.model import CutOff, VisionLanguageModel
 from t2v_eval.judges.local.proof import LEAST_SHARE, prove
-from t2v_eval.judges.local.settings import Settings
+from t2v_eval.judges.local.settings import LocalSettings
 from t2v_eval.judges.local.stacking import Ahead, option_weights
 from t2v_eval.judges.profiles import PROFILES
-from t2v_eval.utils import cache, cuda, hub, log
+from t2v_eval.utils import cache, hub, log
 from t2v_eval.utils.environment import installed
 from t2v_eval.video.frame import Frame
 
@@ -39,7 +40,7 @@ _RETRY_TEMPERATURE = 0.7  # greedy decoding would only repeat the unusable reply
 class LocalJudge(Judge):
     reply_cap = "max_tokens"
 
-    def __init__(self, model: str, machine: Machine, settings: Settings) -> None:
+    def __init__(self, model: str, machine: JudgeDevice, settings: LocalSettings) -> None:
         folder = Path(model).expanduser()
         if folder.exists() and not (folder / "config.json").is_file():
             raise InputError(f"{model} holds no config.json. Name the folder that `save_pretrained` wrote.")
@@ -48,10 +49,10 @@ class LocalJudge(Judge):
         self._source = str(folder) if folder.exists() else model
         self._machine = machine
         self._options = settings
-        self._model: Model | None = None
+        self._model: VisionLanguageModel | None = None
         self._lock, self._ahead = threading.Lock(), Ahead()
         self._proven, self._warned, self._doubt = not settings.proof, set[str](), ""
-        self._files = Checkpoint(self._source, self.revision)
+        self._files = JudgeFiles(self._source, self.revision)
         self._config, self.parameters = self._read_config()
         with self._loading():
             self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
@@ -132,7 +133,7 @@ class LocalJudge(Judge):
             log.warning("%s", message)
 
     @property
-    def model(self) -> Model:
+    def model(self) -> VisionLanguageModel:
         """The weights, loaded on first use."""
         if self._model is None:
             self.check()
@@ -158,7 +159,7 @@ class LocalJudge(Judge):
                 )
             if missing := sorted(report["missing_keys"]):  # transformers would fill them in at random
                 raise InputError(f"{self._source} lacks {len(missing)} weights, such as {missing[0]}. Fetch it again.")
-            self._model = Model(network, processor, self._options)
+            self._model = VisionLanguageModel(network, processor, self._options)
         return self._model
 
     @contextmanager
@@ -178,7 +179,7 @@ class LocalJudge(Judge):
             transformers.logging.set_verbosity(verbosity)
 
     @contextmanager
-    def _running(self) -> Iterator[Model]:
+    def _running(self) -> Iterator[VisionLanguageModel]:
         with self._lock:
             try:
                 yield self.model
@@ -240,7 +241,7 @@ class LocalJudge(Judge):
             warmth = temperature or (_RETRY_TEMPERATURE if attempt else 0.0)
             seed = transcript.vote * _ATTEMPTS + attempt
             with self._running() as model:
-                reply = model.generate(frames, chat.Turn(text), cap, warmth, seed)
+                reply = model.generate(frames, chat.ChatTurn(text), cap, warmth, seed)
             transcript.exchanges.append(Exchange(sent=_shown(frames) + text, received=reply.strip()))
             cut = (
                 f"it was cut off after {cap} tokens. Raise --judge-set max_tokens" if isinstance(reply, CutOff) else ""

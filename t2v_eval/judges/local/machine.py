@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import torch
 
 from t2v_eval.errors import InputError
-from t2v_eval.utils import cuda, hardware, log
+from t2v_eval.hardware import cuda, host
+from t2v_eval.utils import log
 
 GB = 10**9
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
@@ -19,14 +20,14 @@ ACCELERATED_MODELS = (
 
 
 @dataclass(frozen=True)
-class Machine:
+class JudgeDevice:
     device: torch.device
     dtype: torch.dtype
     memory: int  # less what this process holds, but not what others do, so that `auto` names one model on every run
     pooled: int  # with the other GPUs that a large model may spread over
 
     @classmethod
-    def find(cls, device_name: str | None = None, dtype_name: str | None = None) -> "Machine":
+    def find(cls, device_name: str | None = None, dtype_name: str | None = None) -> "JudgeDevice":
         device = _device(device_name)
         if device.type == "cuda":
             cards = [torch.cuda.get_device_properties(card).total_memory for card in range(torch.cuda.device_count())]
@@ -36,7 +37,7 @@ class Machine:
         elif device.type == "mps":
             memory = pooled = torch.mps.recommended_max_memory()
         else:
-            memory = pooled = hardware.main_memory().total
+            memory = pooled = host.main_memory().total
         return cls(device, getattr(torch, dtype_name) if dtype_name else _fastest_dtype(device), memory, pooled)
 
     def best_model(self) -> str:

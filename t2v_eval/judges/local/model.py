@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -9,14 +10,51 @@ from PIL import Image
 from transformers import LogitsProcessorList
 
 from t2v_eval.judges.base import Written
-from t2v_eval.judges.local.chat import Chat, Turn, common_length
-from t2v_eval.judges.local.packing import pack
-from t2v_eval.judges.local.precision import keep_logits_exact
-from t2v_eval.judges.local.settings import Settings
-from t2v_eval.judges.local.verdict_tokens import VerdictOdds
+from t2v_eval.judges.local.chat import Chat, ChatTurn, VerdictOdds, common_length
+from t2v_eval.judges.local.settings import LocalSettings
 from t2v_eval.judges.local.vision import Vision, to_model
 from t2v_eval.utils import log
 from t2v_eval.video.frame import Frame
+
+_LIKELIEST = 64  # tokens; the rest carry too little probability to matter
+
+
+def keep_logits_exact(head: torch.nn.Module | None) -> None:
+    """Makes the output layer work out its highest logits again in float32."""
+    if isinstance(head, torch.nn.Linear) and head.weight.dtype in (torch.bfloat16, torch.float16):
+        head.register_forward_hook(_recomputed)
+
+
+def _recomputed(head: torch.nn.Linear, inputs: tuple[torch.Tensor, ...], logits: torch.Tensor) -> torch.Tensor:
+    if head.weight.device != logits.device:  # offloaded
+        return logits
+    tokens = logits.topk(min(_LIKELIEST, head.out_features)).indices
+    exact = (head.weight[tokens].float() * inputs[0].to(logits.device).float().unsqueeze(-2)).sum(-1)
+    return logits.float().scatter(-1, tokens, exact if head.bias is None else exact + head.bias[tokens])
+
+
+@dataclass(frozen=True)
+class Packed:
+    tokens: torch.Tensor  # the first row whole, then what each other row adds
+    positions: torch.Tensor  # each token's place in its own row
+    sees: torch.Tensor  # whether one token may attend to another: only to those before it in its own row
+    ends: torch.Tensor  # where each row's last token is
+
+
+def pack(rows: Sequence[Sequence[int]]) -> Packed:
+    places: dict[tuple[int, int], int] = {}  # (place of the token before, token) -> place
+    ends = []
+    for row in rows:
+        place = -1
+        for token in row:
+            place = places.setdefault((place, token), len(places))
+        ends.append(place)
+    sees = torch.eye(len(places), dtype=torch.bool)
+    for (before, _), place in places.items():
+        if before >= 0:
+            sees[place] |= sees[before]
+    return Packed(torch.tensor([token for _, token in places]), sees.sum(1) - 1, sees, torch.tensor(ends))
+
 
 # The tests show that sharing changes nothing for these, on a CPU. Any other architecture has to show it on first
 # use, and so has any on a GPU, where other kernels run.
@@ -33,8 +71,8 @@ class CutOff(Written):
     """A written reply that reached the limit on its length."""
 
 
-class Model:
-    def __init__(self, network: Any, processor: Any, settings: Settings) -> None:
+class VisionLanguageModel:
+    def __init__(self, network: Any, processor: Any, settings: LocalSettings) -> None:
         self.network = network
         keep_logits_exact(network.get_output_embeddings())
         self.chat = Chat(processor)
@@ -57,12 +95,12 @@ class Model:
                 self.shares, self.stacks = False, 1
             self._trusted = True
 
-    def next_token(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
+    def next_token(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
         """Log probabilities over the vocabulary, a row per turn."""
         return self.logits(frames, turns).float().log_softmax(-1).cpu()
 
     @torch.inference_mode()
-    def logits(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
+    def logits(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
         self.test_sharing(frames)
         while self.shares:
             try:
@@ -77,7 +115,7 @@ class Model:
         return torch.stack([self._alone(frames, turn) for turn in turns])
 
     @torch.inference_mode()
-    def stacked(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
+    def stacked(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
         """`next_token` for each of some frames of one size, shown alone, from passes that they all share."""
         one = self.chat.inputs(frames[:1], turns[0])
         rows = self.chat.rows(frames[:1], turns, one["input_ids"][0].tolist())
@@ -86,7 +124,9 @@ class Model:
         return self._together(inputs, rows).float().log_softmax(-1).cpu().unflatten(0, (len(frames), -1))
 
     @torch.inference_mode()
-    def generate(self, frames: Sequence[Frame], turn: Turn, max_tokens: int, temperature: float, seed: int) -> Written:
+    def generate(
+        self, frames: Sequence[Frame], turn: ChatTurn, max_tokens: int, temperature: float, seed: int
+    ) -> Written:
         inputs = self.chat.inputs(frames, turn)
         self.test_sharing(frames)
         if self.shares and frames:
@@ -117,10 +157,10 @@ class Model:
         ends += map(self.chat.tokenizer.get_added_vocab().get, _ENDS_OF_TURN)
         return sorted({token for token in ends if token is not None})
 
-    def _alone(self, frames: Sequence[Frame], turn: Turn) -> torch.Tensor:
+    def _alone(self, frames: Sequence[Frame], turn: ChatTurn) -> torch.Tensor:
         return self._start(self.chat.inputs(frames, turn), use_cache=False).logits[0, -1]
 
-    def _shared(self, frames: Sequence[Frame], turns: Sequence[Turn]) -> torch.Tensor:
+    def _shared(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
         inputs = self.vision.replace_pixels(self.chat.inputs(frames, turns[0]), [frame.image for frame in frames])
         first = inputs["input_ids"][0].tolist()
         return self._together(inputs, self.chat.rows(frames, turns, first) if len(turns) > 1 else [first])
@@ -182,7 +222,7 @@ class Model:
     @torch.inference_mode()
     def sharing_fault(self, frames: Sequence[Frame]) -> str:
         """How shared and separate passes differ on the logits of two short questions. Empty if they agree."""
-        turns = [Turn("What is this?"), Turn("Is anything moving here, or is it all still?")]
+        turns = [ChatTurn("What is this?"), ChatTurn("Is anything moving here, or is it all still?")]
         frames = frames[:2] or [Frame(Image.linear_gradient("L").convert("RGB"))]
         alone = torch.stack([self._alone(frames, turn) for turn in turns]).float()
         try:

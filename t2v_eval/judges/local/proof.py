@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from t2v_eval.judges.base import Choice
-from t2v_eval.judges.local.model import Model
+from t2v_eval.judges.local.model import VisionLanguageModel
 from t2v_eval.judges.proof import Proof, colours, plain_frames
 
 LEAST_SHARE = 0.1  # of the first token's probability, that must fall on the options
@@ -13,7 +13,7 @@ _FRAMES, _SIZE = 3, (256, 144)
 _DUMMY = 10**7  # parameters. A model this small has random weights, and stands in for a judge in a test.
 
 
-def prove(model: Model) -> Proof:
+def prove(model: VisionLanguageModel) -> Proof:
     """It does not ask for right answers: a small judge that is weak on order still has its uses."""
     blind = _blindness(model)
     problem = blind or _evasion(model)
@@ -21,7 +21,7 @@ def prove(model: Model) -> Proof:
     return Proof(frames=_FRAMES, fault=fault, doubt=doubt, keeps_format=problem == blind)
 
 
-def _blindness(model: Model) -> str:
+def _blindness(model: VisionLanguageModel) -> str:
     *frames, other = plain_frames(colours(_FRAMES + 1), _SIZE)
     turns, shown = [model.chat.pose(Choice("Is the first frame red?"))[0]], [frame.image for frame in frames]
     changes = {f"frame {at + 1} of {_FRAMES}": [*shown[:at], other.image, *shown[at + 1 :]] for at in range(_FRAMES)}
@@ -36,7 +36,7 @@ def _blindness(model: Model) -> str:
     return ""
 
 
-def _evasion(model: Model) -> str:
+def _evasion(model: VisionLanguageModel) -> str:
     choices = [Choice("Is this picture red?"), Choice("What does this picture show?", ("plain red", "plain blue"))]
     turns, tokens = zip(*map(model.chat.pose, choices), strict=True)
     rows = model.logits(plain_frames(["red"], _SIZE), turns).float().softmax(-1)

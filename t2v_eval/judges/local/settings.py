@@ -7,7 +7,7 @@ from pydantic import Field
 from t2v_eval.core.record import Record
 
 
-class Settings(Record):
+class LocalSettings(Record):
     device: str | None = None
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     share: bool = True  # off: one full forward pass per question

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 
 from t2v_eval.judges.base import Choice, Request
-from t2v_eval.judges.local.model import Model
+from t2v_eval.judges.local.model import VisionLanguageModel
 from t2v_eval.video.frame import Frame
 
 Weights = list[torch.Tensor]  # for each question, the log probability of each option
@@ -21,7 +21,7 @@ class Ahead:
     def __init__(self) -> None:
         self._found: dict[tuple[int, tuple[Choice, ...]], tuple[Frame, Weights]] = {}  # holding a frame keeps its id
 
-    def work_out(self, model: Model, requests: Sequence[Request]) -> None:
+    def work_out(self, model: VisionLanguageModel, requests: Sequence[Request]) -> None:
         """Frames of one size that get the same questions share their passes."""
         self._found = {}
         groups: dict[tuple[tuple[Choice, ...], tuple[int, int]], dict[int, Frame]] = defaultdict(dict)

@@ -8,7 +8,7 @@ from t2v_eval.reporting.data import as_csv
 from t2v_eval.reporting.labelling.questions import questions_on
 from t2v_eval.reporting.media import copy_playable
 from t2v_eval.runs.draws import blind_name
-from t2v_eval.runs.takes import Take
+from t2v_eval.runs.video_files import VideoFile
 from t2v_eval.utils.files import write_text
 
 COLUMNS = ("video", "event number", "question", "choices", "answer", "labeller")
@@ -21,7 +21,7 @@ def check_sheet(path: Path) -> None:
         raise InputError(f"{path} exists, and may hold someone's answers. Give another name.")
 
 
-def write_sheet(takes: Sequence[Take], path: Path, labeller: str) -> None:
+def write_sheet(takes: Sequence[VideoFile], path: Path, labeller: str) -> None:
     folder = path.with_name(f"{path.stem}_videos")
     rows = []
     for name, take in {blind_name(take.prompt, take.seed, take.sha256): take for take in takes}.items():

@@ -12,10 +12,10 @@ from t2v_eval.runs.folder import Run
 from t2v_eval.runs.labels import LabelBook, Mark
 from t2v_eval.runs.picks import PickBook
 from t2v_eval.runs.stamps import stamp
-from t2v_eval.runs.takes import Take, by_story, pair_up, takes_of
+from t2v_eval.runs.video_files import VideoFile, by_story, pair_up, video_files_of
 
 
-def task_key(*takes: Take) -> str:
+def task_key(*takes: VideoFile) -> str:
     """The same after a restart and in a copy of the run. Sorting by it mixes models and stories at random."""
     return digest([(take.sha256, take.seed, take.prompt.id, take.prompt.events) for take in takes])
 
@@ -23,7 +23,7 @@ def task_key(*takes: Take) -> str:
 class Task(ABC):
     book: LabelBook | PickBook
 
-    def __init__(self, *takes: Take) -> None:
+    def __init__(self, *takes: VideoFile) -> None:
         self.takes = takes
         self.key = task_key(*takes)
         self._stamps = [stamp(take.file) for take in takes]
@@ -70,7 +70,7 @@ class EventTask(Task):
 
     book: LabelBook
 
-    def __init__(self, take: Take, book: LabelBook) -> None:
+    def __init__(self, take: VideoFile, book: LabelBook) -> None:
         super().__init__(take)
         self.book = book
 
@@ -90,7 +90,7 @@ class PairTask(Task):
 
     book: PickBook
 
-    def __init__(self, pair: tuple[Take, Take], book: PickBook) -> None:
+    def __init__(self, pair: tuple[VideoFile, VideoFile], book: PickBook) -> None:
         super().__init__(*sorted(pair, key=lambda take: digest(take.sha256, take.prompt.id)))
         self.book = book
 
@@ -116,7 +116,7 @@ class PairTask(Task):
 
 def pair_tasks(runs: Sequence[Run]) -> list[Task]:
     """Every two runs on their shared stories, or every two seeds of one run."""
-    takes = [takes_of(run) for run in runs]
+    takes = [video_files_of(run) for run in runs]
     pairs = [pair for ours, theirs in combinations(takes, 2) for pair in pair_up(ours, theirs)]
     if len(runs) == 1:
         pairs = [pair for seeds in by_story(takes[0]).values() for pair in combinations(seeds, 2)]

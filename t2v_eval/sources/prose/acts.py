@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Beat
 from t2v_eval.english.dictionary import classes, present, verb
+from t2v_eval.english.nouns import words
 from t2v_eval.sources.prose import lexicon
 from t2v_eval.sources.prose.lexicon import FACE_VERBS, GESTURE_VERBS, SPEAKING, STARTING, UNSEEN, feeling
 from t2v_eval.sources.prose.people import MENTION
 from t2v_eval.world.filmable import unfilmable
-from t2v_eval.world.nouns import words
 
 PRESENT, PAST, ONGOING = ("VBZ",), ("VBZ", "VBD"), ("VBZ", "VBG")
 LONGEST_ACT = 16  # words

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from t2v_eval.core import Source, Story
+from t2v_eval.world.controls import with_absences
 from t2v_eval.world.director import Director
 from t2v_eval.world.social import beliefs, feelings
 from t2v_eval.world.social.material import (
     MOVED_OBJECT,
-    Conversation,
+    NewsScene,
     Set,
     Situation,
     Unit,
@@ -17,7 +18,6 @@ from t2v_eval.world.social.material import (
     twins,
     with_gists,
 )
-from t2v_eval.world.twins import with_absences
 
 # The order of the families, and how many stories or pairs each gives to `social-mini`.
 _MINI = {
@@ -53,10 +53,10 @@ def families() -> dict[str, list[Unit]]:
         for _ in range(rounds):
             for index in range(len(sets)):
                 where, take = (index + 7 * visit) % len(sets), len(found[name])
-                plot = beliefs.Plot.on(sets[where], where + visit, take)
+                plot = beliefs.BeliefPlot.on(sets[where], where + visit, take)
                 found[name].append(_twins(name, take, partial(stage_it, plot)))
             visit += 1
-    talks = load("conversations", Conversation)
+    talks = load("conversations", NewsScene)
     found["missed-conversation"] = [
         _twins("missed-conversation", take, partial(beliefs.missed_conversation, talk, take % 3 == 1))
         for take, talk in enumerate(talks)

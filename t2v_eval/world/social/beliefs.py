@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from t2v_eval.core import Beat, Place
+from t2v_eval.english.nouns import at, the
 from t2v_eval.world.director import Director, Stake
-from t2v_eval.world.nouns import at, the
-from t2v_eval.world.social.material import Conversation, Set
+from t2v_eval.world.social.material import NewsScene, Set
 from t2v_eval.world.tracker import Fact, Step
 
 
-class Plot(NamedTuple):
+class BeliefPlot(NamedTuple):
     """One choice of thing, places and chore on a set."""
 
     setting: str
@@ -21,13 +21,13 @@ class Plot(NamedTuple):
     take: int  # picks among a family's ways of telling it
 
     @classmethod
-    def on(cls, where: Set, number: int, take: int) -> "Plot":
+    def on(cls, where: Set, number: int, take: int) -> "BeliefPlot":
         thing, stake = list(where.things.items())[number % len(where.things)]
         start, end = where.place(number), where.place(number + 1 + number // 4 % 3)
         return cls(where.setting, thing, stake, start, end, f"{{A}} {where.chores[number % len(where.chores)]}", take)
 
 
-def false_belief(plot: Plot, sees: bool) -> Director:
+def false_belief(plot: BeliefPlot, sees: bool) -> Director:
     """A false-belief story: A's thing is moved, in A's sight or while A is out, busy or looking elsewhere."""
     way = ("out", "busy", "glance", "busy")[plot.take % 4]
     if way == "glance":
@@ -52,7 +52,7 @@ def false_belief(plot: Plot, sees: bool) -> Director:
     return scene
 
 
-def peeking(plot: Plot, sees: bool) -> Director:
+def peeking(plot: BeliefPlot, sees: bool) -> Director:
     """B hides a thing while A is outside, and A peeks or does not."""
     scene = Director(plot.setting, ("A", "B"), {plot.thing: plot.start})
     scene.leave("A")
@@ -66,7 +66,7 @@ def peeking(plot: Plot, sees: bool) -> Director:
     return scene
 
 
-def second_order(plot: Plot, sees: bool) -> Director:
+def second_order(plot: BeliefPlot, sees: bool) -> Director:
     """A always sees the move; B sees A watching or does not. So B is calm, or surprised, when A goes straight to it."""
     scene = Director(plot.setting, ("A", "B"), {plot.thing: plot.start})
     if sees:
@@ -84,7 +84,7 @@ def second_order(plot: Plot, sees: bool) -> Director:
     return scene
 
 
-def deception(plot: Plot, sees: bool) -> Director:
+def deception(plot: BeliefPlot, sees: bool) -> Director:
     """B hides a thing and points to the wrong place. A falls for it, unless A saw."""
     if plot.take % 2:
         scene = Director(plot.setting, ("B",))
@@ -109,7 +109,7 @@ def deception(plot: Plot, sees: bool) -> Director:
     return scene
 
 
-def missed_conversation(talk: Conversation, on_phone: bool, hears: bool) -> Director:
+def missed_conversation(talk: NewsScene, on_phone: bool, hears: bool) -> Director:
     """Something is explained with A there or not, and A then meets what comes of it."""
     scene = Director(talk.setting, ("A", "B", "C"))
 
@@ -135,12 +135,12 @@ def missed_conversation(talk: Conversation, on_phone: bool, hears: bool) -> Dire
     return scene
 
 
-def _hiding(plot: Plot) -> str | None:
+def _hiding(plot: BeliefPlot) -> str | None:
     ways = ("[glances around and ]hides {} {}", None, "quickly stashes {} {}", "[tiptoes over and ]hides {} {}")
     way = ways[plot.take // 2 % len(ways)]
     return way and f"{{B}} {way.format(the(plot.thing), at(plot.end))}"
 
 
-def _ask(scene: Director, plot: Plot, witnesses: list[str]) -> None:
+def _ask(scene: Director, plot: BeliefPlot, witnesses: list[str]) -> None:
     scene.ask(f"Does {{A}} see {{B}} put {the(plot.thing)} {at(plot.end)}?", "A" in witnesses)
     scene.ask_where(plot.thing, "A")

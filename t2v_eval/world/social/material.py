@@ -26,7 +26,7 @@ class Set(Record):
         return Place(name=name)
 
 
-class Conversation(Record):
+class NewsScene(Record):
     setting: str
     news: str
     sequel: Beat

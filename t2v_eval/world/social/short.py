@@ -6,10 +6,10 @@ from typing import Any
 
 from t2v_eval.core import Beat, Emotion, Opening, Record, Source, Story
 from t2v_eval.world import one_clip
+from t2v_eval.world.controls import with_absences
 from t2v_eval.world.director import Director
-from t2v_eval.world.social.beliefs import Plot
+from t2v_eval.world.social.beliefs import BeliefPlot
 from t2v_eval.world.social.material import MOVED_OBJECT, Set, Situation, Unit, in_turn, load, twins, with_gists
-from t2v_eval.world.twins import with_absences
 
 _SUITE = "social-short"
 _PLOTS_ON_A_SET = 2
@@ -33,7 +33,7 @@ class Reaction(Moment):
     then: str | None = None
 
 
-class Change(Moment):
+class UnseenChange(Moment):
     unaware: str
     aware: tuple[str, ...]
 
@@ -46,11 +46,15 @@ class Fright(Moment):
 
 def stories() -> list[Story]:
     sets = load("sets", Set)
-    plots = [Plot.on(where, number + lap, 0) for lap in range(_PLOTS_ON_A_SET) for number, where in enumerate(sets)]
+    plots = [
+        BeliefPlot.on(where, number + lap, 0) for lap in range(_PLOTS_ON_A_SET) for number, where in enumerate(sets)
+    ]
     moves = [one_clip.Move(plot.setting, "A", "B", plot.thing, plot.start, plot.end) for plot in plots]
     situations = {name: load(name, Situation) for name in ("comfort", "conflict", "masked-emotion")}
     return in_turn(
-        _pairs("unseen-change", "unseen-change", [partial(_change, one) for one in load("short-changes", Change)]),
+        _pairs(
+            "unseen-change", "unseen-change", [partial(_change, one) for one in load("short-changes", UnseenChange)]
+        ),
         _alone("reaction", [_reaction(one) for one in load("short-moments", Reaction)]),
         _pairs("false-belief", MOVED_OBJECT, [move.scene for move in moves]),
         _alone("comfort", [_comfort(one, take) for take, one in enumerate(situations["comfort"])]),
@@ -66,7 +70,7 @@ def _alone(family: str, scenes: list[Scene]) -> Iterator[Unit]:
         yield (with_gists(director.story(source, tags=(family,), opening=opening, seconds=one_clip.SECONDS)),)
 
 
-def _pairs(family: str, tag: str, plays: list[Callable[[str, bool], one_clip.Scene]]) -> Iterator[Unit]:
+def _pairs(family: str, tag: str, plays: list[Callable[[str, bool], one_clip.ClipScene]]) -> Iterator[Unit]:
     for take, play in enumerate(plays, 1):
         false, true = (
             play(twin.pair, twin.belief == "true").story(Source(name=_SUITE, id=name), (tag,), twin=twin)
@@ -81,14 +85,14 @@ def _beat(text: str, thing: str | None = None, **details: Any) -> Beat:
     return Beat(action="handle" if thing else "act", actor=actor, thing=thing, text=text, **details)
 
 
-def _change(change: Change, seed: str, favourable: bool) -> one_clip.Scene:
+def _change(change: UnseenChange, seed: str, favourable: bool) -> one_clip.ClipScene:
     scene, knows = change.change().scene(seed, favourable)
     act, *alternatives = change.aware if knows else (change.unaware,)
     scene.director.add(**dict(_beat(f"{{A}} {act}", inferred=True, alternatives=tuple(alternatives))))
     return scene
 
 
-def _fright(fright: Fright, seed: str, favourable: bool) -> one_clip.Scene:
+def _fright(fright: Fright, seed: str, favourable: bool) -> one_clip.ClipScene:
     scene, knows = fright.change().scene(seed, favourable)
     scene.director.add(**dict(_beat(fright.finds)))
     emotion, *also = fright.seen if knows else fright.missed

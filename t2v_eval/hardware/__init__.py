@@ -1,0 +1,1 @@
+"""Devices and memory: what this process can use, and what to do when it runs out."""

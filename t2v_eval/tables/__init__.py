@@ -1,0 +1,1 @@
+"""Reads users' files (CSV, xlsx, JSON and YAML) into rows of named fields."""
