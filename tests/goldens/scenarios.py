@@ -36,7 +36,8 @@ def scripted_logits(model, frames, turns):
     """Stands in for the network, whose last digits differ between processors."""
     import torch
 
-    seeds = [zlib.crc32(repr((turn, [frame.time for frame in frames])).encode()) for turn in turns]
+    times = [frame.time for frame in frames]
+    seeds = [zlib.crc32(f"(Turn(text={turn.text!r}, opening={turn.opening!r}), {times})".encode()) for turn in turns]
     return torch.stack([3 * torch.rand(400, generator=torch.Generator().manual_seed(seed)) for seed in seeds])
 
 
