@@ -12,7 +12,7 @@ from t2v_eval.world.social import short, stories
 
 
 def checked(story: Story) -> Prompt:
-    """The told prompt, provided that the story stages without a fault in both modes."""
+    """Stage the story and return its told prompt. Exit if it is dropped, or has a lint fault, in either mode."""
     prompts = []
     for staged in (stage(story, "told"), stage(story, "implied")):
         if isinstance(staged, Dropped):
@@ -27,8 +27,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parents[1] / "prompts")
     folder = parser.parse_args().folder
-    for name, own in (("social", stories()), ("social-mini", stories(mini=True)), ("social-short", short.stories())):
-        prompts = [checked(story) for story in own]
+    for name, suite_stories in (
+        ("social", stories()),
+        ("social-mini", stories(mini=True)),
+        ("social-short", short.stories()),
+    ):
+        prompts = [checked(story) for story in suite_stories]
         write_prompts(prompts, folder / f"{name}.jsonl")
         print(f"{name}: {len(prompts)} prompts")
 

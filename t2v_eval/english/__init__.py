@@ -1,1 +1,1 @@
-"""Reads the English of a prompt by rules: its timed parts, clauses, acts and facial expressions."""
+"""Rule-based English: parses prompts into clauses, acts and expressions, and inflects nouns and verbs."""

@@ -17,77 +17,91 @@ from t2v_eval.english.words import (
 
 _TITLES = re.compile(r"(?:Mr|Mrs|Ms|Dr|St|Prof|[A-Z]|vs|e\.g|i\.e)\.")
 _SEQUENCE = r"(?:then|finally|after that|afterwards?|after which|eventually|first|next(?=,)|later|lastly)"
-_LINK = re.compile(rf"(?:(?:and|but|so(?= (?:he|she|they) )|{_SEQUENCE})\b,?\s+)+", re.IGNORECASE)
+_CONJUNCTIONS = re.compile(rf"(?:(?:and|but|so(?= (?:he|she|they) )|{_SEQUENCE})\b,?\s+)+", re.IGNORECASE)
 _OBJECTS = frozenset({"it", "them", "him", "himself", "herself", "themselves"})
+_UNFINISHED = re.compile(
+    r"\b(the|an?|of|with|into|onto|and|or|towards?|(gets|climbs) (on|in|off))$|\bthe (then|and|of|to|with|is)\b"
+    r"|\b(?P<word>to|of|and|in|on|with|is) (?P=word)\b"
+)
 
 
 def sentences(text: str) -> list[str]:
-    """The sentences, without their full stops. A line break ends one, unless the next line goes on in lower case."""
+    """Split a text into sentences, without their full stops.
+
+    A line break ends one, unless the next line goes on in lower case.
+    """
     text = re.sub(r"(?<=[a-z]{2}\.)(?=[A-Z][a-z ])", " ", text).replace("\u3002", "\n")
     text = re.sub(r"(?<=[a-z,]) ?\n(?=[a-z])(?!(?:an?|the|he|she|they|then)\b)", " ", text)
-    found = []
+    pieces = []
     for line in text.splitlines():
         tokens, start = tokens_of(line), 0
         for position, token in enumerate(tokens):
             following = tokens[position + 1] if position + 1 < len(tokens) else ""
             if not following or _ends_sentence(token, following):
-                found.append(" ".join(tokens[start : position + 1]).rstrip(". "))
+                pieces.append(" ".join(tokens[start : position + 1]).rstrip(". "))
                 start = position + 1
-    return [sentence for sentence in found if sentence]
+    return [sentence for sentence in pieces if sentence]
 
 
 def _ends_sentence(token: str, following: str) -> bool:
+    """Return whether a sentence ends with `token`. The full stop of "Dr." does not end one."""
     if token.endswith((".", "!", "?")):
         return not _TITLES.fullmatch(token)
     return token[-2:-1] in (".", "!", "?") and token[-1] in "\"'\u201d" and following[0].isupper()
 
 
-def without_link(text: str) -> str:
-    """The text without opening words such as "and then"."""
-    link = _LINK.match(text)
+def unfinished(text: str) -> str | None:
+    """Return the words at which a sentence breaks off or repeats itself, or None."""
+    match = _UNFINISHED.search(text.rstrip(".! "))
+    return match[0] if match else None
+
+
+def without_conjunctions(text: str) -> str:
+    """Return the text without opening conjunctions and sequence words, such as "and then"."""
+    link = _CONJUNCTIONS.match(text)
     return text[link.end() :] if link else text
 
 
 def tells_a_sequence(text: str) -> bool:
-    """Whether it has a word such as "then", so that its clauses are steps of a story."""
+    """Return whether the text has a word such as "then", so that its clauses are steps of a story."""
     return bool(re.search(r"\b(?:then|finally|after that|afterwards?|eventually)\b", text, re.IGNORECASE))
 
 
 def clauses(sentence: str) -> list[Clause]:
-    """Each act or statement of a sentence with its subject. Empty if the sentence has no subject with a verb."""
-    found: list[Clause] = []
-    parts = [without_link(part.strip()) for part in re.split(r";| -+> | \u2192 ", sentence) if part.strip()]
+    """Split a sentence into clauses, each with its own subject. Empty if it has no subject with a verb."""
+    parsed: list[Clause] = []
+    parts = [without_conjunctions(part.strip()) for part in re.split(r";| -+> | \u2192 ", sentence) if part.strip()]
     for part in parts:
         clause = parse(part)
-        if clause is None and found and _starts_with_verb(tokens_of(part), found[-1], is_sure=True):
-            clause = Clause("", named_again(found[-1].subject), part)
+        if clause is None and parsed and _starts_with_verb(tokens_of(part), parsed[-1], is_sure=True):
+            clause = Clause("", named_again(parsed[-1].subject), part)
         if clause is None:
-            whole = parse(without_link(sentence))
+            whole = parse(without_conjunctions(sentence))
             return [whole] if whole else []
-        while split := _split(clause):
+        while split := _split_first_clause(clause):
             first, clause = split
-            found.append(first)
-        found.append(clause)
-    return [_without_sequence(clause) for clause in found]
+            parsed.append(first)
+        parsed.append(clause)
+    return [_without_sequence_word(clause) for clause in parsed]
 
 
-def _without_sequence(clause: Clause) -> Clause:
+def _without_sequence_word(clause: Clause) -> Clause:
     return clause._replace(predicate=re.sub(r"^(?:then|first|finally) ", "", clause.predicate))
 
 
-def _split(clause: Clause) -> tuple[Clause, Clause] | None:
-    """The clause cut at the first place where another surely begins."""
+def _split_first_clause(clause: Clause) -> tuple[Clause, Clause] | None:
+    """Split the clause in two at the first place where another surely begins. None if there is no such place."""
     tokens = tokens_of(clause.predicate)
     is_nested = False  # another subject has come, to which a later verb may belong
     for position in range(1, len(tokens)):
         word, rest = bare(tokens[position]), " ".join(tokens[position:])
-        link = _LINK.match(rest) if word != "first" else None
-        if (link or tokens[position - 1].endswith(",")) and not _LINK.match(f"{tokens[position - 1]} "):
+        link = _CONJUNCTIONS.match(rest) if word != "first" else None
+        if (link or tokens[position - 1].endswith(",")) and not _CONJUNCTIONS.match(f"{tokens[position - 1]} "):
             is_sure = bool(link and re.search(_SEQUENCE, link[0], re.IGNORECASE))
             left = clause._replace(predicate=" ".join(tokens[:position]).rstrip(","))
-            right = tokens_of(without_link(rest))
+            right = tokens_of(without_conjunctions(rest))
             is_step = tokens[position - 1].endswith(",") and tells_a_sequence(rest)  # "runs, jumps, and then falls"
-            if right and _is_whole(left, is_sure or is_step):
+            if right and _is_complete(left, is_sure or is_step):
                 is_verb = _starts_with_verb(right, left, is_sure or (is_step and not _may_be_a_list(left, right)))
                 if is_verb and not is_nested:
                     return left, Clause("", named_again(clause.subject), " ".join(right))
@@ -95,7 +109,7 @@ def _split(clause: Clause) -> tuple[Clause, Clause] | None:
                     bool(link) and tokens[position - 1].endswith(",") and bare(right[0]) in ("he", "she", "they")
                 )
                 may_begin = not is_verb and (is_sure or is_pronoun or not is_nested)
-                if may_begin and (other := _own_clause(right, is_sure, bool(link), is_step)):
+                if may_begin and (other := _independent_clause(right, is_sure, bool(link), is_step)):
                     return left, other
             first_part = re.split(r",| and ", " ".join(right))[0]
             names_someone = bool(link) and is_animate(head_of(first_part))
@@ -108,7 +122,7 @@ def _split(clause: Clause) -> tuple[Clause, Clause] | None:
 
 
 def _may_be_a_list(left: Clause, right: Tokens) -> bool:
-    """Whether a word in -s after a comma may be the next of several things: "buys apples, pears, and then plums"."""
+    """Return whether a word in -s after a comma may be a list item: "buys apples, pears, and then plums"."""
     is_alone = right[0].endswith(",") or bare(right[1] if right[1:] else "") in ("and", "or")
     words = left.predicate.split()
     has_object = len(words) > (2 if words[0] in BE else 1)
@@ -116,7 +130,7 @@ def _may_be_a_list(left: Clause, right: Tokens) -> bool:
 
 
 def _is_inner_verb(tokens: Tokens, position: int) -> bool:
-    """Whether someone else's verb stands here, as in "sees a man fall" or "says he is late"."""
+    """Return whether the token belongs to an embedded clause, as in "sees a man fall" or "says he is late"."""
     word, before = bare(tokens[position]), tokens[position - 1]
     if word in ("he", "she", "they"):
         return True
@@ -125,8 +139,8 @@ def _is_inner_verb(tokens: Tokens, position: int) -> bool:
     return bool(verb(word, "VBZ")) or word in INTRANSITIVES or (classes(word) == {"VERB"} and bool(verb(word, "VB")))
 
 
-def _is_whole(clause: Clause, is_sure: bool) -> bool:
-    """False for "she washes" or "she picks up", whose object may come after the next verb."""
+def _is_complete(clause: Clause, is_sure: bool) -> bool:
+    """Return whether the clause can end here. The object of "she washes" may still come after the next verb."""
     words = [word for word in map(bare, tokens_of(clause.predicate)) if not is_adverb(word)]
     if not words or words[-1] in DETERMINERS - {"her", "one", "this", "that", "both"} or words[-1] in BE:
         return False
@@ -138,20 +152,27 @@ def _is_whole(clause: Clause, is_sure: bool) -> bool:
 
 
 def _starts_with_verb(tokens: Tokens, left: Clause, is_sure: bool) -> bool:
-    """Whether these tokens tell a further act of the same subject, in the same tense."""
+    """Return whether the tokens start with another verb of `left`'s subject, in the same tense.
+
+    `is_sure` says that a word such as "then" came before, so weaker evidence is enough.
+    """
     words = [bare(token) for token in tokens]
     while words and is_adverb(words[0]):
         words, is_sure = words[1:], True
-    own = next(word for word in map(bare, tokens_of(left.predicate)) if not is_adverb(word) or word == "still")
+    left_verb = next(word for word in map(bare, tokens_of(left.predicate)) if not is_adverb(word) or word == "still")
     if not words or words[0] in PREPOSITIONS or words[0] in DETERMINERS:
         return False
-    lemma = verb(words[0], _tense(own))
+    lemma = verb(words[0], _tense(left_verb))
     following = words[1] if words[1:] else ""
-    if is_sure and _tense(own) == "VBZ" and (words[0] == "is" or (not classes(words[0]) and following in DETERMINERS)):
+    if (
+        is_sure
+        and _tense(left_verb) == "VBZ"
+        and (words[0] == "is" or (not classes(words[0]) and following in DETERMINERS))
+    ):
         return words[0].endswith("s")
     if not lemma or following in BE or (following in ("of", "that") and not is_sure):
         return False
-    if _tense(own) == "VBP" and "to" in left.predicate.split():  # "try to stand and walk"
+    if _tense(left_verb) == "VBP" and "to" in left.predicate.split():  # "try to stand and walk"
         return False
     if is_sure or following in DETERMINERS or following in _OBJECTS or following in PARTICLES - {"in", "over"}:
         return True
@@ -159,7 +180,7 @@ def _starts_with_verb(tokens: Tokens, left: Clause, is_sure: bool) -> bool:
         lemma in ("start", "begin", "keep") and (following == "to" or verb(following, "VBG"))
     ):
         return True
-    if _tense(own) != "VBZ":  # it may be an adjective: "looked tired and worried"
+    if _tense(left_verb) != "VBZ":  # it may be an adjective: "looked tired and worried"
         return classes(words[0]) == {"VERB"}
     follows_a_plural = is_plural(bare(left.predicate))
     return "NOUN" not in classes(words[0]) or (
@@ -168,13 +189,14 @@ def _starts_with_verb(tokens: Tokens, left: Clause, is_sure: bool) -> bool:
 
 
 def _tense(word: str) -> str:
+    """Return a verb's Penn Treebank tag: VBZ ("runs", and the default), VBP ("run") or VBD ("ran")."""
     if word == "are":
         return "VBP"
     return next((tag for tag in ("VBZ", "VBP", "VBD") if verb(word, tag)), "VBZ")
 
 
-def _own_clause(tokens: Tokens, is_sure: bool, has_link: bool, is_step: bool) -> Clause | None:
-    """The clause with a subject of its own that these tokens make, if they surely make one."""
+def _independent_clause(tokens: Tokens, is_sure: bool, has_link: bool, is_step: bool) -> Clause | None:
+    """Parse the tokens as a clause with a subject of its own. Return None if they may be a list item or a phrase."""
     clause = parse(" ".join(tokens))
     if clause is None or (clause.opening and not has_link):
         return None
@@ -185,20 +207,18 @@ def _own_clause(tokens: Tokens, is_sure: bool, has_link: bool, is_step: bool) ->
     if not (first in DETERMINERS or first in PRONOUNS or is_name(clause.subject) or is_animate(first)):
         return None
     # Without a word of sequence, this may be the last item of a list, or a phrase such as "her eyes filled with tears".
-    own = next((word for word in map(bare, tokens_of(clause.predicate)) if not is_adverb(word)), "")
+    main_verb = next((word for word in map(bare, tokens_of(clause.predicate)) if not is_adverb(word)), "")
     is_short = "," not in clause.subject and not (SUBORDINATORS | {"and"}).intersection(map(bare, subject))
     acts = is_animate(clause.head) or clause.head in PRONOUNS or is_name(clause.subject)
-    is_present = own in BE or bool(verb(own, "VBZ", "VBP") and not verb(own, "VBN"))
-    is_plain_verb = is_present and (len(subject) <= 3 or "NOUN" not in classes(own))
-    return (
-        clause
-        if is_short and (acts or ((has_link or is_step) and is_plain_verb)) and (is_present or has_link)
-        else None
-    )
+    is_present = main_verb in BE or bool(verb(main_verb, "VBZ", "VBP") and not verb(main_verb, "VBN"))
+    is_plain_verb = is_present and (len(subject) <= 3 or "NOUN" not in classes(main_verb))
+    if is_short and (acts or ((has_link or is_step) and is_plain_verb)) and (is_present or has_link):
+        return clause
+    return None
 
 
 def named_again(subject: str) -> str:
-    """A subject as it is named the second time: with "the", and without what stands between commas."""
+    """Return a subject as it is named the second time: with "the", and without what stands between commas."""
     tokens = tokens_of(subject)
     for position, token in enumerate(tokens):
         word = bare(token)

@@ -5,7 +5,7 @@ from functools import cache
 
 @cache
 def classes(word: str) -> frozenset[str]:
-    """NOUN, VERB, ADJ, ADV and AUX; none for a name or an unknown word."""
+    """Return the word's parts of speech: NOUN, VERB, ADJ, ADV and AUX. A name or an unknown word has none."""
     import lemminflect
 
     return frozenset(lemminflect.getAllLemmas(word.lower()))
@@ -13,7 +13,7 @@ def classes(word: str) -> frozenset[str]:
 
 @cache
 def lemmas(word: str) -> frozenset[str]:
-    """The word and each of its dictionary forms: "saw" gives "saw" and "see"."""
+    """Return the word and each of its dictionary forms: "saw" gives "saw" and "see"."""
     import lemminflect
 
     return frozenset({word}.union(*lemminflect.getAllLemmas(word).values()))
@@ -21,7 +21,7 @@ def lemmas(word: str) -> frozenset[str]:
 
 @cache
 def verb(word: str, *tags: str) -> str | None:
-    """The dictionary form, if the word can be a verb in one of these Penn Treebank forms."""
+    """Return the dictionary form, if the word can be a verb in one of these Penn Treebank forms."""
     import lemminflect
 
     for lemma in lemminflect.getAllLemmas(word, "VERB").get("VERB", ()):
@@ -31,7 +31,7 @@ def verb(word: str, *tags: str) -> str | None:
 
 
 def present(lemma: str) -> str:
-    """The form that goes with "she"."""
+    """Return a verb's third-person singular present: "goes" for "go"."""
     import lemminflect
 
     return str(lemminflect.getInflection(lemma, "VBZ")[0])

@@ -25,52 +25,65 @@ _NOUNS: dict[Emotion, str] = {
     "neutral": "neutrality",
 }
 _MORE_ADJECTIVES: dict[Emotion, str] = {"happy": "|glad|overjoyed", "sad": "|unhappy|sorrowful", "fear": "|worried"}
-_SHAPES: dict[Emotion, str] = {"happy": "smile|grin|laugh", "angry": "scowl", "disgust": "grimace", "surprise": "gasp"}
+_FACE_SHAPES: dict[Emotion, str] = {
+    "happy": "smile|grin|laugh",
+    "angry": "scowl",
+    "disgust": "grimace",
+    "surprise": "gasp",
+}
 _FROWN = "frown(?:s|ed|ing)?"  # anger or sadness
 _MANNER = re.compile(
     r"(?: \w+ly| again| back| too| out loud| now"
     r"| (?:at|with|in|on|by|over|about|to|beside|while holding) [\w'-]+(?: [\w'-]+){0,9})*+[.!]?"
 )
-_MORE = re.compile(r"\b(?:and|then|while(?! holding)|as|when|not|never|no|nobody|almost|nearly)\b|n't\b")
-_OF_A_FACE = re.compile(rf"(?:(his|her|their)|(.+)['\u2019]s) (?:\w+ )?{_FACE}", re.IGNORECASE)
+_FURTHER_CLAUSE_OR_DENIAL = re.compile(
+    r"\b(?:and|then|while(?! holding)|as|when|not|never|no|nobody|almost|nearly)\b|n't\b"
+)
+_SOMEONES_FACE = re.compile(rf"(?:(his|her|their)|(.+)['\u2019]s) (?:\w+ )?{_FACE}", re.IGNORECASE)
 
 
 class FaceClause(NamedTuple):
+    """A facial expression found in a clause, and whose it is."""
+
     emotions: tuple[Emotion, ...]  # any of which passes
     who: str
     text: str
 
 
-def _forms(verb: str) -> str:
+def _inflections_pattern(verb: str) -> str:
+    """Return a regex for a regular verb's forms: "smile", "smiles", "smiled", "smiling"."""
     stem = verb.removesuffix("e").removesuffix("y")
     return f"{verb}s?|{stem}i?e[sd]|{stem}[{stem[-1]}y]?(?:ed|ing)"
 
 
-def _adjective(emotion: Emotion) -> str:
+def _adjective_pattern(emotion: Emotion) -> str:
+    """Return a regex for the emotion's adjectives, with an optional degree: "very sad"."""
     known = EMOTIONS[emotion]
     # "Looks sadly at" is an act.
     return rf"{_DEGREE}(?!\w+ly\b)(?:{known.manner}|{known.adjective}{_MORE_ADJECTIVES.get(emotion, '')})"
 
 
-def _verbs(emotion: Emotion) -> str:
-    return "|".join(_forms(verb) for verb in EMOTIONS[emotion].verbs.split() if verb != "gag") or "(?!)"
+def _verbs_pattern(emotion: Emotion) -> str:
+    """Return a regex for all forms of the verbs that show the emotion, such as "sobs"."""
+    return "|".join(_inflections_pattern(verb) for verb in EMOTIONS[emotion].verbs.split() if verb != "gag") or "(?!)"
 
 
-def _look(emotion: Emotion) -> str:
-    """A pattern for a face as a noun: "a sad expression", "a look of fear", "a broad smile"."""
-    shapes = _SHAPES.get(emotion, "(?!)")
+def _face_noun_pattern(emotion: Emotion) -> str:
+    """Return a pattern for a face as a noun: "a sad expression", "a look of fear", "a broad smile"."""
+    shapes, adjective = _FACE_SHAPES.get(emotion, "(?!)"), _adjective_pattern(emotion)
     return (
-        rf"(?:an? )?(?:(?:\w+,? )?{_adjective(emotion)},? (?:\w+ )?{_FACE}|{_FACE} of (?:\w+ )?(?:{_NOUNS[emotion]})"
+        rf"(?:an? )?(?:(?:\w+,? )?{adjective},? (?:\w+ )?{_FACE}|{_FACE} of (?:\w+ )?(?:{_NOUNS[emotion]})"
         rf"|(?:(?!sad |fake |forced |nervous )\w+,? ){{0,2}}(?:{shapes}))(?: on (?:his|her|their) faces?)?"
     )
 
 
-def _predicate(emotion: Emotion) -> str:
+def _predicate_pattern(emotion: Emotion) -> str:
+    """Return a regex for a predicate that shows the emotion: "looks sad", "has a sad face", "starts to cry"."""
     ways = [
-        rf"(?:{_BECOMES}) {_adjective(emotion)}",
-        rf"{_SHOWS} {_look(emotion)}",
+        rf"(?:{_BECOMES}) {_adjective_pattern(emotion)}",
+        rf"{_SHOWS} {_face_noun_pattern(emotion)}",
         rf"(?:shows?|reacts? (?:with|in)|(?:lights? up|fills?|is filled) with) (?:{_NOUNS[emotion]})",
-        rf"{_STARTS}(?:{_verbs(emotion)})",
+        rf"{_STARTS}(?:{_verbs_pattern(emotion)})",
     ]
     if emotion == "sad":
         ways.append("bursts? into tears")
@@ -79,103 +92,123 @@ def _predicate(emotion: Emotion) -> str:
     return "|".join(ways)
 
 
-def _beside(emotion: Emotion) -> str:
-    """A pattern for a face that goes with an act."""
-    showing = rf"(?=\w+ing\b)(?:{_verbs(emotion)})(?: \w+ly| at [\w ]+?| with (?:\w+ and )?\w+)?"
-    showing += rf"|looking {_adjective(emotion)}"
-    return rf"(?:,| while) (?:{showing})(?:,|$)|,? with {_look(emotion)}(?:,|$|(?= (?:as|while|and)\b))"
+def _accompanying_pattern(emotion: Emotion) -> str:
+    """Return a regex for an expression that accompanies an action: ", smiling" or "with a sad face"."""
+    showing = rf"(?=\w+ing\b)(?:{_verbs_pattern(emotion)})(?: \w+ly| at [\w ]+?| with (?:\w+ and )?\w+)?"
+    showing += rf"|looking {_adjective_pattern(emotion)}"
+    return rf"(?:,| while) (?:{showing})(?:,|$)|,? with {_face_noun_pattern(emotion)}(?:,|$|(?= (?:as|while|and)\b))"
 
 
-def _signs(emotion: Emotion) -> str:
+def _name_pattern(emotion: Emotion) -> str:
+    """Return a regex for a word that names the emotion outright: "happy", "joy" or "smile"."""
+    return f"{_adjective_pattern(emotion)}|{_NOUNS[emotion]}|{_FACE_SHAPES.get(emotion, emotion)}"
+
+
+def _signs_pattern(emotion: Emotion) -> str:
+    """Return a regex for any word that suggests the emotion."""
     known = EMOTIONS[emotion]
-    signs = [known.manner + _MORE_ADJECTIVES.get(emotion, ""), known.signs, _NOUNS[emotion], _verbs(emotion)]
+    signs = [known.manner + _MORE_ADJECTIVES.get(emotion, ""), known.signs, _NOUNS[emotion], _verbs_pattern(emotion)]
     signs += known.names.split()
-    if emotion in _emotions("frown"):
+    if emotion in _emotions_of_group("frown"):
         signs.append(_FROWN)
     if emotion == "happy":
         signs.append("laughter")
     return "|".join(signs)
 
 
-def _emotions(group: str | None) -> tuple[Emotion, ...]:
+def _emotions_of_group(group: str | None) -> tuple[Emotion, ...]:
+    """Return the emotions that a named regex group stands for. A frown may be anger or sadness."""
     return ("angry", "sad") if group == "frown" else tuple(emotion for emotion in EMOTIONS if emotion == group)
 
 
-def _either(pattern_of: Callable[[Emotion], str]) -> str:
+def _group_per_emotion(pattern_of: Callable[[Emotion], str]) -> str:
+    """Join the patterns of all emotions as alternatives, each in a group named after its emotion."""
     return "|".join(f"(?P<{emotion}>{pattern_of(emotion)})" for emotion in EMOTIONS)
 
 
-_PREDICATE = re.compile(rf"(?:\w+ly |now |also )?(?:{_either(_predicate)}|(?P<frown>{_STARTS}{_FROWN}))\b")
-_BESIDE = re.compile(rf"{_either(_beside)}|(?P<frown>(?:,| while) frowning(?:,|$)|,? with a frown(?:,|$))")
-_ANY_SIGN = re.compile(rf"\b(?:{'|'.join(map(_signs, EMOTIONS))})\b")
-_NAMED = re.compile(
-    rf"\b(?:{_either(lambda emotion: f'{_adjective(emotion)}|{_NOUNS[emotion]}|{_SHAPES.get(emotion, emotion)}')})\b"
+_PREDICATE = re.compile(
+    rf"(?:\w+ly |now |also )?(?:{_group_per_emotion(_predicate_pattern)}|(?P<frown>{_STARTS}{_FROWN}))\b"
 )
+_ACCOMPANYING_FACE = re.compile(
+    rf"{_group_per_emotion(_accompanying_pattern)}|(?P<frown>(?:,| while) frowning(?:,|$)|,? with a frown(?:,|$))"
+)
+_ANY_SIGN = re.compile(rf"\b(?:{'|'.join(map(_signs_pattern, EMOTIONS))})\b")
+_NAMED = re.compile(rf"\b(?:{_group_per_emotion(_name_pattern)})\b")
 
 
 def may_name_a_face(text: str) -> bool:
-    """A quick test that spares most events the parsing."""
+    """Return whether the text has any word for an emotion. This quick test spares most events the parsing."""
     return bool(_ANY_SIGN.search(text.lower()))
 
 
 def as_expression(clause: Clause) -> FaceClause | None:
-    """The expression, if the clause says only that a person shows one emotion."""
+    """Return the clause as a facial expression if it says only that a person shows one emotion, or else None."""
     predicate = clause.predicate.lower().replace("\u2019", "'")
-    if owner := _OF_A_FACE.fullmatch(clause.subject):
+    if owner := _SOMEONES_FACE.fullmatch(clause.subject):
         who = {"her": "she", "his": "he", "their": "they"}.get((owner[1] or "").lower(), owner[2])
-        named = {found.lastgroup for found in _NAMED.finditer(predicate.partition(",")[0])}
-        if len(named) != 1 or re.search(r"\b(?:not|never|no|from|fades?)\b|n't\b", predicate) or not _has_a_face(who):
+        named = {match.lastgroup for match in _NAMED.finditer(predicate.partition(",")[0])}
+        if (
+            len(named) != 1
+            or re.search(r"\b(?:not|never|no|from|fades?)\b|n't\b", predicate)
+            or not _is_surely_a_person(who)
+        ):
             return None
         told = clause._replace(predicate=clause.predicate.partition(",")[0])
-        return FaceClause(_emotions(named.pop()), who, told.text)
-    found = _PREDICATE.match(predicate)
-    if not found or not _MANNER.fullmatch(predicate, found.end()) or _MORE.search(predicate, found.end()):
+        return FaceClause(_emotions_of_group(named.pop()), who, told.text)
+    match = _PREDICATE.match(predicate)
+    if (
+        not match
+        or not _MANNER.fullmatch(predicate, match.end())
+        or _FURTHER_CLAUSE_OR_DENIAL.search(predicate, match.end())
+    ):
         return None
     who = clause.subject.rstrip(",")
     # Only a person smiles or frowns, so an unknown noun that does is one. A sea may look angry, and a gull may cry.
-    only_people_do = bool(re.search(r"smil|grin|laugh|frown|scowl|giggl|chuckl|sob|weep|grimac|gasp", found[0]))
-    if _has_a_face(who) or (only_people_do and _may_be_a_person(who)):
-        return FaceClause(_emotions(found.lastgroup), who, clause.text)
+    only_people_do = bool(re.search(r"smil|grin|laugh|frown|scowl|giggl|chuckl|sob|weep|grimac|gasp", match[0]))
+    if _is_surely_a_person(who) or (only_people_do and _may_be_a_person(who)):
+        return FaceClause(_emotions_of_group(match.lastgroup), who, clause.text)
     return None
 
 
 def split_off_expression(clause: Clause) -> tuple[Clause, FaceClause | None]:
-    """The act without the face that goes with it, and that face: "she waves" and "she is smiling"."""
+    """Split "she waves, smiling" into the action, "she waves", and the expression, "she is smiling", if any."""
     for part in ("subject", "predicate"):
         text = getattr(clause, part)
-        found = _BESIDE.search(text)
-        if not found or not _has_a_face(clause.subject):
+        match = _ACCOMPANYING_FACE.search(text)
+        if not match or not _is_surely_a_person(clause.subject):
             continue
-        before, after = text[: found.start()], text[found.end() :]
+        before, after = text[: match.start()], text[match.end() :]
         if part == "predicate" and (_names_someone_else(before) or before in ("react", "reacts")):
             continue
-        rest = f"{before}{',' if after.strip() and found[0].endswith(',') and part == 'predicate' else ''}{after}"
+        keeps_comma = part == "predicate" and after.strip() and match[0].endswith(",")
+        rest = f"{before},{after}" if keeps_comma else before + after
         act = clause._replace(**{part: rest})
         who = re.sub(r"^an? ", "the ", act.subject.rstrip(","), flags=re.IGNORECASE)
-        is_many, shown = has_plural_subject(who.split()), found[0].strip(", ").removeprefix("while ")
+        is_many, shown = has_plural_subject(who.split()), match[0].strip(", ").removeprefix("while ")
         if shown.startswith("with "):
             predicate = shown.replace("with", "have" if is_many else "has", 1)
         else:
             predicate = f"{'are' if is_many else 'is'} {shown}"
-        return act, FaceClause(_emotions(found.lastgroup), who, Clause("", who, predicate).text)
+        return act, FaceClause(_emotions_of_group(match.lastgroup), who, Clause("", who, predicate).text)
     return clause, None
 
 
 def emotions_named(text: str) -> set[Emotion]:
-    """Every emotion that some word of the text tells of."""
-    return {emotion for emotion in EMOTIONS if re.search(rf"\b(?:{_signs(emotion)})\b", text.lower())}
+    """Return every emotion that some word of the text tells of."""
+    return {emotion for emotion in EMOTIONS if re.search(rf"\b(?:{_signs_pattern(emotion)})\b", text.lower())}
 
 
-def _has_a_face(who: str) -> bool:
+def _is_surely_a_person(who: str) -> bool:
     return (is_person(head_of(who)) and bare(who.split()[0]) not in ("no", "nobody")) or is_name(who)
 
 
 def _may_be_a_person(who: str) -> bool:
+    """Return whether `who` has a determiner and is not a known animal, piece of scenery or film term."""
     head = head_of(who)
     is_other = is_animate(head) or is_scenery(head) or is_film_term(head)
     return bare(who.split()[0]) in DETERMINERS - {"no"} and not is_other
 
 
 def _names_someone_else(text: str) -> bool:
-    """Whether a face that follows may be another person's: "she greets a man with a sad face"."""
+    """Return whether a face that follows may be another person's: "she greets a man with a sad face"."""
     return any(is_animate(word) for word in map(bare, text.split()))

@@ -30,14 +30,15 @@ _TOKEN = re.compile(r"""(?:["\u201c][^"\u201c\u201d]{1,400}["\u201d]|(?<!\S)'[^'
 
 
 class Clause(NamedTuple):
+    """A clause in three parts. The predicate starts with the main verb, or with its adverbs."""
+
     opening: str  # what comes before the subject: "In a crowded hall,"
     subject: str
     predicate: str
 
     @property
     def text(self) -> str:
-        text = " ".join(part for part in self if part)
-        return text[:1].upper() + text[1:]
+        return capitalised(" ".join(part for part in self if part))
 
     @property
     def head(self) -> str:
@@ -45,12 +46,22 @@ class Clause(NamedTuple):
 
 
 def tokens_of(text: str) -> list[str]:
-    """The words of a text. A quotation is one token, so that nothing is split inside it."""
+    """Return the words of a text. A quotation is one token, so that nothing is split inside it."""
     return _TOKEN.findall(text)
 
 
 def bare(token: str) -> str:
+    """Return the token in lower case, without the punctuation around it."""
     return token.strip(",.;:!?()").lower().replace("\u2019", "'")
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def uncapitalised(text: str) -> str:
+    """Lower the first word of a sentence, but only a common one, since it may start with a proper name."""
+    return re.sub(r"^(The|An?|Some|Someone|His|Her|It|They)\b", lambda word: word[0].lower(), text)
 
 
 def is_adverb(word: str) -> bool:
@@ -58,7 +69,7 @@ def is_adverb(word: str) -> bool:
 
 
 def is_name(subject: str) -> bool:
-    """Whether it is a name such as "Anna" or "Dr. Lee"."""
+    """Return whether the subject is a proper name, such as "Anna" or "Dr. Lee"."""
     words = subject.split()
     if not 0 < len(words) <= 3 or not all(word[0].isupper() for word in words):
         return False
@@ -72,7 +83,7 @@ def is_name(subject: str) -> bool:
 
 
 def head_of(subject: str) -> str:
-    """The noun that a subject is about: "clerk" in "a tall clerk in white gloves"."""
+    """Return the noun that a subject is about: "clerk" in "a tall clerk in white gloves"."""
     head = ""
     tokens = tokens_of(re.sub(r"\([^)]*\)", "", subject))
     for position, token in enumerate(tokens):
@@ -101,7 +112,7 @@ def _is_participle(tokens: Tokens, position: int) -> bool:
 
 
 def parse(text: str) -> Clause | None:
-    """The clause's parts, or None if it has no subject with a finite verb."""
+    """Parse a text as one clause. Return None if it has no subject with a finite verb."""
     tokens = tokens_of(text)
     start = _subject_start(tokens)
     opening = [bare(token) for token in tokens[:start]]
@@ -117,7 +128,7 @@ def parse(text: str) -> Clause | None:
 
 
 def parse_caption(text: str) -> Clause | None:
-    """A caption such as "a chef slicing a tomato", with the "is" or "are" that it lacks."""
+    """Parse a caption such as "a chef slicing a tomato" as a clause, adding the "is" or "are" that it lacks."""
     tokens = tokens_of(text)
     start = _subject_start(tokens)
     for position in range(start + 1, len(tokens)):
@@ -138,6 +149,7 @@ def parse_caption(text: str) -> Clause | None:
 
 
 def has_plural_subject(tokens: Tokens) -> bool:
+    """Return whether the subject made of these tokens takes a plural verb: "the dogs", "a man and a woman"."""
     head = head_of(" ".join(tokens))
     if tokens and bare(tokens[0]) in ("one", "each") and "and" not in tokens:
         return False
@@ -155,7 +167,7 @@ def has_plural_subject(tokens: Tokens) -> bool:
 
 
 def _subject_start(tokens: Tokens) -> int:
-    """Where the subject begins, after any opening phrases."""
+    """Return where the subject begins, after any opening phrases."""
     start = 0
     while start < len(tokens) and _opens_a_phrase(tokens, start):
         if is_adverb(bare(tokens[start])) and not tokens[start].endswith(","):
@@ -169,6 +181,7 @@ def _subject_start(tokens: Tokens) -> int:
 
 
 def _opens_a_phrase(tokens: Tokens, start: int) -> bool:
+    """Return whether an introductory phrase, such as "In the hall," or "Two days later", begins at `start`."""
     word = bare(tokens[start])
     if word in DETERMINERS or word in PRONOUNS or word == "both":
         return bool(re.match(r"(?i)(?:\w+ ){2,3}later\b", " ".join(tokens[start : start + 4])))
@@ -183,7 +196,7 @@ def _opens_a_phrase(tokens: Tokens, start: int) -> bool:
 
 
 def _after_opening(tokens: Tokens, start: int) -> int | None:
-    """Where the phrase at `start` ends: at a comma before a subject, or else where a subject follows a noun."""
+    """Return the index just after the introductory phrase at `start`, or None if its end is not clear."""
     for position in range(start + 1, len(tokens)):
         word = bare(tokens[position])
         starts_subject = word in DETERMINERS or word in PRONOUNS or is_animate(word) or tokens[position][0].isupper()
@@ -203,7 +216,7 @@ def _after_opening(tokens: Tokens, start: int) -> int | None:
 
 
 def _verb_position(tokens: Tokens, past: bool) -> int | None:
-    """Where the main verb stands among tokens that begin with the subject."""
+    """Return the index of the main verb, in the past or the present tense, in tokens that start with the subject."""
     relative_verbs = 0  # that are still to come in the subject: "the man who waves"
     for position in range(1, len(tokens)):
         word, before = bare(tokens[position]), bare(tokens[position - 1])
@@ -232,7 +245,7 @@ def _verb_position(tokens: Tokens, past: bool) -> int | None:
 
 
 def _needs_a_noun(word: str) -> bool:
-    """Whether the word after this one cannot be the verb."""
+    """Return whether the word after this one cannot be the verb."""
     if word in DETERMINERS or word in ("and", "or") or word.endswith("'s"):
         return True
     if word in PREPOSITIONS:
@@ -241,10 +254,12 @@ def _needs_a_noun(word: str) -> bool:
 
 
 def _next_word(tokens: Tokens, position: int) -> str:
+    """Return the first word after `position` that is not an adverb, or ""."""
     return next((word for word in map(bare, tokens[position + 1 :]) if not is_adverb(word)), "")
 
 
 def _is_singular_verb(tokens: Tokens, position: int) -> bool:
+    """Return whether the token is a verb in -s, and not a plural noun, judging by the words around it."""
     word = bare(tokens[position])
     if not verb(word, "VBZ"):
         return False
@@ -257,12 +272,14 @@ def _is_singular_verb(tokens: Tokens, position: int) -> bool:
     if tokens[position - 1].endswith(",") or following in DETERMINERS or is_animate(before[-1]):
         return True
     # "A box" has no plural, but "white gloves" and "the box lids" may be one name.
-    phrase = max((at for at, one in enumerate(before) if one in PREPOSITIONS or one in ("and", "wearing")), default=-1)
-    if before[phrase + 1 : phrase + 2] in (["a"], ["an"]) and not (
-        tokens[position].endswith(",") and "ADJ" in classes(before[-1])
-    ):
+    phrase_start = 0  # of the noun phrase that ends here
+    for index, earlier in enumerate(before):
+        if earlier in PREPOSITIONS or earlier in ("and", "wearing"):
+            phrase_start = index + 1
+    is_indefinite = before[phrase_start : phrase_start + 1] in (["a"], ["an"])
+    if is_indefinite and not (tokens[position].endswith(",") and "ADJ" in classes(before[-1])):
         return True
-    if phrase < 0:
+    if phrase_start == 0:
         return not verb(following, "VBZ") or "NOUN" in classes(following)
     ends_a_name = tokens[position].endswith(",") or not following or following in ("and", "of")
     if ends_a_name and verb(word, "VBZ") not in INTRANSITIVES:
@@ -271,7 +288,7 @@ def _is_singular_verb(tokens: Tokens, position: int) -> bool:
 
 
 def _may_be_main_verb(tokens: Tokens, position: int) -> bool:
-    """Whether a verb here could still be the first of its clause, since no conjunction stands before it."""
+    """Return whether a verb here could still be the first of its clause, since no conjunction stands before it."""
     before = [bare(token) for token in tokens[:position]]
     if not verb(bare(tokens[position]), "VBZ") or _needs_a_noun(before[-1]) or "then" in before:
         return False
@@ -279,6 +296,7 @@ def _may_be_main_verb(tokens: Tokens, position: int) -> bool:
 
 
 def _is_plural_verb(tokens: Tokens, position: int) -> bool:
+    """Return whether the token is the present-tense verb of a plural subject, judging by the words around it."""
     word, before = bare(tokens[position]), bare(tokens[position - 1])
     if not verb(word, "VBP", "VB") or word in PREPOSITIONS:
         return False
@@ -293,11 +311,12 @@ def _is_plural_verb(tokens: Tokens, position: int) -> bool:
 
 
 def _is_past_verb(tokens: Tokens, position: int) -> bool:
+    """Return whether the token is probably a past-tense verb, and not a participle as in "a man dressed in red"."""
     word = bare(tokens[position])
     if not verb(word, "VBD") or (tokens[position - 1].endswith(",") and "," not in "".join(tokens[: position - 1])):
         return False
     following = _next_word(tokens, position)
-    before = next((one for one in map(bare, tokens[position - 1 :: -1]) if not is_adverb(one)), "")
+    before = next((earlier for earlier in map(bare, tokens[position - 1 :: -1]) if not is_adverb(earlier)), "")
     if word in ("dressed", "seated", "surrounded", "covered") or following == "by" or _needs_a_noun(before):
         return False
     if _is_sure_past(tokens, position) or is_animate(before) or is_name(tokens[position - 1]):
@@ -308,7 +327,7 @@ def _is_past_verb(tokens: Tokens, position: int) -> bool:
 
 
 def _is_sure_past(tokens: Tokens, position: int) -> bool:
-    """Whether this is the main verb in the past tense, and no participle: "a boy opened a box", "she sat"."""
+    """Return whether the token is surely a past-tense main verb: "a boy opened a box", "she sat"."""
     word, before = bare(tokens[position]), bare(tokens[position - 1])
     if not verb(word, "VBD") or verb(word, "VBP", "VB") or _needs_a_noun(before):
         return False

@@ -36,7 +36,7 @@ _VISIBLE_ENDINGS = ("-haired", "-skinned", "-bearded", "-year-old", "-aged", "-h
 
 
 def hints_at_feeling(text: str) -> bool:
-    """Whether some word tells of a feeling, or of what a face does."""
+    """Return whether some word tells of a feeling, or of what a face does."""
     if emotions_named(text):
         return True
     for word in re.findall(r"[a-z]+", text.lower()):
@@ -52,7 +52,7 @@ def hints_at_feeling(text: str) -> bool:
 
 
 def neutral_name(description: str) -> str:
-    """The description without its hints: "the sobbing bride in white" becomes "the bride in white".
+    """Return the description without its hints: "the sobbing bride in white" becomes "the bride in white".
 
     One that has no hint, and no word that might be one, comes back unchanged.
     """
@@ -63,7 +63,7 @@ def neutral_name(description: str) -> str:
         return description
     if description.lower() in _BY_PRONOUN:
         return description
-    noun_part, *phrases = _phrases(tokens)
+    noun_part, *phrases = _split_phrases(tokens)
     kept = _neutral_noun(noun_part)
     for phrase in phrases:
         if _is_neutral_phrase(phrase):
@@ -71,8 +71,8 @@ def neutral_name(description: str) -> str:
     return description if kept == tokens else " ".join(kept).rstrip(",")
 
 
-def _phrases(tokens: Sequence[str]) -> list[list[str]]:
-    """The noun with the words before it, and then each phrase that follows it."""
+def _split_phrases(tokens: Sequence[str]) -> list[list[str]]:
+    """Split a description into the noun with the words before it, and then each phrase that follows it."""
     phrases: list[list[str]] = [[]]
     for token in tokens:
         word, current = bare(token), phrases[-1]
@@ -92,12 +92,15 @@ def _may_be_a_noun(token: str) -> bool:
 
 
 def _neutral_noun(tokens: Sequence[str]) -> list[str]:
+    """Return a noun phrase without the words that may hint at a feeling. Such a noun becomes "person"."""
     *before, noun = tokens
-    kept = [token for token in before if _is_visible(token)]
+    kept = [token for token in before if _is_neutral_modifier(token)]
     if kept and bare(kept[-1]) == "and":
         kept.pop()
     kept = [
-        token for at, token in enumerate(kept) if bare(token) != "and" or (at and bare(kept[at - 1]) not in _ARTICLES)
+        token
+        for index, token in enumerate(kept)
+        if bare(token) != "and" or (index > 0 and bare(kept[index - 1]) not in _ARTICLES)
     ]
     if hints_at_feeling(noun) or bare(noun) in ("one", "ones"):
         noun = "people" if is_plural(bare(noun)) else "person"
@@ -109,8 +112,8 @@ def _neutral_noun(tokens: Sequence[str]) -> list[str]:
     return [*kept, noun] if is_proper or has_determiner else ["the", *kept, noun]
 
 
-def _is_visible(token: str) -> bool:
-    """Whether a word before the noun may stay. An adjective stays only if it is known to be harmless."""
+def _is_neutral_modifier(token: str) -> bool:
+    """Return whether a word before the noun may stay. An adjective stays only if it is known to be harmless."""
     word = bare(token)
     if word in LOOKS or word in DETERMINERS or word in ("and", "or"):
         return True
@@ -122,7 +125,7 @@ def _is_visible(token: str) -> bool:
 
 
 def _is_neutral_phrase(tokens: Sequence[str]) -> bool:
-    """True for "in the red coat" and "with glasses", and false for "in despair" and "who has lost"."""
+    """Return whether a phrase tells only of looks or position, as "in the red coat" does and "in despair" does not."""
     words = [bare(token) for token in tokens]
     if hints_at_feeling(" ".join(words)):
         return False
@@ -132,7 +135,7 @@ def _is_neutral_phrase(tokens: Sequence[str]) -> bool:
 
 
 def whose_face(sentence: str) -> str:
-    """The person whom a sentence about a face tells of, in its own words."""
+    """Return the person whom a sentence about a face tells of, in its own words."""
     opening, comma, rest = sentence.partition(", ")
     first = bare(opening.partition(" ")[0])
     if comma and first not in DETERMINERS and (verb(first, "VBG", "VBN") or "ADJ" in classes(first)):
@@ -150,17 +153,17 @@ def whose_face(sentence: str) -> str:
         is_owner = bare(token).endswith("'s") and (position > 0 or not hints_at_feeling(word))
         is_named = token[0].isupper() and not classes(word) and word not in DETERMINERS | PREPOSITIONS
         if is_animate(word) or is_owner or (is_named and word not in _BY_PRONOUN and not hints_at_feeling(word)):
-            articles = [at for at in range(position) if bare(tokens[at]) in _ARTICLES]
+            articles = [index for index in range(position) if bare(tokens[index]) in _ARTICLES]
             start = articles[-1] if articles and token.islower() and word not in _BY_PRONOUN else position
-            words = [*tokens[start : position + 1], *_clothes(tokens[position + 1 :])]
+            words = [*tokens[start : position + 1], *_leading_clothes_phrase(tokens[position + 1 :])]
             return re.sub(r"['\u2019]s\W*$|\W+$", "", " ".join(words))
         if word in _BY_PRONOUN and not any(map(is_animate, map(bare, tokens[position + 1 : position + 3]))):
             return word
     return ANYONE
 
 
-def _clothes(tokens: Sequence[str]) -> Sequence[str]:
-    """The phrase such as "in the yellow dress" with which the tokens begin, if they do."""
+def _leading_clothes_phrase(tokens: Sequence[str]) -> Sequence[str]:
+    """Return the phrase such as "in the yellow dress" that the tokens begin with, or nothing."""
     words = [bare(token) for token in tokens]
     if words[:1] not in (["in"], ["with"]):
         return []
@@ -171,6 +174,7 @@ def _clothes(tokens: Sequence[str]) -> Sequence[str]:
 
 
 def _may_be_a_person(subject: str) -> bool:
+    """Return whether a subject could be a person, and is not a feeling, a body part, scenery or a film term."""
     head = head_of(subject)
     if is_animate(head):
         return True
@@ -182,8 +186,11 @@ def _may_be_a_person(subject: str) -> bool:
 
 
 def distinct_names(descriptions: Sequence[str]) -> list[str]:
-    """A neutral name for each description. People who would share one are numbered in the order of their mention."""
-    names = [_spoken(neutral_name(description)) for description in descriptions]
+    """Return a neutral name for each description.
+
+    People who would share one are numbered in the order of their mention.
+    """
+    names = [_as_in_a_question(neutral_name(description)) for description in descriptions]
     people: dict[str, list[set[str]]] = {}  # by name, the words that tell each of its bearers apart
     numbers = []
     for name, description in zip(names, descriptions, strict=True):
@@ -201,8 +208,8 @@ def distinct_names(descriptions: Sequence[str]) -> list[str]:
     ]
 
 
-def _spoken(name: str) -> str:
-    """The name as it stands in the middle of a question."""
+def _as_in_a_question(name: str) -> str:
+    """Return the name as it stands in the middle of a question."""
     if name.lower() in _BY_PRONOUN:
         return _BY_PRONOUN[name.lower()]
     first, _, rest = name.partition(" ")

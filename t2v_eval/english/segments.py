@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 _CLOCK = r"\d{1,2}(?::\d\d){1,2}(?:\.\d+)?"
@@ -38,40 +39,46 @@ class PromptPart(NamedTuple):
 
 
 def segments(prompt: str) -> list[PromptPart]:
-    """The marked parts of a prompt, after what comes before the first mark. A prompt without marks is one part."""
+    """Split a prompt at its time and shot marks. Text before the first mark is a part too."""
     text = without_markup(prompt)
     marks = list(_MARK.finditer(text))
     if not marks:
         return [PromptPart(text)]
-    parts = [text[: marks[0].start()]]
+    texts = [text[: marks[0].start()]]
     for mark, following in zip(marks, [*marks[1:], None], strict=True):
-        parts.append(text[mark.end() : following.start() if following else None])
-    parts = [_trimmed(part) for part in parts]
-    if parts[0] and not parts[-1] and not re.search(_SHOT, marks[-1][0], re.IGNORECASE):
-        return [_segment(part, mark[0]) for part, mark in zip(parts, marks, strict=False) if part]  # marks come last
-    found = [PromptPart(parts[0])] if parts[0] else []
+        texts.append(text[mark.end() : following.start() if following else None])
+    texts = [_trimmed(part_text) for part_text in texts]
+    if texts[0] and not texts[-1] and not re.search(_SHOT, marks[-1][0], re.IGNORECASE):
+        return [
+            _part_from_mark(part_text, mark[0]) for part_text, mark in zip(texts, marks, strict=False) if part_text
+        ]  # marks come last
+    parts = [PromptPart(texts[0])] if texts[0] else []
     pending = ""  # a mark that has no text of its own, as in "Shot 1: [0s-2s] ..."
-    for part, mark in zip(parts[1:], marks, strict=True):
+    for part_text, mark in zip(texts[1:], marks, strict=True):
         pending += mark[0]
-        if part:
-            found.append(_segment(part, pending))
+        if part_text:
+            parts.append(_part_from_mark(part_text, pending))
             pending = ""
-    return _with_ends(found) or [PromptPart(text)]
+    return _fill_in_times(parts) or [PromptPart(text)]
 
 
 def shot_of_each(parts: Sequence[PromptPart]) -> list[int]:
-    """The number, from 0, of the shot that each part belongs to. What comes before the first shot counts with it."""
-    return [max(sum(part.is_shot for part in parts[: at + 1]) - 1, 0) for at in range(len(parts))]
+    """Return the number, from 0, of the shot that each part belongs to.
+
+    What comes before the first shot counts with it.
+    """
+    shots_begun = accumulate(int(part.is_shot) for part in parts)
+    return [max(count - 1, 0) for count in shots_begun]
 
 
 def without_markup(prompt: str) -> str:
-    """The prompt without code fences, bold type and bullets, and with its escaped line breaks as real ones."""
+    """Return the prompt without code fences, bold type and bullets, and with its escaped line breaks as real ones."""
     text = re.sub(r"```(?:\w+(?=\n))?|\*\*|__", "", prompt.replace("\\n", "\n"))
     return re.sub(r"(?m)^[ \t]*(?:[-*\u2022#>]+|\d{1,2}[.)])[ \t]+", "", text).strip()
 
 
 def seconds_in(text: str) -> list[float]:
-    """The times in a mark, in seconds."""
+    """Return the times in a mark, in seconds."""
     times = []
     for time in re.findall(rf"{_CLOCK}|{_NUMBER}", text):
         seconds = 0.0
@@ -81,30 +88,36 @@ def seconds_in(text: str) -> list[float]:
     return times
 
 
-def _segment(text: str, mark: str) -> PromptPart:
+def _part_from_mark(text: str, mark: str) -> PromptPart:
+    """Return a part with the times that its mark gives. A shot's length is stored as an `end` without a `start`."""
     without_shot, shots = re.subn(_SHOT, "", mark, flags=re.IGNORECASE)
     times = seconds_in(without_shot)
     if shots and len(times) == 1:  # "Shot 1 (3s)" gives a length
         return PromptPart(text, None, times[0], True)
     start, end = (*times, None, None)[:2]
-    return PromptPart(text, start, end if start is None or end is None or end > start else None, bool(shots))
+    if start is not None and end is not None and end <= start:
+        end = None
+    return PromptPart(text, start, end, bool(shots))
 
 
-def _with_ends(found: list[PromptPart]) -> list[PromptPart]:
-    """A part that gives only its start ends where the next begins. One that gives only its length follows the last."""
-    result: list[PromptPart] = []
-    for part, following in zip(found, [*found[1:], None], strict=False):
+def _fill_in_times(parts: list[PromptPart]) -> list[PromptPart]:
+    """Fill in the parts' missing times.
+
+    A part that gives only its start ends where the next begins. One that gives only its length follows the last.
+    """
+    timed: list[PromptPart] = []
+    for part, following in zip(parts, [*parts[1:], None], strict=False):
         if part.start is None and part.end is not None:
-            start = (result[-1].end if result else None) or 0.0
+            start = (timed[-1].end if timed else None) or 0.0
             part = part._replace(start=start, end=start + part.end)
         elif part.start is not None and part.end is None and following and (following.start or 0) > part.start:
             part = part._replace(end=following.start)
-        result.append(part)
-    return result
+        timed.append(part)
+    return timed
 
 
 def _trimmed(text: str) -> str:
-    """Without the punctuation that is left over from the marks, and without quotes round the whole."""
+    """Strip the punctuation that is left over from the marks, and quotes round the whole text."""
     text = text.strip().lstrip(".,;: ").rstrip(",;| ")
     for opening, closing in ("[]", "()"):
         if text.count(closing) > text.count(opening):

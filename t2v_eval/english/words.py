@@ -33,6 +33,7 @@ _NOT_PEOPLE = frozenset({"fist", "list", "mist", "twist", "waist", "wrist", "spe
 
 
 def is_plural(noun: str) -> bool:
+    """Return whether a single lower-case word is a plural noun, regular or not."""
     return noun in _IRREGULAR_PLURALS or (noun.endswith("s") and not noun.endswith(("ss", "us", "is", "lens", "'s")))
 
 
@@ -46,6 +47,7 @@ def is_person(noun: str) -> bool:
 
 
 def is_animate(noun: str) -> bool:
+    """Return whether the noun is a person, or something else that moves by itself."""
     return is_person(noun) or _is_listed(noun, "movers")
 
 
@@ -57,5 +59,6 @@ def is_scenery(noun: str) -> bool:
     return _is_listed(noun, "scenery")
 
 
-def _is_listed(noun: str, name: str) -> bool:
-    return not lemmas(noun).isdisjoint(_LISTS[name])
+def _is_listed(noun: str, list_name: str) -> bool:
+    """Return whether any dictionary form of the noun is in this list of words.toml."""
+    return not lemmas(noun).isdisjoint(_LISTS[list_name])

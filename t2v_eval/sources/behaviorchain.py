@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from t2v_eval.core import Beat, Dropped, Question, Source, Story
+from t2v_eval.english.grammar import capitalised
 from t2v_eval.sources.files import own_files, read_json, shape_error
 from t2v_eval.sources.prose.acts import PAST, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import place_in, sentences
@@ -24,6 +25,8 @@ class _Profile(BaseModel):
 
 
 class _Node(BaseModel):
+    """One behaviour of a chain, with a summary of what led to it."""
+
     key_behavior: str
     summary_refined: str | None = None
     new_summary: str | None = None
@@ -33,8 +36,7 @@ class _Node(BaseModel):
     def context(self) -> str:
         """What happened since the last behaviour."""
         text = self.summary_refined or self.new_summary or ""
-        text = _CLOSING.sub("", text.partition("After that,")[2] or text).strip()
-        return text[:1].upper() + text[1:]
+        return capitalised(_CLOSING.sub("", text.partition("After that,")[2] or text).strip())
 
 
 class _Chain(BaseModel):
@@ -44,6 +46,7 @@ class _Chain(BaseModel):
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
+    """Yield a story for each BehaviorChain file at `path`, or the reason for dropping it."""
     for file in own_files("behaviorchain", path, ".json"):
         try:
             chain = _Chain.model_validate(read_json(file))
@@ -53,6 +56,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
 
 
 def _story(name: str, chain: _Chain) -> Story | Dropped:
+    """Turn a chain's visible behaviours into one story, with a reference question for each but the first."""
     profile = chain.profile
     others = [key for key in profile.relationships if key.istitle()] if isinstance(profile.relationships, dict) else []
     text = "\n\n".join(part for node in chain.examples for part in (node.context, node.key_behavior))
@@ -60,19 +64,21 @@ def _story(name: str, chain: _Chain) -> Story | Dropped:
     beats: list[Beat] = []
     questions = []
     room = setting = "room"
-    filmed = 0
+    visible_behaviours = 0
     for number, node in enumerate(chain.examples):
         people.attend(people.name(profile.name))
         acts = [beat for part in sentences(node.key_behavior) for beat in beats_of(people.mark(part), PAST)]
         room = place_in(node.key_behavior) or place_in(node.context) or room
-        setting = setting if beats else room
+        if not beats:
+            setting = room
         beats += [beat.model_copy(update={"room": room}) for beat in acts]
-        filmed += bool(acts)
+        if acts:
+            visible_behaviours += 1
         if number:  # the first node only seeds the chain
             asked, answer = (re.sub(r"[{}]", "", part) for part in (node.context, node.key_behavior))
             kind = "key-behavior" if node.meaningful else "sub-key-behavior"
             questions.append(Question(text=f"{asked} What does {profile.name} do?".strip(), answer=answer, kind=kind))
-    if filmed < _SHORTEST_CHAIN:
+    if visible_behaviours < _SHORTEST_CHAIN:
         return Dropped(id=name, reason="fewer than two behaviours can be seen")
     cast = people.cast(beats)
     opening = [beat for beat in beats if beat.room == setting]

@@ -9,12 +9,14 @@ from t2v_eval.core import Dropped, Prompt, Story
 
 
 class Benchmark(NamedTuple):
+    """A source of stories. Its reader is the module of the same name in this package."""
+
     name: str
     about: str
     terms: str  # credit, licence and limits on use
 
     def read(self, path: Path | None = None) -> Iterator[Story | Prompt | Dropped]:
-        """The stories in a local file or folder or, without one, in the publisher's pinned files."""
+        """Yield the stories in a local file or folder or, without one, in the publisher's pinned files."""
         yield from importlib.import_module(f"t2v_eval.sources.{self.name}").read(path)
 
 

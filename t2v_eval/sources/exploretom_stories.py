@@ -7,11 +7,11 @@ from typing import Any
 
 from t2v_eval.core import LEFT_OUT, Beat, Dropped, Place, Question, Source, Story, Twin
 from t2v_eval.english.nouns import at, place, the
-from t2v_eval.sources.exploretom_beliefs import Test, find_tests, is_call, is_pointing, people_of, played
+from t2v_eval.english.tense import past_to_perfect, past_to_present
+from t2v_eval.sources.exploretom_beliefs import BeliefTest, find_tests, is_call, is_pointing, people_of, replay
 from t2v_eval.world import one_clip
 from t2v_eval.world.controls import Control, with_absences
 from t2v_eval.world.director import Director, ref
-from t2v_eval.world.tense import perfect, present
 from t2v_eval.world.tracker import Step, Tracker
 
 # Where people who are in none of the story's rooms make their calls: each somewhere else.
@@ -25,15 +25,15 @@ _TABLE = Place(name="table", preposition="on")  # the source gives a thing no pl
 def stories(
     story_id: str, steps: Sequence[Step], kind: str | None, reference: Sequence[Question]
 ) -> Iterator[Story | Dropped]:
-    """The story and its twin. Without a belief to test, the whole story as it stands, tagged as left out."""
+    """Yield the story and its twin. Without a belief to test, the whole story as it stands, tagged as left out."""
     name, source = f"exploretom-{story_id}", Source(name="exploretom", id=story_id)
     tags = (kind,) if kind else ()
     tests = find_tests(steps)
-    fault = _fault(tests[0]) if tests else _untestable(steps)
+    fault = _reason_left_out(tests[0]) if tests else _why_untestable(steps)
     if not tests and any(step.kind == "change" and _OFF_SCREEN.match(step.fact.value) for step in steps):
         yield Dropped(id=name, reason="an object is changed in a way that no camera sees")
     elif fault:
-        scene = _filmed(tests[0].steps if tests else steps)
+        scene = _build_scene(tests[0].steps if tests else steps)
         scene.questions += reference
         yield scene.story(source, id=name, tags=(*tags, LEFT_OUT + fault))
     else:
@@ -41,35 +41,42 @@ def stories(
 
 
 def _tested_stories(
-    tests: Sequence[Test], source: Source, tags: tuple[str, ...], reference: Sequence[Question]
+    tests: Sequence[BeliefTest], source: Source, tags: tuple[str, ...], reference: Sequence[Question]
 ) -> list[Story]:
-    name, whole, cores = f"exploretom-{source.id}", [], []
-    for derived, test in enumerate(tests):
+    """Return the story of each test. Twins get their absent beats and, if both can have one, a one-clip version."""
+    name, has_twin = f"exploretom-{source.id}", len(tests) > 1
+    whole, clips = [], []
+    for number, test in enumerate(tests):
+        is_derived = number > 0
         twin = Twin(pair=name, belief="false" if test.mistaken else "true")
-        own_tags = (*tags, f"{twin.belief}-belief", *["derived-twin"] * derived)
-        details: dict[str, Any] = {"id": f"{name}-twin" if derived else name, "twin": twin if tests[1:] else None}
-        control = _control(test, name)
-        scene = _tested(test, control, alone=len(tests) == 1)
-        scene.questions += () if derived else reference
-        whole.append(scene.story(source, tags=(*own_tags, control.tag), **details))
-        if tests[1:] and (core := _core(test, name)):
-            core.director.questions += () if derived else reference
-            cores.append(core.story(source, own_tags, **details))
-    if len(cores) < 2:
-        return list(with_absences(*whole)) if tests[1:] else whole
-    pairs = zip(with_absences(*whole), with_absences(*cores), strict=True)
-    return [story.model_copy(update={"one_clip": core}) for story, core in pairs]
+        story_tags = (*tags, f"{twin.belief}-belief")
+        if is_derived:
+            story_tags += ("derived-twin",)
+        details: dict[str, Any] = {"id": f"{name}-twin" if is_derived else name, "twin": twin if has_twin else None}
+        questions = () if is_derived else reference
+        control = _choose_control(test, name)
+        scene = _scene_with_test(test, control, alone=not has_twin)
+        scene.questions += questions
+        whole.append(scene.story(source, tags=(*story_tags, control.tag), **details))
+        if has_twin and (clip := _one_clip_scene(test, name)):
+            clip.director.questions += questions
+            clips.append(clip.story(source, story_tags, **details))
+    if len(clips) < 2:
+        return list(with_absences(*whole)) if has_twin else whole
+    pairs = zip(with_absences(*whole), with_absences(*clips), strict=True)
+    return [story.model_copy(update={"one_clip": clip}) for story, clip in pairs]
 
 
-def _control(test: Test, seed: str) -> Control:
-    world = played(test.steps[: test.key]).world
+def _choose_control(test: BeliefTest, seed: str) -> Control:
+    """Choose how the tested person is shown to see the deciding step, or to miss it."""
+    world = replay(test.steps[: test.key]).world
     room = world.room(test.steps[test.key].actor)
     return Control.chosen(seed, room or _OUTSIDE[0], outside=world.room(test.person) != room)
 
 
-def _core(test: Test, seed: str) -> one_clip.ClipScene | None:
-    """The deciding step and its test, in one clip. None if the person was out of date before that step."""
-    key, before = test.steps[test.key], played(test.steps[: test.key])
+def _one_clip_scene(test: BeliefTest, seed: str) -> one_clip.ClipScene | None:
+    """Build the deciding step and its test as one clip. None if the person's belief was already wrong before it."""
+    key, before = test.steps[test.key], replay(test.steps[: test.key])
     person, thing, room = test.person, test.thing, before.world.room(key.actor) or _OUTSIDE[0]
     if key.kind == "put":
         start = before.world.container(thing)
@@ -80,30 +87,32 @@ def _core(test: Test, seed: str) -> one_clip.ClipScene | None:
     opening = (
         f"{ref(person)} has just examined {the(thing)} {at(_TABLE)}. {ref(key.actor)} stands at {the(_TABLE.name)}"
     )
-    (act,) = _beats(key, before, room)
+    (act,) = _step_beats(key, before, room)
     scene, knows = one_clip.Change(room, person, opening, act).scene(seed, not test.mistaken, {thing: _TABLE})
     _look_at_altered(scene.director, test, knows)
     return scene
 
 
-def _untestable(steps: Sequence[Step]) -> str:
+def _why_untestable(steps: Sequence[Step]) -> str:
+    """Return the left-out tag for a story that has no belief to test."""
     kinds = {step.kind for step in steps}
     if not kinds & {"put", "carry", "change"}:
         return "only-talk"
     return "no-belief-to-test"
 
 
-def _fault(test: Test) -> str | None:
-    homes = {
-        (step.fact.value, played(test.steps[:index]).world.room(step.actor))
+def _reason_left_out(test: BeliefTest) -> str | None:
+    """Return the left-out tag if one container is used in two rooms, or else None."""
+    container_rooms = {
+        (step.fact.value, replay(test.steps[:index]).world.room(step.actor))
         for index, step in enumerate(test.steps)
         if step.kind == "put"
     }
-    return "container-in-two-rooms" if len(homes) > len(dict(homes)) else None
+    return "container-in-two-rooms" if len(container_rooms) > len(dict(container_rooms)) else None
 
 
-def _filmed(steps: Sequence[Step], test: Test | None = None, control: Control | None = None) -> Director:
-    """The steps as beats. Those who enter before anything else happens are there from the start."""
+def _build_scene(steps: Sequence[Step], test: BeliefTest | None = None, control: Control | None = None) -> Director:
+    """Play the steps as beats. With a test, those who enter before anything else happens are there from the start."""
     setting = steps[0].fact.value if steps and steps[0].kind == "enter" else _OUTSIDE[0]
     opening = list(takewhile(lambda step: step == Step("enter", step.actor, step.fact._replace(value=setting)), steps))
     opening = opening if test else []
@@ -112,20 +121,23 @@ def _filmed(steps: Sequence[Step], test: Test | None = None, control: Control | 
     people = people_of(steps)
     for index, step in list(enumerate(steps))[len(opening) :]:
         here = scene.tracker.people_in(scene.tracker.world.room(step.actor))
-        attention = _attention(test, control, index, here) if test and control else None
-        kept_in = scene.tracker.world.container(step.fact.subject) if step.kind in ("put", "carry") else None
-        if kept_in and scene.tracker.view(step.actor).container(step.fact.subject) != kept_in:
+        attention = _attention_beat(test, control, index, here) if test and control else None
+        container = scene.tracker.world.container(step.fact.subject) if step.kind in ("put", "carry") else None
+        if container and scene.tracker.view(step.actor).container(step.fact.subject) != container:
             # The source lets anyone move a thing, even from a container that they never saw it go into.
             scene.add("search", step.actor, thing=step.fact.subject, derived=True)
-        beats = _beats(step, scene.tracker, _OUTSIDE[people.index(step.actor) % len(_OUTSIDE)])
+        beats = _step_beats(step, scene.tracker, _OUTSIDE[people.index(step.actor) % len(_OUTSIDE)])
         noticing = scene.play(step, *beats, attention=attention)
         if test and index == test.key:
-            scene.ask(_did_they_see(test), test.person in noticing)
+            scene.ask(_witness_question(test), test.person in noticing)
     return scene
 
 
-def _attention(test: Test, control: Control, index: int, here: Sequence[str]) -> Beat | None:
-    """Where the tested person looks: at the deciding step, and at any that they miss after they have peeked."""
+def _attention_beat(test: BeliefTest, control: Control, index: int, here: Sequence[str]) -> Beat | None:
+    """Return the beat that shows where the tested person looks during step `index`, or None.
+
+    There is one at the deciding step, and at any that they miss after they have peeked.
+    """
     step, person = test.steps[index], test.person
     sees = person in step.peekers or (person in here and person not in step.distracted)
     if index == test.key:
@@ -136,15 +148,17 @@ def _attention(test: Test, control: Control, index: int, here: Sequence[str]) ->
     return None
 
 
-def _did_they_see(test: Test) -> str:
+def _witness_question(test: BeliefTest) -> str:
+    """Word the question whether the tested person sees the deciding step."""
     key, thing = test.steps[test.key], the(test.thing)
     deed = f"put {thing} {at(place(key.fact.value))}" if key.kind == "put" else f"alter {thing}"
     alike = [step for step in test.steps if (step.actor, step.kind) == (key.actor, key.kind)]
     repeated = sum(step.fact == key.fact or key.kind == "change" for step in alike) > 1
-    return f"Does {ref(test.person)} see {ref(key.actor)} {deed}{' the last time' * repeated}?"
+    return f"Does {ref(test.person)} see {ref(key.actor)} {deed}{' the last time' if repeated else ''}?"
 
 
-def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
+def _step_beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
+    """Return the beats that show a step. `outside` is where someone who is in no room does their talking."""
     actor, (thing, relation, value) = step.actor, step.fact
     match step.kind:
         case "enter" | "leave":
@@ -158,16 +172,18 @@ def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
                 Beat(action="move", actor=actor, thing=thing),
             ]
         case "change":
-            own = rf"\b(his|her|{re.escape(actor)}'s)\b"
-            text = f"{ref(actor)} {re.sub(own, ref(actor, 'their'), present(value))}"
-            result = f"someone {re.sub(own, 'their', perfect(value))}"
+            possessive = rf"\b(his|her|{re.escape(actor)}'s)\b"
+            text = f"{ref(actor)} {re.sub(possessive, ref(actor, 'their'), past_to_present(value))}"
+            result = f"someone {re.sub(possessive, 'their', past_to_perfect(value))}"
             return [Beat(action="handle", actor=actor, thing=thing or None, text=text, result=result)]
     room = tracker.world.room(actor)
     words = thing if relation == "topic" else f"{thing}: in the {value}"
-    manner = "aloud" if step.listener is None else "phone" if is_call(step, tracker) else "whisper"
+    manner = "aloud"
+    if step.listener is not None:
+        manner = "phone" if is_call(step, tracker) else "whisper"
     if is_pointing(step, tracker):
         others = [name for name in tracker.people_in(room) if name != actor]
-        listener = step.listener or (None if others[1:] else next(iter(others), None))
+        listener = step.listener or (others[0] if len(others) == 1 else None)
         text = f"{ref(actor)} points out {the(value)} to {ref(listener) if listener else 'the others'}"
         spot = place(value)
         return [
@@ -176,9 +192,12 @@ def _beats(step: Step, tracker: Tracker, outside: str) -> list[Beat]:
     return [Beat(action="talk", actor=actor, target=step.listener, manner=manner, room=room or outside, words=words)]
 
 
-def _tested(test: Test, control: Control, alone: bool) -> Director:
-    """The whole story with its test. A twin gets what must not happen from the other, and one `alone` gets it here."""
-    scene = _filmed(test.steps, test, control)
+def _scene_with_test(test: BeliefTest, control: Control, alone: bool) -> Director:
+    """Build the whole story, ending with its test.
+
+    A story that is `alone` gets its absent beats here; a twin gets them from the other twin.
+    """
+    scene = _build_scene(test.steps, test, control)
     person, thing, key, world = test.person, test.thing, test.steps[test.key], scene.tracker.world
     believed = scene.believed(thing, person) if key.kind == "put" else None
     room = world.room(believed.name) if believed else world.room(key.actor)
@@ -192,19 +211,20 @@ def _tested(test: Test, control: Control, alone: bool) -> Director:
             scene.express(person, "surprise", inferred=False, absent=True)
         return scene
     scene.search(person, thing)
-    rival = world.container(thing) if alone and test.mistaken else None
-    if rival:
+    true_container = world.container(thing) if alone and test.mistaken else None
+    if true_container:
         scene.beats[-1] = scene.beats[-1].model_copy(update={"first": True})
     if test.mistaken:
         scene.express(person, "surprise")
     else:
         scene.express(person, "neutral", also=("happy",))
-    if rival:
-        scene.add("search", person, thing=thing, place=place(rival), derived=True, absent=True, first=True)
+    if true_container:
+        scene.add("search", person, thing=thing, place=place(true_container), derived=True, absent=True, first=True)
     return scene
 
 
-def _look_at_altered(scene: Director, test: Test, knows: bool) -> None:
+def _look_at_altered(scene: Director, test: BeliefTest, knows: bool) -> None:
+    """Have the tested person look at the changed thing, and be surprised unless they know of the change."""
     text = f"{ref(test.person)} takes a close look at {the(test.thing)}"
     scene.add("handle", test.person, thing=test.thing, text=text, derived=True)
     if knows:  # they may like the change or not, but it is no news

@@ -29,7 +29,10 @@ _TEMPLATES = {
 
 
 def parse(structure: str, things: Iterable[str] = ()) -> list[Step]:
-    """The story's steps. A state change is free text, which becomes its state; `things` help to name its object."""
+    """Parse a story's text into steps.
+
+    A state change is free text, which becomes its state; `things` help to name its object.
+    """
     text = " ".join(structure.split())
     names = set(re.findall(rf"({_NAME}) (?:entered the|is in the|moved the|told (?:privately|out loud)) ", text))
     rooms = set(re.findall(rf"{_NAME} entered the ({_PHRASE})\.(?: |$)", text))
@@ -39,14 +42,16 @@ def parse(structure: str, things: Iterable[str] = ()) -> list[Step]:
     steps: list[Step] = []
     position = 0
     while position < len(text):
-        kind, found = _sentence(text, position, rooms, change)
-        position, parts = found.end(), found.groupdict()
+        kind, match = _match_sentence(text, position, rooms, change)
+        position, parts = match.end(), match.groupdict()
         if kind == "aside":
             if not steps:
                 raise InputError("the story opens with an aside to no action")
-            steps[-1] = replace(steps[-1], peekers=_names(parts["peekers"]), distracted=_names(parts["distracted"]))
+            steps[-1] = replace(
+                steps[-1], peekers=_split_names(parts["peekers"]), distracted=_split_names(parts["distracted"])
+            )
             continue
-        steps.append(_step(kind, parts, rooms))
+        steps.append(_to_step(kind, parts, rooms))
         if kind == "carry":
             rooms.add(parts["place"])
     known = {step.fact.subject for step in steps if step.kind != "change" and step.fact.relation != "topic"}
@@ -55,16 +60,18 @@ def parse(structure: str, things: Iterable[str] = ()) -> list[Step]:
     return [_with_object(step, objects) if step.kind == "change" else step for step in steps]
 
 
-def _sentence(text: str, position: int, rooms: set[str], change: re.Pattern[str]) -> tuple[str, re.Match[str]]:
+def _match_sentence(text: str, position: int, rooms: set[str], change: re.Pattern[str]) -> tuple[str, re.Match[str]]:
+    """Return the kind of the sentence at `position`, and its match. Raise `InputError` if no template fits."""
     for kind, template in _TEMPLATES.items():
-        if (found := template.match(text, position)) and (kind != "leave" or found["place"] in rooms):
-            return kind, found
-    if found := change.match(text, position):
-        return "change", found
+        if (match := template.match(text, position)) and (kind != "leave" or match["place"] in rooms):
+            return kind, match
+    if match := change.match(text, position):
+        return "change", match
     raise InputError(f"{text[position : position + 60]!r} is not one of ExploreToM's sentences")
 
 
-def _step(kind: str, parts: dict[str, str], rooms: set[str]) -> Step:
+def _to_step(kind: str, parts: dict[str, str], rooms: set[str]) -> Step:
+    """Build the step for a sentence of this kind, from the named groups of its template."""
     actor, thing, place = parts["actor"], parts.get("thing", ""), parts.get("place", "")
     match kind:
         case "enter" | "leave":
@@ -81,10 +88,11 @@ def _step(kind: str, parts: dict[str, str], rooms: set[str]) -> Step:
 
 
 def _with_object(step: Step, objects: list[str]) -> Step:
+    """Return a change step with its subject set to the first of `objects` that its text names."""
     deed = step.fact.value
     thing = next((name for name in objects if name.lower() in deed.lower()), "")
     return replace(step, fact=Fact(thing, "state", deed))
 
 
-def _names(listed: str | None) -> tuple[str, ...]:
+def _split_names(listed: str | None) -> tuple[str, ...]:
     return tuple(re.split(r", and |, | and ", listed)) if listed else ()

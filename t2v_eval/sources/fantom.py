@@ -21,49 +21,53 @@ _URL = "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.
 _SHA256 = "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4"
 
 
-class _Asked(BaseModel):
+class _FantomQuestion(BaseModel):
     question: str
     correct_answer: str | list[str] | None = None
 
 
-class _Set(BaseModel):
+class _QuestionSet(BaseModel):
+    """One entry of FANToM: an excerpt of a conversation, and the questions about one fact in it."""
+
     set_id: str
     conv_id: int | str
     short_context: str
     joining_speaker: str
-    factQA: _Asked
-    beliefQAs: list[_Asked] = []
-    answerabilityQA_list: _Asked
-    infoAccessibilityQA_list: _Asked
-    answerabilityQAs_binary: list[_Asked] = []
-    infoAccessibilityQAs_binary: list[_Asked] = []
+    factQA: _FantomQuestion
+    beliefQAs: list[_FantomQuestion] = []
+    answerabilityQA_list: _FantomQuestion
+    infoAccessibilityQA_list: _FantomQuestion
+    answerabilityQAs_binary: list[_FantomQuestion] = []
+    infoAccessibilityQAs_binary: list[_FantomQuestion] = []
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
-    filmed: set[str] = set()
-    for record in _records(path or fetch(_URL, _SHA256)):
+    """Yield the stories of each question set, or the reason for dropping it. Without `path`, download FANToM."""
+    seen_keys: set[str] = set()
+    for record in _load_sets(path or fetch(_URL, _SHA256)):
         name = f"fantom-{record.set_id}"
         if not (talk := _conversation(record)):
             yield Dropped(id=name, reason="no turn is heard by just those who know the fact")
-        elif (key := digest(str(record.conv_id), talk.hearers, talk.teller, talk.knowers)) in filmed:
+        elif (key := digest(str(record.conv_id), talk.hearers, talk.teller, talk.knowers)) in seen_keys:
             yield Dropped(id=name, reason="on film it is the same as an earlier set")
         else:
-            filmed.add(key)
-            yield from stories(talk, tuple(_as_published(record)))
+            seen_keys.add(key)
+            yield from stories(talk, tuple(_published_questions(record)))
 
 
-def _records(path: Path) -> list[_Set]:
+def _load_sets(path: Path) -> list[_QuestionSet]:
+    """Load the question sets from FANToM's JSON file, its archive, or a folder with either."""
     if path.is_dir():
         path = min([*path.glob("fantom*.json"), *path.glob("fantom*.tar.gz")], default=path / "fantom_v1.json")
     try:
-        return TypeAdapter(list[_Set]).validate_python(
-            _unpacked(path) if path.name.endswith((".tar.gz", ".tgz")) else read_json(path)
+        return TypeAdapter(list[_QuestionSet]).validate_python(
+            _json_in_archive(path) if path.name.endswith((".tar.gz", ".tgz")) else read_json(path)
         )
     except ValidationError as error:
         raise shape_error(path, error, "Give fantom_v1.json as it is published.") from None
 
 
-def _unpacked(path: Path) -> Any:
+def _json_in_archive(path: Path) -> Any:
     try:
         with tarfile.open(path) as archive:
             for member in archive:
@@ -74,7 +78,11 @@ def _unpacked(path: Path) -> Any:
     raise InputError(f"{path} holds no fantom_v1.json. Give FANToM's own archive.")
 
 
-def _conversation(record: _Set) -> Conversation | None:
+def _conversation(record: _QuestionSet) -> Conversation | None:
+    """Find the turn in which the set's fact comes up, and who tells it.
+
+    None if no turn is heard by exactly those who know the fact.
+    """
     turns = turns_of(record.short_context)
     hearers = presence(turns, record.joining_speaker)
     people = {person for turn in turns for person in turn.speakers}
@@ -92,11 +100,12 @@ def _conversation(record: _Set) -> Conversation | None:
 
 
 def _keywords(text: str) -> set[str]:
+    """Return the first six letters of each word of four or more."""
     return {word[:6] for word in re.findall(r"\w{4,}", text.lower())}
 
 
-def _as_published(record: _Set) -> Iterator[Question]:
-    """FANToM's own questions, kept for reference only: they turn on words, which a video does not carry."""
+def _published_questions(record: _QuestionSet) -> Iterator[Question]:
+    """Yield FANToM's own questions. They are for reference only: they turn on words, which a video does not carry."""
     kinds = {
         "fact": [record.factQA],
         "belief": record.beliefQAs,

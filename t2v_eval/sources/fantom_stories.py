@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from t2v_eval.core import LEFT_OUT, Beat, Character, Question, Source, Story, Twin, digest
+from t2v_eval.core import LEFT_OUT, Beat, Character, Gesture, Question, Source, Story, Twin, digest
 from t2v_eval.world.director import ref
 
 _HELLO = re.compile(
@@ -27,60 +27,8 @@ _SEND_OFF = re.compile(
     r"|take your time|\blater\b|(drive|stay) safe|have a (good|great|nice)|go ahead",
     re.IGNORECASE,
 )
-OPENING = 2  # turns in which a greeting starts the conversation and does not join it
-SILENCE = 4  # turns without a word, after which someone who spoke of going has gone
-
-
-class Turn(NamedTuple):
-    speakers: tuple[str, ...]
-    words: str
-
-
-def turns_of(conversation: str) -> list[Turn]:
-    turns: list[Turn] = []
-    for line in filter(None, map(str.strip, conversation.replace("\u2019", "'").splitlines())):
-        if found := re.match(r"([^:.!?{}]{1,60}):\s*(.*)", line):
-            turns.append(Turn(tuple(re.split(r",? (?:&|and) |, ", found[1].strip())), found[2]))
-        elif turns:
-            turns[-1] = Turn(turns[-1].speakers, f"{turns[-1].words} {line}")
-    alone = {turn.speakers[0] for turn in turns if len(turn.speakers) == 1} - {"All", "Everyone", "Both"}
-    return [Turn(tuple(name for name in turn.speakers if name in alone), turn.words) for turn in turns]
-
-
-def presence(turns: Sequence[Turn], joiner: str) -> list[tuple[str, ...]]:
-    """For each turn, everyone who is there. `joiner` is known to miss a part."""
-    names = dict.fromkeys(name for turn in turns for name in turn.speakers)
-    away = {name: _absences(turns, name, name == joiner) for name in names}
-    return [tuple(name for name in names if index not in away[name]) for index in range(len(turns))]
-
-
-def _absences(turns: Sequence[Turn], name: str, is_joiner: bool) -> set[int]:
-    own = [index for index, turn in enumerate(turns) if name in turn.speakers]
-    away: set[int] = set()
-    addressed = any(name in turn.words for turn in turns[: own[0]])
-    greets = own[0] > OPENING and _HELLO.search(turns[own[0]].words)
-    if own[0] >= OPENING and (is_joiner or (greets and not addressed)):
-        away.update(range(own[0]))
-    silences = list(zip(own, [*own[1:], len(turns)], strict=True))
-    longest = max(silences[:-1], key=lambda gap: gap[1] - gap[0], default=None)
-    for last, back in silences:
-        gone = last + 1
-        while gone < min(back, last + 4) and _sees_off(turns[gone].words, name):
-            gone += 1
-        said_so = _GOING.search(turns[last].words) or (gone > last + 1 and _SEND_OFF.search(turns[last + 1].words))
-        returns = back < len(turns) and _HELLO.search(turns[back].words)
-        known = is_joiner and not away and (last, back) == longest
-        if known or (back - last > SILENCE and (said_so or returns)) or (said_so and returns):
-            away.update(range(gone, back))
-    return away
-
-
-def _sees_off(words: str, name: str) -> bool:
-    opening = " ".join(re.split(r"(?<=[.!?]) ", words)[:2])
-    return bool(
-        re.search(rf", {re.escape(name)}\b|\b{re.escape(name)}[.!,]", opening)
-        or (len(words) < 120 and _SEND_OFF.search(words))
-    )
+_OPENING_TURNS = 2  # turns in which a greeting starts the conversation and does not join it
+_SILENT_TURNS = 4  # turns without a word, after which someone who spoke of going has gone
 
 
 _SETTINGS = ("living room", "cafe", "office lounge", "kitchen", "library", "staff room")  # the source gives none
@@ -113,6 +61,8 @@ _SUBJECTS = {
 
 
 class _Medium(NamedTuple):
+    """What carries the picture, and the wording for showing it and for putting it out of sight."""
+
     name: str
     shows: str  # the picture takes the place of {}
     hides: str
@@ -129,7 +79,14 @@ _MEDIA = (
 )
 
 
+class Turn(NamedTuple):
+    speakers: tuple[str, ...]
+    words: str
+
+
 class Conversation(NamedTuple):
+    """A FANToM excerpt, with who hears each turn and who tells the fact."""
+
     id: str
     group: str
     turns: Sequence[Turn]
@@ -145,17 +102,18 @@ class Conversation(NamedTuple):
 
     @property
     def subject(self) -> str | None:
+        """What the picture shows: the listed topic that the fact mentions most, or None."""
         counts = {shown: len(re.findall(rf"\b({signs})\b", self.fact, re.I)) for signs, shown in _SUBJECTS.items()}
         return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
 def stories(talk: Conversation, reference: Sequence[Question]) -> Iterator[Story]:
-    """The story and its twin, in which the fact comes up on the other side of the joiner's coming or going."""
+    """Yield the story and its twin, in which the fact comes up on the other side of the joiner's coming or going."""
     knows = talk.joiner in talk.knowers
     others = [
         index
         for index, here in enumerate(talk.hearers)
-        if set(here) == set(talk.knowers) ^ {talk.joiner} and talk.teller in here and here[1:]
+        if set(here) == set(talk.knowers) ^ {talk.joiner} and talk.teller in here and len(here) > 1
     ]
     fault = None
     if talk.teller == talk.joiner or not {talk.teller, talk.joiner} <= set(talk.hearers[-1]):
@@ -170,12 +128,19 @@ def stories(talk: Conversation, reference: Sequence[Question]) -> Iterator[Story
 
 
 def _story(talk: Conversation, reference: Sequence[Question], fault: str | None, derived: bool = False) -> Story:
+    """Build the story of one conversation. `fault` says why it is left out, and `derived` marks it as our twin."""
     name, knows = f"fantom-{talk.id}", talk.joiner in talk.knowers
     medium = _MEDIA[int(digest(talk.id), 16) % len(_MEDIA)]
     people = list(dict.fromkeys(person for turn in talk.turns for person in turn.speakers))
-    beats = [*_beats(talk, medium), *(() if fault == "no-belief-to-test" else _quiz(talk, medium))]
+    beats = list(_conversation_beats(talk, medium))
+    if fault != "no-belief-to-test":
+        beats += _quiz_beats(talk, medium)
     tags = ["missed_conversation", "accessible" if set(talk.knowers) == set(people) else "inaccessible"]
     asked = [person for person in people if person != talk.teller and (fault or person == talk.joiner)]
+    if derived:
+        tags.append("derived-twin")
+    if fault:
+        tags.append(LEFT_OUT + fault)
     return Story(
         id=f"{name}-twin" if derived else name,
         source=Source(name="fantom", id=talk.id),
@@ -184,13 +149,14 @@ def _story(talk: Conversation, reference: Sequence[Question], fault: str | None,
         present=talk.hearers[0],
         beats=tuple(beats),
         questions=(*_questions(talk, asked), *reference),
-        tags=(*tags, *["derived-twin"] * derived, *([LEFT_OUT + fault] if fault else [])),
+        tags=tuple(tags),
         twin=None if fault else Twin(pair=name, belief="true" if knows else "false"),
         group=f"fantom-{talk.group}",
     )
 
 
-def _beats(talk: Conversation, medium: _Medium) -> Iterator[Beat]:
+def _conversation_beats(talk: Conversation, medium: _Medium) -> Iterator[Beat]:
+    """Yield the conversation as beats: comings and goings, the showing of the picture, and talk without the joiner."""
     turns, teller, before = talk.turns, talk.teller, talk.hearers[0]
     for here, members in groupby(range(len(turns)), key=talk.hearers.__getitem__):
         stretch = list(members)
@@ -212,22 +178,20 @@ def _beats(talk: Conversation, medium: _Medium) -> Iterator[Beat]:
         before = here
 
 
-def _quiz(talk: Conversation, medium: _Medium) -> Iterator[Beat]:
-    """FANToM's answerability question as an act: the joiner nods or shrugs, and must not do the other."""
+def _quiz_beats(talk: Conversation, medium: _Medium) -> Iterator[Beat]:
+    """Yield FANToM's answerability question as beats: the joiner nods or shrugs, and must not do the other."""
     teller, joiner = ref(talk.teller), ref(talk.joiner)
     text = f"{teller} points at {medium.hidden} with a questioning look at {joiner}"
     yield Beat(action="act", actor=talk.teller, target=talk.joiner, text=text, derived=True)
-    replies = {"nod": f"{joiner} nods knowingly", "shrug": f"{joiner} shrugs blankly"}
-    right = "nod" if talk.joiner in talk.knowers else "shrug"
-    for manner in sorted(replies, key=right.__ne__):
-        told = {"inferred": manner == right, "absent": manner != right}
-        yield Beat.model_validate(
-            {"action": "gesture", "actor": talk.joiner, "manner": manner, "text": replies[manner], "derived": True}
-            | told
-        )
+    replies: dict[Gesture, str] = {"nod": f"{joiner} nods knowingly", "shrug": f"{joiner} shrugs blankly"}
+    right: Gesture = "nod" if talk.joiner in talk.knowers else "shrug"
+    wrong: Gesture = "shrug" if right == "nod" else "nod"
+    yield Beat(action="gesture", actor=talk.joiner, manner=right, text=replies[right], derived=True, inferred=True)
+    yield Beat(action="gesture", actor=talk.joiner, manner=wrong, text=replies[wrong], derived=True, absent=True)
 
 
 def _questions(talk: Conversation, people: Sequence[str]) -> Iterator[Question]:
+    """Yield yes-or-no questions on whether each of these people knows what the picture shows."""
     wordings = {"info-access": "Does {} know what is in", "answerability": "Could {} answer a question about"}
     for kind, wording in wordings.items():
         for person in people:
@@ -235,3 +199,53 @@ def _questions(talk: Conversation, people: Sequence[str]) -> Iterator[Question]:
             yield Question(
                 text=text, answer="yes" if person in talk.knowers else "no", options=("yes", "no"), kind=kind
             )
+
+
+def turns_of(conversation: str) -> list[Turn]:
+    """Parse lines of the form "Name: words" into turns. Only names that also speak alone count as speakers."""
+    turns: list[Turn] = []
+    for line in filter(None, map(str.strip, conversation.replace("\u2019", "'").splitlines())):
+        if match := re.match(r"([^:.!?{}]{1,60}):\s*(.*)", line):
+            turns.append(Turn(tuple(re.split(r",? (?:&|and) |, ", match[1].strip())), match[2]))
+        elif turns:
+            turns[-1] = Turn(turns[-1].speakers, f"{turns[-1].words} {line}")
+    people = {turn.speakers[0] for turn in turns if len(turn.speakers) == 1} - {"All", "Everyone", "Both"}
+    return [Turn(tuple(name for name in turn.speakers if name in people), turn.words) for turn in turns]
+
+
+def presence(turns: Sequence[Turn], joiner: str) -> list[tuple[str, ...]]:
+    """Return, for each turn, everyone who is there. `joiner` is known to miss a part."""
+    names = dict.fromkeys(name for turn in turns for name in turn.speakers)
+    away = {name: _missed_turns(turns, name, name == joiner) for name in names}
+    return [tuple(name for name in names if index not in away[name]) for index in range(len(turns))]
+
+
+def _missed_turns(turns: Sequence[Turn], name: str, is_joiner: bool) -> set[int]:
+    """Return the indices of the turns that a person is away for, judging by greetings, farewells and silences."""
+    spoken = [index for index, turn in enumerate(turns) if name in turn.speakers]
+    away: set[int] = set()
+    addressed = any(name in turn.words for turn in turns[: spoken[0]])
+    greets = spoken[0] > _OPENING_TURNS and _HELLO.search(turns[spoken[0]].words)
+    if spoken[0] >= _OPENING_TURNS and (is_joiner or (greets and not addressed)):
+        away.update(range(spoken[0]))
+    silences = list(zip(spoken, [*spoken[1:], len(turns)], strict=True))
+    longest = max(silences[:-1], key=lambda gap: gap[1] - gap[0], default=None)
+    for last, back in silences:
+        gone = last + 1
+        while gone < min(back, last + 4) and _is_farewell(turns[gone].words, name):
+            gone += 1
+        said_so = _GOING.search(turns[last].words) or (gone > last + 1 and _SEND_OFF.search(turns[last + 1].words))
+        returns = back < len(turns) and _HELLO.search(turns[back].words)
+        must_be_away = is_joiner and not away and (last, back) == longest
+        if must_be_away or (back - last > _SILENT_TURNS and (said_so or returns)) or (said_so and returns):
+            away.update(range(gone, back))
+    return away
+
+
+def _is_farewell(words: str, name: str) -> bool:
+    """Return whether a turn may be seeing this person off: it opens by addressing them, or is a short goodbye."""
+    opening = " ".join(re.split(r"(?<=[.!?]) ", words)[:2])
+    return bool(
+        re.search(rf", {re.escape(name)}\b|\b{re.escape(name)}[.!,]", opening)
+        or (len(words) < 120 and _SEND_OFF.search(words))
+    )

@@ -16,7 +16,10 @@ BY_HAND = "Get the file another way and give its path, as in --suite NAME:PATH."
 
 
 def fetch(url: str, sha256: str) -> Path:
-    """The cached copy of `url`. Nothing enters the cache, or is served from it, unless it has this hash."""
+    """Download `url` unless it is cached, and return the file.
+
+    Nothing enters the cache, or is served from it, unless it has this hash.
+    """
     path = cache_folder() / "sources" / sha256[:16] / Path(urlsplit(url).path).name
     if path.is_file() and files.sha256(path) == sha256:
         return path
@@ -29,8 +32,8 @@ def fetch(url: str, sha256: str) -> Path:
                 if not reply.is_success:
                     raise InputError(f"Cannot download {url}: HTTP {reply.status_code}. {BY_HAND}")
                 file.writelines(reply.iter_bytes())
-            if (found := files.sha256(draft)) != sha256:
-                raise InputError(f"{url} has SHA-256 {found}, not the pinned {sha256}, so it was not kept. {BY_HAND}")
+            if (actual := files.sha256(draft)) != sha256:
+                raise InputError(f"{url} has SHA-256 {actual}, not the pinned {sha256}, so it was not kept. {BY_HAND}")
     except httpx2.HTTPError as error:
         raise InputError(f"Cannot download {url}: {error or type(error).__name__}. {BY_HAND}") from error
     except OSError as error:
@@ -46,7 +49,10 @@ def read_json(path: Path) -> Any:
 
 
 def own_files(source: str, path: Path | None, *suffixes: str) -> list[Path]:
-    """The file itself, or a folder's files of this kind."""
+    """Return the user's file, or the files with these suffixes in their folder.
+
+    Raise `InputError` if there are none.
+    """
     if path is None:
         raise InputError(f"{source!r} reads your own files. Give a file or a folder, as in --suite {source}:PATH.")
     if not path.is_dir():
@@ -57,10 +63,10 @@ def own_files(source: str, path: Path | None, *suffixes: str) -> list[Path]:
     return files
 
 
-def shape_error(path: Path, error: ValidationError, mend: str) -> InputError:
-    """An `InputError` for a document's first validation error, with list items counted from 1."""
+def shape_error(path: Path, error: ValidationError, hint: str) -> InputError:
+    """Return an `InputError` for a document's first validation error, with list items counted from 1."""
     problem = error.errors()[0]
     place = " ".join(f"item {step + 1}," if isinstance(step, int) else step for step in problem["loc"]).rstrip(",")
-    said = {"extra_forbidden": "there is no such key", "model_type": "keys and values are expected here"}
-    reason = said.get(problem["type"], problem["msg"].removeprefix("Value error, "))
-    return InputError(f"{path}, at {place or 'the top level'}: {reason}. {mend}")
+    plain_reasons = {"extra_forbidden": "there is no such key", "model_type": "keys and values are expected here"}
+    reason = plain_reasons.get(problem["type"], problem["msg"].removeprefix("Value error, "))
+    return InputError(f"{path}, at {place or 'the top level'}: {reason}. {hint}")

@@ -14,6 +14,7 @@ from t2v_eval.utils.text import read_text
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
+    """Yield a story, or the reason for dropping it, for each scene of the Fountain files at `path`."""
     for file in own_files("fountain", path, ".fountain", ".spmd"):
         if scenes := _scenes(file):
             yield from stories(scenes)
@@ -22,6 +23,7 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
 
 
 def _scenes(file: Path) -> list[ScriptScene]:
+    """Parse a Fountain file into scenes. Lines before the first heading make a scene too."""
     text = re.sub(r"(?im)^I\./E\.", "I/E.", read_text(file))  # the parser lacks this spelling
     scenes: list[ScriptScene] = []
     for element in _in_order(FountainParser().parse(text).elements):
@@ -38,10 +40,12 @@ def _scenes(file: Path) -> list[ScriptScene]:
 
 
 def _in_order(elements: Iterable[FountainElement]) -> Iterator[FountainElement]:
-    """The elements in reading order, with dual dialogue flattened into one speech after the other."""
+    """Yield the elements in reading order, with dual dialogue flattened into one speech after the other."""
     for element in elements:
         yield element
-        for side in ("left", "right") if element.type.name == "DUAL_DIALOGUE" else ():
+        if element.type.name != "DUAL_DIALOGUE":
+            continue
+        for side in ("left", "right"):
             for part in ("character", "dialogue"):
                 value = (element.metadata or {}).get(f"{side}_{part}")
                 members = value if isinstance(value, list) else [value]
@@ -49,6 +53,7 @@ def _in_order(elements: Iterable[FountainElement]) -> Iterator[FountainElement]:
 
 
 def _line(element: FountainElement) -> Line | None:
+    """Convert a Fountain element to a script line, or return None for any other, such as a heading or a note."""
     match element.type.name:
         case "ACTION":
             return Line("action", element.text)

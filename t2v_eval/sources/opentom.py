@@ -19,7 +19,7 @@ _SHA256 = {
     _STORIES: "db3a568059c665fcf924f67af00d77bcce8a6a587b034fa0476b954a66e259c8",
     _ATTITUDES: "8c1d0cdd68d60ea6534700ae3d67436fb9a5b6c9cfab84c0d70185c9222e4047",
 }
-_WANTED = f"Give OpenToM's opentom_data folder, its {_STORIES}, or a flat file such as opentom.json."
+_PATH_HINT = f"Give OpenToM's opentom_data folder, its {_STORIES}, or a flat file such as opentom.json."
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -46,6 +46,7 @@ class _OpenTomRecord(Record):
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
+    """Yield the stories of each OpenToM entry, or the reason for dropping it. Without `path`, download OpenToM."""
     if path is None:
         path, attitudes = (fetch(f"{_URL}/{name}", sha256) for name, sha256 in _SHA256.items())
     else:
@@ -53,8 +54,9 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
         attitudes = path.with_name(_ATTITUDES)
     data = read_json(path)
     if not data or not isinstance(data, dict | list):
-        raise InputError(f"{path} holds no stories. {_WANTED}")
-    for story_id, entry, attitude in _keyed(data, path, attitudes) if isinstance(data, dict) else _flat(data, path):
+        raise InputError(f"{path} holds no stories. {_PATH_HINT}")
+    entries = _keyed_entries(data, path, attitudes) if isinstance(data, dict) else _flat_entries(data, path)
+    for story_id, entry, attitude in entries:
         if attitude in ("positive", "neutral", "negative"):
             yield from stories(_plot(story_id, entry, attitude))
         else:
@@ -62,16 +64,18 @@ def read(path: Path | None) -> Iterator[Story | Dropped]:
 
 
 def _stories_file(path: Path) -> Path:
+    """Return the path itself, or OpenToM's file of stories if the path is a folder or a clone."""
     if not path.is_dir():
         return path
     for name in (_STORIES, f"opentom_data/{_STORIES}", f"data/opentom_data/{_STORIES}", "opentom.json"):
         if (path / name).is_file():
             return path / name
-    raise InputError(f"{path} has no {_STORIES}. {_WANTED}")
+    raise InputError(f"{path} has no {_STORIES}. {_PATH_HINT}")
 
 
-def _keyed(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str, _OpenTomRecord, str | None]]:
-    entries = {story_id: _entry(row, f"{path}, story {story_id}") for story_id, row in data.items()}
+def _keyed_entries(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str, _OpenTomRecord, str | None]]:
+    """Yield the id, entry and attitude of each story in a file keyed by id. The attitudes are in the file `labels`."""
+    entries = {story_id: _validate_entry(row, f"{path}, story {story_id}") for story_id, row in data.items()}
     if not labels.is_file():
         raise InputError(f"{labels} is missing. The faces come from it, so keep it beside {path.name}.")
     attitudes = read_json(labels)
@@ -82,11 +86,14 @@ def _keyed(data: dict[str, Any], path: Path, labels: Path) -> Iterator[tuple[str
         yield story_id, entry, _attitude(questions[0]) if questions and isinstance(questions, list) else None
 
 
-def _flat(rows: list[Any], path: Path) -> Iterator[tuple[str, _OpenTomRecord, str | None]]:
-    """The id, entry and attitude of each story in a file of one question a row. The id is its first row's number."""
+def _flat_entries(rows: list[Any], path: Path) -> Iterator[tuple[str, _OpenTomRecord, str | None]]:
+    """Yield the id, entry and attitude of each story in a file of one question a row.
+
+    The id is its first row's number.
+    """
     stories: dict[tuple[str, str], tuple[str, _OpenTomRecord, str | None]] = {}
     for number, row in enumerate(rows):
-        entry = _entry(row, f"{path}, row {number}")
+        entry = _validate_entry(row, f"{path}, row {number}")
         key = entry.plot, entry.narrative
         story_id, _, attitude = stories.get(key, (str(number), entry, None))
         stories[key] = story_id, entry, attitude or _attitude(row.get("question"))
@@ -94,21 +101,23 @@ def _flat(rows: list[Any], path: Path) -> Iterator[tuple[str, _OpenTomRecord, st
 
 
 def _attitude(question: Any) -> str | None:
+    """Return the answer of an attitude question, or None for any other question."""
     if isinstance(question, dict) and places.tidy(str(question.get("type"))) == "attitude":
         return places.tidy(str(question.get("answer")))
     return None
 
 
-def _entry(row: Any, where: str) -> _OpenTomRecord:
+def _validate_entry(row: Any, where: str) -> _OpenTomRecord:
     try:
         return _OpenTomRecord.model_validate(row)
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "the entry"
-        raise InputError(f"{where}: {field}: {first['msg'].lower()}. {_WANTED}") from None
+        raise InputError(f"{where}: {field}: {first['msg'].lower()}. {_PATH_HINT}") from None
 
 
 def _plot(story_id: str, entry: _OpenTomRecord, attitude: str) -> Plot:
+    """Reduce an OpenToM entry to the facts that staging needs, with its places fitted to one set."""
     roles = entry.plot_info
     text = " ".join(entry.plot.split())
     first_room = re.search(r"(?:^|\. )\S+ (?:entered|is in) the (\w[^.]*)", text)

@@ -48,52 +48,57 @@ _VAGUE = {
 
 
 def tidy(text: str) -> str:
+    """Return the text in lower case, with single spaces, and without underscores or a full stop."""
     return " ".join(text.replace("_", " ").lower().split()).strip(" .")
 
 
 def setting(room: str) -> str:
+    """Return the name of the set for one of OpenToM's rooms."""
     room = tidy(room) or "living room"
     return _ROOMS.get(room, room)
 
 
 def origin(name: str, room: str = "kitchen") -> Place:
+    """Return the place where the thing starts, adapted to the room."""
     name = re.sub(r"^(the|an?) ", "", tidy(name))
-    return place(_suited(_ORIGINS.get(name, name), room))
+    return place(_suited_to_room(_ORIGINS.get(name, name), room))
 
 
-def _suited(name: str, room: str) -> str:
+def _suited_to_room(name: str, room: str) -> str:
+    """Return the furniture's name, or that of a stand-in if it would be out of place in the room."""
     if name == "closet" and head(room) in ("closet", "pantry"):
         return "wardrobe"
     return name if head(room) in _FITTED else _STAND_INS.get(head(name), name)
 
 
 def destination(text: str, start: Place, room: str) -> Place | None:
-    """Where the thing is put, or None if it is carried off the set."""
+    """Return where the thing is put, or None if it is carried off the set."""
     text = re.sub(r"\"[^\"]*\"(?= )|[\"\u201c\u201d]", "", tidy(text))
-    name = _named(text)
+    name = _furniture_named(text)
     if name is None:
         return None
-    name = _suited(name, room)
+    name = _suited_to_room(name, room)
     if hidden := re.search(rf"\b(under|behind)(?:neath)? .*{head(name)}", text):
         return Place.model_validate({"name": name, "preposition": hidden[1]})
     return place(f"second {head(name)}" if start.name.endswith(name) else name)
 
 
 def is_vague(text: str) -> bool:
-    """Whether a destination is only a position, such as "back" or "center", in something that it does not name."""
+    """Return whether a destination is only a position, such as "back" or "center", in something unnamed."""
     return bool(_POSITION.fullmatch(tidy(text)))
 
 
-def _named(text: str) -> str | None:
+def _furniture_named(text: str) -> str | None:
+    """Return the one piece of furniture that a free-text destination comes down to, or None if it is off the set."""
     if _ELSEWHERE.search(text):
         return None
-    said = [_respelt(word) for word in re.findall(r"[a-z]+", text)]
-    if enclosing := next((word for word in said if word in _ENCLOSING), None):
+    text_words = [_correct_spelling(word) for word in re.findall(r"[a-z]+", text)]
+    if enclosing := next((word for word in text_words if word in _ENCLOSING), None):
         return enclosing
-    for index, word in enumerate(said):
-        following = said[index + 1 : index + 2]
+    for index, word in enumerate(text_words):
+        following = text_words[index + 1 : index + 2]
         if word in _FURNITURE and not (following and following[0] in (*_FURNITURE, "room")):
-            kind = said[index - 1] if index and re.fullmatch(_KINDS, said[index - 1]) else ""
+            kind = text_words[index - 1] if index and re.fullmatch(_KINDS, text_words[index - 1]) else ""
             return f"{kind} {word}".strip()
     for pattern, name in _VAGUE.items():
         if re.search(pattern, text):
@@ -101,6 +106,7 @@ def _named(text: str) -> str | None:
     return None if _ROOM_WORDS.search(text) else "cabinet"
 
 
-def _respelt(word: str) -> str:
+def _correct_spelling(word: str) -> str:
+    """Return the furniture word of which this is a close misspelling, or else the word itself."""
     close = difflib.get_close_matches(word, _FURNITURE, n=1, cutoff=0.88) if len(word) > 5 else []
     return close[0] if close else word

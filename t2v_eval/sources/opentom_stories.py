@@ -11,6 +11,8 @@ from t2v_eval.world.tracker import Fact, Step
 
 
 class Plot(NamedTuple):
+    """The facts of one OpenToM story that staging needs."""
+
     id: str
     mover: str
     observer: str
@@ -34,7 +36,8 @@ class Plot(NamedTuple):
 
 
 def stories(plot: Plot) -> list[Story]:
-    faces, fault = _faces(plot), _fault(plot)
+    """Return the plot's story, followed by its twin if a search can show what the observer believes."""
+    faces, fault = _faces(plot), _reason_left_out(plot)
     # Someone who is shown to loathe a thing would not go and fetch it, and nobody searches for what is on show.
     searches = plot.end is not None and plot.fate != "on show" and not (faces and not plot.likes)
     if not (fault or faces or searches or (plot.end is None and not plot.observed)):
@@ -44,14 +47,14 @@ def stories(plot: Plot) -> list[Story]:
         return [story.model_copy(update={"one_clip": _loss_in_one_clip(plot, faces, story)})]
     plots = plot, plot._replace(observed=not plot.observed)
     control = Control.chosen(f"opentom-{plot.id}", plot.room, outside=plot.exits and not plot.returns)
-    whole = [_story(one, faces, control, derived=one is not plot) for one in plots]
-    brief = [_search_in_one_clip(one, story) for one, story in zip(plots, whole, strict=True)]
-    pairs = zip(with_absences(*whole), with_absences(*brief), strict=True)
-    return [story.model_copy(update={"one_clip": core}) for story, core in pairs]
+    whole = [_story(variant, faces, control, derived=variant is not plot) for variant in plots]
+    clips = [_search_in_one_clip(variant, story) for variant, story in zip(plots, whole, strict=True)]
+    pairs = zip(with_absences(*whole), with_absences(*clips), strict=True)
+    return [story.model_copy(update={"one_clip": clip}) for story, clip in pairs]
 
 
 def _faces(plot: Plot) -> tuple[Emotion, ...]:
-    """The faces that show the attitude label, if it follows from the observer's liking and the thing's fate."""
+    """Return the faces that show the attitude label, if it follows from the observer's liking and the thing's fate."""
     match plot.likes, plot.fate, plot.attitude:
         case True, "gone", "negative":
             return ("sad", "angry") if plot.meant_well else ("angry", "sad")
@@ -62,7 +65,8 @@ def _faces(plot: Plot) -> tuple[Emotion, ...]:
     return ()
 
 
-def _fault(plot: Plot) -> str | None:
+def _reason_left_out(plot: Plot) -> str | None:
+    """Return the left-out tag for a plot that would not be a fair test, or None."""
     spots = [spot.name for spot in (plot.start, plot.end) if spot]
     if plot.vague:
         return "vague-destination"
@@ -82,14 +86,14 @@ def _story(
     derived: bool = False,
     fault: str | None = None,
 ) -> Story:
-    """The whole story. One with a `control` is a twin."""
+    """Build the whole story of a plot. One with a `control` is a twin."""
     scene = Director(plot.room, (plot.mover, plot.observer), {plot.thing: plot.start})
-    _notice(scene, plot, liking=bool(faces))
-    _move(scene, plot, control)
+    _add_first_sight(scene, plot, liking=bool(faces))
+    _add_move(scene, plot, control)
     if plot.observed:
-        _seen(scene, plot, faces, searches=bool(control))
+        _add_ending_if_seen(scene, plot, faces, searches=bool(control))
     else:
-        _missed(scene, plot, faces)
+        _add_ending_if_missed(scene, plot, faces)
     name = f"opentom-{plot.id}"
     twin = Twin(pair=name, belief="true" if plot.observed else "false")
     tags = (
@@ -110,6 +114,7 @@ def _story(
 
 
 def _search_in_one_clip(plot: Plot, whole: Story) -> Story:
+    """Return the one-clip version of a twin story: only the move and the search."""
     assert plot.end and whole.twin
     move = one_clip.Move(plot.room, plot.observer, plot.mover, plot.thing, plot.start, plot.end)
     tags = tuple(tag for tag in whole.tags if tag != "liking" and not tag.startswith("control:"))
@@ -117,12 +122,15 @@ def _search_in_one_clip(plot: Plot, whole: Story) -> Story:
 
 
 def _loss_in_one_clip(plot: Plot, faces: tuple[Emotion, ...], whole: Story) -> Story | None:
-    """Where the observer sees the thing go, the opening picture can show their liking, and the clip their new face."""
+    """Return the one-clip version of a story in which the observer sees the thing go, or None for any other.
+
+    The opening picture shows their liking, and the clip their new face.
+    """
     if not (faces and plot.observed and plot.fate == "gone"):
         return None
     scene = Director(plot.room, (plot.mover, plot.observer), {plot.thing: plot.start})
-    _move(scene, plot._replace(exits=False, returns=False))
-    _seen(scene, plot, faces, searches=False)
+    _add_move(scene, plot._replace(exits=False, returns=False))
+    _add_ending_if_seen(scene, plot, faces, searches=False)
     looks = "is smiling with delight" if plot.likes else "is grimacing in disgust"
     text = f"{ref(plot.observer)} {looks} at {the(plot.thing)} {at(plot.start)}. {ref(plot.mover)} stands close by"
     opening = Opening(
@@ -133,7 +141,7 @@ def _loss_in_one_clip(plot: Plot, faces: tuple[Emotion, ...], whole: Story) -> S
     return scene.story(whole.source, id=whole.id, tags=whole.tags, opening=opening, seconds=one_clip.SECONDS)
 
 
-def _notice(scene: Director, plot: Plot, liking: bool) -> None:
+def _add_first_sight(scene: Director, plot: Plot, liking: bool) -> None:
     """Show that the observer knows where the thing starts and, if a face will depend on it, what they make of it."""
     who, thing = ref(plot.observer), the(plot.thing)
     if not liking:
@@ -145,8 +153,11 @@ def _notice(scene: Director, plot: Plot, liking: bool) -> None:
         scene.express(plot.observer, "disgust", inferred=False, text=f"{who} grimaces in disgust at {thing}")
 
 
-def _move(scene: Director, plot: Plot, control: Control | None = None) -> None:
-    """The move, with the observer watching, peeking, away or turned away. They end up facing the room."""
+def _add_move(scene: Director, plot: Plot, control: Control | None = None) -> None:
+    """Add the move and its questions, with the observer watching, peeking, away or turned away.
+
+    They end up facing the room.
+    """
     mover, observer, thing = plot.mover, plot.observer, plot.thing
     away = plot.exits and not plot.returns
     turned = not (away or plot.observed or control)
@@ -156,13 +167,13 @@ def _move(scene: Director, plot: Plot, control: Control | None = None) -> None:
         scene.enter(observer)
     if turned:
         scene.turn_away(observer)
-    peekers = (observer,) * (away and plot.observed)
+    peekers = (observer,) if away and plot.observed else ()
     if plot.end:
         attention = control.attention(observer, ref(mover), plot.observed) if control else None
         scene.move(mover, thing, plot.end, peekers, attention=attention)
     else:
         step = Step("leave", mover, Fact(mover, "room", plot.room), peekers=peekers)
-        watchers = [observer] * (plot.observed and not away)
+        watchers = [observer] if plot.observed and not away else []
         scene.play(step, Beat(action="leave", actor=mover, thing=thing), watchers=watchers)
     scene.ask(f"Does {ref(observer)} see {ref(mover)} take {the(thing)}?", plot.observed)
     if plot.end:
@@ -173,7 +184,8 @@ def _move(scene: Director, plot: Plot, control: Control | None = None) -> None:
         scene.turn_back(observer)
 
 
-def _seen(scene: Director, plot: Plot, faces: tuple[Emotion, ...], searches: bool) -> None:
+def _add_ending_if_seen(scene: Director, plot: Plot, faces: tuple[Emotion, ...], searches: bool) -> None:
+    """Add what an observer who saw the move does: their search, if any, and their face."""
     if searches:
         scene.search(plot.observer, plot.thing)
     if faces:
@@ -182,7 +194,8 @@ def _seen(scene: Director, plot: Plot, faces: tuple[Emotion, ...], searches: boo
         scene.express(plot.observer, "neutral", also=("happy",))
 
 
-def _missed(scene: Director, plot: Plot, faces: tuple[Emotion, ...]) -> None:
+def _add_ending_if_missed(scene: Director, plot: Plot, faces: tuple[Emotion, ...]) -> None:
+    """Add what an observer who missed the move does: spot the thing on show, or search the old place, and react."""
     observer, thing = plot.observer, plot.thing
     if faces and plot.end and plot.fate == "on show":
         scene.add("act", observer, text=f"{ref(observer)} spots {the(thing)} {at(plot.end)}", derived=True)

@@ -37,7 +37,7 @@ class _Experiment(Record):
 
 
 def read(path: Path | None = None) -> Iterator[Prompt]:
-    """The prompts in one of its two files, or in a folder or clone that holds them."""
+    """Yield the prompts in one of its two files, or in a folder or clone that holds them."""
     for file in _files(path):
         try:
             experiments = TypeAdapter(list[_Experiment]).validate_python(read_json(file))
@@ -49,6 +49,7 @@ def read(path: Path | None = None) -> Iterator[Prompt]:
 
 
 def _files(path: Path | None) -> list[Path]:
+    """Return SVBench's files at `path`, or download them if it is None."""
     if path is None:
         return [fetch(f"{_URL}/{name}", sha256) for name, sha256 in _FILES.items()]
     if not path.is_dir():
@@ -59,7 +60,8 @@ def _files(path: Path | None) -> list[Path]:
     raise InputError(f"{path} holds neither {' nor '.join(_FILES)}. Give SVBench's data folder, or one of those files.")
 
 
-def _prompts(experiment: _Experiment, length: list[str]) -> Iterator[Prompt]:
+def _prompts(experiment: _Experiment, length_tags: list[str]) -> Iterator[Prompt]:
+    """Yield an experiment's prompts, each with the events of its set-up, and its outcome as a withheld event."""
     for number, entry in enumerate(experiment.prompts, start=1):
         name = f"{experiment.experiment_id}-{number}-{entry.difficulty}"  # as its example videos are called
         outcome = Event(text=in_present(entry.ground_truth), withheld=True)
@@ -69,7 +71,7 @@ def _prompts(experiment: _Experiment, length: list[str]) -> Iterator[Prompt]:
             events=(*events_of(entry.prompt), outcome),
             source=Source(name="svbench", id=name),
             mode="implied",
-            tags=(experiment.experiment_id, experiment.dimension.replace(" ", "_"), entry.difficulty, *length),
+            tags=(experiment.experiment_id, experiment.dimension.replace(" ", "_"), entry.difficulty, *length_tags),
             group=f"{experiment.experiment_id}-scene{(number - 1) // _DIFFICULTIES + 1}",
             prose=digest(entry.prompt, entry.ground_truth),
         )

@@ -17,36 +17,45 @@ MOST_PEOPLE = sum(map(len, _COLOURS))
 
 
 def pick(options: Sequence[T], *seed: object) -> T:
-    """A seeded choice that is the same on every Python version."""
+    """Choose an option by a hash of `seed`, so that the choice is the same on every Python version."""
     return options[int(digest(*seed), 16) % len(options)]
 
 
 def seed_of(story: Story) -> str:
-    """A story's random seed. Twins and other variants of one story share it, and so a cast and a wording."""
+    """Return a story's random seed. Twins and other variants of one story share it, and so a cast and a wording."""
     return f"{story.source.name}/{story.group or (story.twin.pair if story.twin else story.id)}"
 
 
 def can_tell_apart(story: Story) -> bool:
-    """Whether casting can give everyone a gender, age and skin tone that no one else has."""
-    fixed = Counter((one.gender, one.age) for one in story.cast if one.age and not one.look)
-    return all(count + fixed[None, age] * bool(gender) <= len(_SKINS) for (gender, age), count in list(fixed.items()))
+    """Return whether casting can give everyone a gender, age and skin tone that no one else has."""
+    fixed = Counter((person.gender, person.age) for person in story.cast if person.age and not person.look)
+    for (gender, age), count in fixed.items():
+        without_gender = fixed[None, age] if gender else 0  # any of these may be given this gender
+        if count + without_gender > len(_SKINS):
+            return False
+    return True
 
 
 def cast(story: Story) -> Story:
-    """The story with a look and a label for everyone. Those that it already has are kept."""
+    """Return the story with a look and a label for everyone. Those that it already has are kept."""
     taken = [person.look for person in story.cast if person.look]
     people: list[Character] = []
     for person in story.cast:
         look = person.look
         if look is None:
-            look = _look(person, taken, story.cast[len(people) + 1 :], seed_of(story))
+            look = _choose_look(person, taken, story.cast[len(people) + 1 :], seed_of(story))
             taken.append(look)
         label = person.label or f"the {noun(look)} in the {look.colour} {look.garment}"
         people.append(person.model_copy(update={"gender": look.gender, "look": look, "label": label}))
     return story.model_copy(update={"cast": tuple(people)})
 
 
-def _look(person: Character, taken: Sequence[Look], later: Sequence[Character], seed: str) -> Look:
+def _choose_look(person: Character, taken: Sequence[Look], later: Sequence[Character], seed: str) -> Look:
+    """Choose a person's look by the seed.
+
+    It differs from those `taken`, and leaves skin tones for the people `later`.
+    """
+
     def choose(trait: str, options: Sequence[str] = ()) -> str:
         options = options or get_args(Look.model_fields[trait].annotation)
         return pick(options, seed, person.name, trait)
@@ -57,10 +66,11 @@ def _look(person: Character, taken: Sequence[Look], later: Sequence[Character], 
     gender = person.gender or choose("gender")
 
     def free_skins(age: str) -> list[str]:
-        return [skin for skin in _SKINS if all((one.gender, one.age, one.skin) != (gender, age, skin) for one in taken)]
+        used = {look.skin for look in taken if (look.gender, look.age) == (gender, age)}
+        return [skin for skin in _SKINS if skin not in used]
 
     def has_room(age: str) -> bool:
-        return len(free_skins(age)) > sum(one.age == age and one.gender in (None, gender) for one in later)
+        return len(free_skins(age)) > sum(other.age == age and other.gender in (None, gender) for other in later)
 
     age = person.age or choose("age", _ADULTS)
     if not (person.age or has_room(age)):
@@ -69,10 +79,12 @@ def _look(person: Character, taken: Sequence[Look], later: Sequence[Character], 
     if skin not in free_skins(age):
         skin = choose("skin", free_skins(age))
     shades = ("black", "brown", "blond", "red") if skin == "light" else ("black", "brown")
-    styles = ["short", "curly"]
-    styles += (
-        ["long", "ponytail"] if gender == "woman" else ["short"] if age in ("child", "young") else ["short", "bald"]
-    )
+    if gender == "woman":
+        styles = ["short", "curly", "long", "ponytail"]
+    elif age in ("child", "young"):
+        styles = ["short", "curly", "short"]  # listed twice to be twice as likely
+    else:
+        styles = ["short", "curly", "short", "bald"]
     return Look.model_validate(
         {
             "gender": gender,
@@ -87,11 +99,12 @@ def _look(person: Character, taken: Sequence[Look], later: Sequence[Character], 
 
 
 def noun(look: Look) -> str:
+    """Return "woman", "man", "girl" or "boy"."""
     return {"woman": "girl", "man": "boy"}[look.gender] if look.age == "child" else look.gender
 
 
 def portrait(look: Look) -> str:
-    """The description of a person at first mention. It ends in a comma, which closes the aside."""
+    """Return the description of a person at first mention. It ends in a comma, which closes the aside."""
     colour = look.hair_colour
     hair = {"bald": "a bald head", "ponytail": f"a {colour} ponytail"}.get(
         look.hair_style, f"{look.hair_style} {colour} hair"

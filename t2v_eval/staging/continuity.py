@@ -7,7 +7,7 @@ from t2v_eval.core import Beat, Place, Story
 
 
 def is_aside(beat: Beat) -> bool:
-    """Whether a beat only looks on, or away, during another."""
+    """Return whether the beat is only someone watching, or glancing away, while another beat happens."""
     return beat.action in ("watch", "peek") or beat.manner == "briefly"
 
 
@@ -26,7 +26,7 @@ class SceneState:
 
 
 def moments(story: Story) -> list[SceneState]:
-    """One moment for each beat."""
+    """Replay the story, and return the state of the set just before each beat."""
     room = story.setting
     rooms = dict.fromkeys(story.present, room)
     visited = set(rooms.items())
@@ -35,7 +35,7 @@ def moments(story: Story) -> list[SceneState]:
     places = {thing: spot for thing, spot in story.props.items() if thing not in holders}
     thing_rooms: dict[str, str] = {}
     results: list[tuple[str, str]] = []
-    found = []
+    states = []
     for beat in story.beats:
         actor, thing = beat.actor or "", beat.thing
         room = beat.room or (room if beat.action == "enter" or is_aside(beat) else rooms.get(actor, room))
@@ -44,7 +44,7 @@ def moments(story: Story) -> list[SceneState]:
                 if other == thing or not thing_rooms:
                     thing_rooms.setdefault(other, room)
         state = (dict(rooms), frozenset(visited), frozenset(turned), dict(places), dict(holders), dict(thing_rooms))
-        found.append(SceneState(room, *state, tuple(results)))
+        states.append(SceneState(room, *state, tuple(results)))
         if beat.absent:
             continue
         if thing and beat.result:
@@ -64,16 +64,16 @@ def moments(story: Story) -> list[SceneState]:
         elif thing and beat.action == "move":
             holders.pop(thing, None)
             places[thing], thing_rooms[thing] = beat.place, room
-    return found
+    return states
 
 
 def sentence_beats(story: Story) -> list[tuple[int, ...]]:
-    """The beats that each sentence of the prompt tells, in order."""
+    """Group the indices of the beats by the sentence of the prompt that tells them, in order."""
     told = [index for index, beat in enumerate(story.beats) if not beat.absent]
     groups = [told[:1]]
     for before, index in pairwise(told):
         witnessed = any(is_aside(story.beats[member]) for member in groups[-1])
-        if _joins(story.beats[before], story.beats[index], witnessed):
+        if _share_a_sentence(story.beats[before], story.beats[index], witnessed):
             groups[-1].append(index)
         else:
             groups.append([index])
@@ -81,20 +81,29 @@ def sentence_beats(story: Story) -> list[tuple[int, ...]]:
 
 
 def acts_in(story: Story, sentence: tuple[int, ...]) -> list[tuple[int, ...]]:
-    """A sentence's beats by single act. A glance away and back is one, and so is what people do together."""
+    """Split a sentence's beat indices into acts.
+
+    A glance away and back is one act, and so is what people do together.
+    """
     acts: dict[object, list[int]] = {}
     for index in sentence:
         beat = story.beats[index]
         together = not beat.text and (is_aside(beat) or beat.action in ("enter", "leave", "talk"))
         if is_aside(beat) and beat.action == "turn_back" and len(sentence) > 1:
-            glances = (act for act in acts.values() if any(story.beats[at].actor == beat.actor for at in act))
-            next(glances, []).append(index)
+            for act in acts.values():  # turning back ends that person's glance away
+                if any(story.beats[member].actor == beat.actor for member in act):
+                    act.append(index)
+                    break
         else:
             acts.setdefault(beat.action if together else index, []).append(index)
     return [tuple(act) for act in acts.values()]
 
 
-def _joins(before: Beat, beat: Beat, witnessed: bool) -> bool:
+def _share_a_sentence(before: Beat, beat: Beat, witnessed: bool) -> bool:
+    """Return whether `beat` is told in the same sentence as the beat `before` it.
+
+    `witnessed` says that the sentence already has someone looking on or away.
+    """
     if beat.action == "express":
         return False
     if is_aside(beat) and beat.action == "turn_back":

@@ -36,12 +36,14 @@ _FIELDS = {
     "cause": {"type": ["integer", "null"]},
     "during": {"type": ["integer", "null"]},
 }
-_GROUNDED = 0.75  # the share of an event's words that the story must have
-_FREE_WORDS = DETERMINERS | PREPOSITIONS | PRONOUNS | {"and", "or", "is", "are", "has", "him", "them", "again", "other"}
+_MIN_WORD_SHARE = 0.75  # the share of an event's words that the story must have
+_STOP_WORDS = DETERMINERS | PREPOSITIONS | PRONOUNS | {"and", "or", "is", "are", "has", "him", "them", "again", "other"}
 _FACE_WORDS = re.compile(r"\b(?:express|show|face|facial|look|feel|felt|eyes?\b|brows?\b|lips|mouth|jaw)")
 
 
-class _Listed(BaseModel):
+class _ListedEvent(BaseModel):
+    """An event as the language model lists it. `cause` and `during` count from 1."""
+
     quote: str
     text: str
     actor: str | None = None
@@ -51,43 +53,51 @@ class _Listed(BaseModel):
 
 
 class _Reply(BaseModel):
-    events: list[_Listed]
+    events: list[_ListedEvent]
 
 
 def _closed_object(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the JSON schema of an object that has exactly these fields."""
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def request_for(prompt: Prompt) -> WritingRequest:
+    """Build the request that asks a language model to list the prompt's events."""
     schema = _closed_object({"events": {"type": "array", "items": _closed_object(_FIELDS)}})
     return WritingRequest(_INSTRUCTION, {"story": prompt.text}, schema)
 
 
 def extract(prompt: Prompt, writer: Writer) -> Prompt:
-    """The story with the model's events in place of the rules'. It is unchanged if the list fails a check."""
+    """Replace the prompt's events by those that a language model lists. A list that fails a check is not used."""
     try:
         listed = _Reply.model_validate(writer.ask(request_for(prompt))).events
     except ValidationError:
         return prompt
     parts = segments(prompt.text)
-    places = _places(listed, parts)
-    if places is None or not _is_sound(listed, prompt):
+    part_indices = _quoted_parts(listed, parts)
+    if part_indices is None or not _is_sound(listed, prompt):
         return prompt
-    events = [_event(entry, listed[:index], parts[places[index]]) for index, entry in enumerate(listed)]
+    events = [_to_event(entry, listed[:index], parts[part_indices[index]]) for index, entry in enumerate(listed)]
     shot_numbers = shot_of_each(parts)
-    shots = [
-        shot.model_copy(update={"events": tuple(at for at, part in enumerate(places) if shot_numbers[part] == number)})
-        for number, shot in enumerate(prompt.shots)
-    ]
-    changes = {"events": tuple(_with_given(events, prompt)), "shots": tuple(shots), "read_by": writer.name}
+    shots = []
+    for number, shot in enumerate(prompt.shots):
+        in_shot = tuple(index for index, part in enumerate(part_indices) if shot_numbers[part] == number)
+        shots.append(shot.model_copy(update={"events": in_shot}))
+    changes = {"events": tuple(_with_given_events(events, prompt)), "shots": tuple(shots), "read_by": writer.name}
     return prompt.model_copy(update=changes)
 
 
-def _event(entry: _Listed, earlier: Sequence[_Listed], part: PromptPart) -> Event:
+def _to_event(entry: _ListedEvent, earlier: Sequence[_ListedEvent], part: PromptPart) -> Event:
+    """Convert a listed event to an `Event`, with its part's times.
+
+    Links to anything but an earlier event are dropped.
+    """
+
     def index_of(number: int | None) -> int | None:
         return number - 1 if number and 0 < number <= len(earlier) else None
 
-    cause, during = index_of(entry.cause) if entry.emotion else None, index_of(entry.during)
+    cause = index_of(entry.cause) if entry.emotion else None
+    during = index_of(entry.during)
     return Event(
         text=entry.text.strip().rstrip("."),
         kind="expression" if entry.emotion else "action",
@@ -101,11 +111,11 @@ def _event(entry: _Listed, earlier: Sequence[_Listed], part: PromptPart) -> Even
     )
 
 
-def _with_given(events: list[Event], prompt: Prompt) -> list[Event]:
+def _with_given_events(events: list[Event], prompt: Prompt) -> list[Event]:
     """Add what the suite gives beside the prose: withheld and absent events, and an emotion for the whole story."""
     for given in prompt.events:
         unlinked = given.model_copy(update={"cause": None, "during": None})
-        same = [at for at, event in enumerate(events) if event.emotion and event.emotion in given.emotions]
+        same = [index for index, event in enumerate(events) if event.emotion and event.emotion in given.emotions]
         if given.withheld or given.absent:
             events.append(unlinked)
         elif same and given.also:
@@ -115,25 +125,37 @@ def _with_given(events: list[Event], prompt: Prompt) -> list[Event]:
     return events
 
 
-def _places(listed: Sequence[_Listed], parts: Sequence[PromptPart]) -> list[int] | None:
-    """The part of the story that each event quotes. None unless all quote it, and keep the order of its sentences."""
-    told = [(number, _plain(sentence)) for number, part in enumerate(parts) for sentence in sentences(part.text)]
-    places, earliest = [], 0
+def _quoted_parts(listed: Sequence[_ListedEvent], parts: Sequence[PromptPart]) -> list[int] | None:
+    """Return the index of the prompt part that each event quotes.
+
+    None if a quote is not in the prompt, or is out of order.
+    """
+    story_sentences = [
+        (number, _normalised(sentence)) for number, part in enumerate(parts) for sentence in sentences(part.text)
+    ]
+    part_indices, earliest = [], 0
     for entry in listed:
-        quote = _plain(next(iter(sentences(entry.quote)), ""))
+        quote = _normalised(next(iter(sentences(entry.quote)), ""))
         # A face may be listed beside its act, although the story describes it further on.
         first = 0 if entry.during else earliest
-        found = next((at for at in range(first, len(told)) if quote.strip() and quote in told[at][1]), None)
-        if found is None:
+        position = next(
+            (
+                index
+                for index in range(first, len(story_sentences))
+                if quote.strip() and quote in story_sentences[index][1]
+            ),
+            None,
+        )
+        if position is None:
             return None
-        places.append(told[found][0])
+        part_indices.append(story_sentences[position][0])
         if not entry.during:
-            earliest = found
-    return places
+            earliest = position
+    return part_indices
 
 
-def _is_sound(listed: Sequence[_Listed], prompt: Prompt) -> bool:
-    """Whether the events say no more than the story, are acts or faces, and cover most of what the rules found."""
+def _is_sound(listed: Sequence[_ListedEvent], prompt: Prompt) -> bool:
+    """Return whether the events are distinct, say no more than the story, and cover most of what the rules found."""
     if not listed or len({(entry.text, entry.quote) for entry in listed}) < len(listed):
         return False
     if not all(_is_grounded(entry, prompt.text) for entry in listed):
@@ -145,11 +167,13 @@ def _is_sound(listed: Sequence[_Listed], prompt: Prompt) -> bool:
 
 
 def _is_covered(event: str, quoted: str) -> bool:
+    """Return whether some word of the event's predicate occurs in `quoted`."""
     clause = parse(event)
-    return _share_known(clause.predicate if clause else event, quoted) > 0
+    return _share_of_words_in(clause.predicate if clause else event, quoted) > 0
 
 
-def _is_grounded(entry: _Listed, story: str) -> bool:
+def _is_grounded(entry: _ListedEvent, story: str) -> bool:
+    """Return whether a listed event can be filmed, and is supported by the story's own words."""
     clause = parse(entry.text.rstrip(". "))
     if unfilmable(entry.text) or (clause and is_about_the_film(clause)):
         return False
@@ -158,17 +182,18 @@ def _is_grounded(entry: _Listed, story: str) -> bool:
     if entry.emotion:
         named = emotions_named(entry.quote) or emotions_named(entry.text) & emotions_named(story)
         is_told = entry.emotion in named if named else bool(_FACE_WORDS.search(entry.quote.lower()))
-        return is_told and _share_known(clause.subject if clause else "", story) >= _GROUNDED
-    return _share_known(entry.text, story) >= _GROUNDED and _share_known(entry.text, entry.quote) > 0
+        return is_told and _share_of_words_in(clause.subject if clause else "", story) >= _MIN_WORD_SHARE
+    return _share_of_words_in(entry.text, story) >= _MIN_WORD_SHARE and _share_of_words_in(entry.text, entry.quote) > 0
 
 
-def _share_known(text: str, source: str) -> float:
-    """The share of the text's words that the source has, in any form. Words such as "the" do not count."""
-    known = {form for word in _plain(source).split() for form in lemmas(word)}
-    words = [word for word in _plain(text).split() if word not in _FREE_WORDS and len(word) > 1]
-    found = [word for word in words if not known.isdisjoint(lemmas(word)) or (not word.isascii() and word in source)]
-    return len(found) / len(words) if words else 1.0
+def _share_of_words_in(text: str, source: str) -> float:
+    """Return the share of the text's words that the source has, in any form. Words such as "the" do not count."""
+    known = {form for word in _normalised(source).split() for form in lemmas(word)}
+    words = [word for word in _normalised(text).split() if word not in _STOP_WORDS and len(word) > 1]
+    shared = [word for word in words if not known.isdisjoint(lemmas(word)) or (not word.isascii() and word in source)]
+    return len(shared) / len(words) if words else 1.0
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
+    """Return the text's words in lower case, without punctuation."""
     return " ".join(re.findall(r"\w+", text.lower()))

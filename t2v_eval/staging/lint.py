@@ -10,51 +10,54 @@ from t2v_eval.staging.lint_story import story_faults
 from t2v_eval.staging.lint_twins import twin_faults
 from t2v_eval.world.filmable import unfilmable
 
-_SLIPS = {
+_TEXT_MISTAKES = {
     "a doubled article": re.compile(r"\b(?:the|an?) (?:the|an?) ", re.IGNORECASE),
     "an underscore": re.compile(r"\w*_\w*"),
     "an article with no noun": re.compile(r"\b(?:[Tt]he|an?) ?[.,](?!\w)"),
     "an unfilled placeholder": re.compile(r"\{[^{}]*\}"),
 }
 _PERSON = re.compile(r"\b(?:the|an?) (?:woman|man|girl|boy)(?: in (?:the|an?) \w+ \w+)?\b|\b(?:he|she|his|her|him)\b")
-_FEW = 20  # a smaller suite is not held to variety or balance
+_MIN_SUITE_SIZE = 20  # a smaller suite is not held to variety or balance
 
 
 def lint(prompt: Prompt, count_tokens: Callable[[str], int] | None = None, limit: int | None = None) -> list[str]:
-    """Each fault in a sentence. Give a model's token counter and limit to learn which events it would never read."""
-    faults = [
-        f"event {number} has {reason}: {event.text}"
-        for number, event in enumerate(prompt.events, start=1)
-        if (reason := unfilmable(event.text))
-    ]
+    """Return a sentence for each fault of the prompt.
+
+    With a model's token counter and limit, also name the events that it would never read.
+    """
+    faults = []
+    for number, event in enumerate(prompt.events, start=1):
+        if reason := unfilmable(event.text):
+            faults.append(f"event {number} has {reason}: {event.text}")
     if not faults and (reason := unfilmable(prompt.text)):
         faults.append(f"the prompt has {reason}")
-    faults += [
-        f"the prompt has {name}: {found[0]!r}" for name, slip in _SLIPS.items() if (found := slip.search(prompt.text))
-    ]
+    for name, slip in _TEXT_MISTAKES.items():
+        if match := slip.search(prompt.text):
+            faults.append(f"the prompt has {name}: {match[0]!r}")
     faults += story_faults(prompt)
-    faults += _leaks(prompt)
+    faults += _leaked_events(prompt)
     if count_tokens and limit is not None:
-        faults += _overruns(prompt, count_tokens, limit)
+        faults += _token_overruns(prompt, count_tokens, limit)
     return faults
 
 
 def lint_suite(prompts: Sequence[Prompt]) -> list[str]:
-    """Faults that show only across a suite: few stories in many guises, and answers or twins that can be guessed."""
+    """Return the faults that show only across a suite: repeated plots, and answers or twins that can be guessed."""
     faults = list(twin_faults(prompts))
     plots = {tuple(_PERSON.sub("", event.text.lower()) for event in prompt.events) for prompt in prompts}
-    if len(prompts) >= _FEW and len(plots) * 2 < len(prompts):
+    if len(prompts) >= _MIN_SUITE_SIZE and len(plots) * 2 < len(prompts):
         faults.append(f"its {len(prompts)} prompts are {len(plots)} sequences of events with other people in them")
     answers = Counter(
         question.answer.lower() for prompt in prompts for question in prompt.questions if len(question.options) == 2
     )
     for answer, count in answers.most_common(1):
-        if answers.total() >= _FEW and count > 0.7 * answers.total():
+        if answers.total() >= _MIN_SUITE_SIZE and count > 0.7 * answers.total():
             faults.append(f"{count} of its {answers.total()} two-way questions have the answer {answer!r}")
     return faults
 
 
-def _leaks(prompt: Prompt) -> Iterator[str]:
+def _leaked_events(prompt: Prompt) -> Iterator[str]:
+    """Yield a fault for each withheld event that the prompt's text gives away."""
     texts = [prompt.text, prompt.short, *(text for shot in prompt.shots for text in (shot.text, shot.short))]
     whole = " ".join(filter(None, texts))
     told = [event for event in prompt.events if not event.withheld]
@@ -72,36 +75,39 @@ def _leaks(prompt: Prompt) -> Iterator[str]:
             if beat.action == "search" and beat.place
         ]
         for sign in (re.compile(rf"\b(?:{sign})\b", re.IGNORECASE) for sign in signs):
-            if (found := sign.search(whole)) and not sign.search(told_text):
-                yield f"event {number} is withheld, but the prompt gives it away: {found[0]!r}"
+            if (match := sign.search(whole)) and not sign.search(told_text):
+                yield f"event {number} is withheld, but the prompt gives it away: {match[0]!r}"
                 break
 
 
-def _overruns(prompt: Prompt, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:
+def _token_overruns(prompt: Prompt, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:
+    """Yield a fault for each shot, or the whole prompt, that is over the token limit, with the events cut off."""
     parts = [(f"shot {number}", shot.text, shot.events) for number, shot in enumerate(prompt.shots, start=1)]
     for name, text, events in parts or [("the prompt", prompt.text, tuple(prompt.required))]:
         if (length := count_tokens(text)) <= limit:
             continue
         sentences = re.split(r"(?<=[.!?])\s+", text)
-        read = sum(count_tokens(" ".join(sentences[: end + 1])) <= limit for end in range(len(sentences)))
+        sentences_read = sum(count_tokens(" ".join(sentences[: end + 1])) <= limit for end in range(len(sentences)))
         # Staging ends a passage with one sentence for each group of beats; other prompts are matched by their words.
         told = [index for index in events if not prompt.events[index].withheld]
         if prompt.story and len(told) == len(events):
             groups = [
                 group
                 for group in sentence_beats(prompt.story)
-                if any(group[0] in prompt.events[at].beats for at in told)
+                if any(group[0] in prompt.events[index].beats for index in told)
             ]
-            beats = {beat for group in groups[-(len(sentences) - read) :] for beat in group}
+            beats = {beat for group in groups[-(len(sentences) - sentences_read) :] for beat in group}
             lost = [index for index in told if beats.intersection(prompt.events[index].beats)]
         else:
-            lost = [index for index in told if _best_match(prompt.events[index].text, sentences) >= read]
+            lost = [index for index in told if _best_match(prompt.events[index].text, sentences) >= sentences_read]
         named = ", ".join(str(index + 1) for index in lost)
-        cut = f"; {'events' if lost[1:] else 'event'} {named} would be cut off" if lost else ""
+        cut = f"; {'events' if len(lost) > 1 else 'event'} {named} would be cut off" if lost else ""
         yield f"{name} has {length} tokens and the model reads {limit}{cut}"
 
 
 def _best_match(event: str, sentences: list[str]) -> int:
+    """Return the index of the sentence that shares most words with the event. A tie goes to the later one."""
+
     def words(text: str) -> set[str]:
         return set(re.findall(r"\w{4,}", text.lower()))
 

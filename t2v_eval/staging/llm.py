@@ -34,42 +34,48 @@ _FILLER = re.compile(
     r"then|soon|later|moment|with|while|once|into|from|that|them|there|stands?|beside|near|across|alone|lies?|again"
     r"|looks|keeps|turns|clearly|face|gone|out|off|for|its"
 )
-LONGEST = 2.0  # times the rule-made sentence
+_MAX_LENGTH_RATIO = 2.0  # times the rule-made sentence
 
 
 def says_the_same(original: str, rewrite: str, prompt: Prompt) -> bool:
-    """Whether the rewrite has the same people, acts, things and feelings in order, and loses no word of an event."""
-    if unfilmable(rewrite) or "\n" in rewrite or len(rewrite) > LONGEST * len(original) + 20:
+    """Return whether a rewrite keeps the people, acts, things and feelings in order, and every word of an event."""
+    if unfilmable(rewrite) or "\n" in rewrite or len(rewrite) > _MAX_LENGTH_RATIO * len(original) + 20:
         return False
-    anchors = _anchors(prompt.story)
+    anchors = _anchor_pattern(prompt.story)
     events = " ".join(event.text for event in prompt.events if event.kind == "action" and not event.absent)
     needed = stems(anchors.sub(" ", original)) & stems(events)
-    return _sequence(original, anchors) == _sequence(rewrite, anchors) and needed <= stems(rewrite)
+    return _anchor_order(original, anchors) == _anchor_order(rewrite, anchors) and needed <= stems(rewrite)
 
 
 def stems(text: str) -> set[str]:
+    """Return the first five letters of each word in the text, leaving out filler words."""
     words = re.findall(r"[^\W\d]{3,}", text.lower())
     return {word.removesuffix("s")[:5] for word in words if word not in ("the", "and") and not _FILLER.fullmatch(word)}
 
 
-def _anchors(story: Story | None) -> re.Pattern[str]:
+def _anchor_pattern(story: Story | None) -> re.Pattern[str]:
+    """Return a regex for the words that a rewrite must keep: things, looks, acts and emotions.
+
+    Synonyms share a group.
+    """
     nouns: set[str | None] = set()
     if story:
         places = [*story.props.values(), *(beat.place for beat in story.beats)]
         nouns = {*story.props, *(beat.thing for beat in story.beats), *(place.name for place in places if place)}
     literal = [re.escape(noun) for noun in sorted(filter(None, nouns), key=lambda noun: (-len(noun), noun))]
     literal += [word for word in (*_LOOKS, "fair", "under", "behind") if word not in ("woman", "man")]
-    groups: Sequence[str] = [*literal, *_SYNONYMS.values(), *(one.signs for one in EMOTIONS.values())]
+    groups: Sequence[str] = [*literal, *_SYNONYMS.values(), *(emotion.signs for emotion in EMOTIONS.values())]
     return re.compile(
         r"\b(?:" + "|".join(f"(?P<g{index}>{group})" for index, group in enumerate(groups)) + r")\b", re.I
     )
 
 
-def _sequence(text: str, anchors: re.Pattern[str]) -> list[str | None]:
-    return list(dict.fromkeys(found.lastgroup for found in anchors.finditer(text)))
+def _anchor_order(text: str, anchors: re.Pattern[str]) -> list[str | None]:
+    """Return the regex groups of the anchor words in the text, in order of first occurrence."""
+    return list(dict.fromkeys(match.lastgroup for match in anchors.finditer(text)))
 
 
-_REWORD = (
+_REWORD_INSTRUCTION = (
     "These sentences are one prompt for a video model. Reword each so that the whole reads like natural prose. "
     "Keep every person, colour, garment, object, place, act and feeling, in the same order within its sentence, and "
     "keep the present tense. Add no event, feeling, thought or speech. "
@@ -78,7 +84,7 @@ _REWORD = (
 
 
 def estimate(suite: Suite, writer: Writer) -> Usage:
-    """The likely usage of `refine`, without the replies that are kept already."""
+    """Estimate the usage of `refine`, leaving out the replies that are cached already."""
     usages = [writer.estimate(request_for(prompt)) for prompt in suite.prompts if prompt.prose]
 
     def ask(request: WritingRequest) -> dict[str, Any]:
@@ -93,7 +99,10 @@ def estimate(suite: Suite, writer: Writer) -> Usage:
 
 
 def refine(suite: Suite, writer: Writer) -> Suite:
-    """The suite with stories reworded, and events found. What fails its check stays unchanged."""
+    """Have a language model reword staged stories and list the events of prose.
+
+    What fails its check stays unchanged.
+    """
     editor = _Editor(writer.ask)
     prompts = []
     for number, prompt in enumerate(suite.prompts, start=1):
@@ -101,9 +110,8 @@ def refine(suite: Suite, writer: Writer) -> Suite:
             edited, tag = editor.reworded(prompt), "llm_wording"
         elif prompt.prose:
             edited, tag = extract(prompt, writer), "llm_events"
-            editor.outcomes[
-                "event lists that passed the check" if edited.read_by else "event lists kept as they were"
-            ] += 1
+            outcome = "event lists that passed the check" if edited.read_by else "event lists kept as they were"
+            editor.outcomes[outcome] += 1
         else:
             edited, tag = prompt, ""
             editor.outcomes["prompts left as given"] += 1
@@ -116,6 +124,8 @@ def refine(suite: Suite, writer: Writer) -> Suite:
 
 
 class _Editor:
+    """Rewords prompts with a language model, and counts how many rewrites passed the check."""
+
     def __init__(self, ask: Callable[[WritingRequest], dict[str, Any]]) -> None:
         self._ask = ask
         self.outcomes: Counter[str] = Counter()
@@ -123,16 +133,20 @@ class _Editor:
         self._wordings: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
     def reworded(self, prompt: Prompt) -> Prompt:
-        shots = tuple(shot.model_copy(update={"text": self._passage(shot.text, prompt)}) for shot in prompt.shots)
-        edited = prompt.model_copy(update={"text": self._passage(prompt.text, prompt), "shots": shots})
+        """Return the prompt with its text and shots reworded, unless that adds a lint fault."""
+        shots = tuple(
+            shot.model_copy(update={"text": self._reword_passage(shot.text, prompt)}) for shot in prompt.shots
+        )
+        edited = prompt.model_copy(update={"text": self._reword_passage(prompt.text, prompt), "shots": shots})
         return edited if set(lint(edited)) <= set(lint(prompt)) else prompt
 
-    def _passage(self, text: str, prompt: Prompt) -> str:
+    def _reword_passage(self, text: str, prompt: Prompt) -> str:
+        """Reword a text sentence by sentence. A sentence stays as it is if its rewrite does not say the same."""
         sentences = re.split(r"(?<=[.!?]) ", text)
         wordings = self._wordings[prompt.twin.pair if prompt.twin else prompt.id]
         if set(sentences) <= wordings.keys():
             return " ".join(map(wordings.__getitem__, sentences))
-        reply = self._ask(WritingRequest(_REWORD, {"sentences": sentences})).get("sentences", [])
+        reply = self._ask(WritingRequest(_REWORD_INSTRUCTION, {"sentences": sentences})).get("sentences", [])
         fits = isinstance(reply, list) and len(reply) == len(sentences)
         offers = [offer.strip() if isinstance(offer, str) else "" for offer in reply] if fits else [""] * len(sentences)
         for sentence, offer in zip(sentences, offers, strict=True):

@@ -11,8 +11,8 @@ from importlib.resources import files
 
 from t2v_eval.core import Event, Record
 from t2v_eval.english.dictionary import classes, verb
-from t2v_eval.english.nouns import head, place
-from t2v_eval.english.statives import definite, is_many, without_link
+from t2v_eval.english.nouns import definite, head, place, takes_plural_verb
+from t2v_eval.english.statives import without_link
 
 States = tuple[str, str]  # before and after
 
@@ -25,6 +25,8 @@ _UNDONE = re.compile(r"\b(?:nearly|barely|hardly|scarcely|partly|partially|sligh
 
 
 class _Rule(Record):
+    """A rule of verbs.toml: its verbs, the words that follow them, and templates for the two states."""
+
     verbs: str
     then: str
     before: str
@@ -35,7 +37,7 @@ class _Rule(Record):
 
 
 def states_of(event: Event) -> States | None:
-    """The states that the suite gives an action, or else those that a rule derives."""
+    """Return the states that the suite gives an action, or else those that a rule derives."""
     if event.before and event.after:
         return event.before, event.after
     return derive_states(event.text) if event.kind == "action" else None
@@ -43,38 +45,41 @@ def states_of(event: Event) -> States | None:
 
 @cache
 def derive_states(text: str) -> States | None:
+    """Return the states before and after an action by the first rule that fits its text, or None if none does."""
     sentence = without_link(text).rstrip(".! ").lower()
     if _UNDONE.search(sentence):
         return None
     words = [word for word in sentence.split() if not (word.endswith("ly") and classes(word) == {"ADV"})]
     for position in range(1, len(words)):
         who, rest = " ".join(words[:position]), " ".join(words[position + 1 :])
-        lemma = verb(words[position], "VBP" if is_many(who) else "VBZ", "VBD")
-        for pattern, rule in _rules().get(lemma or "", ()):
-            if (match := pattern.fullmatch(rest)) and (states := _filled(rule, {"who": who, **match.groupdict()})):
+        lemma = verb(words[position], "VBP" if takes_plural_verb(who) else "VBZ", "VBD")
+        for pattern, rule in _rules_by_verb().get(lemma or "", ()):
+            if (match := pattern.fullmatch(rest)) and (states := _fill_rule(rule, {"who": who, **match.groupdict()})):
                 return states
     return None
 
 
-def _filled(rule: _Rule, names: dict[str, str]) -> States | None:
-    """The rule's states with these names in them, or None if a name is not one that it knows."""
+def _fill_rule(rule: _Rule, names: dict[str, str]) -> States | None:
+    """Return the rule's states with these names in them, or None if a name is not one that it knows."""
     for role, name in names.items():
         kind = getattr(rule, role, None)
         if role == "who" and name in ("he", "she", "they") and kind is None:
             continue
-        if not _is_name(name, may_describe=role == "who" or kind == "person") or (kind and not _is_of(kind, name)):
+        if not _is_noun_phrase(name, may_describe=role == "who" or kind == "person") or (
+            kind and not _is_of_kind(kind, name)
+        ):
             return None
     fields = {role: definite(name) for role, name in names.items()}
     fields |= {f"at_{role}": f"{place(name).preposition} {name}" for role, name in fields.items()}
     states = []
     for state in (rule.before, rule.after):
         subject = fields[state[1 : state.index("}")]]
-        states.append((state.replace("} is ", "} are ", 1) if is_many(subject) else state).format(**fields))
+        states.append((state.replace("} is ", "} are ", 1) if takes_plural_verb(subject) else state).format(**fields))
     return states[0], states[1]
 
 
-def _is_name(name: str, may_describe: bool) -> bool:
-    """Whether this is a determiner and a few words of the dictionary that end in a noun: "a small wooden box".
+def _is_noun_phrase(name: str, may_describe: bool) -> bool:
+    """Return whether this is a determiner and a few words of the dictionary that end in a noun: "a small wooden box".
 
     With `may_describe`, one more such phrase may follow: "the man in the red coat".
     """
@@ -98,13 +103,15 @@ def _is_noun(word: str) -> bool:
     return "NOUN" in classes(word) or any(word in nouns for nouns in _KINDS.values())
 
 
-def _is_of(kind: str, name: str) -> bool:
+def _is_of_kind(kind: str, name: str) -> bool:
+    """Return whether the name's head noun, singular or plural, is listed under this kind in verbs.toml."""
     noun = head(name)
     return bool({noun, noun.removesuffix("s"), noun.removesuffix("es")} & _KINDS[kind])
 
 
 @cache
-def _rules() -> dict[str, list[tuple[re.Pattern[str], _Rule]]]:
+def _rules_by_verb() -> dict[str, list[tuple[re.Pattern[str], _Rule]]]:
+    """Return each verb's rules, each with the compiled pattern for the words after the verb."""
     rules = defaultdict(list)
     for rule in map(_Rule.model_validate, _DATA["rules"]):
         for form in rule.then.split(" | "):

@@ -1,11 +1,21 @@
-"""The sentence for an event, with people still written `{Name}` and every thing as "the thing"."""
+"""Words beats as sentences. People are still written `{Name}`, and every thing as "the thing"."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal
 
 from t2v_eval.core import EMOTIONS, Beat, Emotion, Place
-from t2v_eval.english.nouns import at, bare, head, is_built_in, is_outdoors, is_plural, listed, room_preposition, the
+from t2v_eval.english.grammar import uncapitalised
+from t2v_eval.english.nouns import (
+    at,
+    head,
+    is_built_in,
+    is_outdoors,
+    it_or_them,
+    listed,
+    room_preposition,
+    short_name,
+    the,
+)
 from t2v_eval.staging.casting import pick
 from t2v_eval.staging.continuity import SceneState, is_aside
 from t2v_eval.world.director import ref
@@ -41,11 +51,12 @@ _LIDLESS = (
 
 
 def person(name: str | None, form: str = "") -> str:
+    """Return the `{Name}` placeholder for a person or their pronoun, or "someone" if there is no name."""
     return ref(name, form) if name else "someone"
 
 
 def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str, may_front: bool = False) -> str:
-    """Beats as a sentence without its full stop.
+    """Word the beats as one sentence, without its full stop.
 
     `moment` is the state before its main beat. With `may_front`, those who look on may come first in the sentence.
     """
@@ -53,7 +64,7 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
     aside = [beat for beat in beats if is_aside(beat)]
     callee = acts[0].target if len(acts) == 1 and acts[0].manner == "phone" else None
     unheeded = [beat for beat in aside if beat.action == "turn_away" and callee and beat.actor == callee]
-    asides = _asides([beat for beat in aside if beat not in unheeded], acts, moment.room, style)
+    asides = _onlooker_clauses([beat for beat in aside if beat not in unheeded], acts, moment.room, style)
     if not acts:
         return asides or f"{person(beats[0].actor)} turns back around"
     first = acts[0]
@@ -62,14 +73,18 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
     elif unheeded:
         text = f"{person(first.actor)} phones {person(callee)}, who looks away from the ringing phone"
     elif len({beat.actor for beat in acts}) > 1:
-        back = " back" * all((beat.actor, moment.room) in moment.visited for beat in acts)
-        verb = f"leave {the(bare(moment.room))}" if first.action == "leave" else f"walk{back} {_towards(moment.room)}"
+        back = " back" if all((beat.actor, moment.room) in moment.visited for beat in acts) else ""
+        verb = (
+            f"leave {the(short_name(moment.room))}"
+            if first.action == "leave"
+            else f"walk{back} {_towards(moment.room)}"
+        )
         text = f"{listed([person(beat.actor) for beat in acts])} {verb}"
     else:
         parts = list(dict.fromkeys(_predicate(beat, moment, style, seed) for beat in acts))
         last = acts[-1]
         if len(acts) > 1 and last.action == "move":
-            parts[-1] = f"puts {_it(last.thing or '')} down"
+            parts[-1] = f"puts {it_or_them(last.thing or '')} down"
         elif len(acts) > 1 and acts[-2].action == "search" and last.found and last.place:
             parts[-1] = f"spots {the(last.thing or 'thing')} {at(last.place)}"
         if first.action == "turn_back" and len(parts) > 1:
@@ -83,7 +98,7 @@ def sentence(beats: Sequence[Beat], moment: SceneState, style: Style, seed: str,
 
 
 def judged(beats: Sequence[Beat], moment: SceneState, watched: Beat | None) -> str:
-    """One act as a judge reads it. `watched` is the beat that it looks on at, or away from."""
+    """Word one act as the event that a judge reads. `watched` is the beat that it looks on at, or away from."""
     first = beats[0]
     if first.alternatives:
         *others, last = (first.gist or first.text or "", *first.alternatives)
@@ -96,17 +111,22 @@ def judged(beats: Sequence[Beat], moment: SceneState, watched: Beat | None) -> s
     if is_aside(first) and first.action != "turn_back" and watched and watched.actor not in (None, first.actor):
         return _witnessing(beats, watched, moment.room)
     if first.action == "move" and first.place and (source := moment.places.get(first.thing or "")):
-        start, end = (the(one.name) if one.preposition in ("in", "on") else at(one) for one in (source, first.place))
+        start, end = (
+            the(spot.name) if spot.preposition in ("in", "on") else at(spot) for spot in (source, first.place)
+        )
         return f"{person(first.actor)} moves {the(first.thing or '')} from {start} to {end}"
-    besides = {"found": None} | ({"manner": None} if first.action == "express" else {})  # the outcome, and the gaze
-    text = sentence([beat.model_copy(update=besides) for beat in beats], moment, "plain", "")
+    omitted: dict[str, None] = {"found": None}  # neither a search's outcome nor a face's gaze is judged
+    if first.action == "express":
+        omitted["manner"] = None
+    text = sentence([beat.model_copy(update=omitted) for beat in beats], moment, "plain", "")
     return f"{text} first" if first.first and first.action == "search" else text
 
 
 def _witnessing(beats: Sequence[Beat], watched: Beat, room: str) -> str:
+    """Word, for a judge, how people watch the `watched` beat, spy on it or look away from it."""
     people = list(dict.fromkeys(person(beat.actor) for beat in beats))
     who, whom = listed(people), person(watched.actor)
-    s, es = ("", "") if people[1:] else ("s", "es")
+    s, es = ("", "") if len(people) > 1 else ("s", "es")
     if beats[0].action == "turn_away":
         calls = watched.manner == "phone" and watched.target == beats[0].actor
         return f"{who} look{s} away from {'the ringing phone' if calls else whom}"
@@ -118,7 +138,7 @@ def _witnessing(beats: Sequence[Beat], watched: Beat, room: str) -> str:
 
 
 def cue(beat: Beat) -> str:
-    """What an implied prompt says in place of a withheld beat: that something happens, but not what."""
+    """Return what an implied prompt says in place of a withheld beat: that something happens, but not what."""
     if beat.action == "search" and beat.thing:
         return f"{person(beat.actor)} goes to get {the(beat.thing)}"
     if beat.action == "express":
@@ -127,32 +147,32 @@ def cue(beat: Beat) -> str:
 
 
 def _towards(room: str) -> str:
+    """Return the phrase for going there: "into the kitchen", "onto the porch", "up to the stall"."""
     direction = {"in": "into", "on": "onto", "at": "up to"}[room_preposition(room)]
     return f"{direction} {the(room)}"
 
 
-def _asides(beats: Sequence[Beat], acts: Sequence[Beat], room: str, style: Style) -> str:
+def _onlooker_clauses(beats: Sequence[Beat], acts: Sequence[Beat], room: str, style: Style) -> str:
+    """Word who watches, peeks or looks away during `acts`, as a clause to follow "while". Empty if nobody does."""
     peek = "secretly watch{es} from a distance" if is_outdoors(room) else "secretly peek{s} in from the doorway"
     clauses = []
-    for action, how in {
+    verbs = {
         "watch": "listen{s}" if acts and acts[0].action == "talk" else "watch{es}",
         "peek": "secretly watch{es}" if style == "brief" else peek,
         "turn_away": "look{s} away" if style == "brief" else "look{s} the other way",
-    }.items():
-        own = [beat for beat in beats if beat.action == action]
-        if names := [person(beat.actor) for beat in own if not beat.text]:
-            verb = how.format(s="", es="") if names[1:] else how.format(s="s", es="es")
+    }
+    for action, how in verbs.items():
+        onlookers = [beat for beat in beats if beat.action == action]
+        if names := [person(beat.actor) for beat in onlookers if not beat.text]:
+            verb = how.format(s="", es="") if len(names) > 1 else how.format(s="s", es="es")
             clauses.append(f"{listed(names)} {verb}")
-        clauses += [uncapitalised(beat.text.strip().removesuffix(".")) for beat in own if beat.text]
+        clauses += [uncapitalised(beat.text.strip().removesuffix(".")) for beat in onlookers if beat.text]
     return listed(clauses)
 
 
-def uncapitalised(text: str) -> str:
-    """The sentence as a clause. Only common words are lowered, since it may start with a proper name."""
-    return re.sub(r"^(The|An?|Some|Someone|His|Her|It|They)\b", lambda word: word[0].lower(), text)
-
-
 def _predicate(beat: Beat, moment: SceneState, style: Style, seed: str) -> str:
+    """Word what a beat's actor does, without the subject: "opens the box". The rich style varies it by the seed."""
+
     def say(plain: str, *rich: str) -> str:
         return pick((plain, *rich), seed, beat.action, beat.actor) if style == "rich" else plain
 
@@ -169,14 +189,16 @@ def _predicate(beat: Beat, moment: SceneState, style: Style, seed: str) -> str:
             return f"{'comes back' if back else 'walks'} {_towards(moment.room)}{carrying}"
         case "leave" if beat.thing:
             if source := moment.places.get(beat.thing):
-                return f"takes {thing} {_from(source)} and walks off with {_it(beat.thing)}"
+                return f"takes {thing} {_taken_from(source)} and walks off with {it_or_them(beat.thing)}"
             return f"leaves, carrying {thing}"
         case "leave":
             if style == "brief":
                 return "leaves"
-            return say(f"leaves {the(bare(moment.room))}", "walks off" if is_outdoors(moment.room) else "steps out")
+            return say(
+                f"leaves {the(short_name(moment.room))}", "walks off" if is_outdoors(moment.room) else "steps out"
+            )
         case "move":
-            return _move(beat, moment, style, say("puts", "places", "tucks", "slips"))
+            return _move_predicate(beat, moment, style, say("puts", "places", "tucks", "slips"))
         case "search" if beat.place:
             spot = beat.place
             look = f"checks {the(spot.name)}" if spot.preposition == "on" else f"looks {at(spot)}"
@@ -223,7 +245,8 @@ def _predicate(beat: Beat, moment: SceneState, style: Style, seed: str) -> str:
     return f"handles {thing}"
 
 
-def _move(beat: Beat, moment: SceneState, style: Style, verb: str) -> str:
+def _move_predicate(beat: Beat, moment: SceneState, style: Style, verb: str) -> str:
+    """Word the moving of a thing. `verb` is used unless the destination calls for another, such as "hangs"."""
     thing, spot = beat.thing or "thing", beat.place
     source = moment.places.get(thing)
     if spot is None:
@@ -240,15 +263,12 @@ def _move(beat: Beat, moment: SceneState, style: Style, verb: str) -> str:
     elif verb in ("tucks", "slips") and spot.preposition == "on":
         verb = "sets"
     if source:
-        return f"takes {the(thing)} {_from(source)} and {verb} {_it(thing)} {where}"
+        return f"takes {the(thing)} {_taken_from(source)} and {verb} {it_or_them(thing)} {where}"
     return f"{verb} {the(thing)} {where}"
 
 
-def _it(thing: str) -> str:
-    return "them" if is_plural(thing) else "it"
-
-
-def _from(spot: Place) -> str:
+def _taken_from(spot: Place) -> str:
+    """Return the phrase for taking a thing from a place: "out of the box", "off the table", "from under the bed"."""
     if spot.preposition in ("in", "on"):
         return f"{'out of' if spot.preposition == 'in' else 'off'} {the(spot.name)}"
     return f"from {at(spot)}"

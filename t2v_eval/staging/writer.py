@@ -19,6 +19,8 @@ _REPLY_FACTOR = 3  # a list of events quotes the story and tells it again, with 
 
 
 class WritingRequest(NamedTuple):
+    """An instruction for a language model, the material to apply it to, and a JSON schema for the reply."""
+
     instruction: str
     material: object
     schema: dict[str, Any] | None = None
@@ -29,40 +31,49 @@ class WritingRequest(NamedTuple):
 
     @property
     def reply_tokens(self) -> int:
+        """A rough estimate of the reply's length."""
         return 50 + _REPLY_FACTOR * len(str(self.material)) // _CHARACTERS_PER_TOKEN
 
 
 class Writing(Record):
-    """A reply as it came."""
+    """A cached reply, unparsed."""
 
     text: str
 
 
 def can_write(judge: Judge) -> bool:
-    """Whether it keeps to a format well enough to be given the prose."""
+    """Return whether the judge generates text, and keeps to a format well enough to be given prose to read."""
     return judge.profile.writes and judge.profile.protocol == "written"
 
 
 class Writer:
+    """Sends text-only requests to a judge, and caches the replies."""
+
     def __init__(self, judge: Judge) -> None:
         self.name, self._judge = judge.name, judge
-        self._in_vain: set[str] = set()  # requests whose replies were cut off or broken, which the next command repeats
+        self._failed_requests: set[str] = (
+            set()
+        )  # requests whose replies were cut off or broken, which the next command repeats
 
     def kept(self, request: WritingRequest) -> dict[str, Any] | None:
-        """The answer, if it has been given before."""
+        """Return the cached answer to the request, or None."""
         writing = cache.cached(Writing, self._judge.identity(), request.text)
-        return _object_in(writing.text) if writing else None
+        return _json_object_in(writing.text) if writing else None
 
     def estimate(self, request: WritingRequest) -> Usage:
+        """Estimate the request's usage, which is nothing if its answer is cached."""
         if self.kept(request) is not None:
             return Usage()
         return self._judge.estimate((), request.text, request.reply_tokens)
 
     def ask(self, request: WritingRequest) -> dict[str, Any]:
-        """The object in the reply; empty if there is none. Raises `Stopped` if no reply comes."""
-        if (kept := self.kept(request)) is not None:
-            return kept
-        if request.text in self._in_vain:
+        """Return the JSON object in the cached or new reply; empty if there is none.
+
+        Raise `Stopped` if no reply comes.
+        """
+        if (answer := self.kept(request)) is not None:
+            return answer
+        if request.text in self._failed_requests:
             return {}
         transcript = Transcript(reply_tokens=request.reply_tokens)
         try:
@@ -73,13 +84,13 @@ class Writer:
             if not transcript.exchanges:
                 raise Stopped(f"{self.name} could not read the stories. {error} The replies so far are kept.") from None
             log.warning("A reply of %s is not used. %s", self.name, error)
-            self._in_vain.add(request.text)
+            self._failed_requests.add(request.text)
             return {}
         cache.keep(Writing(text=text), self._judge.identity(), request.text)
-        return _object_in(text)
+        return _json_object_in(text)
 
     def each(self, do: Callable[[Work], Result], work: Sequence[Work]) -> list[Result]:
-        """Do work that asks, as many at once as the judge takes. Answers that come in a batch are waited for."""
+        """Map `do` over `work`, as many at once as the judge takes. Deferred batch answers are waited for."""
 
         def attempt(item: Work) -> Result | Deferred:
             try:
@@ -100,9 +111,10 @@ class Writer:
                 settle()
 
 
-def _object_in(reply: str) -> dict[str, Any]:
-    found = re.search(r"\{.*\}", reply.rpartition("</think>")[2], re.DOTALL)
+def _json_object_in(reply: str) -> dict[str, Any]:
+    """Return the JSON object in a reply, after any thinking; empty if there is no valid one."""
+    match = re.search(r"\{.*\}", reply.rpartition("</think>")[2], re.DOTALL)
     try:
-        return dict(json.loads(found[0] if found else "{}"))
+        return dict(json.loads(match[0] if match else "{}"))
     except ValueError:
         return {}

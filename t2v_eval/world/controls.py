@@ -30,6 +30,8 @@ _WITH_BYSTANDER = ("other-watcher", "pointed-out")
 
 
 class _Attention(NamedTuple):
+    """Where a person looks: as the prompt tells it, as a judge reads it, and as a sightline."""
+
     told: str
     judged: str
     sightline: Sightline
@@ -47,7 +49,10 @@ class Control(NamedTuple):
     def chosen(
         cls, seed: str, setting: str, *, bystander: bool = False, glass: bool = False, outside: bool = False
     ) -> "Control":
-        """A seeded choice. `bystander` and `glass` say whether the story has room for those."""
+        """Choose a control that suits the setting, by the seed.
+
+        `bystander` and `glass` allow the kinds that need them.
+        """
         outdoors = is_outdoors(setting) and head(setting) not in _UNDER_A_ROOF
         kinds: list[Kind] = []
         for kind, weight in _WEIGHTS.items():
@@ -68,14 +73,18 @@ class Control(NamedTuple):
         return self.kind in _WITH_BYSTANDER
 
     def attention(self, person: str, focus: str, favourable: bool) -> Beat:
-        """The beat that places a person towards `focus`, who acts: so that they can tell what happens, or cannot."""
-        told, judged, sightline = self._worded(person, focus, favourable)
+        """Return the beat that shows where a person looks while `focus` acts.
+
+        If `favourable`, they can tell what happens.
+        """
+        told, judged, sightline = self._word_attention(person, focus, favourable)
         gist = None if judged == told else judged
         if sees_act(sightline):
             return Beat(action="watch", actor=person, text=told, gist=gist, sightline=sightline)
         return Beat(action="turn_away", manner="briefly", actor=person, text=told, gist=gist, sightline=sightline)
 
-    def _worded(self, person: str, focus: str, favourable: bool) -> _Attention:
+    def _word_attention(self, person: str, focus: str, favourable: bool) -> _Attention:
+        """Word where the person looks, for this kind of control."""
         who, their = ref(person), ref(person, "their")
         watches, back = f"{who} watches {focus}", f"{who} has {their} back to {focus}"
         match self.kind:
@@ -115,8 +124,10 @@ class Control(NamedTuple):
         return _Attention(told, told, Sightline(faces_act=favourable))
 
     def _back_turned(self, person: str, focus: str, favourable: bool) -> _Attention:
+        """Word the "back-turned" control: the person faces `focus` with their back to a decoy, or the reverse."""
         who, their = ref(person), ref(person, "their")
-        decoy = "horizon" if self.outdoors else "corridor" if self.outside else "window"
+        indoor_decoy = "corridor" if self.outside else "window"
+        decoy = "horizon" if self.outdoors else indoor_decoy
         ahead, behind = (focus, f"the {decoy}") if favourable else (f"the {decoy}", focus)
         subject = who
         if self.outside:
@@ -133,24 +144,25 @@ _LOOKING = ("watch", "peek")
 
 
 def with_absences(first: Story, second: Story) -> tuple[Story, Story]:
-    """Each twin with what would contradict its belief as an absent beat, so that one video cannot pass for both.
+    """Add to each twin, as absent beats, what would contradict its belief, so that one video cannot pass for both.
 
     A twin's outcome is the first belief-driven beat that only it has. Of two searches the first decides, so each twin
     must not begin with the other's. Any other outcome is forbidden only to the twin who knows: one who does not may
     well find out, and then act as the other does. A twin that shows no looking on or away of its own also gets the
     other's looking on as an absent beat.
     """
-    return _against(first, second), _against(second, first)
+    return _add_absences(first, second), _add_absences(second, first)
 
 
-def _against(story: Story, twin: Story) -> Story:
-    own, theirs = [_act(beat) for beat in story.beats], [_act(beat) for beat in twin.beats]
-    others = [(at, beat) for at, beat in enumerate(twin.beats) if _act(beat) not in own]
+def _add_absences(story: Story, twin: Story) -> Story:
+    """Return the story with its twin's contradicting beats added as absent ones. `with_absences` gives the rules."""
+    story_keys, twin_keys = [_beat_key(beat) for beat in story.beats], [_beat_key(beat) for beat in twin.beats]
+    twin_only = [(index, beat) for index, beat in enumerate(twin.beats) if _beat_key(beat) not in story_keys]
     beats, absences = list(story.beats), []
-    if not any(beat.action in (*_LOOKING, "turn_away") and _act(beat) not in theirs for beat in beats):
-        absences += list(_looking(story, twin, others))[:1]
-    outcome = next(at for at, beat in enumerate(beats) if beat.inferred and _act(beat) not in theirs)
-    other_outcome = next(beat for _, beat in others if beat.inferred)
+    if not any(beat.action in (*_LOOKING, "turn_away") and _beat_key(beat) not in twin_keys for beat in beats):
+        absences += list(_watching_beats(story, twin, twin_only))[:1]
+    outcome = next(index for index, beat in enumerate(beats) if beat.inferred and _beat_key(beat) not in twin_keys)
+    other_outcome = next(beat for _, beat in twin_only if beat.inferred)
     searches, knows = other_outcome.action == "search", bool(story.twin and story.twin.belief == "true")
     if searches or (beats[outcome].action == "express" and not knows):
         beats[outcome] = beats[outcome].model_copy(update={"first": True})
@@ -160,14 +172,15 @@ def _against(story: Story, twin: Story) -> Story:
     return story.model_copy(update={"beats": (*beats, *marked)})
 
 
-def _looking(story: Story, twin: Story, beats: list[tuple[int, Beat]]) -> Iterator[Beat]:
-    """Those of the twin's beats that look on, each with the beat of this story that it would watch as its cause."""
-    own = [_act(beat) for beat in story.beats]
-    for at, beat in beats:
-        watched = next((one for one in twin.beats[at:] if one.action not in _LOOKING), None)
-        if beat.action in _LOOKING and watched and _act(watched) in own:
-            yield beat.model_copy(update={"cause": own.index(_act(watched))})
+def _watching_beats(story: Story, twin: Story, beats: list[tuple[int, Beat]]) -> Iterator[Beat]:
+    """Yield those of the twin's `beats` that look on. The cause of each is the beat of `story` that it would watch."""
+    story_keys = [_beat_key(beat) for beat in story.beats]
+    for index, beat in beats:
+        watched = next((later for later in twin.beats[index:] if later.action not in _LOOKING), None)
+        if beat.action in _LOOKING and watched and _beat_key(watched) in story_keys:
+            yield beat.model_copy(update={"cause": story_keys.index(_beat_key(watched))})
 
 
-def _act(beat: Beat) -> tuple[object, ...]:
+def _beat_key(beat: Beat) -> tuple[object, ...]:
+    """Return the fields by which a beat is recognised as the same in both twins."""
     return beat.action, beat.actor, beat.target, beat.thing, beat.place, beat.emotion, beat.manner, beat.text

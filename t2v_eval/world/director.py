@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from t2v_eval.core import Action, Beat, Character, Emotion, Place, Question, Source, Story
-from t2v_eval.english.nouns import at, is_plural, the
+from t2v_eval.english.nouns import at, has_plural_head, the
 from t2v_eval.world.tracker import Fact, Step, Tracker, sees_act
 
 Stake = Literal["treasures", "needs", "guards"]
@@ -20,11 +20,13 @@ _ON_LOSING: dict[Stake, tuple[Emotion, ...]] = {
 
 
 def ref(name: str, form: str = "") -> str:
-    """A person, or their pronoun, as written in a beat's text or a question."""
+    """Return the placeholder for a person or their pronoun in a beat's text or a question: `{Ann}`, `{Ann:their}`."""
     return f"{{{name}:{form}}}" if form else f"{{{name}}}"
 
 
 class Director:
+    """Collects a story's beats and questions, and keeps a belief tracker in step with them."""
+
     def __init__(self, setting: str, present: Sequence[str] = (), props: Mapping[str, Place | None] = {}) -> None:
         self.tracker = Tracker()
         self.beats: list[Beat] = []
@@ -42,6 +44,7 @@ class Director:
                 self.tracker.apply(Step("put", present[0], Fact(thing, "container", spot.name)))
 
     def story(self, source: Source, cast: Sequence[Character] = (), **details: Any) -> Story:
+        """Return the story built so far. `details` are further fields of `Story`."""
         return Story(
             id=details.pop("id", source.id),
             source=source,
@@ -65,12 +68,12 @@ class Director:
 
         `attention` is a beat with a sightline, which alone decides whether its actor notices.
         """
-        room, placed = self.tracker.world.room(step.actor), attention.actor if attention else None
-        watchers = [name for name in watchers if name != placed]
+        room, attention_actor = self.tracker.world.room(step.actor), attention.actor if attention else None
+        watchers = [name for name in watchers if name != attention_actor]
         step = replace(
             step,
-            peekers=tuple(name for name in step.peekers if name != placed),
-            distracted=tuple(name for name in step.distracted if name != placed),
+            peekers=tuple(name for name in step.peekers if name != attention_actor),
+            distracted=tuple(name for name in step.distracted if name != attention_actor),
         )
         if attention:
             self.add(**dict(attention))
@@ -91,14 +94,15 @@ class Director:
                 self._places[beat.place.name] = beat.place
         for name in glancing:
             self.add("turn_back", name, manner="briefly")
-        if placed and attention and attention.sightline:
+        if attention_actor and attention and attention.sightline:
             if not sees_act(attention.sightline):
-                step = replace(step, distracted=(*step.distracted, placed))
+                step = replace(step, distracted=(*step.distracted, attention_actor))
             elif attention.sightline.outside:
-                step = replace(step, peekers=(*step.peekers, placed))
+                step = replace(step, peekers=(*step.peekers, attention_actor))
         return self.tracker.apply(step)
 
     def enter(self, actor: str, room: str | None = None, **details: Any) -> int:
+        """Have someone enter a room, by default the setting, and return the beat's index."""
         room = room or self.setting
         self.play(
             Step("enter", actor, Fact(actor, "room", room)), Beat(action="enter", actor=actor, room=room, **details)
@@ -106,12 +110,14 @@ class Director:
         return len(self.beats) - 1
 
     def leave(self, actor: str, **details: Any) -> int:
+        """Have someone leave their room, and return the beat's index."""
         room = self.tracker.world.room(actor) or self.setting
         self._turned.pop(actor, None)
         self.play(Step("leave", actor, Fact(actor, "room", room)), Beat(action="leave", actor=actor, **details))
         return len(self.beats) - 1
 
     def turn_away(self, actor: str, text: str | None = None) -> None:
+        """Have someone turn away, so that they miss every move until they turn back."""
         self._turned[actor] = None
         self.add("turn_away", actor, text=text)
 
@@ -130,12 +136,15 @@ class Director:
         watched: bool = True,
         attention: Beat | None = None,
     ) -> list[str]:
-        """Put a thing somewhere. If `watched`, those in the room who do not look away are shown to watch."""
+        """Have someone put a thing somewhere, and return who notices.
+
+        If `watched`, those in the room who do not look away are shown to watch.
+        """
         away = tuple(dict.fromkeys([*distracted, *self._turned]))
-        room = self.tracker.people_in(self.tracker.world.room(actor))
+        in_room = self.tracker.people_in(self.tracker.world.room(actor))
         step = Step("put", actor, Fact(thing, "container", spot.name), peekers=tuple(peekers), distracted=away)
         beat = Beat(action="move", actor=actor, thing=thing, place=spot, text=text)
-        watchers = [name for name in room if watched and name not in (actor, *away, *peekers)]
+        watchers = [name for name in in_room if watched and name not in (actor, *away, *peekers)]
         self._saw_moved[thing] = self.play(step, beat, watchers=watchers, attention=attention)
         return self._saw_moved[thing]
 
@@ -149,6 +158,7 @@ class Director:
         self.tracker.view(actor, listener).learn(fact)
 
     def believed(self, thing: str, *believers: str) -> Place | None:
+        """Return where one believer thinks the thing is or, with two, where the first thinks that the second does."""
         container = self.tracker.view(*believers).container(thing)
         return self._places[container] if container else None
 
@@ -157,9 +167,9 @@ class Director:
         spot = self.believed(thing, actor)
         if spot is None:
             raise ValueError(f"{actor} has no belief about where the {thing} is")
-        found = self.tracker.world.container(thing) == spot.name
-        self.add("search", actor, thing=thing, place=spot, found=found, derived=True, inferred=True)
-        return found
+        is_there = self.tracker.world.container(thing) == spot.name
+        self.add("search", actor, thing=thing, place=spot, found=is_there, derived=True, inferred=True)
+        return is_there
 
     def express(self, actor: str, emotion: Emotion, inferred: bool = True, **details: Any) -> None:
         """Add an expression beat. Its cause is the last thing done, unless another is given."""
@@ -169,14 +179,15 @@ class Director:
 
     def seek(self, actor: str, thing: str, stake: Stake | None = None) -> bool:
         """Search, and react: happy on finding it; else surprised, or as follows from what it means to them."""
-        found = self.search(actor, thing)
-        if found:
+        is_there = self.search(actor, thing)
+        if is_there:
             self.express(actor, "happy")
         else:
             self.express(actor, "surprise", also=_ON_LOSING[stake] if stake else ())
-        return found
+        return is_there
 
     def ask(self, text: str, answer: bool, kind: str = "witness") -> None:
+        """Add a yes-or-no question."""
         self.questions.append(Question(text=text, answer="yes" if answer else "no", options=("yes", "no"), kind=kind))
 
     def ask_where(self, thing: str, *believers: str, when: str = "Before anyone looks for") -> None:
@@ -185,7 +196,8 @@ class Director:
         options = tuple(sorted(at(other) for other in self._places.values()))
         if spot is None or len(options) < 2:
             return
-        thinks = " think that ".join(map(ref, believers)) + (" believes" if believers[1:] else " believe")
-        text = f"{when} {the(thing)}, where does {thinks} {'they are' if is_plural(thing) else 'it is'}?"
-        kind = "second-order" if believers[1:] else "belief"
+        is_second_order = len(believers) > 1
+        thinks = " think that ".join(map(ref, believers)) + (" believes" if is_second_order else " believe")
+        text = f"{when} {the(thing)}, where does {thinks} {'they are' if has_plural_head(thing) else 'it is'}?"
+        kind = "second-order" if is_second_order else "belief"
         self.questions.append(Question(text=text, answer=at(spot), options=options, kind=kind))

@@ -1,4 +1,4 @@
-"""Detects text that a camera cannot show, such as a thought, a quotation or a taste, and text that is broken."""
+"""Detects text that a camera cannot show, such as a thought, a quotation or a taste, and text about clothes."""
 
 import re
 
@@ -18,36 +18,26 @@ _UNSEEN = re.compile(
     r"|(over)?hears)\b",
     re.IGNORECASE,
 )
-_UNFINISHED = re.compile(
-    r"\b(the|an?|of|with|into|onto|and|or|towards?|(gets|climbs) (on|in|off))$|\bthe (then|and|of|to|with|is)\b"
-    r"|\b(?P<word>to|of|and|in|on|with|is) (?P=word)\b"
-)
 _CLOTHING = re.compile(
     r"\b(?:in|wearing|wears) (?:an? |his |her |their |\{[^{}]+\} )?(?:[\w-]+ ){0,2}?"
     r"(pajamas|pyjamas|dress|suit|uniform|robe|gown|coat|jacket|sweater|sweatshirt|shirt|hoodie|cardigan)\b(?! pocket)"
 )
 
 
-def unfinished(text: str) -> str | None:
-    """The words at which a sentence breaks off or stumbles, or None."""
-    found = _UNFINISHED.search(text.rstrip(".! "))
-    return found[0] if found else None
-
-
 def clothing(text: str) -> str | None:
-    """What the text has someone wear, or None."""
-    found = _CLOTHING.search(text)
-    return found[0] if found else None
+    """Return what the text has someone wear, or None."""
+    match = _CLOTHING.search(text)
+    return match[0] if match else None
 
 
 def invisible(text: str) -> str | None:
-    """The word for something that no picture shows, such as a taste or a temperature, or None."""
-    found = _UNSEEN.search(text)
-    return found[0].lower() if found else None
+    """Return the word for something that no picture shows, such as a taste or a temperature, or None."""
+    match = _UNSEEN.search(text)
+    return match[0].lower() if match else None
 
 
 def unfilmable(text: str) -> str | None:
-    """Why this sentence cannot be filmed, or None. It goes by words, so it errs both ways."""
+    """Return why this sentence cannot be filmed, or None. It goes by words, so it errs both ways."""
     if mental := _MENTAL.search(text):
         return f"a mental verb ({mental[0].lower()!r})"
     if _QUOTED.search(text):

@@ -5,7 +5,7 @@ sees or misses, and what they do next.
 from typing import Any, NamedTuple
 
 from t2v_eval.core import Beat, Opening, Place, Source, Story
-from t2v_eval.english.nouns import at, bare, head, is_bin, the, words
+from t2v_eval.english.nouns import at, head, is_bin, short_name, the, words
 from t2v_eval.world.controls import BYSTANDER, Control
 from t2v_eval.world.director import Director, ref
 from t2v_eval.world.tracker import Fact, Step
@@ -15,6 +15,8 @@ _MAY_BE_GLASS = words("box jar container case bin chest crate bucket")
 
 
 class ClipScene(NamedTuple):
+    """A scene for one clip: its beats, its opening picture, and the control by which its twins differ."""
+
     director: Director
     opening: Opening
     control: Control
@@ -35,11 +37,11 @@ class Move(NamedTuple):
     end: Place
 
     def scene(self, seed: str, favourable: bool) -> ClipScene:
-        """With the owner placed so that they learn of the move, or so that they do not."""
+        """Build the scene of the move and the owner's search. If `favourable`, the owner learns of the move."""
         owner, mover, thing, start, end = self.owner, self.mover, self.thing, self.start, self.end
         control = Control.chosen(seed, self.setting, bystander=True, glass=self._may_be_glass())
         if control.kind == "glass":
-            end = Place(name=bare(end.name))  # without the material that the source gives it
+            end = Place(name=short_name(end.name))  # without the material that the source gives it
         text = (
             f"{ref(owner)} has just put {the(thing)} {at(start)}. "
             f"{ref(mover)} stands between {the(start.name)} and {the(end.name)}"
@@ -56,11 +58,11 @@ class Move(NamedTuple):
         director.ask(f"Does {ref(owner)} see {ref(mover)} put {the(thing)} {at(end)}?", owner in witnesses)
         director.ask_where(thing, owner)
         director.search(owner, thing)
-        return ClipScene(
-            director, Opening(text=_with_bystander(text, control), beside={mover: end}, glass=glass), control
-        )
+        opening = Opening(text=_with_bystander(text, control), beside={mover: end}, glass=glass)
+        return ClipScene(director, opening, control)
 
     def _may_be_glass(self) -> bool:
+        """Return whether the destination could be see-through: a box or the like, of another kind than the start."""
         if self.end.preposition != "in" or is_bin(self.end) or head(self.end.name) == head(self.start.name):
             return False
         return head(self.end.name) in _MAY_BE_GLASS
@@ -78,7 +80,7 @@ class Change(NamedTuple):
     def scene(
         self, seed: str, favourable: bool, props: dict[str, Place | None] | None = None
     ) -> tuple[ClipScene, bool]:
-        """The scene so far, and whether the person knows of the change."""
+        """Build the scene up to the change, and return it with whether the person knows of the change."""
         control, actor = Control.chosen(seed, self.setting, bystander=True), self.act.actor
         director = Director(self.setting, _cast(control, *filter(None, [actor, self.person])), props or {})
         cause = actor or self.focus
@@ -89,9 +91,8 @@ class Change(NamedTuple):
         knows = "changed" in director.tracker.view(self.person).states["thing"]
         director.ask(f"Does {ref(self.person)} see it when {self.act.gist or self.act.text}?", knows)
         holding = {self.act.thing: actor} if self.act.thing and actor and not props else {}
-        return ClipScene(
-            director, Opening(text=_with_bystander(self.opening, control), holding=holding), control
-        ), knows
+        opening = Opening(text=_with_bystander(self.opening, control), holding=holding)
+        return ClipScene(director, opening, control), knows
 
 
 def _cast(control: Control, *people: str) -> tuple[str, ...]:

@@ -14,6 +14,8 @@ _PLACES = 3
 
 
 class Action(NamedTuple):
+    """One step of a plot. `place` is the index of a place on the set."""
+
     kind: Literal["enter", "leave", "move", "peeked move", "missed move", "lie"]
     actor: str
     place: int = 0
@@ -40,7 +42,8 @@ class PlotRequirements:
             raise InputError(f"--people must be 2, 3 or 4, not {self.people}.")
         if self.moves < 1:
             raise InputError(f"--moves must be 1 or more, not {self.moves}.")
-        if not (least := self.moves + self.people - 1) <= self.actions <= 15:
+        least = self.moves + self.people - 1
+        if not least <= self.actions <= 15:
             raise InputError(f"--actions must be from {least} to 15 for these people and moves, not {self.actions}.")
 
     @property
@@ -48,13 +51,13 @@ class PlotRequirements:
         return "ABCD"[: self.people]
 
     def lacks(self, plot: Plot) -> int:
-        """How many goals are unmet: moves, people yet to take part, and something that parts belief from truth."""
+        """Count the unmet goals: moves, people yet to take part, and an action that can part belief from truth."""
         involved = {"A", "B", *(name for action in plot for name in (action.actor, action.other))}
-        parted = any(action.kind not in ("enter", "move") for action in plot)
-        return self.moves - moves_in(plot) + len(set(self.names) - involved) + (not parted)
+        splits_belief = any(action.kind not in ("enter", "move") for action in plot)
+        return self.moves - moves_in(plot) + len(set(self.names) - involved) + (not splits_belief)
 
     def extend(self, plot: Plot, random: Random) -> Plot:
-        """The plot with one more valid action."""
+        """Return the plot with one more valid action, chosen at random."""
         inside, place = {"A", "B"}, 0
         for action in plot:
             if action.kind in ("enter", "leave"):
@@ -64,13 +67,15 @@ class PlotRequirements:
         here, away = sorted(inside), sorted(set(self.names) - inside)
         elsewhere = [other for other in range(_PLACES) if other != place]
         pairs = [(actor, other) for actor in here for other in here if other != actor]
-        options = [[Action("enter", name) for name in away], [Action("leave", name) for name in here if here[1:]]]
+        options = [[Action("enter", name) for name in away], [Action("leave", name) for name in here if len(here) > 1]]
         if moves_in(plot) < self.moves:
             plain = [Action("move", actor, spot) for actor in here for spot in elsewhere]
             options += [plain, plain]
             if not any(action.kind in ("peeked move", "missed move") for action in plot):
                 options.append([Action("peeked move", *move[1:3], other) for move in plain for other in away])
-                options.append([Action("missed move", one, spot, other) for one, other in pairs for spot in elsewhere])
+                options.append(
+                    [Action("missed move", actor, spot, other) for actor, other in pairs for spot in elsewhere]
+                )
         if plot and plot[-1].kind.endswith("move") and not any(action.kind == "lie" for action in plot):
             mover = plot[-1].actor
             options.append(
@@ -79,14 +84,17 @@ class PlotRequirements:
         return (*plot, random.choice(random.choice([kind for kind in options if kind])))
 
     def complete(self, plot: Plot, random: Random) -> Plot:
-        """The plot continued at random until it has the shape or is out of actions."""
+        """Extend the plot at random until it meets the requirements or has the most actions allowed."""
         while self.lacks(plot) and len(plot) < self.actions:
             plot = self.extend(plot, random)
         return plot
 
 
 def story_of(plot: Plot, where: Set) -> Story:
-    """The plot played on a set. It ends with a search, by someone with a false belief if there is anyone."""
+    """Play the plot on a set, and return its story.
+
+    It ends with a search, by someone with a false belief if possible.
+    """
     thing = next(iter(where.things))
     scene = Director(where.setting, ("A", "B"), {thing: where.place(0)})
     for kind, actor, place, other in plot:
@@ -97,9 +105,10 @@ def story_of(plot: Plot, where: Set) -> Story:
         elif kind == "lie":
             scene.point(actor, other, thing, where.place(place))
         else:
-            peekers, distracted = [other] * (kind == "peeked move"), [other] * (kind == "missed move")
+            peekers = [other] if kind == "peeked move" else []
+            distracted = [other] if kind == "missed move" else []
             scene.move(actor, thing, where.place(place), peekers, distracted)
-    seeker = _seeker(scene, thing, sorted({"A", "B", *(action.actor for action in plot)}), plot)
+    seeker = _choose_seeker(scene, thing, sorted({"A", "B", *(action.actor for action in plot)}), plot)
     scene.ask_where(thing, seeker)
     if scene.tracker.world.room(seeker) is None:
         scene.enter(seeker, derived=True)
@@ -107,7 +116,8 @@ def story_of(plot: Plot, where: Set) -> Story:
     return scene.story(Source(name="search", id=f"search-{digest(plot, where.setting)[:10]}"))
 
 
-def _seeker(scene: Director, thing: str, names: Sequence[str], plot: Plot) -> str:
+def _choose_seeker(scene: Director, thing: str, names: Sequence[str], plot: Plot) -> str:
+    """Choose who searches at the end: preferably someone with a false belief, and not the last mover."""
     truth = scene.tracker.world.container(thing)
     mover = next((action.actor for action in reversed(plot) if action.kind.endswith("move")), None)
     believers = {name: spot.name for name in names if (spot := scene.believed(thing, name))}

@@ -35,12 +35,14 @@ class Step:
 
 
 def sees_act(sightline: Sightline) -> bool:
+    """Return whether someone with this sightline sees the act: facing it with no screen in the way, or in a mirror."""
     if sightline.faces_act:
         return sightline.screen != "ahead"
     return sightline.decoy == "mirror"
 
 
 def gone_from(place: str) -> str:
+    """Return the value that stands for "no longer in this place"."""
     return f"not({place})"
 
 
@@ -65,7 +67,7 @@ class View:
                 self.topics.add(fact.subject)
 
     def container(self, thing: str) -> str | None:
-        """The container that the thing is in, if that is definite."""
+        """Return the container that the thing is in, if that is definite."""
         return _definite(self.containers.get(thing))
 
     def room(self, subject: str) -> str | None:
@@ -73,10 +75,13 @@ class View:
 
 
 def _definite(place: str | None) -> str | None:
+    """Return the place, or None if it is unknown or only says where something is not."""
     return None if place is None or place.startswith("not(") else place
 
 
 class Tracker:
+    """Applies steps to the true world, and to everyone's first- and second-order beliefs about it."""
+
     def __init__(self) -> None:
         self.world = View()
         self._views: defaultdict[tuple[str, ...], View] = defaultdict(View)
@@ -84,7 +89,7 @@ class Tracker:
         self._unseen_states: set[Fact] = set()
 
     def view(self, *believers: str) -> View:
-        """`view(a)` is what a believes, and `view(a, b)` what a thinks that b believes."""
+        """Return someone's beliefs: `view(a)` is what a believes, and `view(a, b)` what a thinks that b believes."""
         return self._views[believers]
 
     def people_in(self, room: str | None) -> list[str]:
@@ -105,7 +110,7 @@ class Tracker:
             case "enter":
                 self._arrive(step.fact, audience, noticing)
             case "leave":
-                self._happen(Fact(step.actor, "room", gone_from(place)), audience, noticing)
+                self._make_true(Fact(step.actor, "room", gone_from(place)), audience, noticing)
             case "tell":
                 self.show(step.fact, audience, noticing)
             case "carry":
@@ -113,10 +118,10 @@ class Tracker:
             case "put" | "change":
                 facts = [step.fact, Fact(thing, "room", room)] if room else [step.fact]
                 for fact in facts:
-                    self._happen(fact, audience, noticing)
+                    self._make_true(fact, audience, noticing)
                     if step.kind == "put":
                         # As in ExploreToM: even a distracted person takes the others to have seen it.
-                        self._assume(fact, audience, audience)
+                        self._assume_known(fact, audience, audience)
                 if step.kind == "put" and room:
                     self.world.learn(Fact(place, "room", room))
                 if not step.visible:
@@ -127,7 +132,7 @@ class Tracker:
         """Have those who notice learn the fact and take the whole audience to know it. So a peeker stays secret."""
         for person in noticing:
             self.view(person).learn(fact)
-        self._assume(fact, noticing, audience)
+        self._assume_known(fact, noticing, audience)
 
     def see_into(self, person: str, container: str) -> None:
         """Have someone learn what a see-through container holds."""
@@ -135,38 +140,48 @@ class Tracker:
             if where == container:
                 self.view(person).learn(Fact(thing, "container", container))
 
-    def _assume(self, fact: Fact, thinkers: Collection[str], others: Collection[str]) -> None:
+    def _assume_known(self, fact: Fact, thinkers: Collection[str], others: Collection[str]) -> None:
+        """Have each of `thinkers` believe that each of `others` knows the fact."""
         for thinker in thinkers:
             for other in others:
                 self.view(thinker, other).learn(fact)
 
-    def _happen(self, fact: Fact, audience: Collection[str], noticing: Collection[str]) -> None:
+    def _make_true(self, fact: Fact, audience: Collection[str], noticing: Collection[str]) -> None:
+        """Make a fact true in the world, and show it to those who notice."""
         self.world.learn(fact)
         self.show(fact, audience, noticing)
 
     def _arrive(self, arrival: Fact, audience: Collection[str], noticing: Collection[str]) -> None:
-        self._happen(arrival, audience, noticing)
+        """Apply an arrival in a room.
+
+        The entrant sees what is in the open there, and loses track of a thing that has since been put in a container
+        unseen.
+        """
+        self._make_true(arrival, audience, noticing)
         entrant, _, room = arrival
-        own = self.view(entrant) if entrant in self._people else View()
+        entrant_view = self.view(entrant) if entrant in self._people else View()
         for subject in [subject for subject, where in self.world.rooms.items() if where == room]:
             if subject not in self.world.containers:
                 states = {Fact(subject, "state", state) for state in self.world.states[subject]} - self._unseen_states
                 for fact in (Fact(subject, "room", room), *states):
-                    own.learn(fact)
-                    self._assume(fact, noticing, audience)
-            elif subject not in own.containers and (subject in own.rooms or own.states[subject]):
+                    entrant_view.learn(fact)
+                    self._assume_known(fact, noticing, audience)
+            elif subject not in entrant_view.containers and (
+                subject in entrant_view.rooms or entrant_view.states[subject]
+            ):
                 lost = Fact(subject, "room", LOST)
-                own.learn(lost)
-                self._assume(lost, noticing, [entrant])
-                self._assume(lost, [entrant], audience)
+                entrant_view.learn(lost)
+                self._assume_known(lost, noticing, [entrant])
+                self._assume_known(lost, [entrant], audience)
 
     def _carry(self, step: Step, origin: str | None, audience: list[str]) -> None:
+        """Apply the carrying of a thing from the room `origin` to another, with those in both rooms seeing it."""
         thing, _, room = step.fact
         if container := self.world.container(thing):
-            self._happen(Fact(thing, "container", gone_from(container)), audience, audience)
+            self._make_true(Fact(thing, "container", gone_from(container)), audience, audience)
         if origin:
             for subject in (thing, step.actor):
-                self._happen(Fact(subject, "room", gone_from(origin)), audience, audience)
+                self._make_true(Fact(subject, "room", gone_from(origin)), audience, audience)
         there = [*self.people_in(room), step.actor]
         for subject in (step.actor, thing):
             self._arrive(Fact(subject, "room", room), there, there)

@@ -3,11 +3,11 @@ import pytest
 from t2v_eval.core.prompt import Event, Prompt
 from t2v_eval.core.story import Beat, Character, Dropped, Place, Source, Story
 from t2v_eval.english import nouns
+from t2v_eval.english.tense import past_to_present
 from t2v_eval.staging.lint import lint
 from t2v_eval.staging.shots import with_shots
 from t2v_eval.staging.stage import stage
 from t2v_eval.world.director import Director
-from t2v_eval.world.tense import present
 
 SOURCE = Source(name="test", id="1")
 CAST = (Character(name="Ida", gender="woman"), Character(name="Ravi", gender="man"))
@@ -158,8 +158,8 @@ def test_articles(phrase):
 
 
 def test_past_deeds_are_told_in_the_present():
-    assert present("quietly dropped and dented the painted jar") == "quietly drops and dents the painted jar"
-    assert present("tore out a page") == "tears out a page"
+    assert past_to_present("quietly dropped and dented the painted jar") == "quietly drops and dents the painted jar"
+    assert past_to_present("tore out a page") == "tears out a page"
 
 
 def test_someone_distracted_does_not_take_the_call():

@@ -1,4 +1,4 @@
-"""The beats in a sentence whose people are already written `{Name}`. What a camera cannot see is left out."""
+"""Finds the beats in a sentence whose people are already written `{Name}`. What a camera cannot see is left out."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,19 +40,22 @@ _DEPARTS = re.compile(
 
 
 def beats_of(sentence: str, forms: Sequence[str] = PRESENT) -> list[Beat]:
-    """The visible beats in a sentence. `forms` are the verb forms that tell of an act in this kind of text."""
-    sentence = _plain(sentence)
-    starts = [
-        found for found in _NEW_CLAUSE.finditer(sentence) if verb(found[1], *forms) and "{" in sentence[: found.start()]
-    ]
-    starts = [found for found in starts if not re.fullmatch(_PERSON, sentence[: found.start()])]
-    edges = [0, *(edge for found in starts for edge in found.span()), len(sentence)]
-    return [
-        beat for start, end in zip(edges[::2], edges[1::2], strict=True) for beat in _clause(sentence[start:end], forms)
-    ]
+    """Return the visible beats in a sentence. `forms` are the verb forms that tell of an act in this kind of text."""
+    sentence = _simplify(sentence)
+    clauses, start = [], 0
+    for joint in _NEW_CLAUSE.finditer(sentence):
+        before = sentence[: joint.start()]
+        # After a bare name, "and" joins two subjects and not two clauses.
+        if verb(joint[1], *forms) and "{" in before and not re.fullmatch(_PERSON, before):
+            clauses.append(sentence[start : joint.start()])
+            start = joint.end()
+    clauses.append(sentence[start:])
+    return [beat for clause in clauses for beat in _clause_beats(clause, forms)]
 
 
 def on_screen_from_the_start(beats: Sequence[Beat], names: Sequence[str]) -> tuple[str, ...]:
+    """Return those of `names` whose first beat is not their own arrival."""
+
     def first(name: str) -> Beat:
         return next(beat for beat in beats if name in (beat.actor, beat.target, *MENTION.findall(beat.text or "")))
 
@@ -62,8 +65,8 @@ def on_screen_from_the_start(beats: Sequence[Beat], names: Sequence[str]) -> tup
     return tuple(name for name in names if not (first(name).actor == name and arrives(first(name))))
 
 
-def _plain(sentence: str) -> str:
-    """The sentence without a script's capitals, strangers' possessives, or commas that only separate adjectives."""
+def _simplify(sentence: str) -> str:
+    """Strip a sentence of a script's capitals, strangers' possessives, and commas that only separate adjectives."""
 
     def describes(word: str) -> bool:
         return "-" in word or "ADJ" in classes(word) or word.endswith("ed")
@@ -72,12 +75,13 @@ def _plain(sentence: str) -> str:
         return f"{pair[1]} {pair[2]}" if describes(pair[2]) and not verb(pair[3], "VBZ", "VBG") else pair[0]
 
     sentence = re.sub(r"\b(an?|the|of|with|their\}) ([\w-]+),(?= ([\w-]+))", unbroken, sentence)
-    sentence = re.sub(r"\b(?:the|an?) (\w+) (?=\{)", lambda found: "" if describes(found[1]) else found[0], sentence)
+    sentence = re.sub(r"\b(?:the|an?) (\w+) (?=\{)", lambda match: "" if describes(match[1]) else match[0], sentence)
     sentence = re.sub(r"\b[A-Z]{3,}\b(?![^{]*\})", lambda word: word[0].lower(), sentence)
     return re.sub(r"(?<= )[A-Z]\w+'s\b(?![^{]*\})", "the", sentence)
 
 
-def _clause(clause: str, forms: Sequence[str]) -> list[Beat]:
+def _clause_beats(clause: str, forms: Sequence[str]) -> list[Beat]:
+    """Return the beats of a clause that starts with one or two people: their acts, and any feeling that it names."""
     subject = _SUBJECT.match(clause)
     if not subject:
         return []
@@ -85,18 +89,11 @@ def _clause(clause: str, forms: Sequence[str]) -> list[Beat]:
     beats: list[Beat] = []
     for lemma, adverb, rest, whole in _predicates(clause[subject.end() :], ("VB", "VBD") if partner else forms):
         phrase = f"{adverb}{lemma if partner else present(lemma)}{rest}"
-        beat = _beat(actor, lemma, rest, phrase.removeprefix(adverb))
+        beat = _classify_beat(actor, lemma, rest, phrase.removeprefix(adverb))
         if beat and beat.action == "act":
-            last = beats[-1] if beats else None
-            if re.search(r"\b(it|its|one)\b", phrase) and not re.search(r"\b(the|an?|their\}) .*\bits?\b", phrase):
-                # An event is judged alone, so "it" must be named, and only the act just before can name it.
-                named = _OBJECT.search(last.text or "") if last else None
-                phrase = re.sub(r"\bit\b", f"the {named[1]}", phrase) if named else phrase
-                beat = beat if named and not re.search(r"\b(its|one)\b", phrase) else None
-            if beat:
-                beat = beat.model_copy(
-                    update={"text": f"{subject[1]}{f' and {subject[2]}' if partner else ''} {phrase}"}
-                )
+            subjects = f"{subject[1]} and {subject[2]}" if partner else subject[1]
+            resolved = _resolve_it(phrase, beats[-1] if beats else None)
+            beat = None if resolved is None else beat.model_copy(update={"text": f"{subjects} {resolved}"})
         if beat:
             beats.append(beat)
             if partner and not beat.text:
@@ -107,8 +104,25 @@ def _clause(clause: str, forms: Sequence[str]) -> list[Beat]:
     return beats
 
 
+def _resolve_it(phrase: str, previous: Beat | None) -> str | None:
+    """Replace "it" by the object of the previous beat. Return None if "it", "its" or "one" stays unexplained.
+
+    An event is judged alone, so it must name what it is about.
+    """
+    if not re.search(r"\b(it|its|one)\b", phrase) or re.search(r"\b(the|an?|their\}) .*\bits?\b", phrase):
+        return phrase
+    named = _OBJECT.search(previous.text or "") if previous else None
+    if not named:
+        return None
+    phrase = re.sub(r"\bit\b", f"the {named[1]}", phrase)
+    return None if re.search(r"\b(its|one)\b", phrase) else phrase
+
+
 def _predicates(text: str, forms: Sequence[str]) -> Iterator[tuple[str, str, str, str]]:
-    """Each verb of one subject: its dictionary form, its adverb, and what follows, trimmed and whole."""
+    """Yield each verb of one subject: its dictionary form, its adverb, and what follows it, without asides and whole.
+
+    "Starts to run" and "is running" count as "run".
+    """
     parts = [""]
     for joint, part in re.findall(r"(^|,? (?:and then|and|then) |, )(.+?)(?=,? (?:and|then) |, |$)", text):
         opening = re.match(r"(?:\w+ly )?(\w+)( \w+)?", part)
@@ -122,23 +136,33 @@ def _predicates(text: str, forms: Sequence[str]) -> Iterator[tuple[str, str, str
             parts.append(part)
         else:
             parts[-1] += joint + part
-    for part in parts[1:] if not parts[0] else []:
-        found = re.match(r"(\w+ly |just |then )?(\w+)(.*)", part)
-        lemma = found and verb(found[2], *forms)
-        if not (found and lemma):
+    if parts[0]:  # the text does not start with a verb
+        return
+    for part in parts[1:]:
+        match = re.match(r"(\w+ly |just |then )?(\w+)(.*)", part)
+        lemma = match and verb(match[2], *forms)
+        if not (match and lemma):
             continue
-        rest = found[3]
-        carried = re.match(r" (?:to (?:\w+ly )?)?(\w+)(.*)", rest)
-        if carried and lemma in STARTING and (inner := verb(carried[1], "VB" if rest.startswith(" to ") else "VBG")):
+        rest = match[3]
+        complement = re.match(r" (?:to (?:\w+ly )?)?(\w+)(.*)", rest)
+        if (
+            complement
+            and lemma in STARTING
+            and (inner := verb(complement[1], "VB" if rest.startswith(" to ") else "VBG"))
+        ):
             if lemma in ("try", "attempt", "prepare", "rush") and inner not in UNSEEN | SPEAKING | FACE_VERBS.keys():
-                inner, carried = lemma, None
-            lemma, rest = inner, carried[2] if carried else rest
-        elif carried and lemma == "be" and (inner := verb(carried[1], "VBG")):
-            lemma, rest = inner, carried[2]
-        yield lemma, found[1] or "", _ASIDE.sub("", rest), rest
+                inner, complement = lemma, None
+            lemma, rest = inner, complement[2] if complement else rest
+        elif complement and lemma == "be" and (inner := verb(complement[1], "VBG")):
+            lemma, rest = inner, complement[2]
+        yield lemma, match[1] or "", _ASIDE.sub("", rest), rest
 
 
-def _beat(actor: str, lemma: str, rest: str, phrase: str) -> Beat | None:
+def _classify_beat(actor: str, lemma: str, rest: str, phrase: str) -> Beat | None:
+    """Return the beat for one verb: a face, talk, a gesture, coming, going, or an act still without its text.
+
+    Return None if a camera could not show it.
+    """
     other = re.match(r" (?:(?:\w+ly )?(?:at|to|with) )?\{([^{}:]+)\}(?!')", rest)
     target = other[1] if other and other[1] != actor else None
     if lemma in FACE_VERBS and not rest.startswith(" out"):

@@ -34,12 +34,12 @@ _AFTERMATH = re.compile(r"(, [^,]+), (?:leaving|causing|covering) .*| and unsuit
 
 
 def one_act(event: str) -> str:
-    """An event without how its doer arrives, and with no more than its first result."""
-    return _AFTERMATH.sub(lambda found: found[1] or "", _ARRIVAL.sub("", event, count=1))
+    """Return an event without how its doer arrives, and with no more than its first result."""
+    return _AFTERMATH.sub(lambda match: match[1] or "", _ARRIVAL.sub("", event, count=1))
 
 
 def happening(sentence: str) -> str | None:
-    """The visible event in a sentence, or None if it is hidden, past, a state, or needs the cast member's part."""
+    """Return the visible event in a sentence. None if it is hidden, past, a state, or needs the cast member's part."""
     text = _MEANWHILE.sub("", _LEAD_IN.sub("", sentence.rstrip(". ")))
     text = _INSERTION.sub(lambda aside: "" if verb(aside[1], "VBZ") else aside[0], text)
     text = _JUDGEMENT.sub("", text)
@@ -58,8 +58,8 @@ def happening(sentence: str) -> str | None:
 
 
 def topic(belief: str) -> str | None:
-    """What a belief is about: "the jar" in "{Ann} believes that the jar is full"."""
-    found = re.search(
+    """Return what a belief is about: "the jar" in "{Ann} believes that the jar is full"."""
+    match = re.search(
         r"(?:believes|thinks) (?:that )?((?:the|\{[^{}]+\}) .{2,40}?) (?:is|are|contains?|has|have|will|\{)", belief
     )
-    return found[1] if found and not _INVISIBLE.search(found[1]) else None
+    return match[1] if match and not _INVISIBLE.search(match[1]) else None

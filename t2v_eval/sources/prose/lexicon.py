@@ -26,7 +26,7 @@ SPEAKING = words(
     " reassure shout yell whisper mutter mumble lie reveal propose invite question scold express declare discuss"
 )
 STARTING = words("decide choose proceed start begin resolve opt plan try attempt continue prepare rush")
-FACE_VERBS = {verb: emotion for emotion, one in EMOTIONS.items() for verb in one.verbs.split()}
+FACE_VERBS = {verb: name for name, emotion in EMOTIONS.items() for verb in emotion.verbs.split()}
 GESTURE_VERBS: dict[str, Gesture] = {
     "nod": "nod",
     "wave": "wave",
@@ -45,13 +45,20 @@ _DENIAL = re.compile(r"\b(not|never|no|without|mock|fake|feigning|hiding|hides)\
 
 
 def feeling(text: str) -> Emotion | None:
-    """The emotion that an adjective or adverb names, unless it is denied or put on."""
+    """Return the emotion that an adjective or adverb names, unless it is denied or put on."""
     if _DENIAL.search(text):
         return None
-    return next((name for name, one in EMOTIONS.items() if re.search(rf"\b({one.manner})\b", text, re.I)), None)
+    for name, emotion in EMOTIONS.items():
+        if re.search(rf"\b({emotion.manner})\b", text, re.IGNORECASE):
+            return name
+    return None
 
 
 def sentences(text: str) -> list[str]:
+    """Split a script's prose into sentences.
+
+    Unlike `english.clauses.sentences`, this also cuts at semicolons and dashes, and not at line breaks.
+    """
     ends = r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)[.!?]+(?:\s+|$)|;| ?--+ ?|\u2014"
     return [sentence for part in re.split(ends, " ".join(text.split())) if (sentence := part.strip())]
 
@@ -84,12 +91,13 @@ _WORKPLACES = {
 
 
 def place_in(text: str) -> str | None:
-    """A place that the text says someone is in or goes to."""
-    found = re.search(
+    """Return a place that the text says someone is in or goes to."""
+    match = re.search(
         rf"\b(?:in|into|at|to|through|along|on|visiting|enters|entered) (?:[\w{{}}:'-]+,? ){{1,4}}?({_PLACES})\b", text
     )
-    return found[1] if found else None
+    return match[1] if match else None
 
 
 def workplace_in(text: str) -> str | None:
+    """Return the usual workplace of a trade that the text names, or None."""
     return next((place for trades, place in _WORKPLACES.items() if re.search(rf"\b({trades})\b", text)), None)

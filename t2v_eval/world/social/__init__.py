@@ -33,14 +33,15 @@ _MINI = {
 
 
 def families() -> dict[str, list[Unit]]:
+    """Build all stories of the suite, by family. Each unit is a single story or a pair of twins."""
     sets = load("sets", Set)
-    found: dict[str, list[Unit]] = {}
+    units: dict[str, list[Unit]] = {}
     for name, play in {
         "comfort": feelings.comfort,
         "conflict": feelings.conflict,
         "masked-emotion": feelings.masked_emotion,
     }.items():
-        found[name] = list(_endings(name, play, load(name, Situation)))
+        units[name] = list(_with_each_ending(name, play, load(name, Situation)))
     moved = {
         "false-belief": (beliefs.false_belief, 2),
         "deception": (beliefs.deception, 1),
@@ -49,27 +50,31 @@ def families() -> dict[str, list[Unit]]:
     }
     visit = 0  # each visit to a set takes another thing and pair of places
     for name, (stage_it, rounds) in moved.items():
-        found[name] = []
+        units[name] = []
         for _ in range(rounds):
             for index in range(len(sets)):
-                where, take = (index + 7 * visit) % len(sets), len(found[name])
+                where, take = (index + 7 * visit) % len(sets), len(units[name])
                 plot = beliefs.BeliefPlot.on(sets[where], where + visit, take)
-                found[name].append(_twins(name, take, partial(stage_it, plot)))
+                units[name].append(_twin_pair(name, take, partial(stage_it, plot)))
             visit += 1
     talks = load("conversations", NewsScene)
-    found["missed-conversation"] = [
-        _twins("missed-conversation", take, partial(beliefs.missed_conversation, talk, take % 3 == 1))
+    units["missed-conversation"] = [
+        _twin_pair("missed-conversation", take, partial(beliefs.missed_conversation, talk, take % 3 == 1))
         for take, talk in enumerate(talks)
     ]
-    return found
+    return units
 
 
 def stories(mini: bool = False) -> list[Story]:
-    found = families()
-    return in_turn(*(found[name][: count if mini else None] for name, count in _MINI.items()))
+    """Return the stories of `social`, or of `social-mini`, with the families interleaved."""
+    units = families()
+    return in_turn(*(units[name][: count if mini else None] for name, count in _MINI.items()))
 
 
-def _endings(family: str, play: Callable[[Situation, int, int], Director], rows: list[Situation]) -> Iterator[Unit]:
+def _with_each_ending(
+    family: str, play: Callable[[Situation, int, int], Director], rows: list[Situation]
+) -> Iterator[Unit]:
+    """Yield a story for each situation and each of its endings. A situation's stories share a group."""
     for lap in range(feelings.ENDINGS):
         for take, situation in enumerate(rows):
             name = f"{family}-{lap * len(rows) + take + 1:03}"
@@ -78,7 +83,8 @@ def _endings(family: str, play: Callable[[Situation, int, int], Director], rows:
             yield (with_gists(story),)
 
 
-def _twins(family: str, take: int, play: Callable[[bool], Director]) -> Unit:
+def _twin_pair(family: str, take: int, play: Callable[[bool], Director]) -> Unit:
+    """Play a scene with a false and with a true belief, and return the two stories as twins."""
     tags = (MOVED_OBJECT if family == "false-belief" else family,)
     false, true = (
         with_gists(play(twin.belief == "true").story(Source(name="social", id=name), tags=tags, twin=twin))

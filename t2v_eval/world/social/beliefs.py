@@ -22,13 +22,14 @@ class BeliefPlot(NamedTuple):
 
     @classmethod
     def on(cls, where: Set, number: int, take: int) -> "BeliefPlot":
+        """Return the plot on this set whose thing, places and chore are picked by `number`."""
         thing, stake = list(where.things.items())[number % len(where.things)]
         start, end = where.place(number), where.place(number + 1 + number // 4 % 3)
         return cls(where.setting, thing, stake, start, end, f"{{A}} {where.chores[number % len(where.chores)]}", take)
 
 
 def false_belief(plot: BeliefPlot, sees: bool) -> Director:
-    """A false-belief story: A's thing is moved, in A's sight or while A is out, busy or looking elsewhere."""
+    """Build a scene in which A's thing is moved, in A's sight or while A is out, busy or looking elsewhere."""
     way = ("out", "busy", "glance", "busy")[plot.take % 4]
     if way == "glance":
         scene = Director(plot.setting, ("A", "B"))
@@ -47,18 +48,18 @@ def false_belief(plot: BeliefPlot, sees: bool) -> Director:
             scene.enter("A")
         else:
             scene.turn_back("A")
-    _ask(scene, plot, witnesses)
+    _ask_what_a_knows(scene, plot, witnesses)
     scene.seek("A", plot.thing, None if way == "out" else plot.stake)
     return scene
 
 
 def peeking(plot: BeliefPlot, sees: bool) -> Director:
-    """B hides a thing while A is outside, and A peeks or does not."""
+    """Build a scene in which B hides a thing while A is outside. A peeks if `sees`, and then searches."""
     scene = Director(plot.setting, ("A", "B"), {plot.thing: plot.start})
     scene.leave("A")
-    witnesses = scene.move("B", plot.thing, plot.end, peekers=["A"] * sees, text=_hiding(plot))
+    witnesses = scene.move("B", plot.thing, plot.end, peekers=["A"] if sees else [], text=_hiding_text(plot))
     scene.enter("A")
-    _ask(scene, plot, witnesses)
+    _ask_what_a_knows(scene, plot, witnesses)
     if plot.take % 3:
         scene.seek("A", plot.thing)
     else:
@@ -67,7 +68,10 @@ def peeking(plot: BeliefPlot, sees: bool) -> Director:
 
 
 def second_order(plot: BeliefPlot, sees: bool) -> Director:
-    """A always sees the move; B sees A watching or does not. So B is calm, or surprised, when A goes straight to it."""
+    """Build a scene in which A always sees the move, and B knows that only if `sees`.
+
+    So B is calm, or surprised, when A goes straight to the thing.
+    """
     scene = Director(plot.setting, ("A", "B"), {plot.thing: plot.start})
     if sees:
         scene.move("B", plot.thing, plot.end)
@@ -85,14 +89,15 @@ def second_order(plot: BeliefPlot, sees: bool) -> Director:
 
 
 def deception(plot: BeliefPlot, sees: bool) -> Director:
-    """B hides a thing and points to the wrong place. A falls for it, unless A saw."""
+    """Build a scene in which B hides a thing and points to the wrong place. A falls for it, unless A saw."""
+    peekers = ["A"] if sees else []
     if plot.take % 2:
         scene = Director(plot.setting, ("B",))
-        witnesses = scene.move("B", plot.thing, plot.end, peekers=["A"] * sees, text=_hiding(plot))
+        witnesses = scene.move("B", plot.thing, plot.end, peekers=peekers, text=_hiding_text(plot))
         scene.enter("A")
     else:
         scene = Director(plot.setting, ("A", "B"))
-        witnesses = scene.move("B", plot.thing, plot.end, peekers=["A"] * sees, distracted=[] if sees else ["A"])
+        witnesses = scene.move("B", plot.thing, plot.end, peekers=peekers, distracted=[] if sees else ["A"])
     lies = (
         f"{{B}} [shows {{A}} two empty hands and ]points at {the(plot.start.name)}",
         f"{{B}} [greets {{A}} and ]points[ innocently] at {the(plot.start.name)}",
@@ -100,7 +105,7 @@ def deception(plot: BeliefPlot, sees: bool) -> Director:
         f"{{B}} [nods to {{A}} and ]points towards {the(plot.start.name)}[ instead]",
     )
     scene.point("B", "A", plot.thing, plot.start, text=lies[plot.take % 4])
-    _ask(scene, plot, witnesses)
+    _ask_what_a_knows(scene, plot, witnesses)
     scene.ask(f"Does {{B}} point to the place that really holds {the(plot.thing)}?", False, kind="deception")
     if scene.search("A", plot.thing):
         scene.express("A", "angry")  # the lie is found out
@@ -110,21 +115,17 @@ def deception(plot: BeliefPlot, sees: bool) -> Director:
 
 
 def missed_conversation(talk: NewsScene, on_phone: bool, hears: bool) -> Director:
-    """Something is explained with A there or not, and A then meets what comes of it."""
+    """Build a scene in which B tells C some news, with A there or not. A then reacts to what comes of it."""
     scene = Director(talk.setting, ("A", "B", "C"))
 
     def share() -> None:
         beat = Beat(action="talk", actor="B", target="C", manner="aloud", text=talk.news)
-        scene.play(Step("tell", "B", Fact("news", "topic")), beat, watchers=["A"] * hears)
+        scene.play(Step("tell", "B", Fact("news", "topic")), beat, watchers=["A"] if hears else [])
 
     if hears:
         share()
-    scene.leave(
-        "A",
-        text="{A} [answers {A:their} phone and wanders off with it|wanders off with {A:their} phone]"
-        if on_phone
-        else None,
-    )
+    takes_a_call = "{A} [answers {A:their} phone and wanders off with it|wanders off with {A:their} phone]"
+    scene.leave("A", text=takes_a_call if on_phone else None)
     if not hears:
         share()
     scene.enter("A")
@@ -135,12 +136,14 @@ def missed_conversation(talk: NewsScene, on_phone: bool, hears: bool) -> Directo
     return scene
 
 
-def _hiding(plot: BeliefPlot) -> str | None:
+def _hiding_text(plot: BeliefPlot) -> str | None:
+    """Return this take's wording of B hiding the thing, or None for the stock wording."""
     ways = ("[glances around and ]hides {} {}", None, "quickly stashes {} {}", "[tiptoes over and ]hides {} {}")
     way = ways[plot.take // 2 % len(ways)]
     return way and f"{{B}} {way.format(the(plot.thing), at(plot.end))}"
 
 
-def _ask(scene: Director, plot: BeliefPlot, witnesses: list[str]) -> None:
+def _ask_what_a_knows(scene: Director, plot: BeliefPlot, witnesses: list[str]) -> None:
+    """Add the questions whether A saw the move, and where A believes that the thing is."""
     scene.ask(f"Does {{A}} see {{B}} put {the(plot.thing)} {at(plot.end)}?", "A" in witnesses)
     scene.ask_where(plot.thing, "A")

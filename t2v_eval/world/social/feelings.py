@@ -14,7 +14,8 @@ _FORCED_SMILES = (
 
 
 def comfort(situation: Situation, ending: int, take: int) -> Director:
-    scene = _upset(situation, "A")
+    """Build a scene in which A is upset and B comforts them. `ending` picks how, and `take` varies the gesture."""
+    scene = _start_with_upset(situation, "A")
     if ending == 0:
         scene.express("A", situation.feeling, also=situation.also, inferred=False)
         scene.add("give", "B", target="A", thing=situation.gift, text=situation.help)
@@ -26,7 +27,7 @@ def comfort(situation: Situation, ending: int, take: int) -> Director:
         if calms_down:
             scene.express("A", "neutral", text=_CALMS_DOWN)
     else:
-        scene = _upset(situation, "A", alone=True)
+        scene = _start_with_upset(situation, "A", alone=True)
         scene.express(
             "A", situation.feeling, also=situation.also, manner="down" if situation.feeling == "sad" else None
         )
@@ -38,7 +39,8 @@ def comfort(situation: Situation, ending: int, take: int) -> Director:
 
 
 def conflict(situation: Situation, ending: int, take: int) -> Director:
-    scene = _upset(situation, "B")
+    """Build a scene in which B upsets A. By `ending`, A hits back, B offers a gift, or nobody makes amends."""
+    scene = _start_with_upset(situation, "B")
     scene.express("A", situation.feeling, also=situation.also, inferred=not (ending == 1 and take % 2))
     if ending == 0:
         scene.add("handle", "A", target="B", text=situation.reply)
@@ -61,8 +63,11 @@ def conflict(situation: Situation, ending: int, take: int) -> Director:
 
 
 def masked_emotion(situation: Situation, ending: int, take: int) -> Director:
-    """A smiles for B, and the true feeling shows when B cannot see it, or slips out and B responds."""
-    scene = _upset(situation, "B")
+    """Build a scene in which A smiles for B but feels otherwise.
+
+    The true feeling shows when B cannot see it, or slips out and B responds.
+    """
+    scene = _start_with_upset(situation, "B")
     scene.express("A", "happy", inferred=False, text=_FORCED_SMILES[(take + ending) % len(_FORCED_SMILES)])
     if ending == 0:
         scene.leave("B")
@@ -86,7 +91,8 @@ def masked_emotion(situation: Situation, ending: int, take: int) -> Director:
     return scene
 
 
-def _upset(situation: Situation, actor: str, alone: bool = False) -> Director:
+def _start_with_upset(situation: Situation, actor: str, alone: bool = False) -> Director:
+    """Start a scene with the act that upsets A, done by `actor`."""
     scene = Director(situation.setting, ("A",) if alone else ("A", "B"))
     target = "A" if actor == "B" else None
     if situation.thing:
@@ -97,4 +103,5 @@ def _upset(situation: Situation, actor: str, alone: bool = False) -> Director:
 
 
 def _ask_who(scene: Director, text: str, name: str) -> None:
+    """Add a question whose options are A and B, and whose answer is `name`."""
     scene.questions.append(Question(text=text, answer=f"{{{name}}}", options=("{A}", "{B}"), kind="role"))
