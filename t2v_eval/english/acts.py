@@ -2,7 +2,7 @@
 
 import re
 
-from t2v_eval.english.dictionary import verb
+from t2v_eval.english.dictionary import verb_lemma
 from t2v_eval.english.grammar import BE, Clause, bare, head_of, is_adverb, is_name, tokens_of
 from t2v_eval.english.words import (
     CHANGES,
@@ -31,13 +31,13 @@ def is_act(clause: Clause, is_set_up: bool, is_background: bool) -> bool:
         return False
     if _DENIAL.match(" ".join(words)):
         return False
-    is_progressive = words[0] in BE and len(words) > 1 and bool(verb(words[1], "VBG"))
+    is_progressive = words[0] in BE and len(words) > 1 and bool(verb_lemma(words[1], "VBG"))
     if is_progressive:
         words = words[1:]
-    elif words[0] in BE and len(words) > 1 and (participle := verb(words[1], "VBN")):
+    elif words[0] in BE and len(words) > 1 and (participle := verb_lemma(words[1], "VBN")):
         agent = head_of(" ".join(words[words.index("by") + 1 :])) if "by" in words else ""
         return participle in HANDLING or (is_animate(agent) and participle != "surround")
-    lemma = "be" if words[0] in BE else verb(words[0], "VBZ", "VBP", "VBD", "VBG") or words[0]
+    lemma = "be" if words[0] in BE else verb_lemma(words[0], "VBZ", "VBP", "VBD", "VBG") or words[0]
     is_state = _is_state(lemma, words[1:], is_set_up or is_progressive)
     if acts_by_itself(clause):
         return not is_state or _has_secondary_action(clause)
@@ -72,7 +72,7 @@ def _is_state(lemma: str, rest: list[str], may_be_placed: bool) -> bool:
     if lemma == "appear":  # "appears calm", but not "appears in the doorway"
         return following == "to" or (bool(following) and following not in PREPOSITIONS)
     if lemma == "have":  # "has opened the door"
-        return not (verb(following, "VBN") and DETERMINERS.intersection(rest[1:2]))
+        return not (verb_lemma(following, "VBN") and DETERMINERS.intersection(rest[1:2]))
     if lemma == "get":
         return "feeling" in rest
     return lemma in STATES
@@ -81,12 +81,12 @@ def _is_state(lemma: str, rest: list[str], may_be_placed: bool) -> bool:
 def _has_secondary_action(clause: Clause) -> bool:
     """Return whether an action accompanies the main verb, as in "sits on a porch, strumming a guitar"."""
     for participle in re.finditer(r"(?:,| and| while) (?:\w+ly )?([a-z]+ing)\b(?: (\w+))?", clause.predicate):
-        lemma = verb(participle[1], "VBG")
+        lemma = verb_lemma(participle[1], "VBG")
         is_adjective = participle[2] and participle[2] not in DETERMINERS | PREPOSITIONS and "," not in participle[0]
         if lemma and lemma not in STATES | POSTURES | DESCRIBING and not is_adjective:
             return True
     second_verb = re.search(r" and (?:\w+ly )?([a-z]+s) (?:the|an?|his|her|to|at)\b", clause.predicate)
-    return bool(second_verb and (lemma := verb(second_verb[1], "VBZ")) and lemma not in STATES | POSTURES)
+    return bool(second_verb and (lemma := verb_lemma(second_verb[1], "VBZ")) and lemma not in STATES | POSTURES)
 
 
 def _is_scenery_change(noun: str, lemma: str, rest: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 
-from t2v_eval.english.dictionary import classes, verb
+from t2v_eval.english.dictionary import parts_of_speech, verb_lemma
 from t2v_eval.english.grammar import BE, Clause, Tokens, bare, head_of, is_adverb, is_name, parse, tokens_of
 from t2v_eval.english.words import (
     DETERMINERS,
@@ -115,7 +115,7 @@ def _split_first_clause(clause: Clause) -> tuple[Clause, Clause] | None:
             names_someone = bool(link) and is_animate(head_of(first_part))
             is_nested = is_nested or names_someone or parse(first_part) is not None
         following = bare(tokens[position + 1]) if position + 1 < len(tokens) else ""
-        opens_a_clause = word in SUBORDINATORS and not verb(following, "VBG") and tokens[position - 1] != "a"
+        opens_a_clause = word in SUBORDINATORS and not verb_lemma(following, "VBG") and tokens[position - 1] != "a"
         if opens_a_clause or _is_inner_verb(tokens, position):
             is_nested = True
     return None
@@ -136,7 +136,11 @@ def _is_inner_verb(tokens: Tokens, position: int) -> bool:
         return True
     if before.endswith(",") or not is_animate(bare(before)) or word in PREPOSITIONS:
         return False
-    return bool(verb(word, "VBZ")) or word in INTRANSITIVES or (classes(word) == {"VERB"} and bool(verb(word, "VB")))
+    return (
+        bool(verb_lemma(word, "VBZ"))
+        or word in INTRANSITIVES
+        or (parts_of_speech(word) == {"VERB"} and bool(verb_lemma(word, "VB")))
+    )
 
 
 def _is_complete(clause: Clause, is_sure: bool) -> bool:
@@ -148,7 +152,7 @@ def _is_complete(clause: Clause, is_sure: bool) -> bool:
         return True
     if words[-1] in PREPOSITIONS and words[-1] not in PARTICLES:
         return False
-    return verb(words[0], "VBZ", "VBP", "VBD") in INTRANSITIVES
+    return verb_lemma(words[0], "VBZ", "VBP", "VBD") in INTRANSITIVES
 
 
 def _starts_with_verb(tokens: Tokens, left: Clause, is_sure: bool) -> bool:
@@ -162,12 +166,12 @@ def _starts_with_verb(tokens: Tokens, left: Clause, is_sure: bool) -> bool:
     left_verb = next(word for word in map(bare, tokens_of(left.predicate)) if not is_adverb(word) or word == "still")
     if not words or words[0] in PREPOSITIONS or words[0] in DETERMINERS:
         return False
-    lemma = verb(words[0], _tense(left_verb))
+    lemma = verb_lemma(words[0], _tense(left_verb))
     following = words[1] if words[1:] else ""
     if (
         is_sure
         and _tense(left_verb) == "VBZ"
-        and (words[0] == "is" or (not classes(words[0]) and following in DETERMINERS))
+        and (words[0] == "is" or (not parts_of_speech(words[0]) and following in DETERMINERS))
     ):
         return words[0].endswith("s")
     if not lemma or following in BE or (following in ("of", "that") and not is_sure):
@@ -177,13 +181,13 @@ def _starts_with_verb(tokens: Tokens, left: Clause, is_sure: bool) -> bool:
     if is_sure or following in DETERMINERS or following in _OBJECTS or following in PARTICLES - {"in", "over"}:
         return True
     if lemma in INTRANSITIVES or (
-        lemma in ("start", "begin", "keep") and (following == "to" or verb(following, "VBG"))
+        lemma in ("start", "begin", "keep") and (following == "to" or verb_lemma(following, "VBG"))
     ):
         return True
     if _tense(left_verb) != "VBZ":  # it may be an adjective: "looked tired and worried"
-        return classes(words[0]) == {"VERB"}
+        return parts_of_speech(words[0]) == {"VERB"}
     follows_a_plural = is_plural(bare(left.predicate))
-    return "NOUN" not in classes(words[0]) or (
+    return "NOUN" not in parts_of_speech(words[0]) or (
         following in ("for", "at", "into", "toward", "towards") and not follows_a_plural
     )
 
@@ -192,7 +196,7 @@ def _tense(word: str) -> str:
     """Return a verb's Penn Treebank tag: VBZ ("runs", and the default), VBP ("run") or VBD ("ran")."""
     if word == "are":
         return "VBP"
-    return next((tag for tag in ("VBZ", "VBP", "VBD") if verb(word, tag)), "VBZ")
+    return next((tag for tag in ("VBZ", "VBP", "VBD") if verb_lemma(word, tag)), "VBZ")
 
 
 def _independent_clause(tokens: Tokens, is_sure: bool, has_link: bool, is_step: bool) -> Clause | None:
@@ -202,7 +206,7 @@ def _independent_clause(tokens: Tokens, is_sure: bool, has_link: bool, is_step: 
         return None
     subject = tokens_of(clause.subject)
     first = bare(subject[0])
-    if is_sure and first not in PREPOSITIONS and not verb(first, "VBG", "VBD"):
+    if is_sure and first not in PREPOSITIONS and not verb_lemma(first, "VBG", "VBD"):
         return clause
     if not (first in DETERMINERS or first in PRONOUNS or is_name(clause.subject) or is_animate(first)):
         return None
@@ -210,8 +214,8 @@ def _independent_clause(tokens: Tokens, is_sure: bool, has_link: bool, is_step: 
     main_verb = next((word for word in map(bare, tokens_of(clause.predicate)) if not is_adverb(word)), "")
     is_short = "," not in clause.subject and not (SUBORDINATORS | {"and"}).intersection(map(bare, subject))
     acts = is_animate(clause.head) or clause.head in PRONOUNS or is_name(clause.subject)
-    is_present = main_verb in BE or bool(verb(main_verb, "VBZ", "VBP") and not verb(main_verb, "VBN"))
-    is_plain_verb = is_present and (len(subject) <= 3 or "NOUN" not in classes(main_verb))
+    is_present = main_verb in BE or bool(verb_lemma(main_verb, "VBZ", "VBP") and not verb_lemma(main_verb, "VBN"))
+    is_plain_verb = is_present and (len(subject) <= 3 or "NOUN" not in parts_of_speech(main_verb))
     if is_short and (acts or ((has_link or is_step) and is_plain_verb)) and (is_present or has_link):
         return clause
     return None
@@ -222,7 +226,7 @@ def named_again(subject: str) -> str:
     tokens = tokens_of(subject)
     for position, token in enumerate(tokens):
         word = bare(token)
-        if token.endswith(",") and (is_animate(word) or (subject.endswith(",") and "ADJ" not in classes(word))):
+        if token.endswith(",") and (is_animate(word) or (subject.endswith(",") and "ADJ" not in parts_of_speech(word))):
             tokens = [*tokens[:position], token.rstrip(",")]
             break
     return re.sub(r"^(?:an?|some|the) ", "the ", " ".join(tokens).rstrip(","), flags=re.IGNORECASE)

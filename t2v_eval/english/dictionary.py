@@ -4,7 +4,7 @@ from functools import cache
 
 
 @cache
-def classes(word: str) -> frozenset[str]:
+def parts_of_speech(word: str) -> frozenset[str]:
     """Return the word's parts of speech: NOUN, VERB, ADJ, ADV and AUX. A name or an unknown word has none."""
     import lemminflect
 
@@ -20,7 +20,7 @@ def lemmas(word: str) -> frozenset[str]:
 
 
 @cache
-def verb(word: str, *tags: str) -> str | None:
+def verb_lemma(word: str, *tags: str) -> str | None:
     """Return the dictionary form, if the word can be a verb in one of these Penn Treebank forms."""
     import lemminflect
 

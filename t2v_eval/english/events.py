@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from t2v_eval.core import Event
 from t2v_eval.english.acts import acts_by_itself, is_about_the_film, is_act
 from t2v_eval.english.clauses import clauses, named_again, sentences, tells_a_sequence, without_conjunctions
-from t2v_eval.english.dictionary import classes, lemmas
+from t2v_eval.english.dictionary import lemmas, parts_of_speech
 from t2v_eval.english.faces import FaceClause, as_expression, split_off_expression
 from t2v_eval.english.grammar import Clause, bare, capitalised, head_of, is_name, parse, parse_caption, tokens_of
 from t2v_eval.english.segments import PromptPart, segments
@@ -184,7 +184,7 @@ def _without_style_notes(sentence: str) -> str:
 
 def _ends_in_an_adjective(part: str) -> bool:
     words = [bare(word) for word in part.split()]
-    return len(words) > 1 and words[-2] in DETERMINERS | PREPOSITIONS and "ADJ" in classes(words[-1])
+    return len(words) > 1 and words[-2] in DETERMINERS | PREPOSITIONS and "ADJ" in parts_of_speech(words[-1])
 
 
 def _is_style_note(part: str) -> bool:
@@ -225,13 +225,14 @@ def _inner_clauses(text: str) -> list[Clause]:
 def _is_english(sentence: str) -> bool:
     """Guess whether a sentence is English. The rules know no other language, so each foreign sentence is an event."""
     words = [bare(token) for token in tokens_of(sentence)]
-    unknown = [word for word in words if word.isalpha() and not (classes(word) or word in _SMALL_WORDS)]
+    unknown = [word for word in words if word.isalpha() and not (parts_of_speech(word) or word in _SMALL_WORDS)]
     if not sentence.isascii() and len(words) < 4:
-        return any(map(classes, words))
+        return any(map(parts_of_speech, words))
     return len(words) < 4 or 2 * len(unknown) < len(words)
 
 
 def _expression_event(expression: FaceClause, earlier: Sequence[str]) -> Event:
+    """Build the event for a facial expression. Its actor is resolved from the `earlier` clauses."""
     emotion, *also = expression.emotions
     actor = _resolve_actor(expression.who, earlier)
     return Event(text=expression.text, kind="expression", emotion=emotion, also=tuple(also), actor=actor)

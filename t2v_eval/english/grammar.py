@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from t2v_eval.english.dictionary import classes, verb
+from t2v_eval.english.dictionary import parts_of_speech, verb_lemma
 from t2v_eval.english.words import (
     DETERMINERS,
     INTRANSITIVES,
@@ -65,7 +65,7 @@ def uncapitalised(text: str) -> str:
 
 
 def is_adverb(word: str) -> bool:
-    return word in _ADVERBS or (word.endswith("ly") and not classes(word) & {"NOUN", "VERB", "ADJ"})
+    return word in _ADVERBS or (word.endswith("ly") and not parts_of_speech(word) & {"NOUN", "VERB", "ADJ"})
 
 
 def is_name(subject: str) -> bool:
@@ -76,7 +76,7 @@ def is_name(subject: str) -> bool:
     if bare(words[0]) in DETERMINERS | PRONOUNS | PREPOSITIONS:
         return False
     last = bare(words[-1])
-    if len(words) > 1 or not classes(last):
+    if len(words) > 1 or not parts_of_speech(last):
         return True
     is_common_noun = is_plural(last) or is_scenery(last) or is_film_term(last) or is_animate(last)
     return not is_common_noun and last not in ("there", "water", "milk", "ice", "fire", "sand", "paint", "nothing")
@@ -93,7 +93,7 @@ def head_of(subject: str) -> str:
         ends_phrase = word in PREPOSITIONS or word in SUBORDINATORS or word == "and"
         if position and ends_phrase and not (word == "and" and _is_adjective(head)):
             break
-        is_further_noun = is_animate(word) or (classes(word) >= {"NOUN"} and not verb(word, "VBZ", "VBG"))
+        is_further_noun = is_animate(word) or (parts_of_speech(word) >= {"NOUN"} and not verb_lemma(word, "VBZ", "VBG"))
         if is_animate(head) and (word in PRONOUNS or not is_further_noun):
             break
         head = word
@@ -103,12 +103,12 @@ def head_of(subject: str) -> str:
 
 
 def _is_adjective(word: str) -> bool:
-    return "ADJ" in classes(word) and not (is_animate(word) or is_scenery(word) or is_film_term(word))
+    return "ADJ" in parts_of_speech(word) and not (is_animate(word) or is_scenery(word) or is_film_term(word))
 
 
 def _is_participle(tokens: Tokens, position: int) -> bool:
     word = bare(tokens[position])
-    return bool(verb(word, "VBG") or (verb(word, "VBN") and "NOUN" not in classes(word)))
+    return bool(verb_lemma(word, "VBG") or (verb_lemma(word, "VBN") and "NOUN" not in parts_of_speech(word)))
 
 
 def parse(text: str) -> Clause | None:
@@ -140,7 +140,7 @@ def parse_caption(text: str) -> Clause | None:
             or (len(tokens[position - 1]) > len(before) and "," in subject)
         ):
             return None
-        if not verb(word, "VBG") or word == "wearing" or _needs_a_noun(before):
+        if not verb_lemma(word, "VBG") or word == "wearing" or _needs_a_noun(before):
             continue
         if is_animate(head_of(subject)) or (position == start + 2 and bare(tokens[start]) in DETERMINERS):
             auxiliary = "are" if has_plural_subject(tokens[start:position]) else "is"
@@ -203,12 +203,12 @@ def _after_opening(tokens: Tokens, start: int) -> int | None:
         if tokens[position - 1].endswith(",") and (starts_subject or _opens_a_phrase(tokens, position)):
             return position
     for position in range(start + 1, len(tokens)):
-        if tokens[position - 1].endswith(",") and "ADJ" not in classes(bare(tokens[position - 1])):
+        if tokens[position - 1].endswith(",") and "ADJ" not in parts_of_speech(bare(tokens[position - 1])):
             return position
     if bare(tokens[start]) in PREPOSITIONS:
         for position in range(start + 2, len(tokens)):
             word, before = bare(tokens[position]), bare(tokens[position - 1])
-            if before in BE or verb(before, "VBZ"):
+            if before in BE or verb_lemma(before, "VBZ"):
                 break
             if (word in DETERMINERS or word in PRONOUNS) and not _needs_a_noun(before):
                 return position
@@ -226,7 +226,7 @@ def _verb_position(tokens: Tokens, past: bool) -> int | None:
         if word in _AUXILIARIES or word.endswith("n't"):
             is_verb = word in BE or not (before in DETERMINERS and position > 1)
         elif before in ("who", "which", "that"):
-            is_verb = bool(verb(word, "VBZ", "VBP", "VBD"))
+            is_verb = bool(verb_lemma(word, "VBZ", "VBP", "VBD"))
         elif _needs_a_noun(before) and not (position == 1 and before in ("this", "one", "another", "both")):
             is_verb = False
         elif past:
@@ -250,7 +250,7 @@ def _needs_a_noun(word: str) -> bool:
         return True
     if word in PREPOSITIONS:
         return word not in ("opposite", "outside", "inside")
-    return classes(word) == {"ADJ"} and not is_animate(word) and word not in ("nearby", "alone")
+    return parts_of_speech(word) == {"ADJ"} and not is_animate(word) and word not in ("nearby", "alone")
 
 
 def _next_word(tokens: Tokens, position: int) -> str:
@@ -261,9 +261,13 @@ def _next_word(tokens: Tokens, position: int) -> str:
 def _is_singular_verb(tokens: Tokens, position: int) -> bool:
     """Return whether the token is a verb in -s, and not a plural noun, judging by the words around it."""
     word = bare(tokens[position])
-    if not verb(word, "VBZ"):
+    if not verb_lemma(word, "VBZ"):
         return False
-    if "NOUN" not in classes(word) or bare(tokens[position - 1]) in PRONOUNS or is_adverb(bare(tokens[position - 1])):
+    if (
+        "NOUN" not in parts_of_speech(word)
+        or bare(tokens[position - 1]) in PRONOUNS
+        or is_adverb(bare(tokens[position - 1]))
+    ):
         return True
     following = _next_word(tokens, position)
     if following in _AUXILIARIES:
@@ -277,12 +281,12 @@ def _is_singular_verb(tokens: Tokens, position: int) -> bool:
         if earlier in PREPOSITIONS or earlier in ("and", "wearing"):
             phrase_start = index + 1
     is_indefinite = before[phrase_start : phrase_start + 1] in (["a"], ["an"])
-    if is_indefinite and not (tokens[position].endswith(",") and "ADJ" in classes(before[-1])):
+    if is_indefinite and not (tokens[position].endswith(",") and "ADJ" in parts_of_speech(before[-1])):
         return True
     if phrase_start == 0:
-        return not verb(following, "VBZ") or "NOUN" in classes(following)
+        return not verb_lemma(following, "VBZ") or "NOUN" in parts_of_speech(following)
     ends_a_name = tokens[position].endswith(",") or not following or following in ("and", "of")
-    if ends_a_name and verb(word, "VBZ") not in INTRANSITIVES:
+    if ends_a_name and verb_lemma(word, "VBZ") not in INTRANSITIVES:
         return False
     return not any(_may_be_main_verb(tokens, later) for later in range(position + 1, len(tokens)))
 
@@ -290,7 +294,7 @@ def _is_singular_verb(tokens: Tokens, position: int) -> bool:
 def _may_be_main_verb(tokens: Tokens, position: int) -> bool:
     """Return whether a verb here could still be the first of its clause, since no conjunction stands before it."""
     before = [bare(token) for token in tokens[:position]]
-    if not verb(bare(tokens[position]), "VBZ") or _needs_a_noun(before[-1]) or "then" in before:
+    if not verb_lemma(bare(tokens[position]), "VBZ") or _needs_a_noun(before[-1]) or "then" in before:
         return False
     return not SUBORDINATORS.intersection(before)
 
@@ -298,7 +302,7 @@ def _may_be_main_verb(tokens: Tokens, position: int) -> bool:
 def _is_plural_verb(tokens: Tokens, position: int) -> bool:
     """Return whether the token is the present-tense verb of a plural subject, judging by the words around it."""
     word, before = bare(tokens[position]), bare(tokens[position - 1])
-    if not verb(word, "VBP", "VB") or word in PREPOSITIONS:
+    if not verb_lemma(word, "VBP", "VB") or word in PREPOSITIONS:
         return False
     if is_plural(before) or before in PRONOUNS or is_adverb(before) or is_person(before):
         return True
@@ -306,14 +310,19 @@ def _is_plural_verb(tokens: Tokens, position: int) -> bool:
     if word in INTRANSITIVES and following in PREPOSITIONS - {"of"}:
         return True
     return (
-        classes(word) == {"VERB"} or following in DETERMINERS or following in PARTICLES or is_name(tokens[position - 1])
+        parts_of_speech(word) == {"VERB"}
+        or following in DETERMINERS
+        or following in PARTICLES
+        or is_name(tokens[position - 1])
     )
 
 
 def _is_past_verb(tokens: Tokens, position: int) -> bool:
     """Return whether the token is probably a past-tense verb, and not a participle as in "a man dressed in red"."""
     word = bare(tokens[position])
-    if not verb(word, "VBD") or (tokens[position - 1].endswith(",") and "," not in "".join(tokens[: position - 1])):
+    if not verb_lemma(word, "VBD") or (
+        tokens[position - 1].endswith(",") and "," not in "".join(tokens[: position - 1])
+    ):
         return False
     following = _next_word(tokens, position)
     before = next((earlier for earlier in map(bare, tokens[position - 1 :: -1]) if not is_adverb(earlier)), "")
@@ -329,6 +338,6 @@ def _is_past_verb(tokens: Tokens, position: int) -> bool:
 def _is_sure_past(tokens: Tokens, position: int) -> bool:
     """Return whether the token is surely a past-tense main verb: "a boy opened a box", "she sat"."""
     word, before = bare(tokens[position]), bare(tokens[position - 1])
-    if not verb(word, "VBD") or verb(word, "VBP", "VB") or _needs_a_noun(before):
+    if not verb_lemma(word, "VBD") or verb_lemma(word, "VBP", "VB") or _needs_a_noun(before):
         return False
     return (position == 1 and before in PRONOUNS) or _next_word(tokens, position) in DETERMINERS

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from t2v_eval.english.dictionary import classes, lemmas, verb
+from t2v_eval.english.dictionary import lemmas, parts_of_speech, verb_lemma
 from t2v_eval.english.faces import emotions_named
 from t2v_eval.english.grammar import bare, head_of, is_name, parse
 from t2v_eval.english.words import (
@@ -80,15 +80,16 @@ def _split_phrases(tokens: Sequence[str]) -> list[list[str]]:
         is_opened = len(current) == 1 and bare(current[0]) in _OPENS_A_PHRASE | SUBORDINATORS and len(phrases) > 1
         opens = word in _OPENS_A_PHRASE or word in SUBORDINATORS
         is_aside = bool(current) and current[-1].endswith(",") and (len(phrases) > 1 or _may_be_a_noun(current[-1]))
-        if current and ((opens and not is_opened) or is_aside or (follows_person and verb(word, "VBG", "VBN"))):
+        if current and ((opens and not is_opened) or is_aside or (follows_person and verb_lemma(word, "VBG", "VBN"))):
             phrases.append([])
         phrases[-1].append(token)
     return phrases
 
 
 def _may_be_a_noun(token: str) -> bool:
+    """Return whether the token is animate, or can only be a noun and hints at no feeling."""
     word = bare(token)
-    return is_animate(word) or (classes(word) <= {"NOUN"} and "-" not in word and not hints_at_feeling(word))
+    return is_animate(word) or (parts_of_speech(word) <= {"NOUN"} and "-" not in word and not hints_at_feeling(word))
 
 
 def _neutral_noun(tokens: Sequence[str]) -> list[str]:
@@ -121,7 +122,7 @@ def _is_neutral_modifier(token: str) -> bool:
         return False
     if word.endswith((*_VISIBLE_ENDINGS, "'s")) or is_animate(word) or token[0].isupper():
         return True
-    return "NOUN" in classes(word) and "ADJ" not in classes(word) and not verb(word, "VBG", "VBN")
+    return "NOUN" in parts_of_speech(word) and "ADJ" not in parts_of_speech(word) and not verb_lemma(word, "VBG", "VBN")
 
 
 def _is_neutral_phrase(tokens: Sequence[str]) -> bool:
@@ -138,7 +139,7 @@ def whose_face(sentence: str) -> str:
     """Return the person whom a sentence about a face tells of, in its own words."""
     opening, comma, rest = sentence.partition(", ")
     first = bare(opening.partition(" ")[0])
-    if comma and first not in DETERMINERS and (verb(first, "VBG", "VBN") or "ADJ" in classes(first)):
+    if comma and first not in DETERMINERS and (verb_lemma(first, "VBG", "VBN") or "ADJ" in parts_of_speech(first)):
         sentence = rest  # "Afraid of the dog, the postman stops"
     tokens = sentence.split()
     if clause := parse(sentence):
@@ -151,7 +152,7 @@ def whose_face(sentence: str) -> str:
     for position, token in enumerate(tokens):  # "Tears fill his eyes", "A smile crosses the boy's face"
         word = bare(token).removesuffix("'s")
         is_owner = bare(token).endswith("'s") and (position > 0 or not hints_at_feeling(word))
-        is_named = token[0].isupper() and not classes(word) and word not in DETERMINERS | PREPOSITIONS
+        is_named = token[0].isupper() and not parts_of_speech(word) and word not in DETERMINERS | PREPOSITIONS
         if is_animate(word) or is_owner or (is_named and word not in _BY_PRONOUN and not hints_at_feeling(word)):
             articles = [index for index in range(position) if bare(tokens[index]) in _ARTICLES]
             start = articles[-1] if articles and token.islower() and word not in _BY_PRONOUN else position

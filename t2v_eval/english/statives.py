@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from t2v_eval.english.dictionary import classes, verb
+from t2v_eval.english.dictionary import parts_of_speech, verb_lemma
 from t2v_eval.english.nouns import definite, takes_plural_verb
 
 # Verbs that tell of a state and no act, so that a video without motion can show them. A posture needs its place.
@@ -39,11 +39,12 @@ def is_static(text: str) -> bool:
     if clauses:
         return all(map(_is_stative, clauses))
     words = re.findall(r"\w+", subject.lower())
-    if any(verb(word, "VBG") and not _may_precede_noun(before) for before, word in pairwise(words)):
+    if any(verb_lemma(word, "VBG") and not _may_precede_noun(before) for before, word in pairwise(words)):
         return False
     # A description without a verb. An unknown word may be a mistyped one, and "fish swim" has one that looks plain.
     plain = all(
-        _may_precede_noun(word) or (classes(word) and (_may_precede_noun(before) or not verb(word, "VB", "VBZ", "VBD")))
+        _may_precede_noun(word)
+        or (parts_of_speech(word) and (_may_precede_noun(before) or not verb_lemma(word, "VB", "VBZ", "VBD")))
         for before, word in pairwise(["", *words])
     )
     return bool(_STILL.search(subject) or (plain and re.match(r"(?:the|an?) ", subject)))
@@ -62,18 +63,20 @@ def _is_stative(clause: VerbPhrase) -> bool:
         return bool(re.match(rf"(?:{_PLACE_PREPOSITION}|at|by|from|against|still)\b", clause.rest))
     if "up" in clause.rest.split():  # to hold something up is an act
         return False
-    return clause.verb in _STATIVE and not verb(following, "VBN", "VBG")
+    return clause.verb in _STATIVE and not verb_lemma(following, "VBN", "VBG")
 
 
 def _may_precede_noun(word: str) -> bool:
     """Return whether the word is an adjective, a determiner or a preposition."""
-    return "ADJ" in classes(word) or bool(re.fullmatch(rf"{_DETERMINER}|{_PLACE_PREPOSITION}|of|with|at|by", word))
+    return "ADJ" in parts_of_speech(word) or bool(
+        re.fullmatch(rf"{_DETERMINER}|{_PLACE_PREPOSITION}|of|with|at|by", word)
+    )
 
 
 def _parse(text: str) -> tuple[str, list[VerbPhrase]]:
     """Return the subject, and each verb of it with the words that follow."""
     text = _ASIDE.sub("", _ADVERBS.sub("", without_link(text).rstrip(".! "))).strip()
-    starts_with_common_word = classes(text.partition(" ")[0]) or re.match(r"(?i)(the|an?) ", text)
+    starts_with_common_word = parts_of_speech(text.partition(" ")[0]) or re.match(r"(?i)(the|an?) ", text)
     if starts_with_common_word:
         text = text[:1].lower() + text[1:]
     words = text.split()
@@ -91,18 +94,22 @@ def _is_part_of_noun_phrase(words: list[str], index: int) -> bool:
     following = words[index + 1] if index + 1 < len(words) else ""
     if words[index] in ("is", "are"):
         return False
-    if verb(words[index], "VBD") and not verb(words[index], "VBZ", "VBP"):
-        return classes(following) >= {"NOUN"} and not re.fullmatch(
+    if verb_lemma(words[index], "VBD") and not verb_lemma(words[index], "VBZ", "VBP"):
+        return parts_of_speech(following) >= {"NOUN"} and not re.fullmatch(
             rf"{_DETERMINER}|{_PLACE_PREPOSITION}|up|down|out|back", following
         )
-    return "NOUN" in classes(words[index]) and bool(verb(following, "VBZ")) and " in " in " ".join(words[:index])
+    return (
+        "NOUN" in parts_of_speech(words[index])
+        and bool(verb_lemma(following, "VBZ"))
+        and " in " in " ".join(words[:index])
+    )
 
 
 def _verb_phrase(words: list[str], tags: tuple[str, ...]) -> VerbPhrase | None:
     """Read the words as a verb phrase. Return None unless they start with "is", "are" or a verb in one of `tags`."""
-    if words[0] in ("is", "are") and len(words) > 1 and (lemma := verb(words[1], "VBG")):
+    if words[0] in ("is", "are") and len(words) > 1 and (lemma := verb_lemma(words[1], "VBG")):
         return VerbPhrase(lemma, " ".join(words[2:]))
-    lemma = "be" if words[0] in ("is", "are") else verb(words[0].rstrip(","), *tags)
+    lemma = "be" if words[0] in ("is", "are") else verb_lemma(words[0].rstrip(","), *tags)
     return VerbPhrase(lemma, " ".join(words[1:])) if lemma else None
 
 

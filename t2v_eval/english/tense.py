@@ -1,7 +1,7 @@
 """Changes the tense of verbs, from the future or the past to the tenses in which prompts are written."""
 
 from t2v_eval.english.clauses import sentences
-from t2v_eval.english.dictionary import classes, present, verb
+from t2v_eval.english.dictionary import parts_of_speech, present, verb_lemma
 from t2v_eval.english.grammar import bare, has_plural_subject, is_adverb
 from t2v_eval.english.words import DETERMINERS, INTRANSITIVES, PARTICLES, PREPOSITIONS, is_plural
 
@@ -32,11 +32,11 @@ def _sentence_in_present(tokens: list[str]) -> str:
         if expects_verb and (is_adverb(word) or word in _HEDGES):
             rewritten.append(token)
             continue
-        if expects_verb and (follows_will or _is_verb(word, bare(following))) and verb(word, "VB"):
+        if expects_verb and (follows_will or _is_verb(word, bare(following))) and verb_lemma(word, "VB"):
             plural_form = "are" if word == "be" else word
             form = plural_form if is_many else present(word)
             token = token.replace(word, form)
-        in_infinitive = in_infinitive or (word == "to" and bool(verb(bare(following), "VB")))
+        in_infinitive = in_infinitive or (word == "to" and bool(verb_lemma(bare(following), "VB")))
         expects_verb = is_future and (word in ("and", "or", "but") or token.endswith(",")) and not in_infinitive
         follows_will = False
         rewritten.append(token)
@@ -47,7 +47,7 @@ def _is_verb(word: str, following: str) -> bool:
     """Guess whether a word after "and", "or" or a comma is another verb, from the word and the one that follows."""
     if word in PREPOSITIONS:
         return False
-    if classes(word) == {"VERB"} or word in INTRANSITIVES or word in ("help", "offer"):
+    if parts_of_speech(word) == {"VERB"} or word in INTRANSITIVES or word in ("help", "offer"):
         return True
     return following in _AFTER_A_VERB or is_adverb(following)
 

@@ -25,6 +25,8 @@ _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class _Roles(Record):
+    """An entry's `plot_info`. `eoi`, OpenToM's "entity of interest", is the thing that is moved."""
+
     mover: _Text
     observer: _Text = Field(validation_alias=AliasChoices("observer", "affected_char"))
     eoi: _Text

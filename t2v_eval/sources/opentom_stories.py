@@ -30,6 +30,7 @@ class Plot(NamedTuple):
 
     @property
     def fate(self) -> Literal["gone", "on show", "put away"]:
+        """What becomes of the thing: carried off or binned, left in plain view, or put out of sight."""
         if self.end is None or is_bin(self.end):
             return "gone"
         return "on show" if self.end.preposition == "on" or self.end.name.endswith("display case") else "put away"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from t2v_eval.core import LEFT_OUT, Beat, Dropped, Opening, Source, Story
 from t2v_eval.english.clauses import unfinished
-from t2v_eval.english.dictionary import classes
+from t2v_eval.english.dictionary import parts_of_speech
 from t2v_eval.english.nouns import a, listed
 from t2v_eval.sources.prose.acts import ONGOING, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import EXPLICIT, feeling, sentences
@@ -97,7 +97,7 @@ def _setting(heading: str) -> str:
     place = re.split(r" -|- |[\u2013\u2014]|\(|/|,", heading[prefix.end() if prefix else 0 :].lower())[0]
     place = re.sub(_TIME, "", re.split(r"['\u2019]s? ", re.sub(r"[{}]", "", place))[-1].strip()).strip(" .")
     words = re.sub(r"^(the|an?) ", "", place).split()
-    named = max((index + 1 for index, word in enumerate(words[:-1]) if not classes(word)), default=0)
+    named = max((index + 1 for index, word in enumerate(words[:-1]) if not parts_of_speech(word)), default=0)
     place = " ".join(words[named:]) or "room"  # a name is not visible, and "new" is a part of "new york"
     if prefix and prefix[0].upper().startswith("E"):
         if _BUILDINGS.search(place):

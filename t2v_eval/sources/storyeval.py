@@ -26,12 +26,12 @@ class _StoryEvalRecord(Record):
 
 
 def file_stem(prompt: str) -> str:
-    """The name that StoryEval gives a prompt's video, without `.mp4`."""
+    """Return the name that StoryEval gives a prompt's video, without `.mp4`."""
     return "_".join(re.sub(r"[^\w\s]", "", prompt).split())[:_NAME_LENGTH]
 
 
 def read(path: Path | None = None) -> Iterator[Prompt]:
-    """The prompts in `all_prompts.json`, a folder or clone that holds it, or a result file."""
+    """Yield the prompts in `all_prompts.json`, a folder or clone that holds it, or a result file."""
     path = path or fetch(_URL, _SHA256)
     if path.is_dir():
         path = (path / "prompts" if (path / "prompts").is_dir() else path) / "all_prompts.json"

@@ -133,5 +133,6 @@ def _events_in(prompt: Prompt, groups: Groups) -> tuple[int, ...]:
 
 
 def _write_shot(prompt: Prompt, story: Story, moments: Sequence[SceneState], groups: Groups) -> Shot:
+    """Narrate these groups of beats as a shot that stands alone, in a long and a short wording."""
     text, short = (Narrator(story, moments, style, "told", is_shot=True).passage(groups) for style in ("rich", "brief"))
     return Shot(text=text, short=short, events=_events_in(prompt, groups))

@@ -115,8 +115,8 @@ def _reason_to_drop(story: Story) -> str | None:
             return "an expression has no face or no emotion"
         if beat.cause is not None and not 0 <= beat.cause < index:
             return "a reaction comes before its cause"
-        if reason := unfilmable(PERSON.sub("someone", beat.text or "")):
-            return f"a beat has {reason.partition(' (')[0]}"
+        if reason := unfilmable(PERSON.sub("someone", beat.text or ""), name_the_verb=False):
+            return f"a beat has {reason}"
         named.update(filter(None, (beat.actor, beat.target)))
         texts += filter(None, (beat.text, beat.gist, beat.thing, beat.room, beat.place.name if beat.place else None))
         texts += filter(None, (beat.result, *beat.alternatives))

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 
 from t2v_eval.core import Event, Record
-from t2v_eval.english.dictionary import classes, verb
+from t2v_eval.english.dictionary import parts_of_speech, verb_lemma
 from t2v_eval.english.nouns import definite, head, place, takes_plural_verb
 from t2v_eval.english.statives import without_link
 
@@ -49,10 +49,10 @@ def derive_states(text: str) -> States | None:
     sentence = without_link(text).rstrip(".! ").lower()
     if _UNDONE.search(sentence):
         return None
-    words = [word for word in sentence.split() if not (word.endswith("ly") and classes(word) == {"ADV"})]
+    words = [word for word in sentence.split() if not (word.endswith("ly") and parts_of_speech(word) == {"ADV"})]
     for position in range(1, len(words)):
         who, rest = " ".join(words[:position]), " ".join(words[position + 1 :])
-        lemma = verb(words[position], "VBP" if takes_plural_verb(who) else "VBZ", "VBD")
+        lemma = verb_lemma(words[position], "VBP" if takes_plural_verb(who) else "VBZ", "VBD")
         for pattern, rule in _rules_by_verb().get(lemma or "", ()):
             if (match := pattern.fullmatch(rest)) and (states := _fill_rule(rule, {"who": who, **match.groupdict()})):
                 return states
@@ -92,15 +92,15 @@ def _is_noun_phrase(name: str, may_describe: bool) -> bool:
         if not 0 < len(words) <= _MOST_WORDS or not _is_noun(words[-1]):
             return False
         for word in words:
-            if word in _NOT_IN_A_NAME or word in _DETERMINERS or not (_is_noun(word) or "ADJ" in classes(word)):
+            if word in _NOT_IN_A_NAME or word in _DETERMINERS or not (_is_noun(word) or "ADJ" in parts_of_speech(word)):
                 return False
-        if any(verb(word, "VBZ") for word in words[:-1]):  # "a man watches people"
+        if any(verb_lemma(word, "VBZ") for word in words[:-1]):  # "a man watches people"
             return False
     return True
 
 
 def _is_noun(word: str) -> bool:
-    return "NOUN" in classes(word) or any(word in nouns for nouns in _KINDS.values())
+    return "NOUN" in parts_of_speech(word) or any(word in nouns for nouns in _KINDS.values())
 
 
 def _is_of_kind(kind: str, name: str) -> bool:

@@ -163,7 +163,7 @@ class Director:
         return self._places[container] if container else None
 
     def search(self, actor: str, thing: str) -> bool:
-        """Look for a thing where the actor believes that it is. Returns whether it is there."""
+        """Have the actor look for a thing where they believe it to be, and return whether it is there."""
         spot = self.believed(thing, actor)
         if spot is None:
             raise ValueError(f"{actor} has no belief about where the {thing} is")
@@ -178,7 +178,10 @@ class Director:
         self.add("express", actor, emotion=emotion, derived=True, inferred=inferred, **details)
 
     def seek(self, actor: str, thing: str, stake: Stake | None = None) -> bool:
-        """Search, and react: happy on finding it; else surprised, or as follows from what it means to them."""
+        """Add a search and the reaction to it, and return whether the thing is found.
+
+        The actor is happy on finding it; else surprised, or as follows from their `stake` in it.
+        """
         is_there = self.search(actor, thing)
         if is_there:
             self.express(actor, "happy")

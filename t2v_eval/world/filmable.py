@@ -36,10 +36,10 @@ def invisible(text: str) -> str | None:
     return match[0].lower() if match else None
 
 
-def unfilmable(text: str) -> str | None:
+def unfilmable(text: str, name_the_verb: bool = True) -> str | None:
     """Return why this sentence cannot be filmed, or None. It goes by words, so it errs both ways."""
     if mental := _MENTAL.search(text):
-        return f"a mental verb ({mental[0].lower()!r})"
+        return f"a mental verb ({mental[0].lower()!r})" if name_the_verb else "a mental verb"
     if _QUOTED.search(text):
         return "quoted speech"
     return None

@@ -22,6 +22,7 @@ class ClipScene(NamedTuple):
     control: Control
 
     def story(self, source: Source, tags: tuple[str, ...], **details: Any) -> Story:
+        """Return the scene as a one-clip story, tagged with its control."""
         tags = (*tags, self.control.tag)
         return self.director.story(source, tags=tags, opening=self.opening, seconds=SECONDS, **details)
 
@@ -96,6 +97,7 @@ class Change(NamedTuple):
 
 
 def _cast(control: Control, *people: str) -> tuple[str, ...]:
+    """Return the people, followed by the bystander if the control needs one."""
     return (*people, BYSTANDER) if control.has_bystander else people
 
 

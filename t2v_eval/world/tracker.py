@@ -56,6 +56,7 @@ class View:
         self.topics: set[str] = set()
 
     def learn(self, fact: Fact) -> None:
+        """Record a fact. A room or container replaces the earlier one; states and topics add up."""
         match fact.relation:
             case "room":
                 self.rooms[fact.subject] = fact.value

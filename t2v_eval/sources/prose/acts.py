@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from t2v_eval.core import Beat
-from t2v_eval.english.dictionary import classes, present, verb
+from t2v_eval.english.dictionary import parts_of_speech, present, verb_lemma
 from t2v_eval.english.nouns import words
 from t2v_eval.sources.prose import lexicon
 from t2v_eval.sources.prose.lexicon import FACE_VERBS, GESTURE_VERBS, SPEAKING, STARTING, UNSEEN, feeling
@@ -46,7 +46,7 @@ def beats_of(sentence: str, forms: Sequence[str] = PRESENT) -> list[Beat]:
     for joint in _NEW_CLAUSE.finditer(sentence):
         before = sentence[: joint.start()]
         # After a bare name, "and" joins two subjects and not two clauses.
-        if verb(joint[1], *forms) and "{" in before and not re.fullmatch(_PERSON, before):
+        if verb_lemma(joint[1], *forms) and "{" in before and not re.fullmatch(_PERSON, before):
             clauses.append(sentence[start : joint.start()])
             start = joint.end()
     clauses.append(sentence[start:])
@@ -69,10 +69,10 @@ def _simplify(sentence: str) -> str:
     """Strip a sentence of a script's capitals, strangers' possessives, and commas that only separate adjectives."""
 
     def describes(word: str) -> bool:
-        return "-" in word or "ADJ" in classes(word) or word.endswith("ed")
+        return "-" in word or "ADJ" in parts_of_speech(word) or word.endswith("ed")
 
     def unbroken(pair: re.Match[str]) -> str:
-        return f"{pair[1]} {pair[2]}" if describes(pair[2]) and not verb(pair[3], "VBZ", "VBG") else pair[0]
+        return f"{pair[1]} {pair[2]}" if describes(pair[2]) and not verb_lemma(pair[3], "VBZ", "VBG") else pair[0]
 
     sentence = re.sub(r"\b(an?|the|of|with|their\}) ([\w-]+),(?= ([\w-]+))", unbroken, sentence)
     sentence = re.sub(r"\b(?:the|an?) (\w+) (?=\{)", lambda match: "" if describes(match[1]) else match[0], sentence)
@@ -126,10 +126,10 @@ def _predicates(text: str, forms: Sequence[str]) -> Iterator[tuple[str, str, str
     parts = [""]
     for joint, part in re.findall(r"(^|,? (?:and then|and|then) |, )(.+?)(?=,? (?:and|then) |, |$)", text):
         opening = re.match(r"(?:\w+ly )?(\w+)( \w+)?", part)
-        is_noun = opening and joint and "NOUN" in classes(opening[1]) and (opening[2] or "") == " of"
+        is_noun = opening and joint and "NOUN" in parts_of_speech(opening[1]) and (opening[2] or "") == " of"
         if (
             opening
-            and verb(opening[1], *forms)
+            and verb_lemma(opening[1], *forms)
             and not is_noun
             and not re.search(r" (who|which|that|as|while|when) ", parts[-1])
         ):
@@ -140,7 +140,7 @@ def _predicates(text: str, forms: Sequence[str]) -> Iterator[tuple[str, str, str
         return
     for part in parts[1:]:
         match = re.match(r"(\w+ly |just |then )?(\w+)(.*)", part)
-        lemma = match and verb(match[2], *forms)
+        lemma = match and verb_lemma(match[2], *forms)
         if not (match and lemma):
             continue
         rest = match[3]
@@ -148,12 +148,12 @@ def _predicates(text: str, forms: Sequence[str]) -> Iterator[tuple[str, str, str
         if (
             complement
             and lemma in STARTING
-            and (inner := verb(complement[1], "VB" if rest.startswith(" to ") else "VBG"))
+            and (inner := verb_lemma(complement[1], "VB" if rest.startswith(" to ") else "VBG"))
         ):
             if lemma in ("try", "attempt", "prepare", "rush") and inner not in UNSEEN | SPEAKING | FACE_VERBS.keys():
                 inner, complement = lemma, None
             lemma, rest = inner, complement[2] if complement else rest
-        elif complement and lemma == "be" and (inner := verb(complement[1], "VBG")):
+        elif complement and lemma == "be" and (inner := verb_lemma(complement[1], "VBG")):
             lemma, rest = inner, complement[2]
         yield lemma, match[1] or "", _ASIDE.sub("", rest), rest
 

@@ -2,7 +2,7 @@
 
 import re
 
-from t2v_eval.english.dictionary import verb
+from t2v_eval.english.dictionary import verb_lemma
 from t2v_eval.sources.prose.people import MENTION
 from t2v_eval.world.filmable import unfilmable
 
@@ -41,7 +41,7 @@ def one_act(event: str) -> str:
 def happening(sentence: str) -> str | None:
     """Return the visible event in a sentence. None if it is hidden, past, a state, or needs the cast member's part."""
     text = _MEANWHILE.sub("", _LEAD_IN.sub("", sentence.rstrip(". ")))
-    text = _INSERTION.sub(lambda aside: "" if verb(aside[1], "VBZ") else aside[0], text)
+    text = _INSERTION.sub(lambda aside: "" if verb_lemma(aside[1], "VBZ") else aside[0], text)
     text = _JUDGEMENT.sub("", text)
     if unfilmable(MENTION.sub("someone", text)):
         text = text.rpartition(",")[0]
@@ -49,8 +49,8 @@ def happening(sentence: str) -> str | None:
     if _INVISIBLE.search(text) or unfilmable(MENTION.sub("someone", text)) or re.search(r"\{[^{}:]+\} \w+s\b", text):
         return None
     done = re.findall(r"\b([a-z]+) (?:the|an?|\{)", main)
-    is_past = any(verb(word, "VBD") and not verb(word, "VB") for word in done)
-    acts = any(verb(word, "VBZ", "VB") for word in re.findall(r"[a-z]+", MENTION.sub("", text))[1:])
+    is_past = any(verb_lemma(word, "VBD") and not verb_lemma(word, "VB") for word in done)
+    acts = any(verb_lemma(word, "VBZ", "VB") for word in re.findall(r"[a-z]+", MENTION.sub("", text))[1:])
     if is_past or not acts or re.search(r"\b(is|are|was|were|has|have)\b(?! \w+ing)", main):
         return None
     text = re.sub(r"\{([^{}:]+):their\}", r"{\1}'s", text)

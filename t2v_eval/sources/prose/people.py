@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from t2v_eval.core import Age, Beat, Character, Gender
-from t2v_eval.english.dictionary import classes, verb
+from t2v_eval.english.dictionary import parts_of_speech, verb_lemma
 from t2v_eval.english.words import GENDERS
 from t2v_eval.sources.prose.lexicon import ROLES, sentences
 
@@ -164,13 +164,13 @@ def _aliases(names: Iterable[str], text: str) -> dict[str, str]:
     uses_as_last = Counter(words[-1] for words in long_names.values())
     for name, words in long_names.items():
         for word in words:
-            if uses[word] == 1 and not classes(word):
+            if uses[word] == 1 and not parts_of_speech(word):
                 aliases.setdefault(word, name)
     for name, words in long_names.items():
         if uses_as_last[words[-1]] == 1 and words[-1] in GENDERS:
             aliases.setdefault(words[-1], name)
     for first, last in re.findall(r"\b([A-Z][a-z]+) (?=([A-Z][a-z]+)\b)", text):
-        if last.lower() in aliases and not classes(first) and not _NOT_NAMES.search(first):
+        if last.lower() in aliases and not parts_of_speech(first) and not _NOT_NAMES.search(first):
             aliases.setdefault(first.lower(), aliases[last.lower()])
             aliases.setdefault(f"{first} {last}".lower(), aliases[last.lower()])
     for paragraph in text.split("\n\n"):
@@ -201,10 +201,10 @@ def _introduced_names(text: str) -> list[str]:
         elif role := re.match(
             r"(?:The|An?) ((?:(?:young|old|elderly|little|middle-aged) )?(\w+)) (\w+)", sentence, re.I
         ):
-            if role[2].lower() in GENDERS.keys() | ROLES and verb(role[3], "VBZ", "VBD"):
+            if role[2].lower() in GENDERS.keys() | ROLES and verb_lemma(role[3], "VBZ", "VBD"):
                 names.append(role[1])
         elif alone := re.match(r"([A-Z][A-Za-z]{2,})(?:, [^,]+,)? (?:\w+ly )?([a-z]+)", sentence):
-            common = classes(alone[1]) or _NOT_NAMES.search(alone[1])
-            if not common and verb(alone[2], "VBZ", "VBD") not in (None, "be", "have"):
+            common = parts_of_speech(alone[1]) or _NOT_NAMES.search(alone[1])
+            if not common and verb_lemma(alone[2], "VBZ", "VBD") not in (None, "be", "have"):
                 names.append(alone[1])
     return names
