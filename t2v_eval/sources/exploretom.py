@@ -13,7 +13,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.sources.exploretom_stories import stories
 from t2v_eval.sources.exploretom_text import parse
 from t2v_eval.sources.files import fetch
-from t2v_eval.tables.rows import CsvRow, read_rows
+from t2v_eval.tables.sheets import CsvRow, read_rows
 from t2v_eval.utils.text import read_bytes
 from t2v_eval.world.tracker import Tracker
 
@@ -29,7 +29,7 @@ _THINKS_KNOWS = re.compile(r"What does (.+?) think about (.+?)'s belief on (?:th
 
 
 def answer(story_structure: str, question: str) -> str:
-    """Our tracker's answer to a first- or second-order question about a location or a topic.
+    """Return our belief tracker's answer to a first- or second-order question about a location or a topic.
 
     A person who has no belief about the location gives "unknown".
     """
@@ -49,17 +49,20 @@ def answer(story_structure: str, question: str) -> str:
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
+    """Yield the stories made from ExploreToM's CSV file. Without a path, the published file is fetched."""
     path = path or fetch(_URL, _SHA256)
-    for story_id, rows in _stories(path / _FILE if path.is_dir() else path).items():
+    for story_id, rows in _rows_by_story(path / _FILE if path.is_dir() else path).items():
         try:
-            steps = parse(rows[0]["story_structure"], _things(rows))
+            steps = parse(rows[0]["story_structure"], _objects_in_questions(rows))
         except InputError:
             yield Dropped(id=f"exploretom-{story_id}", reason="its structure does not follow ExploreToM's templates")
         else:
-            yield from stories(story_id, steps, rows[0].get(_TYPE), _reference(rows))
+            yield from stories(story_id, steps, rows[0].get(_TYPE), _reference_questions(rows))
 
 
-def _rows(path: Path) -> list[CsvRow]:
+def _read_csv(path: Path) -> list[CsvRow]:
+    """Read the rows of a plain or gzipped CSV file, from its header on."""
+
     def is_header(cells: list[str]) -> bool:
         return _COLUMNS[0] in map(str.lower, cells)
 
@@ -67,19 +70,21 @@ def _rows(path: Path) -> list[CsvRow]:
         return read_rows(path, is_header)
     with TemporaryDirectory() as folder:
         try:
-            (unpacked := Path(folder, path.stem)).write_bytes(gzip.decompress(data))
+            unpacked = Path(folder, path.stem)
+            unpacked.write_bytes(gzip.decompress(data))
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{path} is not a whole gzip file ({error}). Download it again.") from error
         return read_rows(unpacked, is_header)
 
 
-def _stories(path: Path) -> dict[str, list[dict[str, str]]]:
-    lines = _rows(path)
-    header = [cell.lower() for cell in lines[0].cells] if lines else []
+def _rows_by_story(path: Path) -> dict[str, list[dict[str, str]]]:
+    """Read the file's rows, one for each question, and group them by story id."""
+    csv_rows = _read_csv(path)
+    header = [cell.lower() for cell in csv_rows[0].cells] if csv_rows else []
     if missing := [column for column in _COLUMNS if column not in header]:
         raise InputError(f"{path} has no column {missing[0]!r}. Give ExploreToM's {_FILE}, plain or gzipped.")
     grouped: dict[str, list[dict[str, str]]] = {}
-    for line, cells in lines[1:]:
+    for line, cells, _ in csv_rows[1:]:
         row = dict(zip(header, cells, strict=False))
         if len(cells) < len(header) or any(cells[len(header) :]):
             raise InputError(f"{path}, line {line}: the row does not fit the header. Is the file whole?")
@@ -94,18 +99,18 @@ def _stories(path: Path) -> dict[str, list[dict[str, str]]]:
     return grouped
 
 
-def _things(rows: Sequence[dict[str, str]]) -> set[str]:
-    """Objects that the questions name. Where nothing is moved, the story itself does not say which is the object."""
-    things = set()
+def _objects_in_questions(rows: Sequence[dict[str, str]]) -> set[str]:
+    """Return the objects that the questions name. Where nothing is moved, the story does not say which they are."""
+    objects = set()
     for row in rows:
         if "<state_update>" in (params := row.get(_PARAMS, "")):
             try:
-                things.add(str(ast.literal_eval(params)[1]))
+                objects.add(str(ast.literal_eval(params)[1]))
             except (ValueError, SyntaxError, LookupError, TypeError):
                 continue
-    return things
+    return objects
 
 
-def _reference(rows: Sequence[dict[str, str]]) -> list[Question]:
-    """The benchmark's own questions. They use names and unseen speech, so no judge is asked them."""
+def _reference_questions(rows: Sequence[dict[str, str]]) -> list[Question]:
+    """Return the benchmark's own questions. They use names and unseen speech, so no judge is asked them."""
     return [Question(text=row["question"], answer=row["expected_answer"], kind="source") for row in rows]

@@ -8,7 +8,7 @@ from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.errors import InputError
 from t2v_eval.sources.files import fetch, own_files
 from t2v_eval.sources.screenplay import HEADING, Line, ScriptScene, selected
-from t2v_eval.tables.rows import read_rows
+from t2v_eval.tables.sheets import read_rows
 from t2v_eval.utils.files import slug
 
 _URL = (
@@ -20,23 +20,28 @@ _COLUMN = "scene_script"
 
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
+    """Yield a story, or the reason for dropping it, for each scene. Without a path, the published file is fetched."""
     files = own_files("singlescenes", path or fetch(_URL, _SHA256), ".csv")
     for file in files:
-        prefix = slug(file.stem) if files[1:] else "singlescenes"
-        yield from selected([_scene(f"{prefix}-{row}", row, script) for row, script in enumerate(_scripts(file))])
+        prefix = slug(file.stem) if len(files) > 1 else "singlescenes"
+        yield from selected(
+            [_parse_scene(f"{prefix}-{row}", row, script) for row, script in enumerate(_read_scripts(file))]
+        )
 
 
-def _scripts(file: Path) -> list[str]:
+def _read_scripts(file: Path) -> list[str]:
+    """Return the screenplay text of each row of a CSV file."""
     rows = read_rows(file, lambda cells: _COLUMN in map(str.lower, cells))
     if not rows:
         raise InputError(f"{file} has no {_COLUMN!r} column. Give SingleScenes' CSV file as it is published.")
-    if not rows[1:]:
+    if len(rows) == 1:
         raise InputError(f"{file} has a header and no scenes. Download it again.")
     column = [cell.lower() for cell in rows[0].cells].index(_COLUMN)
     return ["".join(row.cells[column : column + 1]) for row in rows[1:]]
 
 
-def _scene(name: str, row: int, script: str) -> ScriptScene:
+def _parse_scene(name: str, row: int, script: str) -> ScriptScene:
+    """Split a scene's text into its heading and lines. An indented name in capitals starts a speech."""
     first, _, rest = script.partition("\n")
     heading, body = (first, rest) if HEADING.match(first) else ("", script)
     lines = []

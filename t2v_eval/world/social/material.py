@@ -1,4 +1,4 @@
-"""The sets and situations that the stories are made from, and what the two tiers share in making them."""
+"""The settings and situations that social stories are made from, and helpers for the long and the short suite."""
 
 import re
 from collections.abc import Iterable
@@ -6,19 +6,27 @@ from importlib.resources import files
 from itertools import chain, zip_longest
 from typing import TypeVar
 
-import yaml
-
 from t2v_eval.core import Beat, Emotion, Place, Record, Story, Twin
+from t2v_eval.tables.yaml_loader import load_yaml
 from t2v_eval.world.director import Stake
+
+# The tag of the family whose ids say "false-belief". As a tag, that word means one twin of any pair.
+MOVED_OBJECT = "moved-object"
+Unit = tuple[Story, ...]  # a story alone, or a pair of twins
+R = TypeVar("R", bound=Record)
+_TOLD_OR_JUDGED = re.compile(r"\[([^]|]*)\|?([^]]*)\]")
 
 
 class Set(Record):
+    """A film set: a setting with its objects, the places to put them, and chores to do there."""
+
     setting: str
     things: dict[str, Stake]
     places: tuple[str, ...]
     chores: tuple[str, ...]
 
     def place(self, index: int) -> Place:
+        """Return the place at this index, wrapping round. A leading "under" or "behind" becomes its preposition."""
         name = self.places[index % len(self.places)]
         preposition, _, rest = name.partition(" ")
         if preposition in ("under", "behind"):
@@ -27,6 +35,8 @@ class Set(Record):
 
 
 class NewsScene(Record):
+    """A piece of news that a person hears or misses, what follows, and the emotion that they show in each case."""
+
     setting: str
     news: str
     sequel: Beat
@@ -36,6 +46,8 @@ class NewsScene(Record):
 
 
 class Situation(Record):
+    """Something that upsets a person, the feeling that it causes, and how another person may respond."""
+
     setting: str
     upset: str
     feeling: Emotion
@@ -46,33 +58,33 @@ class Situation(Record):
     reply: str | None = None
 
 
-MOVED_OBJECT = "moved-object"  # the tag of the family whose ids say false-belief, which as a tag means one twin
-Unit = tuple[Story, ...]  # a story alone, or a pair of twins
-R = TypeVar("R", bound=Record)
-_ONLY_TOLD = re.compile(r"\[([^]|]*)\|?([^]]*)\]")
-
-
 def load(name: str, kind: type[R]) -> list[R]:
+    """Read this package's file `<name>.yaml` as a list of records of the class `kind`."""
     text = files("t2v_eval.world.social").joinpath(f"{name}.yaml").read_text(encoding="utf-8")
-    return [kind.model_validate(row) for row in yaml.safe_load(text)]
+    return [kind.model_validate(row) for row in load_yaml(text).only_document()]
 
 
 def twins(pair: str) -> list[tuple[str, Twin]]:
-    """The ids and roles of a pair's stories."""
-    return [(f"{pair}-{one.belief}", one) for one in (Twin(pair=pair, belief="false"), Twin(pair=pair, belief="true"))]
+    """Return the story id and the `Twin` of a pair's false-belief story, and then of its true-belief story."""
+    return [
+        (f"{pair}-{twin.belief}", twin) for twin in (Twin(pair=pair, belief="false"), Twin(pair=pair, belief="true"))
+    ]
 
 
 def in_turn(*families: Iterable[Unit]) -> list[Story]:
-    """The families in turn, so that the first few stories, as `--limit` takes them, are a fair sample."""
+    """Interleave the families' stories, keeping twins together, so that the first few (`--limit`) are a fair sample."""
     return [story for unit in chain.from_iterable(zip_longest(*families, fillvalue=())) for story in unit]
 
 
 def with_gists(story: Story) -> Story:
-    """Read the brackets in the beats' texts: `[words]` are told and not judged, and `[told|judged]` gives both."""
-    beats = [
-        beat.model_copy(update={"text": _ONLY_TOLD.sub(r"\1", beat.text), "gist": _ONLY_TOLD.sub(r"\2", beat.text)})
-        if beat.text and "[" in beat.text
-        else beat
-        for beat in story.beats
-    ]
+    """Split each beat's bracketed text into `text`, for the prompt, and `gist`, for the judge.
+
+    `[words]` are told and not judged, and `[told|judged]` gives both wordings.
+    """
+    beats = []
+    for beat in story.beats:
+        if beat.text and "[" in beat.text:
+            told, judged = _TOLD_OR_JUDGED.sub(r"\1", beat.text), _TOLD_OR_JUDGED.sub(r"\2", beat.text)
+            beat = beat.model_copy(update={"text": told, "gist": judged})
+        beats.append(beat)
     return story.model_copy(update={"beats": tuple(beats)})
