@@ -8,42 +8,49 @@ from typing import NamedTuple
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
-from t2v_eval.matching.names import without_copy
+from t2v_eval.matching.names import without_copy_mark
 from t2v_eval.suites.job_sheet import read_stamped, split_shot
 from t2v_eval.utils import log
 from t2v_eval.video.kinds import without_suffix
 
 
 class ClipNumber(NamedTuple):
-    """Which clip of a video a file is."""
+    """Which clip of a video a file is, and of how many."""
 
     number: int
     of: int
 
 
 def part_of(name: str, prompt: Prompt) -> ClipNumber | None:
-    if (stamped := read_stamped(name)) and stamped.clip and stamped.clips:
+    """Return which clip a name says that it is, as in `.clip2of3` or `_shot2`, or None for a whole video."""
+    stamped = read_stamped(name)
+    if stamped and stamped.clip and stamped.clips:
         return ClipNumber(stamped.clip, stamped.clips)
-    shot = split_shot(without_copy(without_suffix(name)))[1] if split_shot(prompt.id)[1] is None else None
+    if split_shot(prompt.id)[1] is not None:  # "shot2" is part of the story's id
+        return None
+    _, shot = split_shot(without_copy_mark(without_suffix(name)))
     return None if shot is None else ClipNumber(shot, len(prompt.shots) or 1)
 
 
 def bare_number(name: str) -> int | None:
-    """The number that ends a name such as `story-3`, which does not say whether it is a seed or a shot."""
-    found = re.search(r"(?<!seed)(?<!sample)(?<!shot)(?:^|[-_])(\d+)$", name, re.I)
-    return int(found[1]) if found else None
+    """Return the unlabelled number that ends a name such as `story-3`, which may be a seed or a shot, or None."""
+    match = re.search(r"(?<!seed)(?<!sample)(?<!shot)(?:^|[-_])(\d+)$", name, re.I)
+    return int(match[1]) if match else None
 
 
 def refuse_if_shots(numbered: Sequence[tuple[Path, Prompt, int]]) -> None:
-    """Refuse to read bare numbers as seeds where most stories have no more of them than they have shots."""
+    """Raise `InputError` if the unlabelled numbers of these files may be shots and not seeds.
+
+    That is so if, for at least half of the stories, the numbers lie within the story's count of shots.
+    """
     numbers, examples = defaultdict(set), {}
     for path, prompt, number in numbered:
         numbers[prompt.id].add(number)
         examples[prompt.id] = path, len(prompt.shots) or 1
-    fitting = [story for story, (_, shots) in examples.items() if _could_count(numbers[story], shots)]
-    cut = [story for story in fitting if examples[story][1] > 1]
-    if 2 * len(fitting) >= len(examples) and len({number for story in cut for number in numbers[story]}) > 1:
-        story = max(cut, key=lambda story: len(numbers[story]))
+    fitting = [story for story, (_, shots) in examples.items() if _could_be_shot_numbers(numbers[story], shots)]
+    multi_shot = [story for story in fitting if examples[story][1] > 1]
+    if 2 * len(fitting) >= len(examples) and len({number for story in multi_shot for number in numbers[story]}) > 1:
+        story = max(multi_shot, key=lambda story: len(numbers[story]))
         path, shots = examples[story]
         raise InputError(
             f"{path} is one of {len(numbers[story])} numbered files of a story that has {shots} shots. If they are its "
@@ -51,12 +58,12 @@ def refuse_if_shots(numbered: Sequence[tuple[Path, Prompt, int]]) -> None:
         )
 
 
-def _could_count(numbers: set[int], shots: int) -> bool:
+def _could_be_shot_numbers(numbers: set[int], shots: int) -> bool:
     return numbers <= set(range(shots)) or numbers <= set(range(1, shots + 1))
 
 
 def in_order(story: str, parts: Mapping[ClipNumber, Path]) -> tuple[Path, ...] | None:
-    """A video's clips, or None if some are not there yet. They may be numbered from 0 or from 1."""
+    """Return a video's clips in order, or warn and return None if some are missing. They may count from 0 or 1."""
     counts, numbers = {part.of for part in parts}, sorted(part.number for part in parts)
     count, first, example = max(counts), min(numbers[0], 1), parts[max(parts)]
     if len(counts) > 1:
@@ -68,9 +75,9 @@ def in_order(story: str, parts: Mapping[ClipNumber, Path]) -> tuple[Path, ...] |
             f"{example} is shot {numbers[-1]} of {story!r}, which has {count}. If it was cut otherwise, give the same "
             "--events-per-shot, or name the clips as on a job sheet."
         )
-    if lacking := [str(number) for number in range(first, first + count) if number not in numbers]:
+    if missing := [str(number) for number in range(first, first + count) if number not in numbers]:
         log.warning(
-            "%s lacks clip %s of %d (beside %s), so it is not scored.", story, ", ".join(lacking), count, example
+            "%s lacks clip %s of %d (beside %s), so it is not scored.", story, ", ".join(missing), count, example
         )
         return None
     return tuple(parts[part] for part in sorted(parts))
