@@ -53,7 +53,9 @@ JUDGE = {
 SWEEP = {"models": "model.py:make", "suites": "suite.jsonl", "out": "sweep", "judges": JUDGE}
 
 
-class Copier(Generator):
+class CopyingGenerator(Generator):
+    """A model that copies one tiny clip for every prompt."""
+
     info = GeneratorInfo(name="copier")
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
@@ -64,12 +66,15 @@ class Copier(Generator):
         return Clip(sent=request.text)
 
 
-class Blind(Check):
+class ConstantCheck(Check):
+    """A check that gives the same verdict without looking at the video."""
+
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         return VERDICT
 
 
-def lay_out(items: int) -> JudgeConfig:
+def write_inputs(items: int) -> JudgeConfig:
+    """Write a suite of `items` stories, a model and a sweep file into the current folder, and return its judge."""
     rows = ({"id": f"s{n}", "prompt": f"{'. '.join(EVENTS)}, take {n}.", "events": EVENTS} for n in range(items))
     Path("suite.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     Path("sweep.yaml").write_text(json.dumps(SWEEP))
@@ -79,6 +84,7 @@ def lay_out(items: int) -> JudgeConfig:
 
 
 def finish_sweep(judging: JudgeConfig) -> None:
+    """Write every video and verdict of the sweep directly, as if it had run."""
     (run,) = Coordinator(
         read_sweep(Path("sweep.yaml")), Path("sweep"), lambda _: [load_suite("suite.jsonl")], Budget(), False
     ).runs
@@ -97,7 +103,7 @@ def finish_sweep(judging: JudgeConfig) -> None:
 
 
 def measure(*arguments: str) -> tuple[float, float, float]:
-    """Seconds, CPU seconds and peak MB of one command."""
+    """Run one t2v-eval command, and return its seconds, CPU seconds and peak memory in MB."""
     started = time.monotonic()
     command = [sys.executable, "-m", "t2v_eval", "--quiet", *arguments]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
@@ -106,9 +112,10 @@ def measure(*arguments: str) -> tuple[float, float, float]:
     return time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def commands(items: int) -> dict[str, tuple[float, float, float]]:
+def measure_commands(items: int) -> dict[str, tuple[float, float, float]]:
+    """Measure the sweep's commands before and after it has finished, on a suite of `items` stories."""
     with TemporaryDirectory() as folder, chdir(folder):
-        judging = lay_out(items)
+        judging = write_inputs(items)
         planning = measure("sweep", "sweep.yaml", "--dry-run")
         if not (child := os.fork()):  # or the commands would be charged with the memory that this takes
             with mock.patch("os.fsync"):  # setting up is not timed, and need not wait for the disk
@@ -126,12 +133,13 @@ def commands(items: int) -> dict[str, tuple[float, float, float]]:
 
 
 def milliseconds_per_item() -> tuple[float, float]:
+    """Return the bookkeeping time for one item in the real loops, when generating and when scoring."""
     with TemporaryDirectory() as folder, chdir(folder):
-        judging = lay_out(LOOPED_ITEMS)
+        judging = write_inputs(LOOPED_ITEMS)
         scorer = VideoScorer(judging, Budget())
-        scorer.checks["events"] = Blind(scorer.judge, {})
+        scorer.checks["events"] = ConstantCheck(scorer.judge, {})
         started = time.monotonic()
-        making = GenerateJob(Path("run"), Copier(), load_suite("suite.jsonl"), [0], None)
+        making = GenerateJob(Path("run"), CopyingGenerator(), load_suite("suite.jsonl"), [0], None)
         making.save()
         assert making.do(WorkerOptions()) == 0
         made = time.monotonic()
@@ -140,7 +148,7 @@ def milliseconds_per_item() -> tuple[float, float]:
 
 
 def main(items: int) -> None:
-    small, large = commands(items // 10), commands(items)
+    small, large = measure_commands(items // 10), measure_commands(items)
     for name, (seconds, cpu, memory) in large.items():
         ratios = f"{seconds / small[name][0]:.1f}x the time and {memory / small[name][2]:.1f}x the memory"
         print(

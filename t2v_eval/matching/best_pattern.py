@@ -13,16 +13,16 @@ from t2v_eval.matching.mentions import Mentions
 from t2v_eval.matching.name_pattern import (
     ANY_WORDS,
     WORD,
-    Hit,
-    StoryInFolder,
-    NamePattern,
     Folders,
-    pattern_keys,
-    has_digit,
-    find_hits,
+    Hit,
+    NamePattern,
+    StoryInFolder,
     distinctive_words,
+    find_hits,
     format_pattern,
+    has_digit,
     matches_from_hits,
+    pattern_keys,
 )
 from t2v_eval.matching.numbers import STORY_WORDS, TAKE_WORDS, Match, mask_numbers
 
@@ -31,6 +31,7 @@ _ENDS_IN_TAKE_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(TAKE_WORDS - {'sample'
 
 class Readings:
     """The candidate naming patterns of a folder's videos, best first, and the matches that follow from them."""
+
     def __init__(self, entries: Sequence[ListedVideo], prompts: Sequence[Prompt], mentions: Mentions) -> None:
         self._prompts = {prompt.id: prompt for prompt in prompts}
         self._names_in_folder: defaultdict[Folders, set[str]] = defaultdict(set)
@@ -96,10 +97,14 @@ class Readings:
             # Hits that are not trusted are never matched, but they may show that the folder is ambiguous.
             hits = pattern.hits.values() if pattern.story_count > 1 and (trusted or pattern.has_words) else trusted
             unmatched = [
-                hit for hit in hits if hit.entry not in matched_videos and hit.parts[: hit.depth + 1] not in model_folders
+                hit
+                for hit in hits
+                if hit.entry not in matched_videos and hit.parts[: hit.depth + 1] not in model_folders
             ]
             named_alike = {hit.key for hit in hits if hit.entry in matched_videos and pattern.before != ANY_WORDS}
-            unmatched = _without_versions(unmatched, matched_stories if pattern.has_words else known_stories, named_alike)
+            unmatched = _without_versions(
+                unmatched, matched_stories if pattern.has_words else known_stories, named_alike
+            )
             self._refuse_rivals(pattern, unmatched, matched_videos)
             trusted_videos = {hit.entry for hit in trusted}
             if accepted := [hit for hit in unmatched if hit.entry in trusted_videos]:
@@ -159,7 +164,7 @@ class Readings:
     def _find_trusted_hits(self, pattern: NamePattern) -> list[Hit]:
         """Return the hits of a pattern that are safe to match without asking the user.
 
-        Other words round a story's id may make it the name of something else, unless most names in the folder have them.
+        Words round a story's id may make it the name of something else, unless most names in the folder have them.
         """
         hits = list(pattern.hits.values())
         has_several_stories = len({hit.mention.stories for hit in hits}) > 1
@@ -263,7 +268,9 @@ def _without_versions(
 
 def _is_distinctive_id(hit: Hit) -> bool:
     """Whether an id is unlikely to be a chance word: it is no number, and has a digit or few words round it."""
-    return not hit.text.isdecimal() and (has_digit(hit.text) or len(distinctive_words(mask_numbers(" ".join(hit.around)))) < 2)
+    return not hit.text.isdecimal() and (
+        has_digit(hit.text) or len(distinctive_words(mask_numbers(" ".join(hit.around)))) < 2
+    )
 
 
 def _end_words(text: str) -> list[tuple[int, str]]:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from t2v_eval.errors import InputError
-from t2v_eval.matching.names import to_nfc, split_seed, without_copy_mark
+from t2v_eval.matching.names import split_seed, to_nfc, without_copy_mark
 from t2v_eval.utils.files import readable
 from t2v_eval.video.kinds import FRAME_SUFFIXES, is_video, natural_order, without_suffix
 
@@ -70,7 +70,11 @@ class Lister:
         if videos or from_subfolders:
             names = {video.name for video in videos}
             loose = self._group_frames([image for image in images if image.name not in names], spare=True)
-            return [*from_subfolders, *self._without_duplicates(videos), *(sequence for sequence in loose if len(sequence.frames) >= FEW_FRAMES)]
+            return [
+                *from_subfolders,
+                *self._without_duplicates(videos),
+                *(sequence for sequence in loose if len(sequence.frames) >= FEW_FRAMES),
+            ]
         if images and folders and not self._holds_several_videos(folders, images):
             return [ListedVideo(folder, folders[:-1], folders[-1])]
         return list(self._group_frames(images))
@@ -104,7 +108,11 @@ class Lister:
             number_last, number_first = _FRAME_LAST.fullmatch(image.name), _FRAME_FIRST.fullmatch(image.name)
             if number_last and not _SEED_WORD.search(number_last["stem"]) and self.has_story(number_last["stem"]):
                 return number_last["stem"], number_last
-            if number_first and not number_first["stem"].isdecimal() and self.is_story(split_seed(number_first["stem"])[0]):
+            if (
+                number_first
+                and not number_first["stem"].isdecimal()
+                and self.is_story(split_seed(number_first["stem"])[0])
+            ):
                 return number_first["stem"], number_first
         return image.name, None
 

@@ -20,6 +20,7 @@ _MAX_COMPARED = 20
 
 class Mention(NamedTuple):
     """The stretch of a name, from `start` to `end`, that is a story's id, its prompt or the start of its prompt."""
+
     kind: Literal["id", "prompt"]
     start: int
     end: int
@@ -31,6 +32,7 @@ class Mention(NamedTuple):
 
 class Mentions:
     """An index of a suite's ids and prompts, to find them in names regardless of case, accents and punctuation."""
+
     def __init__(self, prompts: Sequence[Prompt]) -> None:
         self._prompts_in_order = prompts
         self.find = cache(self._find)

@@ -80,7 +80,14 @@ class NamePattern:
     @property
     def rank(self) -> tuple[int, bool, bool, int, bool, int]:
         """A sort key that puts better patterns first: those that name more stories, then the more exact."""
-        return -self.story_count, self.before == ANY_WORDS, self.has_words, -len(self.hits), self.kind == "prompt", self.parts_below
+        return (
+            -self.story_count,
+            self.before == ANY_WORDS,
+            self.has_words,
+            -len(self.hits),
+            self.kind == "prompt",
+            self.parts_below,
+        )
 
 
 def find_hits(entry: ListedVideo, mentions: Mentions) -> list[Hit]:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -82,7 +82,11 @@ class Names:
     def is_story(self, name: str) -> bool:
         """Whether a name is a story's id or prompt with nothing added."""
         key = _loose_key(name)
-        return name in self._by_id or (name,) in self._by_id_ending or bool(key and (key in self._by_loose_id or key in self._by_loose_text))
+        return (
+            name in self._by_id
+            or (name,) in self._by_id_ending
+            or bool(key and (key in self._by_loose_id or key in self._by_loose_text))
+        )
 
     def of_path(self, path: Path, name: str) -> tuple[str, int | None, int] | None:
         """For ids that are paths, find the story whose id shares the longest ending with this video's path.

@@ -24,7 +24,9 @@ _SEED_WORDS = TAKE_WORDS - {"v"}  # v2 is a version
 _LONG_NUMBER = re.compile(r"\d{7,}")  # a time or a seed: no size, step count or checkpoint is this long
 STORY_WORDS = frozenset({"prompt", "story", "case", "item", "task", "id", "idx", "index", "p", "video", "vid", "clip"})
 # Videos that differ in one of these are of different models, or parts of one video.
-_SETTING_WORDS = re.compile(r"cfg|guidance|scale|shift|steps?|ckpt|checkpoint|epoch|iter|lora|fps|part|scene|segment|chunk")
+_SETTING_WORDS = re.compile(
+    r"cfg|guidance|scale|shift|steps?|ckpt|checkpoint|epoch|iter|lora|fps|part|scene|segment|chunk"
+)
 
 NumberPosition = tuple[int, int]  # which part of the path, and which number in it
 
@@ -44,6 +46,7 @@ class Number(NamedTuple):
 
 class Match(NamedTuple):
     """A video with the story and seed that it is of."""
+
     entry: ListedVideo
     story: str
     seed: int | None
@@ -127,7 +130,7 @@ class NumberColumns:
                 self._values[position].add(number.text)
 
     def templates(self, placeholders: Mapping[NumberPosition, str]) -> list[str]:
-        """Return the first row's pieces, with these placeholders for their numbers and * for other numbers that vary."""
+        """Return the first row's pieces, with these placeholders for their numbers and * for others that vary."""
         templates = []
         for piece_index, piece in enumerate(self.rows[0].pieces):
             template, copied = "", 0
@@ -174,9 +177,6 @@ class NumberColumns:
             default=None,
         )
         return self.position_after("seed") or most_varying
-
-
-
 
 
 def refuse_if_settings(matches: Sequence[Match], options: str) -> None:

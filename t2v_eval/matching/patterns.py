@@ -81,7 +81,9 @@ class Pattern:
                 continue
             longest, regex_match = max(fits, key=lambda fit: fit[0].end - fit[0].start)
             other_stories = (
-                other.stories[0] for other, _ in fits if other.start != longest.start and other.stories != longest.stories
+                other.stories[0]
+                for other, _ in fits
+                if other.start != longest.start and other.stories != longest.stories
             )
             if rival := longest.rival or next(other_stories, None):
                 raise ambiguous(entry.path, [longest.stories[0], rival])

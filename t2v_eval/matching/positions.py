@@ -10,7 +10,15 @@ from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.matching.listing import ListedVideo
 from t2v_eval.matching.mentions import Mention, Mentions
-from t2v_eval.matching.numbers import STORY_WORDS, Match, Number, NumberColumns, NumberedVideo, NumberPosition, numbers_in
+from t2v_eval.matching.numbers import (
+    STORY_WORDS,
+    Match,
+    Number,
+    NumberColumns,
+    NumberedVideo,
+    NumberPosition,
+    numbers_in,
+)
 
 # The name of a folder that may stand for a story, and not for a model.
 _NUMBERED_FOLDER = re.compile(rf"(?:(?:{'|'.join(STORY_WORDS)}|sample(?=[-_ ]?0\d))[-_ ]?)?\d+(?:[-_ ].*)?", re.I)
@@ -77,6 +85,7 @@ def _next_numbers(entry: ListedVideo) -> set[tuple[int, ...]]:
 
 class _Numbering:
     """Finds which number in the names of one model's videos is the story's index, and matches the videos by it."""
+
     def __init__(
         self, entries: Sequence[ListedVideo], depth: int, prompts: Sequence[Prompt], mentions: Mentions
     ) -> None:
@@ -99,11 +108,15 @@ class _Numbering:
             for position, number in numbers.items():
                 if number.text.isdecimal() and number.word != "seed":
                     self._columns[position][index] = number
-        self._values = {position: {number.value for number in column.values()} for position, column in self._columns.items()}
+        self._values = {
+            position: {number.value for number in column.values()} for position, column in self._columns.items()
+        }
 
     def matches(self, first: int | None) -> Iterator[Match]:
-        """Yield a match for each video whose index is that of a story. `first` is the first story's number, if known."""
-        candidates = [position for position in sorted(self._columns) if min(self._values[position]) <= len(self._prompts)]
+        """Yield a match for each video whose index is a story's. `first` is the first story's number, if known."""
+        candidates = [
+            position for position in sorted(self._columns) if min(self._values[position]) <= len(self._prompts)
+        ]
         if not candidates:
             return
         confirmed = self._index_confirmed_by_prompts(candidates, first)
@@ -121,7 +134,9 @@ class _Numbering:
                 continue
             entry = self._entries[row_index]
             story = (self._prompts[number.value - first].id, entry.folders[: self._depth + model_depth])
-            pieces = ["" if depth < model_depth else piece for depth, piece in enumerate(self._table.rows[row_index].pieces)]
+            pieces = [
+                "" if depth < model_depth else piece for depth, piece in enumerate(self._table.rows[row_index].pieces)
+            ]
             stories.append(story)
             rows.append(NumberedVideo(entry, story, pieces))
             if model_depth == 0:  # the pieces are unchanged, so their numbers need not be found again
@@ -148,7 +163,9 @@ class _Numbering:
         if 2 * len(self._prompt_in_name) < len(self._entries):
             return None
         starts = (0, 1) if first is None else (first,)
-        counts = {(position, start): self._count_agreeing(position, start) for position in positions for start in starts}
+        counts = {
+            (position, start): self._count_agreeing(position, start) for position in positions for start in starts
+        }
         most = max(counts.values())
         if most < 0.9 * len(self._prompt_in_name):
             raise InputError(
@@ -179,7 +196,9 @@ class _Numbering:
         if all(self._value_by_row(position) == self._value_by_row(leader) for position in others):
             return leader
         width = self._padded_width
-        if width(leader) > 2 and all(position[0] == leader[0] and width(position) < width(leader) for position in others):
+        if width(leader) > 2 and all(
+            position[0] == leader[0] and width(position) < width(leader) for position in others
+        ):
             return leader  # an index is padded to sort, and a repeat after it is not
         varying = [position for position in positions if len(self._values[position]) > 1]
         count = len(self._prompts)
@@ -229,7 +248,9 @@ class _Numbering:
 
     def _padded_width(self, position: NumberPosition) -> int:
         """Return the width to which the numbers at this position are padded with zeros, or 1 if they are not."""
-        return max((len(number.text) for number in self._columns[position].values() if number.text[0] == "0"), default=1)
+        return max(
+            (len(number.text) for number in self._columns[position].values() if number.text[0] == "0"), default=1
+        )
 
     def _first_index(self, position: NumberPosition) -> int:
         return infer_first_index(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
+
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError
 from t2v_eval.matching.names import to_nfc

@@ -1,4 +1,4 @@
-"""The pictures that stories start from."""
+"""Locates the pictures that stories' videos start from."""
 
 from pathlib import Path
 
@@ -7,9 +7,9 @@ from t2v_eval.utils.files import sha256
 
 
 def with_first_frame(prompt: Prompt, folder: Path) -> Prompt:
-    """The story with its picture's whole path and hash. A relative path starts at `folder`.
+    """Return the prompt with its picture's absolute path and hash. A relative path starts at `folder`.
 
-    A picture that is not there is no fault yet, since videos made elsewhere can be scored without it.
+    A missing picture is no error yet, since videos made elsewhere can be scored without it.
     """
     if not prompt.image:
         return prompt

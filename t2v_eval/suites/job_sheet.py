@@ -1,4 +1,4 @@
-"""The job sheet for making videos elsewhere, and the names by which its clips are known again."""
+"""Writes the job sheet for making videos elsewhere, and parses the file names that it gives to the clips."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,6 +25,8 @@ class JobRow(NamedTuple):
 
 
 class StampedName(NamedTuple):
+    """The parts of a file name from a job sheet or a run: `SLUG.sSEED.STAMP.clipNofM`."""
+
     slug: str
     seed: int
     stamp: str  # a hash of the prompt that the video was made from
@@ -33,8 +35,11 @@ class StampedName(NamedTuple):
 
 
 def jobs_of(prompt: Prompt, texts: Sequence[str], seeds: Sequence[int]) -> Iterator[JobRow]:
-    """`texts` are those of the story's clips: one for the whole story, or one for each shot."""
-    lengths = [seconds_needed(prompt, shot.events) for shot in prompt.shots] if texts[1:] else [seconds_needed(prompt)]
+    """Yield a row for each clip and seed of a story. `texts` has one prompt for the whole story, or one per shot."""
+    if len(texts) > 1:
+        lengths = [seconds_needed(prompt, shot.events) for shot in prompt.shots]
+    else:
+        lengths = [seconds_needed(prompt)]
     for seed in seeds:
         for number, (text, seconds) in enumerate(zip(texts, lengths, strict=True), 1):
             name = f"{slug(prompt.id)}.s{seed}.{stamp_of(prompt)}.clip{number}of{len(texts)}.mp4"
@@ -42,10 +47,12 @@ def jobs_of(prompt: Prompt, texts: Sequence[str], seeds: Sequence[int]) -> Itera
 
 
 def stamp_of(prompt: Prompt) -> str:
+    """Return a short hash of a story's id and text, which shows in a file's name what the video was made from."""
     return digest(prompt.id, prompt.text)[:8]
 
 
 def read_stamped(name: str) -> StampedName | None:
+    """Parse a file name from a job sheet or a run, or return None for any other name."""
     if not (parts := _STAMPED.fullmatch(name) or _STAMPED_WITHOUT_DOTS.fullmatch(name)):
         return None
     clip, clips = (int(number) if number else None for number in parts.group(4, 5))
@@ -53,6 +60,6 @@ def read_stamped(name: str) -> StampedName | None:
 
 
 def split_shot(name: str) -> tuple[str, int | None]:
-    """A name without its shot, and that shot's number: `story_shot2_seed1` is ("story_seed1", 2)."""
+    """Split the shot's number off a name: `story_shot2_seed1` gives ("story_seed1", 2)."""
     parts = _SHOT.fullmatch(name)
     return (parts[1] + parts[3], int(parts[2])) if parts else (name, None)

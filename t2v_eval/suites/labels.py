@@ -67,7 +67,7 @@ class EventLabel(Record):
         return self.done is None and self.emotion is None
 
     def index_in(self, prompt: Prompt) -> int:
-        """Which of the prompt's events this is about. Raises `InputError` if the label does not fit the story."""
+        """Return the index of the prompt's event that this labels. Raises `InputError` unless exactly one fits."""
         events = prompt.events
         if self.of not in (None, len(events)) or (self.event or 0) >= len(events):
             raise InputError(f"{self.place}: the labels do not fit {prompt.id!r}, which has {len(events)} events.")
@@ -94,18 +94,18 @@ def _words(text: str) -> list[str]:
 
 
 def read_labels(path: Path) -> list[EventLabel]:
-    """The labels in a user's file. Rows that have none are left out, but blank cells in other rows are kept."""
+    """Read a user's file of labels. Rows without any label are skipped, but blank cells in other rows are kept."""
     table = read_table(path, _COLUMNS)
-    first = _first_event(table)
+    first = _first_event_number(table)
     numbers = sorted({int(field.partition("#")[2]) for field in table.fields if field.startswith(("label#", "event#"))})
     labels: dict[tuple[object, ...], EventLabel] = {}
     for row in table.rows:
         with table.at(row.place):
-            cells_of_row = list(_row_labels(row, first, numbers))
-            if all(fields.get("done") is None and fields.get("emotion") is None for fields in cells_of_row):
+            row_labels = list(_row_labels(row, first, numbers))
+            if all(fields.get("done") is None and fields.get("emotion") is None for fields in row_labels):
                 continue
-            for fields in cells_of_row:
-                label = EventLabel(**_video(row), **fields, place=f"{path}, {row.place}")
+            for fields in row_labels:
+                label = EventLabel(**_video_fields(row), **fields, place=f"{path}, {row.place}")
                 key = (
                     label.id,
                     label.file,
@@ -115,24 +115,26 @@ def read_labels(path: Path) -> list[EventLabel]:
                     label.event,
                     label.text,
                 )
-                labels[key] = _merged(labels[key], label) if key in labels else label
+                labels[key] = _merge_labels(labels[key], label) if key in labels else label
     if not labels:
         raise InputError(f"{path} holds no labels. Put 1 or 0 for each event in a column called 'labels'.")
     return list(labels.values())
 
 
-def _merged(earlier: EventLabel, later: EventLabel) -> EventLabel:
-    said = later.model_dump(exclude_none=True)
+def _merge_labels(earlier: EventLabel, later: EventLabel) -> EventLabel:
+    """Combine two labels of one event by one labeller. "unsure" gives way, and a contradiction raises `ValueError`."""
+    updates = later.model_dump(exclude_none=True)
     for name in ("done", "emotion"):
         before = getattr(earlier, name)
-        if said.get(name) == "unsure" and before is not None:
-            del said[name]
-        if before not in (None, "unsure") and said.get(name, before) != before:
+        if updates.get(name) == "unsure" and before is not None:
+            del updates[name]
+        if before not in (None, "unsure") and updates.get(name, before) != before:
             raise ValueError(f"it contradicts {earlier.place}; remove one, or add a 'labeller' column")
-    return earlier.model_copy(update=said)
+    return earlier.model_copy(update=updates)
 
 
-def _video(row: Row) -> dict[str, Any]:
+def _video_fields(row: Row) -> dict[str, Any]:
+    """Return the `EventLabel` fields that say which video a row is about, and who labelled it."""
     given = row.fields
     video: dict[str, Any] = {
         name: cells.text(given[name], f"the {name}") for name in ("id", "file", "model", "labeller") if name in given
@@ -147,58 +149,67 @@ def _video(row: Row) -> dict[str, Any]:
     return video
 
 
-def _first_event(table: Table) -> int:
-    """The number of the first event, 0 or 1, going by the headings or by a column called `event`."""
+def _first_event_number(table: Table) -> int:
+    """Return the number of the first event, 0 or 1, going by the headings or by a column called `event`."""
     if any(field.endswith("#0") for field in table.fields):
         return 0
     return 0 if any(cells.number(row.fields.get("event")) == 0 for row in table.rows) else 1
 
 
 def _row_labels(row: Row, first: int, numbers: list[int]) -> Iterator[dict[str, Any]]:
-    """`numbers` are those of the columns that hold one event's label each."""
+    """Yield the `EventLabel` fields for each event of a row, which has numbered columns, one event, or a list.
+
+    `first` is the first event's number, and `numbers` are those of the file's columns for one event each.
+    """
     fields = row.fields
     if groups := row.numbered():
-        yield from _in_columns({number: {} for number in numbers} | dict(groups), first, numbers)
+        yield from _labels_from_numbered_columns({number: {} for number in numbers} | dict(groups), first, numbers)
     elif fields.keys() & {"event", "event_index", "event_number"}:
-        yield _which_event(fields, first) | _answer(fields.get("label"), fields.get("emotion"))
+        yield _event_fields(fields, first) | _answer_fields(fields.get("label"), fields.get("emotion"))
         return
-    flags = _list(fields.get("label"))
+    flags = _split_labels(fields.get("label"))
     texts = cells.items(fields["events"]) if flags and "events" in fields else []
-    emotions = _list(fields.get("emotion"))
+    emotions = _split_labels(fields.get("emotion"))
     aligned = len(emotions) == len(flags) > 0 and (len(flags) > 1 or len(texts) < 2)
     if len(texts) not in (0, len(flags)) or (len(emotions) > 1 and not aligned):
         raise ValueError(f"it has {len(flags)} labels for {len(texts) or len(emotions)} events")
     for index, flag in enumerate(flags):
         event = texts[index] if texts else None
         text = event.get("text") if isinstance(event, dict) else event
-        yield {"event": index, "text": text, "of": len(flags)} | _answer(flag, emotions[index] if aligned else None)
+        yield {"event": index, "text": text, "of": len(flags)} | _answer_fields(
+            flag, emotions[index] if aligned else None
+        )
     if emotions and not aligned:
-        yield {"emotion": _seen(emotions[0])}
+        yield {"emotion": _parse_emotion(emotions[0])}
 
 
-def _in_columns(groups: dict[int, dict[str, Any]], first: int, numbers: list[int]) -> Iterator[dict[str, Any]]:
+def _labels_from_numbered_columns(
+    groups: dict[int, dict[str, Any]], first: int, numbers: list[int]
+) -> Iterator[dict[str, Any]]:
+    """Yield the `EventLabel` fields for each group of columns such as `label 2` and `emotion 2`."""
     columns = numbers[-1] + 1 - first if numbers else None
     for number, group in sorted(groups.items()):
         # `event 1` holds the label itself, unless `label 1` stands beside it.
         text = cells.prose(group["event"], "an event") if "event" in group and "label" in group else None
-        answer = _answer(group.get("label", group.get("event")), group.get("emotion"))
+        answer = _answer_fields(group.get("label", group.get("event")), group.get("emotion"))
         yield {"event": number - first, "text": text, "columns": columns if group else None} | answer
 
 
-def _which_event(fields: dict[str, Any], first: int) -> dict[str, Any]:
-    which: dict[str, Any] = {}
+def _event_fields(fields: dict[str, Any], first: int) -> dict[str, Any]:
+    """Return the `text` or the index `event`, from 0, by which a row of one event says which it is."""
+    event: dict[str, Any] = {}
     if "event" in fields and cells.number(fields["event"]) is None:
-        which["text"] = cells.prose(fields["event"], "the event")
+        event["text"] = cells.prose(fields["event"], "the event")
     for name, start in (("event", first), ("event_number", 1), ("event_index", 0)):
-        if name in fields and (name != "event" or "text" not in which):
-            which["event"] = cells.whole_number(fields[name], name) - start
-    if which.get("event", 0) < 0:
+        if name in fields and (name != "event" or "text" not in event):
+            event["event"] = cells.whole_number(fields[name], name) - start
+    if event.get("event", 0) < 0:
         raise ValueError("event_number counts from 1; call the column event_index to count from 0")
-    return which
+    return event
 
 
-def _list(value: Any) -> list[Any]:
-    """Labels in one cell: `[1, 0]`, `1,0`, `1 0`, `yes; no`. A gap between separators is a blank label."""
+def _split_labels(value: Any) -> list[Any]:
+    """Split a cell such as `[1, 0]`, `1,0`, `1 0` or `yes; no` into labels. A gap between separators is a blank."""
     value = cells.structure(value)
     if isinstance(value, list):
         return value
@@ -207,27 +218,30 @@ def _list(value: Any) -> list[Any]:
     if not isinstance(value, str) or value.lower() in (*_UNSURE, "not done", "no face"):
         return [value]
     value = value.strip("[]() ")
-    return [part.strip() for part in (re.split("[,;|\n]", value) if re.search("[,;|\n]", value) else value.split())]
+    parts = re.split("[,;|\n]", value) if re.search("[,;|\n]", value) else value.split()
+    return [part.strip() for part in parts]
 
 
-def _answer(label: Any, emotion: Any) -> dict[str, Any]:
-    """What two cells say of one event. The emotion may stand in the label's cell."""
-    if isinstance(label, str) and cells.is_blank(emotion) and _is_a_face(label):
+def _answer_fields(label: Any, emotion: Any) -> dict[str, Any]:
+    """Parse one event's label and emotion cells into `done` and `emotion`. The emotion may be in the label's cell."""
+    if isinstance(label, str) and cells.is_blank(emotion) and _is_emotion_label(label):
         label, emotion = None, label
-    return {"done": _done(label), "emotion": _seen(emotion)}
+    return {"done": _parse_done(label), "emotion": _parse_emotion(emotion)}
 
 
-def _is_a_face(word: str) -> bool:
+def _is_emotion_label(word: str) -> bool:
     return word.strip().lower() == "no face" or (len(word.split()) == 1 and bool(cells.emotions_in(word)))
 
 
-def _done(value: Any) -> bool | str | None:
+def _parse_done(value: Any) -> bool | str | None:
+    """Parse whether an event happened: True, False, "unsure", or None for a blank."""
     if str(value).strip().lower() in _UNSURE:
         return "unsure"
     return None if cells.is_blank(value) else cells.flag(value)
 
 
-def _seen(value: Any) -> str | None:
+def _parse_emotion(value: Any) -> str | None:
+    """Parse the emotion that was seen: its name, "no face", "unsure", or None for a blank."""
     word = str(value).strip().lower()
     if word in _UNSURE:
         return "unsure"

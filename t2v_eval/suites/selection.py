@@ -23,6 +23,8 @@ class SelectionOptions(TypedDict, total=False):
 
 
 class Selection(Record):
+    """Which of a suite's stories are asked for. `SelectionOptions` describes the fields."""
+
     model_config = ConfigDict(extra="forbid")
 
     tags: tuple[str, ...] = ()
@@ -35,99 +37,137 @@ class Selection(Record):
     @field_validator("tags", "ids", mode="before")
     @classmethod
     def _as_texts(cls, value: Any) -> list[str]:
-        several = isinstance(value, Iterable) and not isinstance(value, str)
-        return [] if value is None else [str(one) for one in (value if several else [value])]
+        if value is None:
+            return []
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return [str(member) for member in value]
+        return [str(value)]
 
     @staticmethod
     def of(options: SelectionOptions) -> "Selection":
-        if strange := options.keys() - Selection.model_fields.keys():
-            raise TypeError(f"unexpected keyword argument {min(strange)!r}")
+        """Build a selection from keyword arguments, with errors that name the command-line option."""
+        if unexpected := options.keys() - Selection.model_fields.keys():
+            raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
         try:
             return Selection.model_validate(options)
         except ValidationError as error:
-            fault = error.errors()[0]
-            option = str(fault["loc"][0]).replace("_", "-")
-            raise InputError(f"--{option} {fault['input']!r}: {fault['msg'].lower()}.") from None
+            problem = error.errors()[0]
+            option = str(problem["loc"][0]).replace("_", "-")
+            raise InputError(f"--{option} {problem['input']!r}: {problem['msg'].lower()}.") from None
 
     @property
     def narrows(self) -> bool:
+        """Whether any filter or sample is set."""
         return bool(self.tags or self.ids or self.max_events or self.sample)
 
     def __str__(self) -> str:
-        given = {"tag": ",".join(self.tags), "ids": ",".join(self.ids[:3]) + ",..." * (len(self.ids) > 3)}
+        """Return the selection as command-line options, with at most three ids."""
+        ids = self.ids if len(self.ids) <= 3 else (*self.ids[:3], "...")
+        given = {"tag": ",".join(self.tags), "ids": ",".join(ids)}
         numbers = {"max-events": self.max_events, "sample": self.sample, "sample-seed": self.sample_seed}
         return " ".join(f"--{option} {value}" for option, value in (given | numbers).items() if value)
 
     def check(self, prompts: Sequence[Prompt]) -> None:
         """Raise `InputError` for a tag or id that no story has, since the result would silently lack those."""
-        tags, ids = {tag for one in prompts for tag in one.tags}, {name for one in prompts for name in _names(one)}
-        folded = set(map(_folded, tags))
-        if strange := [tag for tag in _listed(self.tags, tags) if _folded(tag) not in folded]:
-            raise (
-                unknown("tag", strange[0], tags) if tags else InputError("These stories have no tags. Leave out --tag.")
-            )
-        if strange := [name for name in _listed(self.ids, ids) if name not in ids]:
-            raise unknown("story id", strange[0], ids)
+        known_tags, known_ids = _all_tags(prompts), _all_ids(prompts)
+        normalised_tags = set(map(_normalised_tag, known_tags))
+        for tag in _split_at_commas(self.tags, known_tags):
+            if not known_tags:
+                raise InputError("These stories have no tags. Leave out --tag.")
+            if _normalised_tag(tag) not in normalised_tags:
+                raise unknown("tag", tag, known_tags)
+        for name in _split_at_commas(self.ids, known_ids):
+            if name not in known_ids:
+                raise unknown("story id", name, known_ids)
 
     def pick(self, prompts: Sequence[Prompt]) -> list[Prompt]:
-        """The chosen stories, in their order. One that is left out by default comes back if it is asked for."""
-        tags = {_folded(tag) for tag in _listed(self.tags, {tag for one in prompts for tag in one.tags})}
-        ids = set(_listed(self.ids, {name for one in prompts for name in _names(one)}))
-        named = {tag for tag in tags if tag.startswith(LEFT_OUT)}
-        fitting = [
-            prompt
-            for prompt in prompts
-            for own in [set(map(_folded, prompt.tags))]
-            if (not tags or tags & own) and (not ids or ids.intersection(_names(prompt)))
-            if self.all or ids or not prompt.left_out or named & own
-            if len(prompt.required) <= (self.max_events or len(prompt.events))
-        ]
-        return self._sampled(fitting, self.sample) if self.sample else fitting
+        """Return the selected stories, in their order.
+
+        One that is left out by default is included with `all`, by its id, or by the tag that says why it is left out.
+        """
+        tags = {_normalised_tag(tag) for tag in _split_at_commas(self.tags, _all_tags(prompts))}
+        ids = set(_split_at_commas(self.ids, _all_ids(prompts)))
+        left_out_tags = {tag for tag in tags if tag.startswith(LEFT_OUT)}
+        selected = []
+        for prompt in prompts:
+            prompt_tags = set(map(_normalised_tag, prompt.tags))
+            if tags and tags.isdisjoint(prompt_tags):
+                continue
+            if ids and ids.isdisjoint(_id_and_pair(prompt)):
+                continue
+            if prompt.left_out and not (self.all or ids or left_out_tags & prompt_tags):
+                continue
+            if self.max_events and len(prompt.required) > self.max_events:
+                continue
+            selected.append(prompt)
+        return self._sample(selected, self.sample) if self.sample else selected
 
     def apply(self, suite: Suite) -> Suite:
-        """The suite with its choice made. It keeps the other stories, which a run may hold already."""
-        held = {prompt.id for prompt in suite.prompts}
-        drawn = self.pick([*suite.prompts, *(prompt for prompt in suite.told_only if prompt.id not in held)])
-        chosen = [prompt for prompt in drawn if prompt.id in held]
+        """Return the suite with the selected ids as `chosen`. It keeps the other stories, which a run may hold.
+
+        Stories that exist only in told mode take part in the draw, so that a sample is the same in both modes.
+        """
+        suite_ids = {prompt.id for prompt in suite.prompts}
+        drawn = self.pick([*suite.prompts, *(prompt for prompt in suite.told_only if prompt.id not in suite_ids)])
+        chosen = [prompt for prompt in drawn if prompt.id in suite_ids]
         if self.sample and len(chosen) < len(drawn):
             log.info("Of the %d stories that are drawn in both modes, %d can be implied.", len(drawn), len(chosen))
-        twins = Counter(prompt.twin.pair for prompt in chosen if prompt.twin and prompt.mode == "implied")
-        if self.tags and (alone := sum(count == 1 for count in twins.values())):
+        chosen_per_pair = Counter(prompt.twin.pair for prompt in chosen if prompt.twin and prompt.mode == "implied")
+        if self.tags and (alone := sum(count == 1 for count in chosen_per_pair.values())):
             log.warning(
                 "%d stories are chosen without their twins, and alone they can be passed by a stock ending. To rank "
                 "on twin pairs, choose by a tag that both twins have, such as a family's.",
                 alone,
             )
+        if not chosen and self.narrows:
+            raise InputError(f"No story of {suite.name} is chosen by {self}.")
         if not chosen:
             raise InputError(
-                f"No story of {suite.name} is chosen by {self}."
-                if self.narrows
-                else f"{suite.name} leaves out all its "
-                "stories by default, as unfit for a video. Add --all to take them."
+                f"{suite.name} leaves out all its stories by default, as unfit for a video. Add --all to take them."
             )
         return suite.model_copy(update={"chosen": frozenset(prompt.id for prompt in chosen)})
 
-    def _sampled(self, prompts: Sequence[Prompt], count: int) -> list[Prompt]:
-        """Twins are drawn together, so there may be one fewer. The draw goes by id, and not by the stories' order."""
+    def _sample(self, prompts: Sequence[Prompt], count: int) -> list[Prompt]:
+        """Draw `count` stories by a hash of their ids, whatever their order.
+
+        Twins are drawn together, so there may be one fewer, or a pair where `count` is 1.
+        """
         units = defaultdict(set)
         for prompt in prompts:
-            units[_names(prompt)[-1]].add(prompt.id)
+            units[prompt.twin.pair if prompt.twin else prompt.id].add(prompt.id)
+        order = sorted(units, key=lambda name: digest(self.sample_seed, name))
         drawn: set[str] = set()
-        for name in sorted(units, key=lambda name: digest(self.sample_seed, name)):
+        for name in order:
             if len(drawn) + len(units[name]) <= count:
                 drawn |= units[name]
-        drawn = drawn or units[min(units, key=lambda name: digest(self.sample_seed, name), default="")]
+        if order and not drawn:
+            drawn = units[order[0]]
         return [prompt for prompt in prompts if prompt.id in drawn]
 
 
-def _folded(tag: str) -> str:
+def _normalised_tag(tag: str) -> str:
     return tag.casefold().replace("_", "-")
 
 
-def _names(prompt: Prompt) -> list[str]:
+def _id_and_pair(prompt: Prompt) -> list[str]:
+    """Return the names by which `--ids` can select a story: its id and, for a twin, its pair's."""
     return [prompt.id, prompt.twin.pair] if prompt.twin else [prompt.id]
 
 
-def _listed(given: Iterable[str], known: set[str]) -> list[str]:
-    """The names, split at commas unless the comma is part of one."""
-    return [name for text in given for name in ([text] if text in known else map(str.strip, text.split(","))) if name]
+def _all_tags(prompts: Sequence[Prompt]) -> set[str]:
+    return {tag for prompt in prompts for tag in prompt.tags}
+
+
+def _all_ids(prompts: Sequence[Prompt]) -> set[str]:
+    return {name for prompt in prompts for name in _id_and_pair(prompt)}
+
+
+def _split_at_commas(given: Iterable[str], known: set[str]) -> list[str]:
+    """Split each text into names at its commas, unless it is itself a known name."""
+    names = []
+    for text in given:
+        if text in known:
+            names.append(text)
+        else:
+            names.extend(name.strip() for name in text.split(","))
+    return [name for name in names if name]

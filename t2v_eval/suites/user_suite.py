@@ -1,4 +1,4 @@
-"""Reads the user's own suite."""
+"""Reads the user's own suite file into prompts."""
 
 import difflib
 import re
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from t2v_eval.core import Prompt, Twin, digest
 from t2v_eval.errors import InputError
 from t2v_eval.sources.storyeval import file_stem
-from t2v_eval.suites.events import ABOUT_EVENT, Fields, add_marked_events, add_story_emotion, row_events
+from t2v_eval.suites.events import EVENT_ATTRIBUTES, Fields, add_marked_events, add_story_emotion, row_events
 from t2v_eval.suites.first_frames import with_first_frame
 from t2v_eval.suites.prose import read_prose, with_expressions
 from t2v_eval.tables import cells
@@ -18,47 +18,14 @@ from t2v_eval.utils import log
 from t2v_eval.utils.files import readable
 from t2v_eval.video.kinds import without_suffix
 
-
-def twin_of(fields: dict[str, Any]) -> Twin | None:
-    """From `twin: {pair, belief}`, or from the two columns `twin` and `belief`."""
-    twin = cells.structure(fields.get("twin"))
-    if cells.is_blank(twin):
-        return None
-    pair, belief = (twin.get("pair"), twin.get("belief")) if isinstance(twin, dict) else (twin, fields.get("belief"))
-    word = plain(str(belief)).removesuffix("_belief")
-    if cells.is_blank(belief) or not cells.is_flag(word):
-        raise ValueError("a twin needs a 'belief' of true or false; if the stories are no twins, rename that column")
-    return Twin(pair=cells.text(pair, "the twin's pair"), belief="true" if cells.flag(word) else "false")
-
-
-def paired(prompts: list[Prompt], table: Table, places: dict[str, str]) -> list[Prompt]:
-    """The stories, with one name for each pair. Twins may name their pair, or each the other's id."""
-    named = {prompt.id: prompt.twin.pair for prompt in prompts if prompt.twin}
-    taken: dict[Twin, str] = {}
-    result = []
-    for prompt in prompts:
-        if twin := prompt.twin:
-            if named.get(twin.pair) == prompt.id:
-                twin = twin.model_copy(update={"pair": min(twin.pair, prompt.id)})
-            with table.at(places[prompt.id]):
-                if taken.setdefault(twin, prompt.id) != prompt.id:
-                    raise ValueError(
-                        f"the pair {twin.pair!r} has its {twin.belief}-belief twin at {places[taken[twin]]} already; "
-                        "a pair is one story of each belief"
-                    )
-            prompt = prompt.model_copy(update={"twin": twin})
-        result.append(prompt)
-    return result
-
-
 MAX_EVENTS = 500
 MAX_ID = 1000
 MAX_NAME_BYTES = 240  # a file's name holds 255, with its seed and extension
 
 ID_HEADINGS = ("story_id", "prompt_id", "video_id", "clip_id", "uid")
 FILE_HEADINGS = ("file_name", "video_file", "video_path", "video_name", "video", "clip", "path")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_STRUCTURES = ("shots", "twin_events", "questions", "story")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_STRUCTURED_FIELDS = ("shots", "twin_events", "questions", "story")
 _COLUMNS = Columns(
     "prompts",
     {
@@ -70,17 +37,17 @@ _COLUMNS = Columns(
         "events": ("event_list", "key_events", "expected_events"),
         "event": ("event_text", "event_description", "step"),
         "order": ("event_index", "event_number", "event_no", "event_order"),
-        **ABOUT_EVENT,
+        **EVENT_ATTRIBUTES,
         "tags": ("tag", "class", "classes", "category", "categories", "dimension", "topic"),
         "twin": ("twin_of", "twin_pair", "pair", "pair_id", "twin_id"),
         "image": ("first_frame", "image_path", "start_image", "init_image"),
         "belief": ("twin_belief",),
-        **dict.fromkeys(("source", "short", "mode", "group", "seconds", *_STRUCTURES), ()),
+        **dict.fromkeys(("source", "short", "mode", "group", "seconds", *_STRUCTURED_FIELDS), ()),
         **dict.fromkeys(("prose", "read_by", "image_sha256"), ()),  # in a run's own copy of its suite
     },
     main="prompt",
     needs=("prompt", "story"),
-    numbered=("event", *ABOUT_EVENT),
+    numbered=("event", *EVENT_ATTRIBUTES),
     may_nest=True,
 )
 
@@ -94,15 +61,16 @@ class _StoryRows(NamedTuple):
 
 
 def read_suite(path: Path) -> list[Prompt]:
+    """Read a suite file of any supported format. Raises an `InputError` that names the line of any mistake."""
     table = read_table(path, _COLUMNS)
     _refuse_mistyped_events(table)
     _refuse_unused_endings(table)
     _refuse_comma_lists(table)
     prompts: list[Prompt] = []
     places: dict[str, str] = {}
-    for number, entry in enumerate(_entries(table)):
+    for number, entry in enumerate(_rows_by_story(table)):
         with table.at(entry.row.place):
-            prompt = _prompt(entry, {"name": readable(path.stem), "id": entry.id or str(number)})
+            prompt = _build_prompt(entry, {"name": readable(path.stem), "id": entry.id or str(number)})
             if prompt.id in places and entry.id:
                 raise ValueError(f"the id {prompt.id!r} is used at {places[prompt.id]} too; give each story its own")
         if prompt.id in places:
@@ -111,11 +79,11 @@ def read_suite(path: Path) -> list[Prompt]:
         prompts.append(with_first_frame(prompt, path.parent))
     if table.ignored:
         log.info("%s: not used: %s", path.name, ", ".join(sorted(table.ignored)[:20]))
-    return paired(prompts, table, places)
+    return _with_common_pair_names(prompts, table, places)
 
 
-def _entries(table: Table) -> list[_StoryRows]:
-    """The rows grouped by story. With one row per event, later rows repeat its id or prompt, or leave both blank."""
+def _rows_by_story(table: Table) -> list[_StoryRows]:
+    """Group the rows by story. With one row per event, later rows repeat its id or prompt, or leave both blank."""
     entries: list[_StoryRows] = []
     by_id: dict[str | None, _StoryRows] = {}
     for row in table.rows:
@@ -127,7 +95,8 @@ def _entries(table: Table) -> list[_StoryRows]:
             order = cells.whole_number(fields["order"], "the event's number") if "order" in fields else 0
             events = [(order, event) for event in row_events(row)]
             text = cells.prose(fields.get("prompt", ""), "the prompt")
-            earlier = by_id.get(identifier) if identifier else entries[-1] if entries else None
+            previous = entries[-1] if entries else None
+            earlier = by_id.get(identifier) if identifier else previous
             if "event" in fields and earlier and text in ("", earlier.row.fields["prompt"]):
                 if events == earlier.events[-1:]:
                     raise ValueError("it repeats the story's last event; remove it, or number the events under 'order'")
@@ -142,20 +111,25 @@ def _entries(table: Table) -> list[_StoryRows]:
 
 
 def _stated_id(fields: dict[str, Any]) -> str | None:
-    name = next(filter(fields.__contains__, ("id", "key", "file", "name")), None)
-    if name is None:
+    """Return the story's id from the first of the fields `id`, `key`, `file` and `name` that a row has, or None."""
+    field = next((name for name in ("id", "key", "file", "name") if name in fields), None)
+    if field is None:
         return None
-    identifier = cells.text(fields[name], "the id")
-    if len(identifier) > MAX_ID or _CONTROL.search(identifier):
+    identifier = cells.text(fields[field], "the id")
+    if len(identifier) > MAX_ID or _CONTROL_CHARACTER.search(identifier):
         raise ValueError(f"an id must be one line of at most {MAX_ID:,} characters")
-    return (
-        identifier
-        if name == "id"
-        else without_suffix(PureWindowsPath(identifier).name if name == "file" else identifier)
-    )
+    if field == "id":
+        return identifier
+    if field == "file":
+        identifier = PureWindowsPath(identifier).name
+    return without_suffix(identifier)
 
 
-def _prompt(entry: _StoryRows, source: dict[str, str]) -> Prompt:
+def _build_prompt(entry: _StoryRows, source: dict[str, str]) -> Prompt:
+    """Build a story's prompt from its rows, deriving events from its text if it lists none.
+
+    `source` is used if the row has no source of its own.
+    """
     fields = entry.row.fields
     text = fields["prompt"]
     events = [event for _, event in sorted(entry.events, key=lambda pair: pair[0])]
@@ -163,7 +137,7 @@ def _prompt(entry: _StoryRows, source: dict[str, str]) -> Prompt:
     if not events:
         derived, shots = read_prose(text)
         events = [event.as_dict() | {"kind": event.kind} for event in derived]
-        given = {name: str(fields[name]) for name in ABOUT_EVENT if name in fields}
+        given = {name: str(fields[name]) for name in EVENT_ATTRIBUTES if name in fields}
         # The user's own shots go by the numbers of these events, so no model may list others.
         from_prose = {} if "shots" in fields else {"prose": digest(text, given), "shots": shots}
     add_story_emotion(events, fields)
@@ -173,29 +147,29 @@ def _prompt(entry: _StoryRows, source: dict[str, str]) -> Prompt:
     if len(events) > MAX_EVENTS:
         raise ValueError(f"it has {len(events):,} events; the limit is {MAX_EVENTS}")
     values = {
-        "id": entry.id or _id_from(text) or f"prompt_{source['id']}",
+        "id": entry.id or _id_from_text(text) or f"prompt_{source['id']}",
         "prompt": text,
         "events": events,
-        "source": _source(fields.get("source")) or source,
-        "twin": twin_of(fields),
+        "source": _parse_source(fields.get("source")) or source,
+        "twin": _parse_twin(fields),
         **from_prose,
     }
     for name, value in fields.items():
-        if name in _STRUCTURES and not cells.is_blank(value):
+        if name in _STRUCTURED_FIELDS and not cells.is_blank(value):
             values[name] = cells.structure(value)
         elif name in ("short", "group", "mode", "image") and not cells.is_blank(value):
             values[name] = cells.text(value, name).lower() if name == "mode" else cells.text(value, name)
         elif name == "seconds" and not cells.is_blank(value):
             values[name] = cells.seconds(value)
         elif name == "tags":
-            values[name] = _tags(value)
+            values[name] = _parse_tags(value)
     prompt = Prompt.model_validate(values)
     _check_references(prompt)
-    return prompt if prompt.story else _completed(prompt)
+    return prompt if prompt.story else _with_expressions_and_length(prompt)
 
 
-def _completed(prompt: Prompt) -> Prompt:
-    """The story with its expressions marked, and with the length that its times give."""
+def _with_expressions_and_length(prompt: Prompt) -> Prompt:
+    """Mark a prompt's expressions and, if it gives no length, take that from its shots' or events' times."""
     events, shots = with_expressions(prompt.events, prompt.shots)
     seconds = prompt.seconds
     if not seconds and shots and all(shot.seconds for shot in shots):
@@ -205,14 +179,14 @@ def _completed(prompt: Prompt) -> Prompt:
     return prompt.model_copy(update={"events": tuple(events), "shots": tuple(shots), "seconds": seconds})
 
 
-def _id_from(text: str) -> str:
-    """StoryEval's name for the prompt or, if that cannot name a file, its start and a hash."""
+def _id_from_text(text: str) -> str:
+    """Return StoryEval's file name for a prompt or, if that is too long for a file, its start and a hash."""
     stem = file_stem(text)
     return stem if len(stem.encode()) <= MAX_NAME_BYTES else f"{stem[:16]}_{digest(text)[:8]}"
 
 
-def _source(value: Any) -> dict[str, str] | None:
-    """The `source` cell if it is in our format, else None: users' files have columns of this name for other ends."""
+def _parse_source(value: Any) -> dict[str, str] | None:
+    """Parse a `source` cell that is in our format, or return None: users' files use this heading for other things."""
     if isinstance(value, str) and value.startswith("{"):
         value = cells.structure(value)
     if isinstance(value, dict) and {"name", "id"} <= value.keys():
@@ -220,14 +194,51 @@ def _source(value: Any) -> dict[str, str] | None:
     return None
 
 
-def _tags(value: Any) -> list[str]:
+def _parse_tags(value: Any) -> list[str]:
+    """Split a cell into tags, at commas if it has no other separator."""
     listed = cells.items(value)
     if listed == [value] and isinstance(value, str):
         listed = value.split(",")
     return [cells.text(tag, "a tag") for tag in listed if not cells.is_blank(tag)]
 
 
+def _parse_twin(fields: dict[str, Any]) -> Twin | None:
+    """Parse a row's twin from `twin: {pair, belief}`, or from the two columns `twin` and `belief`."""
+    twin = cells.structure(fields.get("twin"))
+    if cells.is_blank(twin):
+        return None
+    pair, belief = (twin.get("pair"), twin.get("belief")) if isinstance(twin, dict) else (twin, fields.get("belief"))
+    word = plain(str(belief)).removesuffix("_belief")
+    if cells.is_blank(belief) or not cells.is_flag(word):
+        raise ValueError("a twin needs a 'belief' of true or false; if the stories are no twins, rename that column")
+    return Twin(pair=cells.text(pair, "the twin's pair"), belief="true" if cells.flag(word) else "false")
+
+
+def _with_common_pair_names(prompts: list[Prompt], table: Table, places: dict[str, str]) -> list[Prompt]:
+    """Give one pair name to twins that each name the other's id, and refuse a pair with the same belief twice.
+
+    `places` has each story's place in the file, by its id.
+    """
+    pair_by_id = {prompt.id: prompt.twin.pair for prompt in prompts if prompt.twin}
+    id_by_twin: dict[Twin, str] = {}
+    renamed = []
+    for prompt in prompts:
+        if twin := prompt.twin:
+            if pair_by_id.get(twin.pair) == prompt.id:
+                twin = twin.model_copy(update={"pair": min(twin.pair, prompt.id)})
+            with table.at(places[prompt.id]):
+                if id_by_twin.setdefault(twin, prompt.id) != prompt.id:
+                    raise ValueError(
+                        f"the pair {twin.pair!r} has its {twin.belief}-belief twin at {places[id_by_twin[twin]]} "
+                        "already; a pair is one story of each belief"
+                    )
+            prompt = prompt.model_copy(update={"twin": twin})
+        renamed.append(prompt)
+    return renamed
+
+
 def _check_references(prompt: Prompt) -> None:
+    """Raise `ValueError` if a prompt refers to an event or beat that it lacks, or an answer is not an option."""
     count = len(prompt.events)
     causes = [index for event in prompt.events for index in (event.cause, event.during) if index is not None]
     for index in (*causes, *(index for shot in prompt.shots for index in shot.events)):
@@ -243,16 +254,19 @@ def _check_references(prompt: Prompt) -> None:
 
 def _refuse_mistyped_events(table: Table) -> None:
     """Refuse an unrecognised heading that resembles "events", since derived events would replace those under it."""
+    has_events = any(field.startswith("event") for field in table.fields)
     for heading in sorted(table.ignored):
         name = re.sub(r"[\d_]+$", "", plain(heading))
-        alike = difflib.get_close_matches(name, ("events", "event"), cutoff=0.8)
-        stated = (field.startswith("event") for field in table.fields)
-        if not any(stated) if "event" in name else alike:
+        if "event" in name:
+            may_hold_events = not has_events
+        else:
+            may_hold_events = bool(difflib.get_close_matches(name, ("events", "event"), cutoff=0.8))
+        if may_hold_events:
             raise InputError(f"{table.path}: if {heading!r} holds events, call it 'events'; if not, rename it.")
 
 
 def _refuse_unused_endings(table: Table) -> None:
-    """Without its ending, a story would be scored on its set-up alone."""
+    """Refuse an unused column such as "outcome" in a file without events: stories would be scored on set-up alone."""
     for heading in sorted(table.ignored):
         has_events = any(field.startswith(("event", "withheld")) for field in table.fields)
         if plain(heading) in ("ground_truth", "outcome", "expected_outcome") and not has_events:
@@ -264,10 +278,10 @@ def _refuse_unused_endings(table: Table) -> None:
 
 def _refuse_comma_lists(table: Table) -> None:
     """Refuse a comma in a cell of events if no cell has a separator: it may be one, or be part of a sentence."""
-    typed = [(row, cell) for row in table.rows if isinstance(cell := row.fields.get("events"), str)]
-    if any(cell.startswith("[") or re.search(r"[\n|;>\u2192]|^\(?1[.)]\s", cell) for _, cell in typed):
+    text_cells = [(row, cell) for row in table.rows if isinstance(cell := row.fields.get("events"), str)]
+    if any(cell.startswith("[") or re.search(r"[\n|;>\u2192]|^\(?1[.)]\s", cell) for _, cell in text_cells):
         return
-    for row, cell in typed:
+    for row, cell in text_cells:
         if "," in cell and ". " not in cell:
             raise InputError(
                 f"{table.path}, {row.place}: is {cell[:80]!r} one event or several? Put | between events, "

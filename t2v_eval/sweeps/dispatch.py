@@ -2,33 +2,46 @@
 
 import time
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from typing import Literal, Protocol, cast
+from typing import Literal, Protocol
 
 from t2v_eval.engine.progress import ProgressMeter
 from t2v_eval.runs.store import write_record
+from t2v_eval.sweeps.local import LocalWorkers
+from t2v_eval.sweeps.ray import RayWorkers
+from t2v_eval.sweeps.slurm import SlurmWorkers
 from t2v_eval.sweeps.spec import Resources, Sweep
 from t2v_eval.sweeps.tasks import StageTasks
 from t2v_eval.utils import log
 
-LAUNCHES = 3
+MAX_LAUNCHES = 3
 
 
 class Workers(Protocol):
-    """One command's workers. local.py, slurm.py and ray.py each have a class of this name."""
+    """An executor's workers for one command: `LocalWorkers`, `SlurmWorkers` or `RayWorkers`."""
 
-    def check(self) -> None: ...
+    def check(self) -> None:
+        """Raise `InputError` if the executor cannot be used here."""
 
-    def launch(self, resources: Resources, file: Path, most: int, tick: Callable[[], None]) -> list[list[str] | None]:
-        """Run up to `most` supervisors on the tasks in `file`. For each: its problems, or None if it was lost."""
+    def launch(
+        self, resources: Resources, file: Path, max_workers: int, tick: Callable[[], None]
+    ) -> list[list[str] | None]:
+        """Run the tasks in `file` on up to `max_workers` workers, calling `tick` now and then until all have ended.
+
+        Returns each worker's problems, or None for one that was lost.
+        """
 
     def close(self) -> None:
         """End the workers that have stayed for another round."""
 
 
-def workers_of(sweep: Sweep) -> Workers:
-    return cast("Workers", import_module(f"t2v_eval.sweeps.{sweep.executor}").Workers(sweep))
+def create_workers(sweep: Sweep) -> Workers:
+    """Return the workers of the sweep's executor. None is started yet."""
+    if sweep.executor == "slurm":
+        return SlurmWorkers()
+    if sweep.executor == "ray":
+        return RayWorkers(sweep)
+    return LocalWorkers(sweep)
 
 
 def dispatch(
@@ -37,21 +50,24 @@ def dispatch(
     stage: Literal["generate", "score"],
     tasks: StageTasks,
     videos: int,
-    count: Callable[[], int],
+    count_done: Callable[[], int],
 ) -> None:
-    """Run a stage's tasks. `videos` is the total, and `count` grows by one with each done."""
+    """Run a stage's tasks on the workers with a progress meter, launching again if any worker is lost.
+
+    `videos` is how many there are to do, and `count_done()` grows by one with each that is done.
+    """
     file = tasks.out / "logs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{tasks.attempt[:6]}" / f"{stage}.json"
     write_record(file, tasks)
     log.info("Starting workers to %s %d videos. Logs: %s", stage, videos, file.parent)
     with ProgressMeter(stage.capitalize(), videos) as meter:
-        tick = _Ticker(meter, count)
-        for _ in range(LAUNCHES):
-            endings = workers.launch(resources, file, videos, tick)
-            for problem in dict.fromkeys(problem for ending in endings for problem in ending or ()):
+        tick = _Ticker(meter, count_done)
+        for _ in range(MAX_LAUNCHES):
+            outcomes = workers.launch(resources, file, videos, tick)
+            for problem in dict.fromkeys(problem for problems in outcomes for problem in problems or ()):
                 log.warning("%s", problem)
-            if None not in endings:
+            if None not in outcomes:
                 break
-            log.warning("%d of the workers were lost.", endings.count(None))
+            log.warning("%d of the workers were lost.", outcomes.count(None))
         tick(now=True)
 
 

@@ -22,53 +22,67 @@ class RequestedRun(NamedTuple):
     suite: Suite
 
 
-def folders_of(cells: Sequence[RequestedRun], out: Path) -> list[Path]:
-    """A folder for each cell. One whose label has a run of other videos gets that run, which then refuses it."""
+def assign_run_folders(requests: Sequence[RequestedRun], out: Path) -> list[Path]:
+    """Return a folder in `out` for each requested run: the best-fitting existing run, or else a new folder.
+
+    A request whose label belongs to a run of other videos gets that run, which then refuses it.
+    """
     unclaimed = {file.parent: read_manifest(file.parent) for file in sorted(out.glob(f"*/{MANIFEST}"))}
     taken = set(unclaimed)
-    found: dict[int, Path] = {}
-    for fits in (_is_same_in_all, _has_same_videos, _has_same_label):
-        for number, cell in enumerate(cells):
-            if number in found:
+    folders: dict[int, Path] = {}
+    for is_match in (_has_same_videos_and_names, _has_same_videos, _has_same_label):
+        for number, requested in enumerate(requests):
+            if number in folders:
                 continue
-            if folder := next((path for path, held in unclaimed.items() if fits(cell, held)), None):
-                found[number] = folder
+            if folder := next((path for path, manifest in unclaimed.items() if is_match(requested, manifest)), None):
+                folders[number] = folder
                 del unclaimed[folder]
-    for number, cell in enumerate(cells):
-        if number not in found:
-            _refuse_if_bought_twice(cell, cells)
-            found[number] = _new_folder(cell, out, taken)
-    return [found[number] for number in range(len(cells))]
+    for number, requested in enumerate(requests):
+        if number not in folders:
+            _refuse_if_bought_twice(requested, requests)
+            folders[number] = _new_folder(requested, out, taken)
+    return [folders[number] for number in range(len(requests))]
 
 
-def _is_same_in_all(cell: RequestedRun, held: Manifest) -> bool:
-    return _has_same_videos(cell, held) and held.suite == cell.suite.name and held.model == cell.label
+def _has_same_videos_and_names(requested: RequestedRun, manifest: Manifest) -> bool:
+    return (
+        _has_same_videos(requested, manifest)
+        and manifest.suite == requested.suite.name
+        and manifest.model == requested.label
+    )
 
 
-def _has_same_videos(cell: RequestedRun, held: Manifest) -> bool:
-    suite, generator = cell.suite, cell.generator
-    if not (held.generator and is_same_suite(held, suite.name, suite.content)):
+def _has_same_videos(requested: RequestedRun, manifest: Manifest) -> bool:
+    """Whether an existing run has the requested suite, generator and settings, whatever its label."""
+    suite, generator = requested.suite, requested.generator
+    if not (manifest.generator and is_same_suite(manifest, suite.name, suite.content)):
         return False
     if isinstance(generator, StandIn):
-        return generator.may_have_made(held.generator)
-    return held.generator.name == generator.info.name and not changed_settings(held.generator, generator.info)
+        return generator.may_have_made(manifest.generator)
+    return manifest.generator.name == generator.info.name and not changed_settings(manifest.generator, generator.info)
 
 
-def _has_same_label(cell: RequestedRun, held: Manifest) -> bool:
-    return held.model == cell.label and is_same_suite(held, cell.suite.name, cell.suite.content)
+def _has_same_label(requested: RequestedRun, manifest: Manifest) -> bool:
+    return manifest.model == requested.label and is_same_suite(manifest, requested.suite.name, requested.suite.content)
 
 
-def _refuse_if_bought_twice(cell: RequestedRun, cells: Sequence[RequestedRun]) -> None:
-    for other in cells:
-        if cell.generator.paid and other.label != cell.label and other.generator.info == cell.generator.info:
+def _refuse_if_bought_twice(requested: RequestedRun, requests: Sequence[RequestedRun]) -> None:
+    """Raise `InputError` if a paid model is in the sweep under two labels with the same settings."""
+    for other in requests:
+        if (
+            requested.generator.paid
+            and other.label != requested.label
+            and other.generator.info == requested.generator.info
+        ):
             raise InputError(
-                f"The models {cell.label!r} and {other.label!r} differ in nothing that changes a video, so each video "
-                "would be bought twice. Keep one. For more samples, add seeds."
+                f"The models {requested.label!r} and {other.label!r} differ in nothing that changes a video, so each "
+                "video would be bought twice. Keep one. For more samples, add seeds."
             )
 
 
-def _new_folder(cell: RequestedRun, out: Path, taken: set[Path]) -> Path:
-    name = f"{slug(cell.label)}_{slug(cell.suite.name)}_{digest(cell.label, cell.suite.name)[:6]}"
+def _new_folder(requested: RequestedRun, out: Path, taken: set[Path]) -> Path:
+    """Return a path for a new run, named after its label and suite, that is not among those `taken`."""
+    name = f"{slug(requested.label)}_{slug(requested.suite.name)}_{digest(requested.label, requested.suite.name)[:6]}"
     folder, number = out / name, 1
     while folder in taken:  # by a run that once had this label
         number += 1

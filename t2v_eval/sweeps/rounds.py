@@ -1,6 +1,7 @@
 """Runs a sweep in rounds of generating and judging, until its comparisons are settled."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from t2v_eval.core import Record, RunResult, Stopping
@@ -18,7 +19,7 @@ from t2v_eval.sweeps.stopping import Standing, State, going_on, rounds_of, stand
 from t2v_eval.utils import log
 
 _FILE = "comparisons.json"
-MOST_FAILED = 0.1  # of a run's videos. With more, something is wrong, and the next round would go the same way
+MAX_FAILED_SHARE = 0.1  # of a run's videos. With more, something is wrong, and the next round would go the same way
 
 
 class ComparisonStatus(Record):
@@ -48,12 +49,16 @@ class _Comparisons(Record):
 
 
 def read_comparisons(folder: Path) -> tuple[ComparisonStatus, ...]:
-    held = read_record(folder / _FILE, _Comparisons)
-    return held.comparisons if held else ()
+    """Return the comparisons that a sweep stored after its last round, if any."""
+    stored = read_record(folder / _FILE, _Comparisons)
+    return stored.comparisons if stored else ()
 
 
 def forget_stopping(folder: Path, runs: Sequence[Run]) -> None:
-    """Once runs hold the full study, its size no longer depends on its results, and the usual statistics apply."""
+    """Remove the record of early stopping from runs that now hold the full study, and then the stored comparisons.
+
+    The size of such a run no longer depends on its results, so the usual statistics apply.
+    """
     stopped = [(run, stopping) for run in runs if (stopping := read_stopping(run.path))]
     for run, stopping in stopped:
         is_full = len({prompt.cluster for prompt in run.prompts}) >= stopping.looks[-1]
@@ -64,31 +69,32 @@ def forget_stopping(folder: Path, runs: Sequence[Run]) -> None:
 
 
 def studies_of(sweep: Sweep, coordinator: Coordinator) -> list["Study"]:
-    suites = dict.fromkeys(job.run.manifest.suite for job in coordinator.jobs)
-    return [
-        Study(
-            sweep,
-            [job for job in coordinator.jobs if job.run.manifest.suite == suite],
-            next((run for run in coordinator.finished_runs if run.manifest.suite == suite), None),
-        )
-        for suite in suites
-    ]
+    """Return a study for each of the sweep's suites."""
+    studies = []
+    for suite in dict.fromkeys(job.run.manifest.suite for job in coordinator.jobs):
+        jobs = [job for job in coordinator.jobs if job.run.manifest.suite == suite]
+        baseline = next((run for run in coordinator.finished_runs if run.manifest.suite == suite), None)
+        studies.append(Study(sweep, jobs, baseline))
+    return studies
 
 
 def run_rounds(studies: Sequence["Study"], coordinator: Coordinator, folder: Path) -> int:
-    """Return how many videos are unfinished."""
+    """Generate and judge round by round until no comparison is open, and return how many videos are unfinished.
+
+    An incomplete round ends it early, and decides nothing.
+    """
     if read_comparisons(folder) == ():
-        _write(folder, studies)
+        _write_comparisons(folder, studies)
     while True:
         coordinator.jobs = [job for study in studies for job in study.begin_round()]
         unfinished = coordinator.generate() + coordinator.score()
-        results = [[coordinator.result_of(run) for run in study.runs] for study in studies]
+        results_by_study = [[coordinator.result_of(run) for run in study.runs] for study in studies]
         made_here = {job.run.path for job in coordinator.jobs}
-        if any(_is_incomplete(result, result.folder in made_here) for own in results for result in own):
+        if any(_is_incomplete(result, result.folder in made_here) for result in chain(*results_by_study)):
             log.warning("The round is not complete, so nothing is decided on it. The same command goes on.")
             return max(unfinished, 1)
-        goes_on = [study.decide(own) for study, own in zip(studies, results, strict=True)]
-        _write(folder, studies)
+        goes_on = [study.decide(study_results) for study, study_results in zip(studies, results_by_study, strict=True)]
+        _write_comparisons(folder, studies)
         comparisons = read_comparisons(folder)
         if not any(goes_on):
             for comparison in comparisons:
@@ -98,72 +104,83 @@ def run_rounds(studies: Sequence["Study"], coordinator: Coordinator, folder: Pat
         log.info("%d of the %d comparisons are open. Starting another round.", still_open, len(comparisons))
 
 
-def _write(folder: Path, studies: Sequence["Study"]) -> None:
+def _write_comparisons(folder: Path, studies: Sequence["Study"]) -> None:
     comparisons = tuple(comparison for study in studies for comparison in study.comparisons())
     write_record(folder / _FILE, _Comparisons(comparisons=comparisons))
 
 
 def _is_incomplete(result: RunResult, is_made_here: bool) -> bool:
-    """Whether some video has not had its turn, or so many have failed that the rest would mislead."""
+    """Whether some video still waits to be made or judged, or so many have failed that the rest would mislead."""
     waiting = any(
         video.status == "missing" and (is_made_here or (video.file and video.file.exists())) for video in result.videos
     )
-    return waiting or result.counts["failed"] > MOST_FAILED * len(result.videos)
+    return waiting or result.counts["failed"] > MAX_FAILED_SHARE * len(result.videos)
 
 
 class Study:
-    """The models of a sweep on one suite. Its whole state is the stories that their runs hold."""
+    """The comparison of a sweep's models on one suite, in rounds. It resumes from the stories that their runs hold."""
 
     def __init__(self, sweep: Sweep, jobs: Sequence[GenerateJob], finished: Run | None) -> None:
         """`finished` is a baseline that is not among the sweep's models, and so makes no video."""
-        self._jobs, self._finished = list(jobs), [finished] if finished else []
-        self.runs = [job.run for job in jobs] + self._finished
+        self._jobs, self._finished_runs = list(jobs), [finished] if finished else []
+        self.runs = [job.run for job in jobs] + self._finished_runs
         self._suite, prompts = self.runs[0].manifest.suite, jobs[0].stories
         self._rounds = rounds_of(prompts, sweep.sample_seed)
         labels = [job.label for job in jobs]
-        self._names = labels + [run.manifest.model for run in self._finished]
-        self._baseline = len(jobs) if finished else labels.index(sweep.baseline) if sweep.baseline in labels else None
+        self._names = labels + [run.manifest.model for run in self._finished_runs]
+        self._baseline: int | None = None  # its index in `runs`
+        if finished:
+            self._baseline = len(jobs)
+        elif sweep.baseline in labels:
+            self._baseline = labels.index(sweep.baseline)
         self._check(sweep, finished)
         baseline = None if self._baseline is None else self.runs[self._baseline].path.name
         self._stopping = Stopping(
             looks=self._rounds.looks, metric=ranked_metric(prompts), margin=sweep.margin, baseline=baseline
         )
-        held = [self._rounds_held(job, sweep.seeds) for job in jobs]
-        last = len(self._rounds.looks)
-        self._is_fixed = [
-            count == last and not read_stopping(job.run.path) for job, count in zip(jobs, held, strict=True)
+        rounds_asked = [self._rounds_already_asked(job, sweep.seeds) for job in jobs]
+        total_rounds = len(self._rounds.looks)
+        # A run that was made in full without a stopping rule keeps the usual statistics.
+        self._has_fixed_size = [
+            count == total_rounds and not read_stopping(job.run.path)
+            for job, count in zip(jobs, rounds_asked, strict=True)
         ]
-        self._done = [max(count, 1) for count in held] + [last for _ in self._finished]
+        self._rounds_done = [max(count, 1) for count in rounds_asked] + [total_rounds for _ in self._finished_runs]
         self._standings = standings([{} for _ in self.runs], [0 for _ in self.runs], self._rounds.looks, self._baseline)
 
     def begin_round(self) -> list[GenerateJob]:
-        """The jobs for all the rounds so far. They owe only what is new, or has failed."""
-        jobs = [job.only(self._rounds.stories[done - 1]) for job, done in zip(self._jobs, self._done, strict=False)]
-        for job, is_fixed in zip(jobs, self._is_fixed, strict=True):
+        """Save and return each model's job for the stories of all its rounds so far. Finished videos are not redone."""
+        jobs = [
+            job.only(self._rounds.stories[done - 1]) for job, done in zip(self._jobs, self._rounds_done, strict=False)
+        ]
+        for job, has_fixed_size in zip(jobs, self._has_fixed_size, strict=True):
             job.save()
-            if not is_fixed:  # before any video is made, so that no report lacks it
+            if not has_fixed_size:  # before any video is made, so that no report lacks it
                 write_stopping(job.run.path, self._stopping)
-        self.runs = [job.run for job in jobs] + self._finished
+        self.runs = [job.run for job in jobs] + self._finished_runs
         return jobs
 
     def decide(self, results: Sequence[RunResult]) -> bool:
-        """Settle what the results settle, and return whether any model goes on."""
+        """Update the comparisons from the runs' results, and return whether any model does another round."""
         stopping = self._stopping
         scores = [{} if result.unfit else story_scores(result, stopping.metric) for result in results]
-        if results[0].unfit and self._done[0] == 1:
+        if results[0].unfit and self._rounds_done[0] == 1:
             log.warning("The judge %s, so it names no winner, and every story will be made.", results[0].unfit)
-        found = standings(scores, self._done, stopping.looks, self._baseline, stopping.margin)
-        helped = [may_have_help(result) for result in results]
-        self._standings = [standing for standing in found if helped[standing.first] == helped[standing.second]]
-        models = going_on(self._standings, self._done)
+        all_pairs = standings(scores, self._rounds_done, stopping.looks, self._baseline, stopping.margin)
+        may_be_helped = [may_have_help(result) for result in results]
+        self._standings = [
+            standing for standing in all_pairs if may_be_helped[standing.first] == may_be_helped[standing.second]
+        ]
+        models = going_on(self._standings, self._rounds_done)
         for model in models:
-            self._done[model] += 1
+            self._rounds_done[model] += 1
         return bool(models)
 
     def comparisons(self) -> list[ComparisonStatus]:
         return [self._status(standing) for standing in self._standings]
 
     def _status(self, standing: Standing) -> ComparisonStatus:
+        """Describe a comparison with the models' names, for storing and showing."""
         first, second, test = self._names[standing.first], self._names[standing.second], standing.difference
         status = ComparisonStatus(suite=self._suite, first=first, second=second, state=standing.state)
         if test is None:
@@ -171,21 +188,23 @@ class Study:
         winner = (first if test.value > 0 else second) if standing.state == "winner" else None
         return status.model_copy(update={"winner": winner, "difference": test.value, "stories": test.n})
 
-    def _rounds_held(self, job: GenerateJob, seeds: Sequence[int]) -> int:
+    def _rounds_already_asked(self, job: GenerateJob, seeds: Sequence[int]) -> int:
+        """Count the rounds whose stories the job's run has already been asked for, with all these seeds."""
         asked = Run.open(job.run.path).manifest.asked if is_run(job.run.path) else {}
-        held = {story for story, own in asked.items() if set(seeds) <= set(own)}
-        return sum(stories <= held for stories in self._rounds.stories)
+        with_all_seeds = {story for story, story_seeds in asked.items() if set(seeds) <= set(story_seeds)}
+        return sum(stories <= with_all_seeds for stories in self._rounds.stories)
 
     def _check(self, sweep: Sweep, finished: Run | None) -> None:
+        """Raise `InputError` unless there are two runs to compare, and any baseline has all the sweep's stories."""
         if sweep.baseline and self._baseline is None:
             raise InputError(f"The baseline {sweep.baseline!r} has no run of {self._suite}. Leave that suite out.")
         if len(self.runs) < 2:
             raise InputError("`stop: decided` compares models. Give two, or one and a finished run as `baseline`.")
         if finished:
-            theirs = {(prompt.id, prompt.text) for prompt in finished.prompts}
-            ours = [(prompt.id, prompt.text) for prompt in self._jobs[0].stories]
-            if lacking := sum(story not in theirs for story in ours):
+            baseline_stories = {(prompt.id, prompt.text) for prompt in finished.prompts}
+            sweep_stories = [(prompt.id, prompt.text) for prompt in self._jobs[0].stories]
+            if lacking := sum(story not in baseline_stories for story in sweep_stories):
                 raise InputError(
-                    f"The baseline {finished.path} lacks {lacking} of the sweep's {len(ours)} stories, or has other "
-                    "prompts for them. Choose the stories that it has, or list its model under `models`."
+                    f"The baseline {finished.path} lacks {lacking} of the sweep's {len(sweep_stories)} stories, or has "
+                    "other prompts for them. Choose the stories that it has, or list its model under `models`."
                 )

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from t2v_eval.errors import InputError, require_extra
-from t2v_eval.sweeps.spec import Resources, Sweep
+from t2v_eval.sweeps.spec import Resources
 from t2v_eval.sweeps.supervisor import supervise
 from t2v_eval.utils import log
 
@@ -19,7 +19,7 @@ MAX_REQUEUES_ON_TIMEOUT = 1000
 SLOWEST_POLL_SECONDS = 30
 
 
-class _Requeued:
+class _RequeuingJob:
     """A submitit job that requeues itself unchanged on pre-emption or at the time limit, since the run is the state."""
 
     def __call__(self, file: Path, number: int, total: int) -> list[str]:
@@ -31,11 +31,8 @@ class _Requeued:
         return DelayedSubmission(self, *arguments)
 
 
-class Workers:
+class SlurmWorkers:
     """A job array for each stage. No job stays between rounds, where it would be charged for idle GPUs."""
-
-    def __init__(self, sweep: Sweep) -> None:
-        pass
 
     def check(self) -> None:
         require_extra("slurm", "--executor slurm", "submitit")
@@ -44,20 +41,28 @@ class Workers:
                 "--executor slurm needs sbatch on the PATH. Run this on a login node, or use --executor local."
             )
 
-    def launch(self, resources: Resources, file: Path, most: int, tick: Callable[[], None]) -> list[list[str] | None]:
+    def launch(
+        self, resources: Resources, file: Path, max_workers: int, tick: Callable[[], None]
+    ) -> list[list[str] | None]:
+        """Submit a job array for the tasks in `file` and wait for it. Returns each job's problems, None if lost.
+
+        The array is cancelled if the wait is interrupted.
+        """
         import submitit
         from submitit.core.utils import FailedJobError
 
-        total = min(most, resources.workers or 1)
+        total = min(max_workers, resources.workers or 1)
         python = shlex.join([sys.executable, "-P"])  # as for the workers
         executor = submitit.SlurmExecutor(file.parent / "slurm", max_num_timeout=MAX_REQUEUES_ON_TIMEOUT, python=python)
         executor.update_parameters(**_parameters(resources, total))
         try:
             # Started from inside a job, the array must not inherit that job's variables, only the user's own.
-            kept = {name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SBATCH_"))}
+            user_variables = {
+                name: value for name, value in os.environ.items() if name.startswith(("SLURM_CONF", "SBATCH_"))
+            }
             with submitit.helpers.clean_env():
-                os.environ.update(kept)
-                jobs = executor.map_array(_Requeued(), [file] * total, range(total), [total] * total)
+                os.environ.update(user_variables)
+                jobs = executor.map_array(_RequeuingJob(), [file] * total, range(total), [total] * total)
         except FailedJobError as error:
             raise InputError(f"Slurm refused the job: {error} Check the sweep's partition, gpus and minutes.") from None
         array = jobs[0].job_id.partition("_")[0]
@@ -70,13 +75,14 @@ class Workers:
         except BaseException:
             subprocess.run(["scancel", array], check=False)
             raise
-        return [_result(job) for job in jobs]
+        return [_outcome_of(job) for job in jobs]
 
     def close(self) -> None:
         pass
 
 
 def _parameters(resources: Resources, total: int) -> dict[str, Any]:
+    """Translate a stage's resources into submitit's parameters. GPUs and memory named under `sbatch` take priority."""
     gpus = 1 if resources.gpus is None else resources.gpus
     options = _sbatch_options(resources.sbatch)
     names_gpus = any(name.startswith(("gres", "gpus", "tres-per")) and name != "gres-flags" for name in options)
@@ -96,7 +102,10 @@ def _parameters(resources: Resources, total: int) -> dict[str, Any]:
 
 
 def _sbatch_options(given: dict[str, Any]) -> dict[str, Any]:
-    """A flag takes no value: true gives it, and false leaves it out or, for requeue, gives its opposite."""
+    """Normalise the user's sbatch options, and add `requeue` unless they turn it off.
+
+    A flag takes no value: true gives it, and false leaves it out or, for requeue, gives its opposite.
+    """
     options = {name.lstrip("-").replace("_", "-"): value for name, value in given.items()}
     requeue = options.pop("requeue", True) is not False and not options.pop("no-requeue", False)
     options = {"requeue" if requeue else "no-requeue": True} | options
@@ -109,8 +118,8 @@ def _is_queued(array: str) -> bool:
     return bool(reply.stdout.strip()) if reply.returncode == 0 else "Invalid job id" not in reply.stderr
 
 
-def _result(job: Any) -> list[str] | None:
-    """The job's problems, or None if it did not finish: cancelled, out of memory, or on a node that failed."""
+def _outcome_of(job: Any) -> list[str] | None:
+    """Return the job's problems, or None if it did not finish: cancelled, out of memory, or on a node that failed."""
     from submitit.core.utils import pickle_load
 
     if not job.paths.result_pickle.exists():

@@ -1,4 +1,4 @@
-"""What a sweep file says."""
+"""The schema of a sweep file. docs/sweeps.md describes each key."""
 
 import itertools
 import math
@@ -22,7 +22,8 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _named(value: Any) -> Any:
+def _name_as_entry(value: Any) -> Any:
+    """Let a bare name stand for a model's or judge's entry."""
     return {"name": value} if isinstance(value, str) else value
 
 
@@ -31,8 +32,8 @@ def _as_seeds(value: Any) -> list[int]:
 
 
 def _sbatch_value(value: Any) -> Any:
-    """A value for a line of the job's script. A list is joined with commas, as Slurm takes it."""
-    if isinstance(value, list) and not any(isinstance(one, list | dict) for one in value):
+    """Check a value for a line of the job's script. A list is joined with commas, as Slurm takes it."""
+    if isinstance(value, list) and not any(isinstance(member, list | dict) for member in value):
         value = ",".join(map(str, value))
     if isinstance(value, list | dict):
         raise ValueError("A Slurm option takes one value, or a list of values.")
@@ -47,13 +48,13 @@ def _sbatch_name(name: Any) -> Any:
     return name
 
 
-def _as_share(margin: float | None) -> float | None:
+def _check_margin(margin: float | None) -> float | None:
     if margin is not None and not 0 < margin < 1:
         raise ValueError(f"A margin lies between 0 and 1, as scores do. For 5 points write 0.05, not {margin:g}.")
     return margin
 
 
-def _few_enough(models: tuple["ModelEntry", ...]) -> tuple["ModelEntry", ...]:
+def _check_grid_size(models: tuple["ModelEntry", ...]) -> tuple["ModelEntry", ...]:
     points = sum(math.prod(map(len, model.grid.values())) for model in models)
     if points > MAX_GRID_POINTS:
         raise ValueError(f"The models' grids make {points:,} runs, and the limit is {MAX_GRID_POINTS:,}. Give fewer.")
@@ -65,10 +66,14 @@ Count = Annotated[int, Field(ge=1)]
 
 
 class Section(Record):
+    """A part of a sweep file, in which unknown keys are refused."""
+
     model_config = ConfigDict(extra="forbid")
 
 
 class ModelEntry(Section):
+    """A model with its fixed settings (`set`), and those of which every combination is tried (`grid`)."""
+
     name: str
     label: str | None = None
     checkpoint: str | None = None
@@ -76,11 +81,11 @@ class ModelEntry(Section):
     grid: dict[str, OneOrMore[Any]] = {}
 
     def variants(self) -> list["ModelEntry"]:
-        """One per point of the grid, with a label that says which."""
+        """Return an entry for each combination of the grid's values, with a label that says which."""
         points = (dict(zip(self.grid, values, strict=True)) for values in itertools.product(*self.grid.values()))
-        return [self._at(point) for point in points]
+        return [self._variant_at(point) for point in points]
 
-    def _at(self, point: dict[str, Any]) -> "ModelEntry":
+    def _variant_at(self, point: dict[str, Any]) -> "ModelEntry":
         # An unlabelled model names all its settings, so moving one between set and grid keeps its run.
         shown = point if self.label else self.set | point
         label = " ".join([self.label or self.name, *(f"{key}={shown[key]}" for key in sorted(shown))])
@@ -88,6 +93,8 @@ class ModelEntry(Section):
 
 
 class JudgeEntry(Section, JudgeConfig):
+    """A judge's configuration, under the keys that a sweep file uses."""
+
     judge: str = Field(alias="name")
     settings: dict[str, Any] = Field(default={}, alias="set")
     votes: Count | None = None
@@ -98,7 +105,7 @@ class JudgeEntry(Section, JudgeConfig):
 
 
 class Resources(Section):
-    """Of each worker of one stage."""
+    """How many workers one stage has, and what each of them gets."""
 
     workers: Count | None = None
     gpus: Annotated[int, Field(ge=0)] | None = None
@@ -111,18 +118,22 @@ class Resources(Section):
 
 
 class Sweep(Section, Selection):
-    models: Annotated[OneOrMore[Annotated[ModelEntry, BeforeValidator(_named)]], AfterValidator(_few_enough)]
+    """A whole sweep file."""
+
+    models: Annotated[
+        OneOrMore[Annotated[ModelEntry, BeforeValidator(_name_as_entry)]], AfterValidator(_check_grid_size)
+    ]
     suites: OneOrMore[str] = ()  # without any: that of its runs, or the default one
     modes: OneOrMore[Mode] = ("told",)
     seeds: Annotated[tuple[int, ...], BeforeValidator(_as_seeds)] = (0,)
     limit: Count | None = None
     events_per_shot: Count | None = None
     seconds: Annotated[float, Field(gt=0)] | None = None
-    judges: Annotated[tuple[Annotated[JudgeEntry, BeforeValidator(_named)], ...], BeforeValidator(_as_list)] = (
+    judges: Annotated[tuple[Annotated[JudgeEntry, BeforeValidator(_name_as_entry)], ...], BeforeValidator(_as_list)] = (
         JudgeEntry(name="auto"),
     )
     stop: Literal["decided"] | None = None
-    margin: Annotated[float | None, AfterValidator(_as_share)] = None
+    margin: Annotated[float | None, AfterValidator(_check_margin)] = None
     baseline: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     out: str | None = None
     executor: Executor = "local"
@@ -136,4 +147,5 @@ class Sweep(Section, Selection):
         return Selection(**{name: getattr(self, name) for name in Selection.model_fields})
 
     def folder(self, file: Path) -> Path:
+        """Return the sweep's output folder: `out`, or else `runs/` and the name of its file."""
         return Path(self.out).expanduser() if self.out else Path("runs", file.stem)

@@ -13,11 +13,15 @@ State = Literal["open", "winner", "within margin", "undecided"]  # the last: no 
 
 
 class Rounds(NamedTuple):
+    """The plan of a sweep's rounds. `looks` is how many clusters of stories have been asked for after each."""
+
     looks: Looks
     stories: list[frozenset[str]]  # the ids that have been asked for by the end of each round
 
 
 class Standing(NamedTuple):
+    """The state of the comparison between two models, which are given by their indices."""
+
     first: int
     second: int
     state: State
@@ -25,13 +29,15 @@ class Standing(NamedTuple):
 
 
 def rounds_of(prompts: Sequence[Prompt], seed: int) -> Rounds:
-    """The stories in one random order, which is the same for every model. A cluster is never divided."""
+    """Divide the stories into rounds, in a random order that is the same for every model.
+
+    A cluster or a pair of twins is never divided.
+    """
     clusters = defaultdict(list)
-    of_pair: dict[str, str] = {}
+    cluster_of_pair: dict[str, str] = {}
     for prompt in prompts:
-        clusters[of_pair.setdefault(prompt.twin.pair, prompt.cluster) if prompt.twin else prompt.cluster].append(
-            prompt.id
-        )
+        cluster = cluster_of_pair.setdefault(prompt.twin.pair, prompt.cluster) if prompt.twin else prompt.cluster
+        clusters[cluster].append(prompt.id)
     order = sorted(clusters, key=lambda cluster: digest("rounds", seed, cluster))
     looks = looks_for(len(order))
     return Rounds(looks, [frozenset(story for name in order[:look] for story in clusters[name]) for look in looks])
@@ -44,13 +50,13 @@ def standings(
     baseline: int | None = None,
     margin: float | None = None,
 ) -> list[Standing]:
-    """The comparisons that count, on all the stories that each two models share.
+    """Test each pair of models, or each model against the baseline, on all the stories that the two share.
 
     The level is divided by Bonferroni's rule, so that no comparison is opened again by what happens in another. Holm's,
     which reports use, is never stricter, and so names every winner that is named here.
     """
     pairs = list(combinations(range(len(scores)), 2))
-    found = []
+    comparisons = []
     for (first, second), share in zip(pairs, shares(pairs, [] if baseline is None else [baseline]), strict=True):
         if baseline not in (None, first, second):
             continue
@@ -61,12 +67,17 @@ def standings(
             state = "winner"
         elif test and margin and -margin < test.low and test.high < margin:
             state = "within margin"
-        found.append(Standing(first, second, state, test))
-    return found
+        comparisons.append(Standing(first, second, state, test))
+    return comparisons
 
 
-def going_on(found: Collection[Standing], rounds_done: Sequence[int]) -> set[int]:
-    """The models that do a further round. Those behind catch up first, so an interruption changes no decision."""
-    in_doubt = {model for standing in found if standing.state == "open" for model in (standing.first, standing.second)}
-    fewest = min((rounds_done[model] for model in in_doubt), default=0)
-    return {model for model in in_doubt if rounds_done[model] == fewest}
+def going_on(comparisons: Collection[Standing], rounds_done: Sequence[int]) -> set[int]:
+    """Return the models that do another round: of those in an open comparison, the ones with the fewest rounds done.
+
+    Those behind catch up first, so that an interruption changes no decision.
+    """
+    unsettled = {
+        model for standing in comparisons if standing.state == "open" for model in (standing.first, standing.second)
+    }
+    fewest = min((rounds_done[model] for model in unsettled), default=0)
+    return {model for model in unsettled if rounds_done[model] == fewest}

@@ -13,19 +13,19 @@ from t2v_eval.engine.shards import without_launcher
 from t2v_eval.sweeps.tasks import StageTasks
 
 CANNOT_WORK = 78  # the worker's last line says why, and starting it again would not help
-DEATHS_IN_A_ROW = 10
+MAX_DEATHS_IN_A_ROW = 10
 GRACE_SECONDS = 10
 # With -P, a user's script in the current folder, such as statistics.py, does not take the place of a module.
-WORKER = (sys.executable, "-P", "-m", "t2v_eval.sweeps.worker")
+WORKER_COMMAND = (sys.executable, "-P", "-m", "t2v_eval.sweeps.worker")
 
 
-def heartbeat_of(file: Path, number: int) -> Path:
-    """The path of a worker's heartbeat file, which it touches after each item that it finishes."""
+def heartbeat_path(file: Path, number: int) -> Path:
+    """Return the file that a worker touches after each item that it finishes."""
     return file.with_name(f"{file.stem}-{number}.alive")
 
 
-def receipt_of(file: Path, number: int) -> Path:
-    """The file that a worker touches when it has finished a task."""
+def receipt_path(file: Path, number: int) -> Path:
+    """Return the file that a worker touches when it has finished a task."""
     return file.with_name(f"{file.stem}-{number}.done")
 
 
@@ -36,12 +36,15 @@ def supervise(file: Path, number: int, total: int) -> list[str]:
 
 
 class Supervisor:
-    """One worker's place. Between the rounds of a sweep, it keeps the process that has a model loaded."""
+    """Starts and restarts the processes of one worker. Between rounds, it keeps those that have a model loaded."""
 
-    def __init__(self, environment: Mapping[str, str] = {}, keeps_all: bool = False) -> None:
-        """A GPU holds one model at a time. Without one, a supervisor `keeps_all` its processes."""
-        self._variables, self._keeps_all = without_launcher(os.environ) | dict(environment), keeps_all
-        self._workers: dict[str, _Worker] = {}
+    def __init__(self, environment: Mapping[str, str] = {}, keeps_all_processes: bool = False) -> None:
+        """`environment` adds variables. `keeps_all_processes` is for workers without a GPU, which holds one model."""
+        self._variables, self._keeps_all_processes = (
+            without_launcher(os.environ) | dict(environment),
+            keeps_all_processes,
+        )
+        self._workers: dict[str, _WorkerProcess] = {}
 
     def work(self, file: Path, number: int, total: int, stop: threading.Event | None = None) -> list[str]:
         """Work through the tasks in `file` as worker `number` of `total`. Returns what went wrong."""
@@ -49,24 +52,32 @@ class Supervisor:
         order = list(range(len(tasks.tasks)))
         if tasks.tasks[0].model:  # judges keep their order, since the first settles the events
             order.sort(key=lambda index: tasks.tasks[index].key not in self._workers)
-        problems = [self._do(file, tasks, index, number, total, stop or threading.Event()) for index in order]
-        heartbeat_of(file, number).unlink(missing_ok=True)
+        problems = [self._run_task(file, tasks, index, number, total, stop or threading.Event()) for index in order]
+        heartbeat_path(file, number).unlink(missing_ok=True)
         return [problem for problem in problems if problem]
 
     def close(self) -> None:
         while self._workers:
             self._workers.popitem()[1].close()
 
-    def _do(self, file: Path, tasks: StageTasks, index: int, number: int, total: int, stop: threading.Event) -> str:
-        key, heartbeat = tasks.tasks[index].key, heartbeat_of(file, number)
-        if key not in self._workers and not (tasks.stay and self._keeps_all):
+    def _run_task(
+        self, file: Path, tasks: StageTasks, index: int, number: int, total: int, stop: threading.Event
+    ) -> str:
+        """Run the task at `index` in the process for its model or judge, restarting that process if it dies.
+
+        Returns what went wrong, or an empty text.
+        """
+        key, heartbeat = tasks.tasks[index].key, heartbeat_path(file, number)
+        if key not in self._workers and not (tasks.stay and self._keeps_all_processes):
             self.close()
         deaths = 0
         while not stop.is_set():
             if key not in self._workers:
-                self._workers[key] = _Worker(tasks.cwd, self._variables, file.with_name(f"{file.stem}-{number}.log"))
+                self._workers[key] = _WorkerProcess(
+                    tasks.cwd, self._variables, file.with_name(f"{file.stem}-{number}.log")
+                )
             worker = self._workers[key]
-            is_done = worker.do(file, index, number, total, stop)
+            is_done = worker.run_task(file, index, number, total, stop)
             if is_done and tasks.stay:
                 break
             status = self._workers.pop(key).close()
@@ -76,19 +87,19 @@ class Supervisor:
             heartbeat.unlink(missing_ok=True)
             if status == CANNOT_WORK:
                 return worker.log.read_text(errors="replace").strip().rpartition("\n")[2] or f"See {worker.log}."
-            if deaths == DEATHS_IN_A_ROW:
+            if deaths == MAX_DEATHS_IN_A_ROW:
                 return f"A worker died {deaths} times in a row with nothing finished. See {worker.log}."
         return ""
 
 
-class _Worker:
+class _WorkerProcess:
     """A worker process. It takes a task on each line of its input, and ends when that input does."""
 
     def __init__(self, cwd: Path, variables: Mapping[str, str], log: Path) -> None:
         self.log = log
         with log.open("ab") as output:
             self._process = subprocess.Popen(
-                WORKER,
+                WORKER_COMMAND,
                 cwd=cwd,
                 env=variables,
                 stdin=subprocess.PIPE,
@@ -98,10 +109,10 @@ class _Worker:
                 bufsize=0,
             )
 
-    def do(self, file: Path, index: int, number: int, total: int, stop: threading.Event) -> bool:
-        """Whether it finished the task, and did not die or get stopped."""
+    def run_task(self, file: Path, index: int, number: int, total: int, stop: threading.Event) -> bool:
+        """Send the process a task and wait. Returns whether it finished the task, and did not die or get stopped."""
         assert self._process.stdin
-        receipt = receipt_of(file, number)
+        receipt = receipt_path(file, number)
         receipt.unlink(missing_ok=True)
         with suppress(BrokenPipeError):
             self._process.stdin.write(json.dumps([str(file), index, number, total]).encode() + b"\n")

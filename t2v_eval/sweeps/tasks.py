@@ -14,7 +14,7 @@ from t2v_eval.utils.files import path_as_text, path_from_text
 
 INDEX = "sweep.json"
 
-# Also one that is not UTF-8.
+# A path that can be stored as JSON even if it is not UTF-8.
 AnyPath = Annotated[Path, PlainValidator(lambda path: Path(path_from_text(str(path)))), PlainSerializer(path_as_text)]
 
 
@@ -57,12 +57,13 @@ class _Pinned(Record):
 
 
 def pinned(config: JudgeConfig, out: Path) -> JudgeConfig:
-    """The config with `auto` replaced by the judge that the sweep's first worker chose."""
+    """Return the config with `auto` replaced by the judge that the sweep's first worker chose, if one has."""
     choice = read_record(out / "auto-judge.json", _Pinned) if config.judge == "auto" else None
     return config.model_copy(update={"judge": choice.judge}) if choice else config
 
 
 def pin(judge: str, out: Path) -> None:
+    """Record the judge that `auto` stands for in this sweep, unless another worker already has."""
     with editing(out):
         if read_record(out / "auto-judge.json", _Pinned) is None:
             write_record(out / "auto-judge.json", _Pinned(judge=judge))

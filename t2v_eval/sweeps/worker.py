@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from queue import SimpleQueue
 
+from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool, read_stories
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
@@ -18,46 +19,59 @@ from t2v_eval.generators.base import Generator, GeneratorOptions
 from t2v_eval.generators.catalog import create_generator
 from t2v_eval.runs.folder import Run
 from t2v_eval.sweeps.spec import ModelEntry
-from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_of, receipt_of
+from t2v_eval.sweeps.supervisor import CANNOT_WORK, heartbeat_path, receipt_path
 from t2v_eval.sweeps.tasks import StageTasks, WorkerTask, pin, pinned
 from t2v_eval.utils.budget import Budget
 
 
 def options_of(model: ModelEntry, budget: Budget, resend: bool = False) -> GeneratorOptions:
+    """Return the options with which to build a sweep's model."""
     return GeneratorOptions(
         Path(model.checkpoint).expanduser() if model.checkpoint else None, model.set, budget, resend
     )
 
 
-class _Loaded:
-    """The one model or judge of this process, which stays loaded from task to task."""
+class _TaskRunner:
+    """Runs tasks with the one model or judge of this process, which stays loaded from task to task."""
 
     def __init__(self) -> None:
         self._generator: Generator | None = None
         self._scorers: ScorerPool | None = None
         self._is_checked = False
 
-    def run(self, task: WorkerTask, tasks: StageTasks, shard: Shard, worker: WorkerOptions) -> None:
+    def run(self, task: WorkerTask, tasks: StageTasks, shard: Shard, options: WorkerOptions) -> None:
+        """Make or judge the pending videos of the task's runs, starting with this worker's shard."""
         if task.model:
-            self._generator = self._generator or create_generator(task.model.name, options_of(task.model, Budget()))
-            for path, stories in zip(task.runs, task.stories, strict=True):
-                suite = Run.open(path).own_suite()
-                job = GenerateJob(path, self._generator, suite, tasks.seeds, None, shard.first).only(stories)
-                if job.pending and not self._is_checked:
-                    self._generator.check()
-                    self._is_checked = True
-                job.do(worker)
+            self._generate(task.model, task, tasks, shard, options)
         if task.config:
-            if pinned(task.config, tasks.out).judge == "auto":
-                pin(ScorerPool(task.config, Budget()).of(task.runs[0]).judge.name, tasks.out)
-            self._scorers = scorers = self._scorers or ScorerPool(pinned(task.config, tasks.out), Budget())
-            runs = [Run.open(path) for path in task.runs]
-            read_stories([*runs, *map(Run.open, task.other_runs)], scorers)
-            for run in runs:
-                scoring = ScoreJob(run, scorers.of(run.path), share=shard.first)
-                if scoring.pending:
-                    scoring.scorer.judge.check()
-                scoring.do(worker)
+            self._score(task.config, task, tasks, shard, options)
+
+    def _generate(
+        self, model: ModelEntry, task: WorkerTask, tasks: StageTasks, shard: Shard, options: WorkerOptions
+    ) -> None:
+        self._generator = self._generator or create_generator(model.name, options_of(model, Budget()))
+        for path, stories in zip(task.runs, task.stories, strict=True):
+            suite = Run.open(path).own_suite()
+            job = GenerateJob(path, self._generator, suite, tasks.seeds, None, shard.first).only(stories)
+            if job.pending and not self._is_checked:
+                self._generator.check()
+                self._is_checked = True
+            job.do(options)
+
+    def _score(
+        self, config: JudgeConfig, task: WorkerTask, tasks: StageTasks, shard: Shard, options: WorkerOptions
+    ) -> None:
+        """Judge the task's runs. The first worker to get here chooses the `auto` judge for all the others."""
+        if pinned(config, tasks.out).judge == "auto":
+            pin(ScorerPool(config, Budget()).of(task.runs[0]).judge.name, tasks.out)
+        self._scorers = scorers = self._scorers or ScorerPool(pinned(config, tasks.out), Budget())
+        runs = [Run.open(path) for path in task.runs]
+        read_stories([*runs, *map(Run.open, task.other_runs)], scorers)
+        for run in runs:
+            job = ScoreJob(run, scorers.of(run.path), share=shard.first)
+            if job.pending:
+                job.scorer.judge.check()
+            job.do(options)
 
     def close(self) -> None:
         if self._generator:
@@ -78,22 +92,24 @@ def _listen(requests: "SimpleQueue[bytes]", is_busy: threading.Event) -> None:
 
 
 def main() -> int:
+    """Run each task that the supervisor sends on standard input until it closes, and return the exit status."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("t2v_eval").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     requests, is_busy = SimpleQueue[bytes](), threading.Event()
     threading.Thread(target=_listen, args=(requests, is_busy), daemon=True).start()
     try:
-        with closing(_Loaded()) as loaded:
+        with closing(_TaskRunner()) as runner:
             while line := requests.get():
                 name, index, number, total = json.loads(line)
                 file = Path(name)
                 tasks = StageTasks.model_validate_json(file.read_bytes())
                 # One worker sees the stage through, so that the others free their GPUs once nothing is unclaimed.
-                worker = WorkerOptions(tasks.attempt, number == 0, tasks.item_seconds, heartbeat_of(file, number).touch)
-                loaded.run(tasks.tasks[index], tasks, Shard(number, total), worker)
+                is_first, heartbeat = number == 0, heartbeat_path(file, number)
+                options = WorkerOptions(tasks.attempt, is_first, tasks.item_seconds, heartbeat.touch)
+                runner.run(tasks.tasks[index], tasks, Shard(number, total), options)
                 is_busy.clear()
-                receipt_of(file, number).touch()
+                receipt_path(file, number).touch()
     except (InputError, Stopped, OSError) as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         return CANNOT_WORK

@@ -152,7 +152,8 @@ def items(value: Any) -> list[Any]:
     separator = next((pattern for pattern in _SEPARATORS if pattern.search(value)), None)
     if separator is None and re.match(r"\(?1[.)]\s", value):
         separator = re.compile(r",?\s+(?=\(?\d{1,3}[.)]\s)")
-    parts = [part.strip(" \t\n;|") for part in (separator.split(value) if separator else [value])]
+    parts = separator.split(value) if separator else [value]
+    parts = [part.strip(" \t\n;|") for part in parts]
     return without_bullets([part for part in parts if part])
 
 

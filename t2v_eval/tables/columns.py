@@ -37,7 +37,7 @@ class Columns:
         }
 
     def _field_and_rank(self, heading: str) -> tuple[str, int] | None:
-        """Return the field that a heading names and the heading's rank, or None. `event 2` gives the field `event#2`."""
+        """Return the field that a heading names, such as `event#2` for `event 2`, with the heading's rank, or None."""
         name = plain(heading)
         if match := self._ranks.get(name.replace("_", "")):
             return match

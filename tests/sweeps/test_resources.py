@@ -56,7 +56,7 @@ def test_torch_counts_the_gpus_where_nvidia_smi_is_absent(no_nvidia_smi, tmp_pat
 def test_a_gpu_that_cannot_be_listed_is_not_hidden(gpus, visible, no_nvidia_smi, tmp_path, monkeypatch):
     monkeypatch.setattr(shards, "_GPU_DEVICES", ())
     monkeypatch.setattr(local.Supervisor, "work", lambda supervisor, *_: [supervisor._variables])
-    ((variables,),) = local.Workers(Sweep(models=["a"])).launch(Resources(gpus=gpus), tmp_path, 1, lambda: None)
+    ((variables,),) = local.LocalWorkers(Sweep(models=["a"])).launch(Resources(gpus=gpus), tmp_path, 1, lambda: None)
     assert variables.get("CUDA_VISIBLE_DEVICES") == visible
 
 
