@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
     scores_covered: float  # the same for each model's own score
 
 
-def run_study(scores: Scores, truth: Sequence[float], margin: float | None = None) -> Outcome:
+def study(scores: Scores, truth: Sequence[float], margin: float | None = None) -> Outcome:
     """Apply the sweep's stopping rule to these scores, and compare its conclusions with the models' true means.
 
     The clusters must be in their random order already.
@@ -68,7 +68,7 @@ def run_study(scores: Scores, truth: Sequence[float], margin: float | None = Non
     )
 
 
-def simulated_scores(random: np.random.Generator, means: Sequence[float], size: int = 1, events: int = 3) -> Scores:
+def simulated(random: np.random.Generator, means: Sequence[float], size: int = 1, events: int = 3) -> Scores:
     """Draw scores for models with these means, in clusters of `size` stories with `events` events each.
 
     Clusters vary in difficulty, and each model has its own strengths among them.
@@ -112,7 +112,7 @@ def cases(random: np.random.Generator, folder: Path | None) -> Iterator[Case]:
         ("25 points apart", [0.25, 0.5], 1, 3, None),
         ("five, 10 points apart each", [0.1, 0.2, 0.3, 0.4, 0.5], 1, 3, None),
     ]:
-        yield name, partial(simulated_scores, random, means, size, events), means, margin
+        yield name, partial(simulated, random, means, size, events), means, margin
     results = published_scores(folder) if folder else {}
     for first, second in combinations(results, 2):
         shared = [story for story in results[first] if story in results[second]]
@@ -144,7 +144,7 @@ def main() -> None:
     print("| Models | Videos made | A winner | A wrong winner | Differences covered | Scores covered |")
     print("|---|---|---|---|---|---|")
     for name, draw, truth, margin in cases(np.random.default_rng(0), arguments.results):
-        outcomes = [run_study(draw(), truth, margin) for _ in range(arguments.studies)]
+        outcomes = [study(draw(), truth, margin) for _ in range(arguments.studies)]
         print(
             f"| {name} | {' | '.join(f'{fmean(column):.1%}' for column in zip(*outcomes, strict=True))} |", flush=True
         )

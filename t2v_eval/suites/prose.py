@@ -70,5 +70,5 @@ def with_expressions(
 
 
 def _renumbered(indices: Collection[int], new_indices: Sequence[int]) -> tuple[int, ...]:
-    """Return the indices of all the events that these were split into. `new_indices` has where each one's begin."""
+    """Map events' old indices to those of all their parts. `new_indices[old]` is the index of the first part."""
     return tuple(new for index in indices for new in range(new_indices[index], new_indices[index + 1]))

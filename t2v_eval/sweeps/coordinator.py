@@ -122,9 +122,8 @@ class Coordinator:
         """Return the plan and forecast of each run's generation, and of its judging by each judge."""
         generating_workers = self._count_workers(self._sweep.generate)
         judging_workers = self._count_workers(self._sweep.score)
-        plans = [generation_plan(job, generating_workers) for job in self.jobs] + list(
-            map(_empty_generation_plan, self.finished_runs)
-        )
+        plans = [generation_plan(job, generating_workers) for job in self.jobs]
+        plans += [_empty_generation_plan(run) for run in self.finished_runs]
         on_cluster = self._sweep.executor != "local" and self._sweep.score.gpus != 0
         for scorers in map(self._scorers, self._configs):
             plan = partial(judging_plan, scorers, workers=judging_workers, on_cluster=on_cluster)
@@ -272,9 +271,8 @@ class Coordinator:
         if self._sweep.executor != "slurm" or resources.memory_gb:
             return resources
         gigabytes = max(job.generator.workload().memory_bytes for job in self.jobs if job.pending) / 2**30
-        return resources.model_copy(
-            update={"memory_gb": math.ceil(gigabytes) + _WORKER_OVERHEAD_GB if gigabytes > 1 else None}
-        )
+        memory_gb = math.ceil(gigabytes) + _WORKER_OVERHEAD_GB if gigabytes > 1 else None
+        return resources.model_copy(update={"memory_gb": memory_gb})
 
     def _count_videos(self) -> int:
         return sum(run.videos.count() for run in self.runs)

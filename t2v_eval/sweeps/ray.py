@@ -43,15 +43,15 @@ class RayWorkers:
         cpus = resources.cpus or 1
         if self._has_connected and not self._address and (gpus > available.get("GPU", 0) or cpus > available["CPU"]):
             raise InputError(f"This machine cannot give a worker {gpus} GPUs and {cpus} CPUs. Lower gpus or cpus.")
-        total = min(max_workers, resources.workers or max(1, int(available.get("GPU", 0)) // gpus if gpus else 1))
+        fitting_on_gpus = int(available.get("GPU", 0)) // gpus if gpus else 0
+        total = min(max_workers, resources.workers or fitting_on_gpus or 1)
         if file.stem != self._stage:
             self._release(list(self._actors))
             self._stage = file.stem
         memory = {"memory": resources.memory_gb * 2**30} if resources.memory_gb else {}
         actor = ray.remote(Supervisor).options(num_gpus=gpus, num_cpus=cpus, **memory)
-        environment = (
-            {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}
-        )  # Ray shows every card to an actor that reserves none
+        # Ray shows every card to an actor that reserves none.
+        environment = {} if gpus else {"CUDA_VISIBLE_DEVICES": ""}
         for number in set(range(total)) - self._actors.keys():
             self._actors[number] = actor.remote(environment, keeps_all_processes=not gpus)
         # An actor that holds its place could keep a waiting one from ever starting.
@@ -107,9 +107,8 @@ def _can_have_gpus() -> bool:
     """Whether the cluster has a GPU, or its autoscaler can start a node with one."""
     import ray
 
-    max_resources = (
-        ray._private.state.state.get_max_resources_from_cluster_config() or {}
-    )  # there is no public call for this
+    # There is no public call for this.
+    max_resources = ray._private.state.state.get_max_resources_from_cluster_config() or {}
     return bool(ray.cluster_resources().get("GPU") or max_resources.get("GPU"))
 
 

@@ -167,6 +167,7 @@ class Study:
         if results[0].unfit and self._rounds_done[0] == 1:
             log.warning("The judge %s, so it names no winner, and every story will be made.", results[0].unfit)
         all_pairs = standings(scores, self._rounds_done, stopping.looks, self._baseline, stopping.margin)
+        # A model whose prompt rewriter may have drawn the inferences is not compared with one that had no such help.
         may_be_helped = [may_have_help(result) for result in results]
         self._standings = [
             standing for standing in all_pairs if may_be_helped[standing.first] == may_be_helped[standing.second]

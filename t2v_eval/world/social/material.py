@@ -61,7 +61,7 @@ class Situation(Record):
 def load(name: str, kind: type[R]) -> list[R]:
     """Read this package's file `<name>.yaml` as a list of records of the class `kind`."""
     text = files("t2v_eval.world.social").joinpath(f"{name}.yaml").read_text(encoding="utf-8")
-    return [kind.model_validate(row) for row in load_yaml(text).only_document()]
+    return [kind.model_validate(row) for row in load_yaml(text, typed=True).only_document()]
 
 
 def twins(pair: str) -> list[tuple[str, Twin]]:
