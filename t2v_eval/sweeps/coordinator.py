@@ -11,11 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Instrument, RunResult, Suite, Usage
+from t2v_eval.core import RunResult, Suite, Usage
 from t2v_eval.engine.generating import generating_label
 from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool, read_stories
 from t2v_eval.engine.planning import generation_plan, judging_plan, paid_judging_plans
-from t2v_eval.engine.scoring import scoring_label
 from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
@@ -28,7 +27,6 @@ from t2v_eval.runs.store import write_record
 from t2v_eval.staging.writer import can_write
 from t2v_eval.sweeps.dispatch import create_workers, dispatch
 from t2v_eval.sweeps.folders import RequestedRun, assign_run_folders
-from t2v_eval.sweeps.leaderboard_cache import state_of
 from t2v_eval.sweeps.spec import ModelEntry, Resources, Sweep
 from t2v_eval.sweeps.tasks import INDEX, StageTasks, SweepIndex, WorkerTask, pinned
 from t2v_eval.sweeps.worker import options_of
@@ -81,23 +79,12 @@ class Coordinator:
         self._pools: list[tuple[JudgeConfig, ScorerPool]] = []
         self._workers = create_workers(sweep)
         if not dry_run:
-            self._instruments()  # building each judge checks its settings
+            for config in self._configs:
+                self._scorers(config).of(self.runs[0].data)  # building a judge checks its settings
 
     @property
     def runs(self) -> list[Run]:
         return [job.run for job in self.jobs] + self.finished_runs
-
-    def state(self) -> str:
-        """A hash of all that decides what is left to do and what the leaderboard says."""
-        models = [job.generator.info for job in self.jobs]
-        early_stops = [config.early_stop for config in self._configs]
-        asked = [self._sweep.seeds, self._sweep.limit, self._sweep.selection]
-        return state_of(self.runs, [models, *asked, self._instruments(), early_stops])
-
-    def is_finished(self) -> bool:
-        """Whether nothing is left, by the records as they are now: a video may have been deleted meanwhile."""
-        owed = (self._count_unjudged(config, self.runs) for config in self._configs)
-        return not any(job.owed() for job in self.jobs) and not any(owed)
 
     def result_of(self, run: Run) -> RunResult:
         """Return a run's results by the sweep's first judge."""
@@ -129,11 +116,6 @@ class Coordinator:
             plan = partial(judging_plan, scorers, workers=judging_workers, on_cluster=on_cluster)
             plans += [plan(job.run, job.pending) for job in self.jobs] + [plan(run) for run in self.finished_runs]
         return plans
-
-    def empty_plans(self) -> list[Plan]:
-        """The plans of a sweep that is known to be finished. Reads no record."""
-        judging = [Plan(scoring_label(one), run.path, 0, Usage()) for one in self._instruments() for run in self.runs]
-        return list(map(_empty_generation_plan, self.runs)) + judging
 
     def check(self) -> None:
         """Check the executor, the paid models, the prompts and the paid judges, before the first video is made."""
@@ -210,9 +192,6 @@ class Coordinator:
     def _count_unjudged(self, config: JudgeConfig, runs: Sequence[Run]) -> int:
         scorers = self._scorers(config)
         return sum(len(ScoreJob(run, scorers.of(run.path)).pending) for run in runs)
-
-    def _instruments(self) -> list[Instrument]:
-        return [self._scorers(config).of(self.runs[0].data).instrument for config in self._configs]
 
     def _generator_of(self, model: ModelEntry, resend: bool) -> Generator:
         """Build a model's generator. In a dry run, a stand-in may take the place of one that cannot be built here."""

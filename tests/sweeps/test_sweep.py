@@ -7,7 +7,6 @@ import t2v_eval
 from t2v_eval import InputError
 from t2v_eval.core.verdict import Calibration
 from t2v_eval.runs.folder import Run, find_runs
-from t2v_eval.runs.store import Store
 from t2v_eval.sweeps import slurm
 from t2v_eval.sweeps.coordinator import Coordinator
 from t2v_eval.sweeps.reading import read_sweep
@@ -32,18 +31,6 @@ def test_a_dry_run_prices_the_judging_of_videos_not_yet_made(bench, write_sweep,
     foreseen = t2v_eval.sweep(write_sweep(judges=judge), dry_run=True).total.usage.requests
     t2v_eval.sweep(write_sweep(judges=judge))
     assert foreseen == len(bench.judge.requests) > 0
-
-
-def test_a_finished_sweep_reads_no_records_and_gives_the_same_report(bench, write_sweep, monkeypatch):
-    first = t2v_eval.sweep(write_sweep()).report
-    with monkeypatch.context() as patch:
-        patch.delattr(Store, "get")
-        again = t2v_eval.sweep(write_sweep()).report
-        assert again.render() == first.render()
-        plans = t2v_eval.sweep(write_sweep(), dry_run=True, yes=True).plans
-    assert again.to_dict() == first.to_dict()
-    (bench.out / "finished.json").unlink()
-    assert plans == t2v_eval.sweep(write_sweep(), dry_run=True, yes=True).plans
 
 
 def test_a_finished_sweep_notices_each_change(bench, write_sweep):
