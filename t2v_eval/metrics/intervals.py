@@ -1,73 +1,62 @@
 """Means of scores from 0 to 1, with 95% intervals that respect clusters."""
 
-from array import array
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from t2v_eval.core import Estimate
 
-Z = 1.959963984540054
+Z = 1.959963984540054  # the normal quantile for a 95% interval
 
 Sample = tuple[Hashable, float]  # a cluster, and one score from it
 
 
-class Samples:
-    """A list of samples in a fifth of the memory."""
-
-    def __init__(self) -> None:
-        self.clusters: list[Hashable] = []
-        self.scores = array("d")
-
-    def add(self, cluster: Hashable, score: float) -> None:
-        self.clusters.append(cluster)
-        self.scores.append(score)
-
-    def __iter__(self) -> Iterator[Sample]:
-        return zip(self.clusters, self.scores, strict=True)
-
-
 class Spread(NamedTuple):
+    """A mean, with what is needed for its interval."""
+
     mean: float
     variance: float  # of the mean
-    clusters: float  # how many of equal size they are worth
+    clusters: float  # the effective number of clusters (Kish)
     n: int
 
 
 def spread(samples: Iterable[Sample]) -> Spread | None:
-    """The mean and its cluster-robust variance, corrected for each cluster's leverage (CR2)."""
-    numbers: dict[Hashable, int] = {}
-    names, values = (samples.clusters, samples.scores) if isinstance(samples, Samples) else _columns(samples)
-    if not values:
-        return None
-    cluster = np.array([numbers.setdefault(name, len(numbers)) for name in names])
-    scores = np.array(values, dtype=float)
-    mean = float(scores.mean())
-    weights = np.bincount(cluster) / len(values)
-    residuals = np.bincount(cluster, scores - mean) / len(values)
-    variance = float((residuals**2 / (1 - weights)).sum()) if len(numbers) > 1 else 0.0
-    return Spread(mean, variance, 1 / float((weights**2).sum()), len(values))
-
-
-def _columns(samples: Iterable[Sample]) -> tuple[list[Hashable], list[float]]:
+    """Return the mean and its cluster-robust variance, corrected for leverage (CR2). None if there are no samples."""
     rows = list(samples)
-    return [name for name, _ in rows], [score for _, score in rows]
+    if not rows:
+        return None
+    cluster, names = number_clusters(name for name, _ in rows)
+    scores = np.array([score for _, score in rows], dtype=float)
+    mean = float(scores.mean())
+    weights = np.bincount(cluster) / len(rows)
+    residuals = np.bincount(cluster, scores - mean) / len(rows)
+    variance = float((residuals**2 / (1 - weights)).sum()) if len(names) > 1 else 0.0
+    return Spread(mean, variance, 1 / float((weights**2).sum()), len(rows))
+
+
+def number_clusters(clusters: Iterable[Hashable]) -> tuple[NDArray[np.int_], list[Hashable]]:
+    """Number clusters from 0 in order of first appearance. Return each row's number, and the distinct clusters."""
+    numbers: dict[Hashable, int] = {}
+    by_row = np.array([numbers.setdefault(cluster, len(numbers)) for cluster in clusters], dtype=int)
+    return by_row, list(numbers)
 
 
 def estimate(samples: Iterable[Sample]) -> Estimate:
-    found = spread(samples)
-    return Estimate(None, None, None, 0) if found is None else interval(found)
+    """Return the mean of the scores with its 95% interval, or an empty estimate if there are none."""
+    stats = spread(samples)
+    return Estimate(None, None, None, 0) if stats is None else interval(stats)
 
 
-def interval(found: Spread) -> Estimate:
-    """The mean with Wilson's interval, at the sample size that the spread between clusters is worth.
+def interval(stats: Spread) -> Estimate:
+    """Return the mean with Wilson's interval, at the effective sample size that the clusters give.
 
     The spread is pooled with one imaginary cluster of the widest spread possible. So few clusters, or clusters
     that all agree, give a wide interval and never an empty one.
     """
-    mean, variance, clusters, n = found
+    mean, variance, clusters, n = stats
     widest = mean * (1 - mean) / clusters
     dispersion = min(variance / widest, 1.0) if widest > 1e-15 else 1.0
     size = clusters**2 / ((clusters - 1) * dispersion + 1)

@@ -3,13 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from statistics import median
 from typing import Any, Literal
 
-from pydantic import TypeAdapter, field_validator
-
-from t2v_eval.core import EVENTS, Event, Instrument, Prompt, Record, Suite, VideoFormat, digest
+from t2v_eval.core import EVENTS, Instrument, Prompt, Record, Suite, VideoFormat, digest
 from t2v_eval.generators.base import Clip, GeneratorInfo
 from t2v_eval.runs.stamps import Stamp
 from t2v_eval.utils.files import slug
@@ -19,6 +16,8 @@ FORMAT = 3
 
 
 class Manifest(Record):
+    """What a run is of: its model, its suite, and the stories and seeds that it asks for."""
+
     format: int = FORMAT
     model: str
     suite: str
@@ -32,15 +31,9 @@ class Manifest(Record):
     generator: GeneratorInfo | None = None  # None if the videos were made elsewhere
     asked: dict[str, tuple[int, ...]] = {}  # each story's seeds
 
-    @field_validator("asked")
-    @classmethod
-    def _sharing_seeds(cls, asked: dict[str, tuple[int, ...]]) -> dict[str, tuple[int, ...]]:
-        """Most stories have the same, which are then in memory once."""
-        shared: dict[tuple[int, ...], tuple[int, ...]] = {}
-        return {story: shared.setdefault(seeds, seeds) for story, seeds in asked.items()}
-
     @classmethod
     def of(cls, model: str, suite: Suite, **details: Any) -> "Manifest":
+        """Build the manifest of a new run of `model` on `suite`."""
         return cls(
             model=model,
             suite=suite.name,
@@ -54,16 +47,16 @@ class Manifest(Record):
 
     @property
     def suite_name(self) -> str:
-        """Without the mode."""
+        """The suite's name without the suffix for its mode."""
         return self.suite.removesuffix(" (implied)")
 
     def seeds_of(self, story: str) -> tuple[int, ...]:
         return self.asked.get(story, self.seeds)
 
     def asking(self, asked: Mapping[str, tuple[int, ...]]) -> "Manifest":
-        """The manifest of a run that holds just these videos."""
-        seeds = tuple(sorted({seed for own in asked.values() for seed in own}))
-        return self.model_copy(update={"asked": dict(asked), "seeds": seeds})
+        """Return a copy that asks for exactly these stories, each with its seeds."""
+        all_seeds = {seed for seeds in asked.values() for seed in seeds}
+        return self.model_copy(update={"asked": dict(asked), "seeds": tuple(sorted(all_seeds))})
 
 
 class ShotFile(Record):
@@ -75,6 +68,8 @@ class ShotFile(Record):
 
 
 class VideoRecord(Record):
+    """What a run knows of one item's video: its file and hash, or why it could not be made."""
+
     id: str
     seed: int
     status: Literal["ready", "refused", "failed"] = "ready"
@@ -101,58 +96,54 @@ class Item:
 
 
 def items_of(prompt: Prompt, manifest: Manifest) -> list[Item]:
-    made_from = _made_from(prompt, manifest.generator.kind if manifest.generator else None)
+    """Return an item for each seed that the manifest asks of this prompt."""
+    inputs_hash = _generation_inputs_hash(prompt, manifest.generator.kind if manifest.generator else None)
     cast = [character.label for character in prompt.story.cast] if prompt.story else []
-    truth = digest(
-        prompt.text,
-        _events_adapter().dump_python(prompt.events, mode="json", exclude_defaults=True),
-        prompt.questions,
-        cast,
-    )
-    return [Item(prompt, seed, digest(made_from, seed), truth) for seed in manifest.seeds_of(prompt.id)]
-
-
-@cache
-def _events_adapter() -> TypeAdapter[tuple[Event, ...]]:
-    """Dumps a story's events in one call, as `digest` would in one each."""
-    return TypeAdapter(tuple[Event, ...])
+    question_hash = digest(prompt.text, prompt.events, prompt.questions, cast)
+    return [Item(prompt, seed, digest(inputs_hash, seed), question_hash) for seed in manifest.seeds_of(prompt.id)]
 
 
 def video_key(prompt: Prompt, seed: int, kind: str | None) -> str:
-    """The key of the item that a generator of this kind makes or, for None, that was made elsewhere."""
-    return digest(_made_from(prompt, kind), seed)
+    """Return the key of a video's record. `kind` is its generator's, or None if it was made elsewhere."""
+    return digest(_generation_inputs_hash(prompt, kind), seed)
 
 
-def _made_from(prompt: Prompt, kind: str | None) -> str:
-    shown: tuple[object, ...] = ()
+def _generation_inputs_hash(prompt: Prompt, kind: str | None) -> str:
+    """Hash the prompt's id and all of it that a generator of this kind is given."""
+    inputs: list[object] = []
     if kind:
-        shown = (prompt.text, prompt.short, [(shot.text, shot.short) for shot in prompt.shots])
-        shown += (prompt.events, prompt.story) if kind != "model" else ()
-        shown += (prompt.image_sha256,) if prompt.image else ()
-    return digest(prompt.id, shown)
+        inputs += [prompt.text, prompt.short, [(shot.text, shot.short) for shot in prompt.shots]]
+        if kind != "model":
+            inputs += [prompt.events, prompt.story]
+        if prompt.image:
+            inputs.append(prompt.image_sha256)
+    return digest(prompt.id, inputs)
 
 
 def verdict_key(item: Item, video_sha256: str | None) -> str:
+    """Return the key of the verdicts on a video, which changes with its content or with what is asked of it."""
     return digest(item.truth, item.seed, item.prompt.id, video_sha256)
 
 
 def instrument_key(instrument: Instrument) -> str:
+    """Return the name of an instrument's folder: a hash of its judge, protocol and settings."""
     server = [instrument.server] if instrument.server else []
     return digest(instrument.judge, instrument.revision, instrument.protocol, instrument.settings, *server)[:16]
 
 
 def check_key(instrument: Instrument, check: str) -> str:
-    """Names a check's records by all that changes them, and by nothing that belongs to another check."""
-    own = [instrument.settings.get(name) for name in ("judge", "decoder", check)]
+    """Return the name of a check's folder: a hash of all that changes its results, and no other check's."""
+    settings = [instrument.settings.get(name) for name in ("judge", "decoder", check)]
     protocol = instrument.protocol if check == EVENTS else ""
-    return f"{slug(check)}-{digest(instrument.judge, instrument.revision, instrument.server, protocol, own)[:16]}"
+    return f"{slug(check)}-{digest(instrument.judge, instrument.revision, instrument.server, protocol, settings)[:16]}"
 
 
 def common_format(formats: Counter[tuple[int, int, float, float]]) -> VideoFormat | None:
-    """The median length, and the commonest size and rate, from counts by width, height, rate and length."""
+    """Summarise counts of videos by (width, height, fps, seconds) as the commonest size and rate and median length."""
     if not formats:
         return None
-    shapes, lengths = Counter(one[:3] for one in formats.elements()), [one[3] for one in formats.elements()]
+    shapes = Counter((width, height, fps) for width, height, fps, _ in formats.elements())
+    lengths = [seconds for *_, seconds in formats.elements()]
     width, height, fps = shapes.most_common(1)[0][0]
-    seconds, shortest, longest = (round(one, 2) for one in (median(lengths), min(lengths), max(lengths)))
+    seconds, shortest, longest = round(median(lengths), 2), round(min(lengths), 2), round(max(lengths), 2)
     return VideoFormat(width, height, fps, seconds, shortest, longest, mixed=len(shapes) > 1)

@@ -1,4 +1,4 @@
-"""Many small records in a folder, spread over subfolders so that none grows large."""
+"""Reads and writes records as JSON files."""
 
 import os
 from collections.abc import Iterator
@@ -11,14 +11,13 @@ from t2v_eval.core import Record
 from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
-_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 Stored = TypeVar("Stored", bound=Record)
 
 
-def read_record(path: str | Path, kind: type[Stored]) -> Stored | None:
-    """The record, or None if it is absent or damaged."""
+def read_record(path: Path, kind: type[Stored]) -> Stored | None:
+    """Read a record from a JSON file. Return None if the file is absent or damaged."""
     try:
-        return kind.model_validate_json(_read_bytes(path))
+        return kind.model_validate_json(path.read_bytes())
     except FileNotFoundError:
         return None
     except ValidationError:
@@ -27,20 +26,9 @@ def read_record(path: str | Path, kind: type[Stored]) -> Stored | None:
 
 
 def read_records(folder: Path, kind: type[Stored]) -> list[Stored]:
-    """The records in a folder, in the order in which they were written."""
+    """Read the records in a folder, in the order in which they were written."""
     files = sorted(folder.glob("[!.]*.json"), key=lambda file: (file.stat().st_mtime_ns, file.name))
     return [record for file in files if (record := read_record(file, kind))]
-
-
-def _read_bytes(path: str | Path) -> bytes:
-    """Read a file, in half the time that `open` takes, which matters over 100,000 records."""
-    file, content = os.open(path, _READ), b""
-    try:
-        while block := os.read(file, 1 << 16):
-            content += block
-    finally:
-        os.close(file)
-    return content
 
 
 def write_record(path: Path, record: Record) -> None:
@@ -48,19 +36,22 @@ def write_record(path: Path, record: Record) -> None:
 
 
 class Store(Generic[Stored]):
+    """Records of one kind by key, a file each, spread over subfolders so that none grows large."""
+
     def __init__(self, folder: Path, kind: type[Stored]) -> None:
         self.folder = folder
-        self._kind, self._root = kind, str(folder)
+        self._kind = kind
         self._unsaved: dict[str, Stored | None] | None = None
 
     def dry_run(self) -> None:
         """Keep further changes in memory, for a dry run."""
         self._unsaved = self._unsaved or {}
 
-    def _file(self, key: str) -> str:
-        return f"{self._root}/{key[:2]}/{key}.json"
+    def _file(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.json"
 
     def get(self, key: str) -> Stored | None:
+        """Return the record with this key, or None if there is none."""
         if self._unsaved and key in self._unsaved:
             return self._unsaved[key]
         return read_record(self._file(key), self._kind)
@@ -70,9 +61,9 @@ class Store(Generic[Stored]):
         if self._unsaved is not None:
             self._unsaved[key] = record
         elif record is None:
-            Path(self._file(key)).unlink(missing_ok=True)
+            self._file(key).unlink(missing_ok=True)
         else:
-            write_record(Path(self._file(key)), record)
+            write_record(self._file(key), record)
 
     def count(self) -> int:
         return sum(1 for _ in self._entries())
@@ -81,9 +72,11 @@ class Store(Generic[Stored]):
         return (entry.name.removesuffix(".json") for entry in self._entries())
 
     def write_times(self) -> Iterator[float]:
+        """Yield the time at which each record was last written."""
         return (entry.stat().st_mtime for entry in self._entries())
 
     def _entries(self) -> Iterator[os.DirEntry[str]]:
+        """Yield the directory entry of each record's file, skipping unfinished drafts."""
         for subfolder in self.folder.glob("??"):
             with os.scandir(subfolder) as entries:
                 yield from (entry for entry in entries if not entry.name.startswith("."))
