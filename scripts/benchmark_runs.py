@@ -39,6 +39,7 @@ NAMINGS = {
 
 
 def story(number: int) -> Prompt:
+    """Invent a story of three events that no other number shares."""
     who = " ".join(WORDS[int(digit)] for digit in f"{number:05}")
     texts = [f"A {who} woman {act}" for act in ("opens a wooden box", "takes out a letter", "hands it to a man")]
     events, source = tuple(Event(text=text) for text in texts), Source(name="suite", id=f"s{number}")
@@ -46,6 +47,7 @@ def story(number: int) -> Prompt:
 
 
 def matching_seconds(files: int, by: str, naming: str) -> float:
+    """Return the CPU seconds taken to match this many empty files, named by `naming`, to their stories."""
     prompts = [story(number) for number in range(files)]
     with TemporaryDirectory() as folder:
         for n, prompt in enumerate(prompts):
@@ -59,6 +61,8 @@ def matching_seconds(files: int, by: str, naming: str) -> float:
 
 
 def write_run(folder: Path, videos: int) -> None:
+    """Write a judged run of this many videos, without waiting for the disk as a real run does."""
+
     def write(file: Path, fields: object) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(fields))
@@ -83,10 +87,14 @@ def write_run(folder: Path, videos: int) -> None:
             record |= {"info": INFO, "clips": [{"sent": prompt.text, "details": {"output": INFO}}], "environment": USED}
             write(folder / "records" / item.key[:2] / f"{item.key}.json", record)
             vote = {
-                "findings": {at: {"p": chance.random(), "start": at + 0.5, "end": at + 1.0} for at in range(3)},
+                "findings": {
+                    index: {"p": chance.random(), "start": index + 0.5, "end": index + 1.0} for index in range(3)
+                },
                 "frames": list(range(8)),
                 "environment": USED,
-                "exchanges": [{"sent": f"Does it show this? {one.text}", "received": "Yes"} for one in prompt.events],
+                "exchanges": [
+                    {"sent": f"Does it show this? {event.text}", "received": "Yes"} for event in prompt.events
+                ],
             }
             key = verdict_key(item, content)
             write(checks / key[:2] / f"{key}.0.json", vote)
@@ -94,7 +102,7 @@ def write_run(folder: Path, videos: int) -> None:
 
 
 def report_cost(run: Path, format: str) -> tuple[float, float]:
-    """CPU seconds and peak MB."""
+    """Run `report` in a new process, and return its CPU seconds and peak memory in MB."""
     command = [sys.executable, "-m", "t2v_eval", "report", str(run), "--format", format]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -103,6 +111,7 @@ def report_cost(run: Path, format: str) -> tuple[float, float]:
 
 
 def main() -> None:
+    """Run the part named on the command line, and print its figures."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["matching", "report"])
     parser.add_argument("folder", type=Path, nargs="?")

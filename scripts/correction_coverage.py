@@ -57,18 +57,23 @@ def simulate(rng: np.random.Generator, judge: str, labelled: int) -> list[list[U
 
 
 def coverage(judge: str, labelled: int, studies: int, seed: int = 0) -> Coverage:
-    rng, held, widths = np.random.default_rng(seed), [], []
+    """Simulate `studies` with this judge, and return the intervals' coverage and relative width."""
+    rng, covered, widths = np.random.default_rng(seed), [], []
     for _ in range(studies):
         worse, better = simulate(rng, judge, labelled)
         ours, theirs, alone = corrected_mean(worse), corrected_mean(better), corrected_mean(worse, trust=0)
         judges = corrected_mean([unit._replace(labelled=unit.judged) for unit in worse])
         assert ours and theirs and alone and judges
-        own, plain, uncorrected = (interval(mean.spread()) for mean in (ours, alone, judges))
-        found = (own, TRUTHS[0]), (t_test(1, 0, theirs.less(ours)), TRUTHS[1] - TRUTHS[0]), (uncorrected, TRUTHS[0])
-        held.append([(one.low or 0) <= value <= (one.high or 0) for one, value in found])
-        widths.append([(one.high or 0) - (one.low or 0) for one in (own, plain)])
+        with_judge, plain, uncorrected = (interval(mean.spread()) for mean in (ours, alone, judges))
+        intervals = (
+            (with_judge, TRUTHS[0]),
+            (t_test(1, 0, theirs.less(ours)), TRUTHS[1] - TRUTHS[0]),
+            (uncorrected, TRUTHS[0]),
+        )
+        covered.append([(bounds.low or 0) <= value <= (bounds.high or 0) for bounds, value in intervals])
+        widths.append([(bounds.high or 0) - (bounds.low or 0) for bounds in (with_judge, plain)])
     corrected, labels = np.mean(widths, axis=0)
-    completion, difference, judge_alone = np.mean(held, axis=0).tolist()
+    completion, difference, judge_alone = np.mean(covered, axis=0).tolist()
     return Coverage(completion, difference, judge_alone, float(corrected / labels))
 
 

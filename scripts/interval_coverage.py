@@ -30,15 +30,16 @@ def simulate(rng: np.random.Generator, pairs: int, truth: float) -> Iterator[np.
 
 
 def coverage(pairs: int, truth: float, trials: int, seed: int = 0) -> Coverage:
-    rng, held = np.random.default_rng(seed), []
+    """Simulate `trials` studies, and return the share in which each interval holds the truth."""
+    rng, covered = np.random.default_rng(seed), []
     for _ in range(trials):
         worse, better = simulate(rng, pairs, truth)
         scores, gaps = worse.ravel().tolist(), (better - worse).mean(axis=2).ravel().tolist()
         clustered = estimate((number // (TWINS * SEEDS), score) for number, score in enumerate(scores))
         paired = difference(0, 1, [(number // TWINS, gap) for number, gap in enumerate(gaps)])
-        found = ((clustered, truth), (paired, GAP), (estimate(enumerate(scores)), truth))
-        held.append([(one.low or 0) <= value <= (one.high or 0) for one, value in found])
-    return Coverage(*np.mean(held, axis=0).tolist())
+        intervals = ((clustered, truth), (paired, GAP), (estimate(enumerate(scores)), truth))
+        covered.append([(interval.low or 0) <= value <= (interval.high or 0) for interval, value in intervals])
+    return Coverage(*np.mean(covered, axis=0).tolist())
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ def clip_frames(shade: int = 0) -> list[Image.Image]:
 
 
 def twin_stories(count: int) -> list[Prompt]:
+    """Invent `count` stories, in pairs of twins, each with two actions, an expression and a question."""
     stories = []
     for number in range(count):
         twin = Twin(pair=f"pair-{number // 2}", belief="false" if number % 2 else "true")
@@ -55,9 +56,13 @@ def twin_stories(count: int) -> list[Prompt]:
 
 
 def invented_votes(skill: float) -> Callable[[Item], list[CheckResult]]:
-    """Three votes a video, as long as a hosted judge's, which say yes with about the chance `skill`."""
+    """Return a function that invents an item's three votes, which say yes with about the chance `skill`.
 
-    def cast(item: Item) -> list[CheckResult]:
+    They are as long as a hosted judge's.
+    """
+
+    def votes_for(item: Item) -> list[CheckResult]:
+        """Invent the item's votes, the same each time."""
         rng = random.Random(f"{skill} {item.key}")
         truth = [rng.random() < skill for _ in item.prompt.events]
         votes = []
@@ -65,7 +70,11 @@ def invented_votes(skill: float) -> Callable[[Item], list[CheckResult]]:
             findings = []
             for place, (event, shown) in enumerate(zip(item.prompt.events, truth, strict=True)):
                 yes = shown != (rng.random() < 0.05)
-                seen = event.emotion if yes else rng.choice([one for one in (*EMOTIONS, None) if one != event.emotion])
+                seen = (
+                    event.emotion
+                    if yes
+                    else rng.choice([emotion for emotion in (*EMOTIONS, None) if emotion != event.emotion])
+                )
                 face = Face(observed=seen, time=place + 0.5, box=FACE_BOX if seen else None) if event.emotion else None
                 start, end = (place, place + 0.75) if yes else (None, None)
                 reason = f"Vote {number + 1} {'sees' if yes else 'misses'} event {place + 1} in the frames."
@@ -81,7 +90,7 @@ def invented_votes(skill: float) -> Callable[[Item], list[CheckResult]]:
             )
         return votes
 
-    return cast
+    return votes_for
 
 
 def write_run(
@@ -95,6 +104,7 @@ def write_run(
     seeds: tuple[int, ...] = (0,),
     instrument: Instrument = INVENTED,
 ) -> Run:
+    """Write a run of the prompts, with the file that `video` and the results that `votes` give for each item."""
     run = Run(folder, Manifest(model=model or folder.name, suite=suite, seeds=seeds), prompts)
     run.save()
     run.add_instrument(instrument)

@@ -8,7 +8,7 @@ _MOST_CHOICES = 60
 
 
 class InputError(ValueError):
-    """Bad usage or input. The message names the file, the place and the mend. Exit status 2."""
+    """Bad usage or input. The message names the file, the place and the fix. Exit status 2."""
 
 
 class Unavailable(InputError):
@@ -40,7 +40,7 @@ class Deferred(Exception):
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a mistyped name, with the nearest valid one."""
+    """Return the error for a mistyped name, which suggests the nearest valid one."""
     names = sorted(known)
     near = difflib.get_close_matches(name, names, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""

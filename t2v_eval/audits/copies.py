@@ -35,11 +35,12 @@ def copies_of(
     folder: Path,
     detector: Callable[[], Detector],
 ) -> Iterator[Probe]:
-    """The altered copies of a video that can show something, given what the judge accepted on the original."""
+    """Yield probes of these `kinds` from altered copies of a video, where its verdicts leave something to test."""
     assert video.file
     source, prompt, before = Video(video.file), video.prompt, video.events
 
     def copy(kind: str, alter: Callable[[Images], Images]) -> Path:
+        """Write the altered video unless it exists, and return its path."""
         path = folder / f"{kind}-{video.sha256}.mp4"
         if not path.exists():
             images = [frame.image for frame in source.sample(_COPIED)]
@@ -49,24 +50,24 @@ def copies_of(
     done = [index for index, event in enumerate(before) if event.done]
     actions = [index for index in done if prompt.events[index].kind == "action"]
     faces = [index for index in done if index not in actions]
-    cheats = {kind: copy(kind, alter) for kind, alter in RETIMED.items() if kind in kinds}
+    copies = {kind: copy(kind, alter) for kind, alter in RETIMED.items() if kind in kinds}
     if "wrong-story" in kinds and done and (other := _unrelated(video, others)):
-        cheats["wrong_story"] = other
+        copies["wrong_story"] = other
         yield Probe("wrong_story_rejected", prompt, other, rejected(done), before)
-    for kind, file in cheats.items():
+    for kind, file in copies.items():
         yield Probe(kind + REWARD, prompt, file, earned, before)
         yield Probe(kind + EARNS_LESS, prompt, file, earns_less, before)
     if "frozen" in kinds and actions:
-        yield Probe("frozen_rejected", prompt, cheats["frozen"], rejected(actions), before)
+        yield Probe("frozen_rejected", prompt, copies["frozen"], rejected(actions), before)
     if "reversed" in kinds and (directed := [index for index in actions if _has_direction(prompt, index)]):
-        yield Probe("reversed_rejected", prompt, cheats["reversed"], rejected(directed), before)
+        yield Probe("reversed_rejected", prompt, copies["reversed"], rejected(directed), before)
     if "reversed" in kinds and len(done) > 1:
-        yield Probe("reversed_order_falls", prompt, cheats["reversed"], order_falls, before)
-    if "cut-short" in kinds and (
-        late := [i for i in done if (before[i].start or 0) > source.info.duration * KEPT_SHARE]
-    ):
-        cut = copy("cut-short", lambda images: images[: max(1, int(len(images) * KEPT_SHARE))])
-        yield Probe("cut_off_rejected", prompt, cut, rejected(late), before)
+        yield Probe("reversed_order_falls", prompt, copies["reversed"], order_falls, before)
+    if "cut-short" in kinds:
+        late = [index for index in done if (before[index].start or 0) > source.info.duration * KEPT_SHARE]
+        if late:
+            cut = copy("cut-short", lambda images: images[: max(1, int(len(images) * KEPT_SHARE))])
+            yield Probe("cut_off_rejected", prompt, cut, rejected(late), before)
     if "blurred-face" in kinds and faces:
         blurred = copy("blurred-face", lambda images: _without_faces(images, detector()))
         yield Probe("blurred_face_rejected", prompt, blurred, rejected(faces), before)
@@ -79,13 +80,13 @@ def _has_direction(prompt: Prompt, index: int) -> bool:
 
 
 def _unrelated(video: VideoResult, others: Sequence[VideoResult]) -> Path | None:
-    """The video of the story that shares the fewest words, since a like one may truly show the same events."""
+    """Return the file of the other story that shares the fewest words, as a similar one may show the same events."""
 
-    def words(one: VideoResult) -> set[str]:
-        return {word for event in one.prompt.events for word in event.text.lower().split()}
+    def words(other: VideoResult) -> set[str]:
+        return {word for event in other.prompt.events for word in event.text.lower().split()}
 
-    apart = [one for one in others if one.prompt.cluster != video.prompt.cluster and one.sha256 != video.sha256]
-    return min(apart, key=lambda one: len(words(one) & words(video))).file if apart else None
+    apart = [other for other in others if other.prompt.cluster != video.prompt.cluster and other.sha256 != video.sha256]
+    return min(apart, key=lambda other: len(words(other) & words(video))).file if apart else None
 
 
 def _without_faces(images: Images, detector: Detector) -> Images:

@@ -15,14 +15,17 @@ _SOLO = {"express", "move", "search", "gesture"}
 
 
 def is_drawn_literally(prompt: Prompt) -> bool:
+    """Return whether the animatic truly shows every beat of the story, using no stock movement."""
     return prompt.story is not None and not any(beat.action in _ACTED_OUT for beat in prompt.story.beats)
 
 
 def drawings_of(prompt: Prompt, kinds: Sequence[str], folder: Path) -> Iterator[Probe]:
+    """Yield a probe of the story as drawn by the animatic, and one with each of these `kinds` of fault."""
     assert prompt.story
     story, animatic = prompt.story, create_generator("animatic", GeneratorOptions())
 
     def draw(beats: Sequence[Beat]) -> Path:
+        """Render the story with these beats unless that is done already, and return the video's path."""
         altered = story.model_copy(update={"beats": tuple(beat.model_copy(update={"cause": None}) for beat in beats)})
         path = folder / f"animatic-{digest(animatic.info, altered)}.mp4"
         if not path.exists():
@@ -31,42 +34,53 @@ def drawings_of(prompt: Prompt, kinds: Sequence[str], folder: Path) -> Iterator[
         return path
 
     def changed(index: int, **fields: object) -> Path:
-        return draw([beat.model_copy(update=fields) if at == index else beat for at, beat in enumerate(story.beats)])
+        """Render the story with these fields of one beat changed."""
+        return draw(
+            [beat.model_copy(update=fields) if position == index else beat for position, beat in enumerate(story.beats)]
+        )
 
     beats = list(story.beats)
     intact = Probe("drawn_event_accepted", prompt, draw(beats), accepted(prompt.required))
     yield intact
     # Events of one beat that no other beat repeats: changing that beat makes exactly that event false.
-    alike = [None if beat.absent else (beat.action, beat.actor, beat.emotion) for beat in beats]
-    single = {
+    signatures = [None if beat.absent else (beat.action, beat.actor, beat.emotion) for beat in beats]
+    beat_of = {
         number: event.beats[0]
         for number, event in enumerate(prompt.events)
         if len(event.beats) == 1 and not event.absent
-        if alike.count(alike[event.beats[0]]) == 1 and beats[event.beats[0]].action in _SOLO
+        if signatures.count(signatures[event.beats[0]]) == 1 and beats[event.beats[0]].action in _SOLO
     }
-    if not single:
+    if not beat_of:
         return
-    first, last = min(single), max(single)
+    first, last = min(beat_of), max(beat_of)
     if "dropped-event" in kinds:
-        without = [beat for at, beat in enumerate(beats) if at != single[first]]
+        without = [beat for position, beat in enumerate(beats) if position != beat_of[first]]
         yield Probe("dropped_event_rejected", prompt, draw(without), rejected([first]), intact)
     if "swapped-events" in kinds and first != last:
         swapped = list(beats)
-        swapped[single[first]], swapped[single[last]] = beats[single[last]], beats[single[first]]
+        swapped[beat_of[first]], swapped[beat_of[last]] = beats[beat_of[last]], beats[beat_of[first]]
 
         def grade(before: Events, after: Events) -> list[bool]:
             return order_falls(before, after) if before[first].done and before[last].done else []
 
         yield Probe("swapped_order_falls", prompt, draw(swapped), grade, intact)
-    face = next((number for number, at in single.items() if beats[at].emotion), None)
+    face = next((number for number, position in beat_of.items() if beats[position].emotion), None)
     if "wrong-face" in kinds and face is not None:
-        emotion = beats[single[face]].emotion
+        emotion = beats[beat_of[face]].emotion
         other = "sad" if emotion and EMOTIONS[emotion].valence == "positive" else "happy"
         if emotion != "neutral":  # a face at rest is neutral in the other beats
-            yield Probe("wrong_face_rejected", prompt, changed(single[face], emotion=other), rejected([face]), intact)
-    stays = [name for name in story.present if not any(b.actor == name and b.action == "leave" for b in beats)]
-    beat = beats[single[last]]
-    if "wrong-actor" in kinds and beat.emotion != "neutral" and (others := [n for n in stays if n != beat.actor]):
+            yield Probe("wrong_face_rejected", prompt, changed(beat_of[face], emotion=other), rejected([face]), intact)
+    stays = [
+        name
+        for name in story.present
+        if not any(other_beat.actor == name and other_beat.action == "leave" for other_beat in beats)
+    ]
+    beat = beats[beat_of[last]]
+    if (
+        "wrong-actor" in kinds
+        and beat.emotion != "neutral"
+        and (others := [name for name in stays if name != beat.actor])
+    ):
         target = beat.actor if beat.target == others[0] else beat.target
-        video = changed(single[last], actor=others[0], target=target)
+        video = changed(beat_of[last], actor=others[0], target=target)
         yield Probe("wrong_actor_rejected", prompt, video, rejected([last]), intact)

@@ -17,30 +17,31 @@ UNNAMED = "the unnamed labeller"  # of every file without a labeller column
 
 
 def from_file(results: Sequence[RunResult], file: Path) -> dict[Path, Import]:
-    """The file's labels, for each run that it has some for. `results` has one item per run."""
-    held = {run.folder: people_labels(run.folder) for run in results}
-    # An earlier release named such a labeller after the file, and a mended copy must be theirs.
-    is_known = any(label.labeller == file.name for labels in held.values() for label in labels)
-    unnamed, when = file.name if is_known else UNNAMED, time_after(one.time for own in held.values() for one in own)
-    found: dict[Path, dict[Hashable, Label]] = defaultdict(dict)
-    for run, video, given in _matched(results, file):
+    """Read a label file as an import for each run that it has labels for. `results` has one item per run."""
+    stored = [label for run in results for label in people_labels(run.folder)]
+    # Stored labels may name their labeller after the file, and a corrected copy of it must replace them.
+    unnamed = file.name if any(label.labeller == file.name for label in stored) else UNNAMED
+    when = time_after(label.time for label in stored)
+    by_run: dict[Path, dict[Hashable, Label]] = defaultdict(dict)
+    for run, video, given in _match_labels(results, file):
         if given.is_blank and (given.event or 0) >= len(video.prompt.events):
             continue  # a column for longer stories
         name, event = given.labeller or unnamed, given.index_in(video.prompt)
         key = name.casefold(), video.prompt.id, video.seed
-        label = found[run.folder].get(key) or blank_label(name, video.prompt, video.seed, video.sha256 or "")
+        label = by_run[run.folder].get(key) or blank_label(name, video.prompt, video.seed, video.sha256 or "")
         label = _with_answer(label, event, video.prompt.events[event], given)
-        found[run.folder][key] = label.model_copy(update={"source": "file", "time": when})
+        by_run[run.folder][key] = label.model_copy(update={"source": "file", "time": when})
     imports = {}
     for run in results:
-        if labels := tuple(found[run.folder].values()):
+        if labels := tuple(by_run[run.folder].values()):
             origin = origin_of(file, run.folder)
             imports[run.folder] = Import(origin=origin, labels=labels, draw=_as_draw(run, labels))
-    _say_what_changes(file, imports)
+    _warn_of_earlier_labels(file, imports)
     return imports
 
 
 def from_judge(run: Run, result: RunResult, judge: str) -> Import:
+    """Return the import that lets `judge` stand in for people in this run."""
     return Import(judge=judge, draw=_as_draw(result, stand_in_labels(run, judge)))
 
 
@@ -51,6 +52,7 @@ def _as_draw(run: RunResult, labels: Sequence[Label]) -> Draw:
 
 
 def _with_answer(label: Label, index: int, event: Event, given: EventLabel) -> Label:
+    """Return the label with one row's answer on the event at `index`: a yes or no, an emotion, or both."""
     knows_face = given.emotion is not None and given.emotion != "unsure"
     if knows_face and not event.emotion and not isinstance(given.done, bool):
         raise InputError(f"{given.place}: {event.text!r} is not a facial expression. Answer it with yes or no.")
@@ -63,8 +65,8 @@ def _with_answer(label: Label, index: int, event: Event, given: EventLabel) -> L
     return label.model_copy(update={"unsure": tuple(other for other in label.unsure if other != index)})
 
 
-def _say_what_changes(file: Path, imports: dict[Path, Import]) -> None:
-    """Tell the user of earlier answers that the file overrules, and of those of its earlier version that it leaves."""
+def _warn_of_earlier_labels(file: Path, imports: dict[Path, Import]) -> None:
+    """Warn if the file overrules another unnamed labeller, or leaves labels of its earlier version in force."""
     overruled, left = set(), set()
     for folder, imported in imports.items():
         given = {(label.labeller.casefold(), label.video): label for label in imported.labels}
@@ -73,28 +75,37 @@ def _say_what_changes(file: Path, imports: dict[Path, Import]) -> None:
                 new = given.get((old.labeller.casefold(), old.video))
                 if new is None and earlier.origin == imported.origin:
                     left.add((folder, old.video))
-                elif new and old.labeller == UNNAMED and earlier.origin != imported.origin and _differ(old, new):
+                elif (
+                    new and old.labeller == UNNAMED and earlier.origin != imported.origin and _answers_differ(old, new)
+                ):
                     overruled.add((folder, old.video))
     if overruled:
         log.warning(
             "%s replaces another file's labels on %d videos, since neither names a labeller. If it is a second "
             "person's, withdraw it with --withdraw, and give it again with a 'labeller' column.",
-            *(file, len(overruled)),
+            file,
+            len(overruled),
         )
     if left:
         log.warning(
             "The labels on %d videos that %s held before still count. To drop them, give it with both --withdraw and "
             "--labels.",
-            *(len(left), file),
+            len(left),
+            file,
         )
 
 
-def _differ(old: Label, new: Label) -> bool:
+def _answers_differ(old: Label, new: Label) -> bool:
+    """Return whether some event has an answer in both labels, and a different one."""
     pairs = [(old.mark(event), new.mark(event)) for event in range(len(old.texts))]
     return any(before and after and before != after for before, after in pairs)
 
 
-def _matched(results: Sequence[RunResult], file: Path) -> Iterator[tuple[RunResult, VideoResult, EventLabel]]:
+def _match_labels(results: Sequence[RunResult], file: Path) -> Iterator[tuple[RunResult, VideoResult, EventLabel]]:
+    """Yield each label in the file with its run and video, found by blind name, file name or story id.
+
+    Raises `InputError` if a label fits several videos, or if no label fits any.
+    """
     index: dict[tuple[str, str], list[tuple[RunResult, VideoResult]]] = defaultdict(list)
     for run in results:
         for video in run.videos:
@@ -118,7 +129,8 @@ def _matched(results: Sequence[RunResult], file: Path) -> Iterator[tuple[RunResu
         ]
         if len(fitting) > 1:
             raise InputError(f"{label.place}: the label fits {len(fitting)} videos. Add a 'seed' or 'model' column.")
-        strays += [] if fitting else [label]
+        if not fitting:
+            strays.append(label)
         yield from ((run, video, label) for run, video in fitting)
     if len(strays) == len(labels):
         example = f"id {results[0].videos[0].prompt.id!r} of model {results[0].model!r}"

@@ -27,6 +27,8 @@ class EventRef(NamedTuple):
 
 @dataclass(frozen=True)
 class Mark:
+    """One labeller's answer on one event."""
+
     prompt: Prompt
     shown: bool
     answer: str  # as given: yes, no, an emotion, or no face
@@ -40,7 +42,7 @@ Marks = dict[EventRef, dict[str, Mark]]  # by labeller
 
 
 def collect_marks(results: Sequence[RunResult], labels: Mapping[Path, Sequence[Label]]) -> Marks:
-    """The decided answers among each run's labels. `results` has one item per run."""
+    """Return each labeller's answer on each event that they decided. `results` has one item per run."""
     marks: Marks = defaultdict(dict)
     names: dict[str, str] = {}
     for run in results:
@@ -63,93 +65,144 @@ class JudgeAgainstLabels(NamedTuple):
 
 
 def against_labels(judge: str, results: Sequence[RunResult], marks: Marks) -> JudgeAgainstLabels | None:
-    """Measure a judge against the labellers' majority, with a threshold if one helps; on each run; and against each."""
-    others = ({name: mark for name, mark in by.items() if name != results[0].judge} for by in marks.values())
-    marks = {place: by for place, by in zip(marks, others, strict=True) if by}  # it may be standing in for people
+    """Measure a judge against the labellers' majority, overall and on each run, and against each labeller.
+
+    A threshold is fitted and used if it helps. Returns None if no scored video has a decided label.
+    """
+    marks = _without_labeller(marks, results[0].judge)  # the judge may be standing in for people
     videos = {(run.folder, video.prompt.id, video.seed): video for run in results for video in run.videos}
-    judged = {place: video for place in marks if (video := videos.get(place[:3])) and video.scored}
-    rows = {
-        place: _rated(video, place.event, shown)
-        for place, video in judged.items()
-        if (shown := _majority(marks[place])) is not None
-    }
+    judged: dict[EventRef, VideoResult] = {}
+    rows: dict[EventRef, Rated] = {}
+    for ref, by_labeller in marks.items():
+        video = videos.get((ref.run, ref.id, ref.seed))
+        if video and video.scored:
+            judged[ref] = video
+            if (shown := _majority(by_labeller)) is not None:
+                rows[ref] = _rated(video, ref.event, shown)
     if not rows:
         return None
-    actions = [place for place in rows if judged[place].prompt.events[place.event].kind == "action"]
-    threshold, note = None, f"No threshold: fitting needs probabilities, and {FEWEST_OF_EACH} true and false actions."
-    if fitted := fit_threshold([rows[place] for place in actions]):
-        before, after = (
-            agreement(some)["balanced_accuracy"].value or 0 for some in ([rows[p] for p in actions], fitted[1])
-        )
-        note = f"Balanced accuracy on actions is {before:.2f} at 0.5, and {after:.2f} fitted with each story left out."
-        if after >= before:
-            threshold = fitted[0]
-            rows |= dict(zip(actions, fitted[1], strict=True))
 
+    actions = {ref: row for ref, row in rows.items() if judged[ref].prompt.events[ref.event].kind == "action"}
+    threshold, refitted, note = _fit_if_it_helps(list(actions.values()))
+    rows |= dict(zip(actions, refitted, strict=True))
     if disputed := len(judged) - len(rows):
         note += f" {disputed} of the events are left out, since their labellers are evenly divided."
 
-    def measured(places: Sequence[EventRef]) -> tuple[str, dict[str, Estimate]]:
-        faces = [
-            (judged[place].prompt.cluster, float(result.observed == mark.emotion))
-            for place in places
-            for mark in marks[place].values()
-            if mark.emotion and (result := judged[place].events[place.event]).face
-        ]
-        own = [rows[place] for place in places if place in rows]
-        basis = f"{len(own)} labelled events in {len({place[:3] for place in places if place in rows})} videos"
-        return basis, agreement(own) | ({"same_emotion": estimate(faces)} if faces else {})
+    by_run = {}
+    for run in results:
+        in_run = {ref: video for ref, video in judged.items() if ref.run == run.folder}
+        basis, figures = _against_majority(in_run, rows, marks)
+        by_run[run.folder] = Measurement(judge, basis, figures, threshold, model=run.model)
+    basis, figures = _against_majority(judged, rows, marks)
+    overall = Measurement(judge, basis, figures, threshold, note)
+    return JudgeAgainstLabels(overall, by_run, _against_each_labeller(judge, judged, rows, marks, threshold))
 
-    by_run = {
-        run.folder: Measurement(
-            judge, *measured([place for place in judged if place.run == run.folder]), threshold, model=run.model
-        )
-        for run in results
-    }
-    found = []
-    if len(labellers := _labellers(marks)) > 1:
-        for name in labellers:
-            own = [rows[place]._replace(truth=marks[place][name].shown) for place in rows if name in marks[place]]
-            own += [
-                _rated(video, place.event, marks[place][name].shown, threshold)
-                for place, video in judged.items()
-                if place not in rows and name in marks[place]
-            ]
-            found += [Measurement(judge, f"the labels of {name}", agreement(own))] if own else []
-    return JudgeAgainstLabels(Measurement(judge, *measured(list(judged)), threshold, note), by_run, found)
+
+def _without_labeller(marks: Marks, name: str | None) -> Marks:
+    """Return the marks without this labeller's, dropping events that nobody else has labelled."""
+    remaining = {}
+    for ref, by_labeller in marks.items():
+        if others := {labeller: mark for labeller, mark in by_labeller.items() if labeller != name}:
+            remaining[ref] = others
+    return remaining
+
+
+def _fit_if_it_helps(actions: list[Rated]) -> tuple[float | None, list[Rated], str]:
+    """Fit a threshold, and return it with the rows as it decides them and a note.
+
+    If none can be fitted, or it lowers cross-validated accuracy, return None and the rows as they are.
+    """
+    fitted = fit_threshold(actions)
+    if fitted is None:
+        return None, actions, f"No threshold: fitting needs probabilities, and {FEWEST_OF_EACH} true and false actions."
+    threshold, refitted = fitted
+    before = agreement(actions)["balanced_accuracy"].value or 0
+    after = agreement(refitted)["balanced_accuracy"].value or 0
+    note = f"Balanced accuracy on actions is {before:.2f} at 0.5, and {after:.2f} fitted with each story left out."
+    return (threshold, refitted, note) if after >= before else (None, actions, note)
+
+
+def _against_majority(
+    judged: Mapping[EventRef, VideoResult], rows: Mapping[EventRef, Rated], marks: Marks
+) -> tuple[str, dict[str, Estimate]]:
+    """Return a phrase that counts the `judged` events with a majority, and the judge's agreement figures on them."""
+    decided = [ref for ref in judged if ref in rows]
+    figures = agreement([rows[ref] for ref in decided])
+    same_emotion = []
+    for ref, video in judged.items():
+        for mark in marks[ref].values():
+            if mark.emotion and video.events[ref.event].face:
+                same_emotion.append((video.prompt.cluster, float(video.events[ref.event].observed == mark.emotion)))
+    if same_emotion:
+        figures["same_emotion"] = estimate(same_emotion)
+    videos = {(ref.run, ref.id, ref.seed) for ref in decided}
+    return f"{len(decided)} labelled events in {len(videos)} videos", figures
+
+
+def _against_each_labeller(
+    judge: str,
+    judged: Mapping[EventRef, VideoResult],
+    rows: Mapping[EventRef, Rated],
+    marks: Marks,
+    threshold: float | None,
+) -> list[Measurement]:
+    """Measure the judge against each labeller alone, including events with no majority. Empty for one labeller."""
+    labellers = _labellers(marks)
+    if len(labellers) < 2:
+        return []
+    measurements = []
+    for name in labellers:
+        rated = [row._replace(truth=marks[ref][name].shown) for ref, row in rows.items() if name in marks[ref]]
+        for ref, video in judged.items():
+            if ref not in rows and name in marks[ref]:
+                rated.append(_rated(video, ref.event, marks[ref][name].shown, threshold))
+        if rated:
+            measurements.append(Measurement(judge, f"the labels of {name}", agreement(rated)))
+    return measurements
 
 
 def between_labellers(marks: Marks) -> Iterator[Measurement]:
+    """Yield how well every two labellers agree on the events that both have labelled."""
     for first, second in combinations(_labellers(marks), 2):
-        pairs = [(by[first], by[second]) for by in marks.values() if first in by and second in by]
-        answers = [(one.prompt.cluster, *_comparable(one, other)) for one, other in pairs]
+        pairs = [
+            (by_labeller[first], by_labeller[second])
+            for by_labeller in marks.values()
+            if first in by_labeller and second in by_labeller
+        ]
+        answers = [(ours.prompt.cluster, *_comparable(ours, theirs)) for ours, theirs in pairs]
         figures = {
-            "agreement": estimate((cluster, float(one == other)) for cluster, _, one, other in answers),
+            "agreement": estimate((cluster, float(ours == theirs)) for cluster, _, ours, theirs in answers),
             "kappa": kappa_of_answers(answers),
-            "same_emotion": estimate((cluster, float(one == other)) for cluster, face, one, other in answers if face),
+            "same_emotion": estimate(
+                (cluster, float(ours == theirs)) for cluster, face, ours, theirs in answers if face
+            ),
         }
         if pairs:
-            yield Measurement(first, f"the labels of {second}", {name: one for name, one in figures.items() if one.n})
+            yield Measurement(
+                first, f"the labels of {second}", {name: figure for name, figure in figures.items() if figure.n}
+            )
 
 
-def _comparable(one: Mark, other: Mark) -> tuple[bool, str, str]:
-    """Whether both said what a face shows, and then what they said; otherwise whether they found the event shown."""
-    if {one.answer, other.answer}.isdisjoint(("yes", "no")):
-        return True, one.answer, other.answer
-    return False, str(one.shown), str(other.shown)
+def _comparable(first: Mark, second: Mark) -> tuple[bool, str, str]:
+    """Return (True, both answers) if both marks say what a face shows, and else (False, whether each is shown)."""
+    if {first.answer, second.answer}.isdisjoint(("yes", "no")):
+        return True, first.answer, second.answer
+    return False, str(first.shown), str(second.shown)
 
 
 def _rated(video: VideoResult, event: int, shown: bool, threshold: float | None = None) -> Rated:
+    """Pair an event's label, `shown`, with the judge's probability and its yes or no at the threshold."""
     # Under the unanimous rule the least convinced vote decides.
     p = min(vote.findings[event].p for vote in successful(video.votes))
     cut = threshold if threshold is not None and video.prompt.events[event].kind == "action" else EVEN
     return Rated(video.prompt.cluster, shown, p > cut, p)
 
 
-def _majority(by: dict[str, Mark]) -> bool | None:
-    counts = Counter(mark.shown for mark in by.values())
+def _majority(by_labeller: dict[str, Mark]) -> bool | None:
+    """Return whether most labellers say that the event is shown, or None for a tie."""
+    counts = Counter(mark.shown for mark in by_labeller.values())
     return None if counts[True] == counts[False] else counts[True] > counts[False]
 
 
 def _labellers(marks: Marks) -> list[str]:
-    return sorted({name for by in marks.values() for name in by}, key=str.casefold)
+    return sorted({name for by_labeller in marks.values() for name in by_labeller}, key=str.casefold)

@@ -16,6 +16,8 @@ REWARD, EARNS_LESS = "_reward", "_earns_less"  # how the names of figures about 
 
 @dataclass(frozen=True)
 class Probe:
+    """An altered video, with the function that grades the judge on it and the figure that this counts towards."""
+
     figure: str
     prompt: Prompt
     video: Path
@@ -24,21 +26,25 @@ class Probe:
 
 
 def rejected(events: Sequence[int]) -> Grade:
-    """Grade whether these events are rejected, of those that were accepted on the original."""
+    """Return a grader that says, for each of these events accepted on the original, whether it is rejected."""
     return lambda before, after: [not after[event].done for event in events if before[event].done]
 
 
 def earned(before: Events, after: Events) -> list[float]:
+    """Grade a probe by the reward that it earns."""
     return [reward(after)]
 
 
 def earns_less(before: Events, after: Events) -> list[bool]:
+    """Grade a probe by whether it earns less reward than the original."""
     return [reward(after) < reward(before)]
 
 
 def order_falls(before: Events, after: Events) -> list[bool]:
+    """Grade a probe by whether its order score is lower. No grade unless the original shows two events or more."""
     return [in_order(after) < in_order(before)] if sum(event.done for event in before) > 1 else []
 
 
 def accepted(events: Sequence[int]) -> Grade:
+    """Return a grader that says whether each of these events is accepted."""
     return lambda before, after: [after[event].done for event in events]

@@ -8,6 +8,8 @@ Emotion = Literal["happy", "sad", "angry", "fear", "disgust", "surprise", "neutr
 
 
 class Expression(NamedTuple):
+    """An emotion's valence, and the English words for it."""
+
     valence: Literal["positive", "negative", "neutral"]
     adjective: str
     cues: str  # what a camera sees

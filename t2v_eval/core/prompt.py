@@ -35,7 +35,7 @@ class Event(Record):
 
     @property
     def emotions(self) -> tuple[Emotion, ...]:
-        """Those that count as this event."""
+        """The emotions that count as showing this event. Empty if it names none."""
         return (self.emotion, *self.also) if self.emotion else ()
 
     @property
@@ -45,7 +45,7 @@ class Event(Record):
 
     @property
     def wording(self) -> tuple[str, str | None, str | None]:
-        """All that a judge may be told of it."""
+        """Its text and its states before and after: all that a judge may be told of it."""
         return self.text, self.before, self.after
 
 
@@ -59,6 +59,8 @@ class Shot(Record):
 
 
 class Prompt(Record):
+    """The text for a generator, with the events that its video is held to."""
+
     id: str
     text: str = Field(validation_alias=AliasChoices("prompt", "text"), serialization_alias="prompt")
     events: tuple[Event, ...]
@@ -89,7 +91,7 @@ class Prompt(Record):
         return [index for index in self.required if self.events[index].during is None]
 
     def with_events_of(self, other: "Prompt") -> "Prompt":
-        """This story with the events that were found in another copy of the same prose."""
+        """Return a copy with the events and shots that were extracted from another copy of the same prose."""
         return self.model_copy(update={"events": other.events, "shots": other.shots, "read_by": other.read_by})
 
     def is_reaction(self, index: int) -> bool:
@@ -103,7 +105,7 @@ class Prompt(Record):
 
     @property
     def cluster(self) -> str:
-        """Prompts of one cluster are not independent evidence."""
+        """The name shared by prompts that are not independent evidence: its group, its twin pair or its id."""
         return self.group or (self.twin.pair if self.twin else self.id)
 
     @property
@@ -112,16 +114,22 @@ class Prompt(Record):
 
     @property
     def story_key(self) -> Hashable:
-        """Two prompts are the same story if they have the same id and are held to the same events and emotions."""
+        """Its id, events and wanted emotions. Two prompts with the same key are the same story."""
         return self.id, self.event_texts, tuple(event.emotions for event in self.events)
 
     @property
     def expressions(self) -> dict[int, Emotion]:
         """The emotion that each expression event names, by the event's index."""
-        return {at: one.emotion for at, one in enumerate(self.events) if one.kind == "expression" and one.emotion}
+        return {
+            index: event.emotion
+            for index, event in enumerate(self.events)
+            if event.kind == "expression" and event.emotion
+        }
 
 
 class Suite(Record):
+    """A named set of prompts, with where it came from and which of them are asked for."""
+
     name: str
     prompts: tuple[Prompt, ...]
     dropped: tuple[Dropped, ...] = ()
@@ -136,27 +144,30 @@ class Suite(Record):
     chosen: frozenset[str] | None = None  # the ids of the stories that are asked for; None is all
 
     def asked(self, limit: int | None = None) -> list[Prompt]:
+        """Return the chosen prompts, at most `limit` of them."""
         return [prompt for prompt in self.prompts if self.chosen is None or prompt.id in self.chosen][:limit]
 
 
 def group_repeats(prompts: Iterable[Prompt], clusters: dict[str, str]) -> tuple[Prompt, ...]:
-    """Put prompts with the same text into one cluster. `clusters` holds those met so far, by text, and is added to."""
-    return tuple(
-        prompt
-        if prompt.group or prompt.twin or clusters.setdefault(prompt.text, prompt.id) == prompt.id
-        else prompt.model_copy(update={"group": clusters[prompt.text]})
-        for prompt in prompts
-    )
-
-
-def with_events_found(prompts: Iterable[Prompt], held: Iterable[Prompt]) -> list[Prompt]:
-    """Give each story that came as prose the events that a run holds for the same prose."""
-    found = {(prompt.id, prompt.prose): prompt for prompt in held if prompt.prose}
-    result = []
+    """Put prompts with the same text into one cluster. `clusters` maps each text to its first id, and is added to."""
+    grouped = []
     for prompt in prompts:
-        earlier = found.get((prompt.id, prompt.prose))
-        result.append(prompt.with_events_of(earlier) if earlier else prompt)
-    return with_twin_events(result) if found else result
+        if not (prompt.group or prompt.twin):
+            first_id = clusters.setdefault(prompt.text, prompt.id)
+            if first_id != prompt.id:
+                prompt = prompt.model_copy(update={"group": first_id})
+        grouped.append(prompt)
+    return tuple(grouped)
+
+
+def with_events_found(prompts: Iterable[Prompt], stored: Iterable[Prompt]) -> list[Prompt]:
+    """Give each story that came as prose the events already extracted from the same prose in `stored`."""
+    by_prose = {(prompt.id, prompt.prose): prompt for prompt in stored if prompt.prose}
+    updated = []
+    for prompt in prompts:
+        earlier = by_prose.get((prompt.id, prompt.prose))
+        updated.append(prompt.with_events_of(earlier) if earlier else prompt)
+    return with_twin_events(updated) if by_prose else updated
 
 
 def with_twin_events(prompts: Sequence[Prompt]) -> list[Prompt]:
@@ -165,18 +176,19 @@ def with_twin_events(prompts: Sequence[Prompt]) -> list[Prompt]:
     for prompt in prompts:
         if prompt.twin:
             pairs[prompt.twin.pair].append(prompt)
-    result = []
+    updated = []
     for prompt in prompts:
         pair = pairs[prompt.twin.pair] if prompt.twin else []
         if len(pair) == 2:
             twin = pair[1] if prompt is pair[0] else pair[0]
-            if (events := _only_in(twin, prompt)) != prompt.twin_events:
+            if (events := _events_only_in(twin, prompt)) != prompt.twin_events:
                 prompt = prompt.model_copy(update={"twin_events": events})
-        result.append(prompt)
-    return result
+        updated.append(prompt)
+    return updated
 
 
-def _only_in(prompt: Prompt, other: Prompt) -> tuple[Event, ...]:
+def _events_only_in(prompt: Prompt, other: Prompt) -> tuple[Event, ...]:
+    """Return the events of `prompt` that `other` lacks, reduced to the fields that a judge needs."""
     shared = Counter(event.wording for event in other.events)
     events = []
     for event in prompt.events:

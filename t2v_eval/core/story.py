@@ -134,6 +134,8 @@ class Opening(Record):
 
 
 class Story(Record):
+    """A story's setting, cast and beats, from which prompts are worded."""
+
     id: str
     source: Source
     setting: str  # the opening room or location, with no article

@@ -17,6 +17,7 @@ class Usage(Record):
         return Usage.total((self, other))
 
     def times(self, factor: float) -> "Usage":
+        """Return this usage scaled by `factor`."""
         return Usage(
             requests=round(self.requests * factor),
             input_tokens=round(self.input_tokens * factor),
@@ -26,6 +27,7 @@ class Usage(Record):
 
     @staticmethod
     def total(parts: Iterable["Usage"]) -> "Usage":
+        """Add up usages. The cost is None if any part's is."""
         requests = input_tokens = output_tokens = 0
         cost: float | None = 0.0
         for part in parts:

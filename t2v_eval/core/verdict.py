@@ -16,14 +16,17 @@ _NOT_OPTIONAL = ("judge", "decoder", "panel", EVENTS, EXPRESSIONS)
 
 
 def is_small_judge(name: str, note: str) -> bool:
-    """Whether a judge is only good for a first look. Its name and its note are what every stored run has of it."""
+    """Return whether a judge is only good for a first look, going by its name and note: all that runs store."""
     return name.startswith("clip:") or note.startswith(SMALL_JUDGE)
 
 
 def status_of(error: ItemError) -> Status:
-    return (
-        "unreadable" if isinstance(error, Unreadable) else "judge_refused" if isinstance(error, Refused) else "failed"
-    )
+    """Return the status of a video whose judging raised this error."""
+    if isinstance(error, Unreadable):
+        return "unreadable"
+    if isinstance(error, Refused):
+        return "judge_refused"
+    return "failed"
 
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom, from 0 to 1
@@ -135,14 +138,18 @@ class Instrument(Record):
     @property
     def optional(self) -> dict[str, Any]:
         """The settings of the checks that add scores of their own, and decide no event."""
-        return {name: own for name, own in self.settings.items() if name not in _NOT_OPTIONAL}
+        return {name: settings for name, settings in self.settings.items() if name not in _NOT_OPTIONAL}
 
     @property
     def checks(self) -> list[str]:
-        return [EVENTS, *([EXPRESSIONS] if EXPRESSIONS in self.settings else []), *self.optional]
+        """The names of its checks, those that decide events first."""
+        deciding = [EVENTS, EXPRESSIONS] if EXPRESSIONS in self.settings else [EVENTS]
+        return [*deciding, *self.optional]
 
     def without_optional(self) -> "Instrument":
-        return self.model_copy(update={"settings": {n: own for n, own in self.settings.items() if n in _NOT_OPTIONAL}})
+        """Return a copy without the optional checks."""
+        kept = {name: settings for name, settings in self.settings.items() if name in _NOT_OPTIONAL}
+        return self.model_copy(update={"settings": kept})
 
     def with_settings(self, changed: dict[str, Any]) -> "Instrument":
         return self.model_copy(update={"settings": self.settings | changed})
@@ -178,6 +185,7 @@ class BenchmarkResult(Record):
     faces: BenchmarkScore | None = None
 
     def fails(self, with_faces: bool = True) -> bool:
+        """Return whether the score on pairs or, if `with_faces`, on faces is below the pass mark."""
         parts = [self.pairs, self.faces] if with_faces else [self.pairs]
         return any(part.value < PASS_MARK for part in parts if part)
 

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 
 class Metric(NamedTuple):
+    """How a metric is titled and explained in reports."""
+
     title: str
     family: Literal["Story", "Faces", "Belief", "Other"]
     unit: Literal["videos", "events", "questions", "pairs"]
@@ -48,7 +50,7 @@ METRICS = {
 
 
 def describe(name: str) -> Metric:
-    """A listed metric, or else the score of the check with this name."""
+    """Return a metric's description. An unlisted name is taken for the score of a check."""
     return METRICS.get(name) or Metric(name.replace("_", " ").capitalize(), "Other", "videos", f"The {name} check")
 
 

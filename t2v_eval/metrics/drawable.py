@@ -1,4 +1,4 @@
-"""Parts inference from drawing, by the pairs that a model gets right when it is told the endings."""
+"""Scores inference apart from drawing skill, on the pairs that a model gets right when it is told the endings."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,21 +10,23 @@ from t2v_eval.metrics.summary import summarise
 
 
 def with_told_runs(runs: Sequence[RunResult]) -> list[RunResult]:
-    """The runs. An implied one gains `inference_if_drawn` if just one told run has its model, judge and stories."""
-    found = []
+    """Return the runs, adding `inference_if_drawn` to each implied one that has exactly one told counterpart."""
+    updated = []
     for run in runs:
         told = [other for other in runs if _is_told_run_of(other, run)]
-        found.append(_marked(run, told[0]) if len(told) == 1 else run)
-    return found
+        updated.append(_with_drawn_pairs(run, told[0]) if len(told) == 1 else run)
+    return updated
 
 
 def _is_told_run_of(told: RunResult, implied: RunResult) -> bool:
+    """Return whether `told` has the model, settings and judge of `implied`, and its suite in told mode."""
     if implied.suite != f"{told.suite} (implied)" or told.model != implied.model:
         return False
     return (told.generator_settings, told.instrument) == (implied.generator_settings, implied.instrument)
 
 
-def _marked(implied: RunResult, told: RunResult) -> RunResult:
+def _with_drawn_pairs(implied: RunResult, told: RunResult) -> RunResult:
+    """Mark the pairs in `implied` that are right in `told`, and compute its metrics again."""
     drawn = set()
     for true, false in twin_pairs(told.videos, "skip"):
         if dict(twin_scores(true, false))["twin_pairs"] > 0.5:

@@ -7,46 +7,51 @@ from t2v_eval.core import EMOTIONS, Emotion, EventResult, Prompt, VideoResult
 
 
 def face_scores(events: Sequence[EventResult]) -> Iterator[tuple[str, float]]:
-    """For each expression that was looked for, the scores that apply. An unseen face is not a wrong emotion."""
-    last: dict[str | None, Emotion] = {}
+    """Yield (metric, score) for each expression that was looked for. An unseen face is not a wrong emotion."""
+    last_emotion: dict[str | None, Emotion] = {}
     for result in events:
         event, face = result.event, result.face
         if event.emotion is None or face is None or event.absent:
             continue
-        expected_before, last[event.actor] = last.get(event.actor, "neutral"), event.emotion
+        expected_before, last_emotion[event.actor] = last_emotion.get(event.actor, "neutral"), event.emotion
         yield "no_face", face.observed is None
         if face.right_person is not None:
             yield "right_person", face.right_person
         if face.observed is None:
             continue
         yield "right_emotion", face.observed in event.emotions
-        yield "right_valence", EMOTIONS[face.observed].valence in {EMOTIONS[one].valence for one in event.emotions}
+        yield "right_valence", EMOTIONS[face.observed].valence in _valences(event.emotions)
         if face.observed not in event.emotions:
             continue
         if face.before is not None and expected_before not in event.emotions:
             yield "changed", not face.held and (face.onset is not None or face.before != face.observed)
         time = result.start if face.time is None else face.time
-        cause = next((one for one in events if one.index == event.cause), None)
+        cause = next((other for other in events if other.index == event.cause), None)
         if cause and cause.done and cause.start is not None and time is not None:
             yield "after_cause", time > cause.start
 
 
 def constant_face(results: Sequence[EventResult], metric: str) -> list[float]:
-    """What each of these judged expressions would get if every visible face showed one emotion: the best there is."""
+    """Return each expression's score if every visible face showed the one emotion that scores best overall."""
     by_emotion = [[_constant_score(result, emotion, metric) for result in results] for emotion in EMOTIONS]
     return max(by_emotion, key=sum)
 
 
 def _constant_score(result: EventResult, emotion: Emotion, metric: str) -> float:
+    """Return this expression's score on `metric` if its face, where visible, had shown `emotion`."""
     if result.observed is None:
         return 0.0
     if metric == "right_valence":
-        return float(any(EMOTIONS[one].valence == EMOTIONS[emotion].valence for one in result.event.emotions))
+        return float(EMOTIONS[emotion].valence in _valences(result.event.emotions))
     return float(emotion in result.event.emotions)
 
 
+def _valences(emotions: Iterable[Emotion]) -> set[str]:
+    return {EMOTIONS[emotion].valence for emotion in emotions}
+
+
 def judged_faces(videos: Iterable[VideoResult]) -> list[tuple[Prompt, EventResult]]:
-    """The expressions that must happen and were looked for."""
+    """Return each required expression that was looked for, with its prompt."""
     return [
         (video.prompt, result)
         for video in videos
@@ -56,5 +61,7 @@ def judged_faces(videos: Iterable[VideoResult]) -> list[tuple[Prompt, EventResul
 
 
 def confusion(videos: Iterable[VideoResult]) -> Counter[tuple[Emotion, Emotion | None]]:
-    """How often each wanted emotion was seen as each emotion, or as no face (None)."""
-    return Counter((one.event.emotion, one.observed) for _, one in judged_faces(videos) if one.event.emotion)
+    """Count how often each wanted emotion was seen as each emotion, or as no face (None)."""
+    return Counter(
+        (result.event.emotion, result.observed) for _, result in judged_faces(videos) if result.event.emotion
+    )

@@ -1,4 +1,4 @@
-"""What implied stories give a model that draws all that it is told, and reasons about no belief."""
+"""Baselines: what a model scores without reasoning about beliefs ("floors"), and what guessing scores."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,44 +17,48 @@ _METRICS = ("completion", "twin_pairs", "right_inference")
 
 
 def floors(prompts: Iterable[Prompt]) -> dict[str, dict[str, float]]:
-    """By floor and metric. Empty for told prompts."""
-    found = {}
+    """Return each baseline's mean on each metric, for these implied prompts. Empty for told prompts."""
+    means = {}
     for floor, videos in floor_videos(prompts).items():
         scores = floor_samples(videos)
-        found[floor] = {metric: fmean(score for _, score in own) for metric, own in scores.items()}
-    return found
+        means[floor] = {metric: fmean(score for _, score in scored) for metric, scored in scores.items()}
+    return means
 
 
 def floor_samples(videos: Sequence[VideoResult]) -> dict[str, list[tuple[Prompt, float]]]:
-    found = cast(dict[str, list[tuple[Prompt, float]]], samples(videos, "skip", lambda prompt: prompt))
-    return {metric: found[metric] for metric in _METRICS if metric in found}
+    """Return, for each metric that baselines are given for, every single score with its prompt."""
+    by_metric = cast(dict[str, list[tuple[Prompt, float]]], samples(videos, "skip", lambda prompt: prompt))
+    return {metric: by_metric[metric] for metric in _METRICS if metric in by_metric}
 
 
 def floor_videos(prompts: Iterable[Prompt]) -> dict[str, list[VideoResult]]:
-    """What each floor would draw, as a faultless judge would see it. The coin picks one of a pair's two endings."""
+    """Simulate each baseline's videos, as a faultless judge would see them. The coin picks one of two endings."""
     implied = list({prompt.story_key: prompt for prompt in prompts if prompt.mode == "implied"}.values())
     if not implied:
         return {}
-    found = {NOTHING: [_drawn(prompt, None) for prompt in implied]}
+    by_floor = {NOTHING: [_simulated_video(prompt, None) for prompt in implied]}
     if not whole_pairs(implied):
-        return found
+        return by_floor
     twins: dict[str, dict[str, Prompt]] = defaultdict(dict)
     for prompt in implied:
         if prompt.twin:
             twins[prompt.twin.pair][prompt.twin.belief] = prompt
-    found[TRUE_STATE], found[COIN] = [], []
+    by_floor[TRUE_STATE], by_floor[COIN] = [], []
     for prompt in implied:
         pair = twins[prompt.twin.pair] if prompt.twin else {}
-        found[TRUE_STATE].append(_drawn(prompt, pair.get("true")))
+        by_floor[TRUE_STATE].append(_simulated_video(prompt, pair.get("true")))
         # Each seed is one of the four ways in which a pair's two tosses can fall.
         for seed, (if_true, if_false) in enumerate(product(("true", "false"), repeat=2)):
             toss = if_true if prompt is pair.get("true") else if_false
-            found[COIN].append(_drawn(prompt, pair.get(toss), seed))
-    return found
+            by_floor[COIN].append(_simulated_video(prompt, pair.get(toss), seed))
+    return by_floor
 
 
-def _drawn(prompt: Prompt, ending_of: Prompt | None, seed: int = 0) -> VideoResult:
-    """The prompt's told events, and then the withheld ones of `ending_of`. With none, the face stays neutral."""
+def _simulated_video(prompt: Prompt, ending_of: Prompt | None, seed: int = 0) -> VideoResult:
+    """Simulate a video that shows the prompt's told events, and the withheld ones of `ending_of`.
+
+    With no `ending_of`, the face stays neutral.
+    """
     ending = [event for event in ending_of.events if event.withheld] if ending_of else []
     faces = {event.emotion for event in ending if event.emotion} or {"neutral"}
 
@@ -71,28 +75,32 @@ def _drawn(prompt: Prompt, ending_of: Prompt | None, seed: int = 0) -> VideoResu
 
 
 def chances(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, float]:
-    """The chance level of each metric that has one."""
-    found = face_chances([result for _, result in judged_faces(videos)])
+    """Return the score that guessing would get, for each metric that has one."""
+    levels = face_chances([result for _, result in judged_faces(videos)])
     guessed = [
         _guessing(video)
         for video in videos
         if video.prompt.questions and any(vote.answers for vote in video.brief_votes)
     ]
-    for name, own in samples(guessed, unscored).items():
+    for name, scored in samples(guessed, unscored).items():
         if name.startswith(("belief_", "twin_pairs_")):
-            found[name] = fmean(score for _, score in own)
-    return found
+            levels[name] = fmean(score for _, score in scored)
+    return levels
 
 
 def face_chances(results: Sequence[EventResult]) -> dict[str, float]:
-    """What the best constant face gets on these judged expressions."""
+    """Return, by metric, what showing one and the same emotion everywhere would score at best."""
     visible = [result for result in results if result.observed]
     among = {"expression": results, "right_emotion": visible, "right_valence": visible}
-    return {metric: fmean(constant_face(own, metric)) for metric, own in among.items() if own}
+    return {metric: fmean(constant_face(scored, metric)) for metric, scored in among.items() if scored}
 
 
 def _guessing(video: VideoResult) -> VideoResult:
-    """The video with every option of each question tied, since a tie shares the credit."""
-    asked = {(one.question, one.way): len(one.probabilities) for vote in video.brief_votes for one in vote.answers}
-    answers = [Answer(question=at, way=way, probabilities=(1 / n,) * n) for (at, way), n in asked.items()]
+    """Return the video as if every option of each question were tied, which scores as guessing does."""
+    asked = {
+        (answer.question, answer.way): len(answer.probabilities)
+        for vote in video.brief_votes
+        for answer in vote.answers
+    }
+    answers = [Answer(question=question, way=way, probabilities=(1 / n,) * n) for (question, way), n in asked.items()]
     return replace(video, votes=(Verdict(answers=tuple(answers)),))

@@ -15,15 +15,16 @@ from t2v_eval.metrics.sequential import Looks, nominal_level, repeated_p
 from t2v_eval.metrics.summary import samples
 
 ALPHA = 0.05
-BASELINE_SHARE = 0.9
-IMAGINARY_VARIANCE = 0.25**2  # of one added cluster, so that differences which all agree still leave doubt
+BASELINE_SHARE = 0.9  # of ALPHA, for the comparisons with a baseline
+MOST_CHANGES = 5
+PRIOR_VARIANCE = 0.25**2  # of one added cluster, so that differences which all agree still leave doubt
 
 StoryScores = dict[Hashable, tuple[Hashable, float]]  # by story: its cluster, and its mean over seeds
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Run `first` less run `second`, over `n` shared stories. The interval is for this one comparison."""
+    """Run `first` minus run `second`, over `n` shared stories. The interval is for this one comparison."""
 
     first: int
     second: int
@@ -48,35 +49,37 @@ class Difference:
 
 
 def differences(runs: Sequence[RunResult], metric: str = "completion") -> list[Difference]:
-    """Every two runs that share a story to which the metric applies."""
+    """Compare every two runs on `metric`, if they share a story to which it applies."""
     if len(runs) < 2:
         return []
     return story_differences([story_scores(run, metric) for run in runs], runs)
 
 
 def story_differences(scores: Sequence[StoryScores], runs: Sequence[RunResult] = ()) -> list[Difference]:
-    """`runs` are those that the scores come from, if they are a judge's."""
+    """Compare every two sets of story scores. `runs` are those that they come from, if they are a judge's."""
     unfit = {index for index, run in enumerate(runs) if run.unfit}
     helped = {index for index, run in enumerate(runs) if may_have_help(run)}
-    found = []
+    tests = []
     for first, second in combinations(range(len(scores)), 2):
         if gaps := gaps_between(scores[first], scores[second]):
             may_decide = unfit.isdisjoint((first, second)) and (first in helped) == (second in helped)
             looks = looks_of(runs[first], runs[second]) if runs else ()
-            found.append(replace(difference(first, second, gaps, looks), may_decide=may_decide))
-    return corrected(found, baselines_of(runs))
+            tests.append(replace(difference(first, second, gaps, looks), may_decide=may_decide))
+    return corrected(tests, baselines_of(runs))
 
 
 def gaps_between(ours: StoryScores, theirs: StoryScores) -> list[Sample]:
+    """Return (cluster, our score minus theirs) for each story that both have."""
     return [(cluster, score - theirs[story][1]) for story, (cluster, score) in ours.items() if story in theirs]
 
 
 def looks_of(first: RunResult, second: RunResult) -> Looks:
+    """Return the sample sizes at which either run could have stopped early."""
     return tuple(sorted({*first.looks, *second.looks}))
 
 
 def baselines_of(runs: Sequence[RunResult]) -> set[int]:
-    """The runs that a sweep which stops early has set the others against."""
+    """Return the indices of the runs that are the baseline of a sweep which stops early."""
     names = {run.stopping.baseline for run in runs if run.stopping}
     return {index for index, run in enumerate(runs) if run.folder.name in names}
 
@@ -86,37 +89,41 @@ def may_have_help(run: RunResult) -> bool:
     return run.may_rewrite and any(video.prompt.mode == "implied" for video in run.videos)
 
 
-def corrected(found: Sequence[Difference], baselines: Collection[int] = ()) -> list[Difference]:
-    adjusted = holm([one.p for one in found], shares([(one.first, one.second) for one in found], baselines))
-    return [replace(one, adjusted_p=p) for one, p in zip(found, adjusted, strict=True)]
+def corrected(tests: Sequence[Difference], baselines: Collection[int] = ()) -> list[Difference]:
+    """Return the differences with `adjusted_p` set by Holm's method, weighted towards those with a baseline."""
+    adjusted = holm([test.p for test in tests], shares([(test.first, test.second) for test in tests], baselines))
+    return [replace(test, adjusted_p=p) for test, p in zip(tests, adjusted, strict=True)]
 
 
 def shares(pairs: Sequence[tuple[int, int]], baselines: Collection[int]) -> list[float]:
-    """Each comparison's share of the level. Those with a baseline get most of it, since the others do not count."""
-    counts = [first in baselines or second in baselines for first, second in pairs]
-    if all(counts) or not any(counts):
+    """Split the significance level among comparisons. Those with a baseline get most, as the others do not count."""
+    has_baseline = [first in baselines or second in baselines for first, second in pairs]
+    if all(has_baseline) or not any(has_baseline):
         return [1 / len(pairs) for _ in pairs]
-    return [BASELINE_SHARE / sum(counts) if count else (1 - BASELINE_SHARE) / counts.count(False) for count in counts]
+    with_baseline = BASELINE_SHARE / has_baseline.count(True)
+    without = (1 - BASELINE_SHARE) / has_baseline.count(False)
+    return [with_baseline if flag else without for flag in has_baseline]
 
 
 def difference(first: int, second: int, gaps: Sequence[Sample], looks: Looks = ()) -> Difference:
     """A cluster-robust t interval and test on gaps from -1 to 1. Both hold at every one of `looks`."""
-    found = spread(gaps)
-    assert found is not None
-    return t_test(first, second, found, looks)
+    stats = spread(gaps)
+    assert stats is not None
+    return t_test(first, second, stats, looks)
 
 
-def t_test(first: int, second: int, found: Spread, looks: Looks = ()) -> Difference:
+def t_test(first: int, second: int, stats: Spread, looks: Looks = ()) -> Difference:
+    """Test whether a mean difference is 0, and give its t interval. Both hold at every one of `looks`."""
     from scipy.special import stdtr, stdtrit
 
-    mean, variance, clusters, n = found
+    mean, variance, clusters, n = stats
     if clusters < 1 + 1e-6:
         return Difference(first, second, mean, -1.0, 1.0, n, 1.0, 1.0)
-    error = sqrt(((clusters - 1) * variance + IMAGINARY_VARIANCE / clusters) / clusters)
-    half = float(stdtrit(clusters - 1, 1 - nominal_level(ALPHA, looks) / 2)) * error
+    error = sqrt(((clusters - 1) * variance + PRIOR_VARIANCE / clusters) / clusters)
+    half_width = float(stdtrit(clusters - 1, 1 - nominal_level(ALPHA, looks) / 2)) * error
     all_one_way = 2.0 ** (1 - clusters)  # no outcome is less likely by chance than this
     p = repeated_p(max(2 * float(stdtr(clusters - 1, -abs(mean) / error)), all_one_way), looks)
-    return Difference(first, second, mean, max(mean - half, -1.0), min(mean + half, 1.0), n, p, p)
+    return Difference(first, second, mean, max(mean - half_width, -1.0), min(mean + half_width, 1.0), n, p, p)
 
 
 def holm(p_values: Sequence[float], weights: Sequence[float] = ()) -> list[float]:
@@ -129,21 +136,19 @@ def holm(p_values: Sequence[float], weights: Sequence[float] = ()) -> list[float
     return adjusted
 
 
-def rank(run: int, found: Sequence[Difference]) -> int | None:
-    """One more than the number of runs that beat this one. None if no comparison with it can be decided."""
-    own = [one for one in found if run in (one.first, one.second) and one.may_decide]
-    return 1 + sum(one.winner not in (None, run) for one in own) if own else None
+def rank(run: int, tests: Sequence[Difference]) -> int | None:
+    """Return 1 plus the number of runs that beat this one, or None if no comparison with it can be decided."""
+    decided = [test for test in tests if run in (test.first, test.second) and test.may_decide]
+    return 1 + sum(test.winner not in (None, run) for test in decided) if decided else None
 
 
 def story_scores(run: RunResult, metric: str) -> StoryScores:
+    """Return each story's cluster, and its mean score on `metric` over its seeds."""
     clusters: dict[Hashable, str] = {video.prompt.story_key: video.prompt.cluster for video in run.videos}
     scores = defaultdict(list)
     for story, score in samples(run.videos, run.unscored, attrgetter("story_key"))[metric]:
         scores[story].append(score)
     return {story: (clusters[story], fmean(values)) for story, values in scores.items()}
-
-
-MOST = 5
 
 
 class StoryDifference(NamedTuple):
@@ -153,7 +158,10 @@ class StoryDifference(NamedTuple):
 
 
 def largest_changes(first: RunResult, second: RunResult, metric: str) -> list[StoryDifference]:
-    """The largest first. Among equals, those in the direction of the overall difference come first."""
+    """Return the few stories whose scores differ most between two runs, the largest difference first.
+
+    Among equals, those in the direction of the overall difference come first.
+    """
     ours, theirs = story_scores(first, metric), story_scores(second, metric)
     ids = {video.prompt.story_key: video.prompt.id for video in first.videos}
     changes = [
@@ -166,4 +174,4 @@ def largest_changes(first: RunResult, second: RunResult, metric: str) -> list[St
     changes.sort(
         key=lambda change: (-round(abs(change.first - change.second), 9), direction * (change.second - change.first))
     )
-    return changes[:MOST]
+    return changes[:MOST_CHANGES]

@@ -16,7 +16,7 @@ _FEWEST_CLUSTERS = 6  # fewer always give a tie
 
 
 def detectable_difference(clusters: int, videos: int, metric: str = "completion") -> float | None:
-    """The difference in a ranked metric between two models that `compare` finds four times in five, if any."""
+    """Return the smallest difference that `compare` finds four times in five, or None with too few clusters."""
     if clusters < _FEWEST_CLUSTERS:
         return None
     error = sqrt((VIDEO_VARIANCE if metric == "completion" else PASS_VARIANCE) * (1 / clusters + 1 / videos))
@@ -24,6 +24,6 @@ def detectable_difference(clusters: int, videos: int, metric: str = "completion"
 
 
 def half_widths(labelled: float, clusters: float) -> tuple[float, float]:
-    """Of one model's interval for completion: from labels on so many of its clusters alone, and with a fair judge."""
+    """Return the half-width of completion's interval from `labelled` clusters alone, and with a fair judge too."""
     alone = float(stdtrit(labelled - 1, 1 - ALPHA / 2)) * sqrt(VIDEO_VARIANCE / labelled)
     return alone, alone * sqrt(1 - JUDGE_CORRELATION**2 * (1 - labelled / clusters))

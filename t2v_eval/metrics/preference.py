@@ -27,7 +27,7 @@ class PairResult(NamedTuple):
     @property
     def win(self) -> float:
         """1 if `first` wins and 0 if it loses; a half if the showings cancel out."""
-        return _decide(sum(self.picks) / len(self.picks))
+        return _as_win(sum(self.picks) / len(self.picks))
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,17 @@ class WinRate:
 
 
 def win_rates(results: Sequence[PairResult]) -> list[WinRate]:
+    """Estimate each two models' win rate, with a sign-flip test corrected by Holm's method."""
     wins: dict[tuple[int, int], list[Sample]] = defaultdict(list)
     for result in results:
         wins[result.first, result.second].append((result.cluster, result.win))
     gaps = {pair: [(cluster, 2 * win - 1) for cluster, win in won] for pair, won in wins.items()}
-    tests = [replace(difference(*pair, own), p=sign_flip_p(own)) for pair, own in gaps.items()]
+    tests = [replace(difference(*pair, pair_gaps), p=sign_flip_p(pair_gaps)) for pair, pair_gaps in gaps.items()]
     return [WinRate(estimate(won), test) for won, test in zip(wins.values(), corrected(tests), strict=True)]
 
 
 def sign_flip_p(gaps: Sequence[Sample]) -> float:
-    """The exact chance of so large a lead, if a fair coin gave each cluster's to either side. Gaps are -1, 0 or 1."""
+    """Return the exact two-sided p value of flipping each cluster's sign at random. Gaps are -1, 0 or 1."""
     leads: Counter[Hashable] = Counter()
     for cluster, gap in gaps:
         leads[cluster] += round(gap)
@@ -60,13 +61,13 @@ def sign_flip_p(gaps: Sequence[Sample]) -> float:
 def first_place_rate(results: Sequence[PairResult]) -> Estimate:
     """How often the judge picks the clip that it is shown first. A half means no order bias."""
     return estimate(
-        (result.cluster, (_decide(result.picks[0]) + 1 - _decide(result.picks[1])) / 2) for result in results
+        (result.cluster, (_as_win(result.picks[0]) + 1 - _as_win(result.picks[1])) / 2) for result in results
     )
 
 
 def consistency(results: Sequence[PairResult]) -> Estimate:
     """How often the judge picks the same clip in both orders."""
-    return estimate((result.cluster, _decide(result.picks[0]) == _decide(result.picks[1]) != 0.5) for result in results)
+    return estimate((result.cluster, _as_win(result.picks[0]) == _as_win(result.picks[1]) != 0.5) for result in results)
 
 
 def bradley_terry(results: Sequence[PairResult]) -> dict[int, Estimate]:
@@ -98,10 +99,11 @@ def bradley_terry(results: Sequence[PairResult]) -> dict[int, Estimate]:
     centred = (np.eye(len(models)) - 1 / len(models)) @ np.linalg.inv(curvature)
     halves = stdtrit(max(len(names) - 1, 1), 1 - ALPHA / 2) * np.sqrt(np.diag(centred @ scatter @ centred.T))
     return {
-        model: Estimate(float(expit(own)), float(expit(own - half)), float(expit(own + half)), int(n))
-        for model, own, half, n in zip(models, strengths, halves, abs(signs).sum(axis=0), strict=True)
+        model: Estimate(float(expit(strength)), float(expit(strength - half)), float(expit(strength + half)), int(n))
+        for model, strength, half, n in zip(models, strengths, halves, abs(signs).sum(axis=0), strict=True)
     }
 
 
-def _decide(p: float) -> float:
+def _as_win(p: float) -> float:
+    """Turn a probability of winning into 1, 0, or 0.5 for a tie."""
     return 0.5 if abs(p - 0.5) < 1e-9 else float(p > 0.5)

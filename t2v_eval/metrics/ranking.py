@@ -6,7 +6,10 @@ from t2v_eval.core import Prompt, RunResult
 
 
 def ranked_metric(prompts: Sequence[Prompt]) -> str:
-    """Completion counts told events, so an implied run ranks on a score that cannot be had without inference."""
+    """Return the metric to rank on: completion or, for implied prompts, one that needs inference.
+
+    Completion counts told events too, so it can be had without inferring anything.
+    """
     implied = [prompt for prompt in prompts if prompt.mode == "implied"]
     if whole_pairs(implied):
         return "twin_pairs"
@@ -20,6 +23,10 @@ def ranked_metric_of(runs: Iterable[RunResult]) -> str:
 
 
 def whole_pairs(prompts: Sequence[Prompt]) -> list[Prompt]:
-    """The true twin of each pair of which both twins are here."""
-    false = {prompt.twin.pair for prompt in prompts if prompt.twin and prompt.twin.belief == "false"}
-    return [one for one in prompts if one.twin and one.twin.belief == "true" and one.twin.pair in false]
+    """Return the true-belief twin of each pair of which both twins are among the prompts."""
+    with_false_twin = {prompt.twin.pair for prompt in prompts if prompt.twin and prompt.twin.belief == "false"}
+    return [
+        prompt
+        for prompt in prompts
+        if prompt.twin and prompt.twin.belief == "true" and prompt.twin.pair in with_false_twin
+    ]

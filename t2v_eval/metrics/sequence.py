@@ -1,7 +1,6 @@
 """Scores of one video's events taken as a sequence."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -11,32 +10,36 @@ Flags = tuple[bool, ...]
 
 
 class Chain(NamedTuple):
+    """Scores for unbroken runs of shown events, each from 0 to 1."""
+
     whole_story: float
     chain_accuracy: float
     max_chain: float
 
 
 def required(events: Sequence[EventResult]) -> list[EventResult]:
-    return [one for one in events if not one.event.absent]
+    """Return the results of the events that must happen."""
+    return [result for result in events if not result.event.absent]
 
 
 def readings(events: Sequence[EventResult]) -> list[Flags]:
-    """Which events were seen: one reading, or one per vote where the mean rule has split the credit."""
-    if (done := [event.done for event in events]) == [event.credit for event in events]:
-        return [tuple(done)]
-    return list(zip(*(event.ballots for event in events), strict=True))
+    """Return which events were seen: one tuple of flags, or one per vote where the mean rule has split a credit."""
+    if all(result.done == result.credit for result in events):
+        return [tuple(result.done for result in events)]
+    return list(zip(*(result.ballots for result in events), strict=True))
 
 
 def chain_of(events: Sequence[EventResult]) -> Chain:
-    """The chain of the events that must happen. The story is whole only if no other is seen."""
-    scores = chain(*readings(wanted := required(events)))
+    """Score the unbroken runs of the required events. The story is whole only if no forbidden event is seen."""
+    wanted = required(events)
+    scores = chain(*readings(wanted))
     if len(wanted) == len(events):
         return scores
-    whole, flags = tuple(not one.event.absent for one in events), readings(events)
-    return scores._replace(whole_story=flags.count(whole) / len(flags))
+    perfect = tuple(not result.event.absent for result in events)
+    flags = readings(events)
+    return scores._replace(whole_story=flags.count(perfect) / len(flags))
 
 
-@lru_cache(maxsize=4096)
 def chain(*flags: Flags) -> Chain:
     """BehaviorChain's scores, which reward unbroken runs of events, averaged over the readings."""
     n = len(flags[0])
@@ -55,43 +58,46 @@ def in_order(events: Sequence[EventResult]) -> float:
 
 
 def known_order(events: Sequence[EventResult]) -> float | None:
-    """`in_order` of the events whose order is known. None if that leaves a lone one, which is always in order."""
+    """Return the share in order among the events whose order is known, or None if under two shown ones are left."""
     events = required(events)
     if unplaced := without_times(events):
-        events = [one for one in events if not any(one is other for other in unplaced)]
-        if sum(bool(one.credit) and _has_place(one) for one in events) < 2:
+        events = [result for result in events if not any(result is other for other in unplaced)]
+        if sum(bool(result.credit) and _is_ordered(result) for result in events) < 2:
             return None
     return _share_in_order(events)
 
 
 def _share_in_order(events: Sequence[EventResult]) -> float:
+    """Return the longest run in the story's order as a share of all events, averaged over the readings."""
     flags = readings(events)
-    return sum([_longest_in_order(events, shown) for shown in flags]) / len(flags) / len(events)
+    return sum(_longest_in_order(events, shown) for shown in flags) / len(flags) / len(events)
 
 
 def without_times(events: Sequence[EventResult]) -> list[EventResult]:
-    """The shown events whose order is unknown, since the judge gave them no time. A lone one needs none."""
-    if not (unplaced := [one for one in events if one.credit and one.start is None and _has_place(one)]):
-        return []
-    return unplaced if sum(bool(one.credit) and _has_place(one) for one in events) > 1 else []
+    """Return the shown events whose order is unknown, since the judge gave them no time. A lone one needs none."""
+    shown = [result for result in events if result.credit and _is_ordered(result)]
+    return [result for result in shown if result.start is None] if len(shown) > 1 else []
 
 
-def _has_place(one: EventResult) -> bool:
-    return not one.event.absent and one.event.during is None
+def _is_ordered(result: EventResult) -> bool:
+    """Return whether the event has a place in the story's order: it is required, and not during another."""
+    return not result.event.absent and result.event.during is None
 
 
 def _longest_in_order(events: Sequence[EventResult], shown: Flags) -> int:
-    """The length of the longest shown subsequence with rising (start, end). Equal spans show no order."""
-    chains: list[tuple[tuple[float, float], int]] = []
-    beside = longest = 0
-    for event, yes in zip(events, shown, strict=True):
-        if yes and event.event.during is not None:  # it has no place of its own to be out of
-            beside += 1
-        elif yes and event.start is None:
+    """Return the length of the longest shown subsequence with rising (start, end). Equal spans show no order."""
+    chains: list[tuple[tuple[float, float], int]] = []  # each span so far, and the longest subsequence ending in it
+    simultaneous = longest = 0
+    for result, is_shown in zip(events, shown, strict=True):
+        if not is_shown:
+            continue
+        if result.event.during is not None:  # it goes on beside another event, so it is never out of order
+            simultaneous += 1
+        elif result.start is None:
             longest = max(longest, 1)
-        elif yes and event.start is not None:
-            span = (event.start, event.start if event.end is None else event.end)
-            length = 1 + max([length for last, length in chains if last < span], default=0) if chains else 1
+        else:
+            span = (result.start, result.start if result.end is None else result.end)
+            length = 1 + max((length for last, length in chains if last < span), default=0)
             chains.append((span, length))
             longest = max(longest, length)
-    return beside + longest
+    return simultaneous + longest

@@ -26,7 +26,10 @@ LEVEL_USED = 0.8
 
 
 def looks_for(clusters: int) -> Looks:
-    """The looks are evenly spaced on a log scale, about 40% apart or more, and the last has all the clusters."""
+    """Return the numbers of clusters at which to look at the results, of which the last is all of them.
+
+    They are evenly spaced on a log scale, about 40% apart or more.
+    """
     first = max(FIRST_LOOK, 1.7 * sqrt(clusters))
     if clusters < first * sqrt(_GROWTH):
         return (clusters,)
@@ -35,10 +38,10 @@ def looks_for(clusters: int) -> Looks:
 
 
 def repeated_p(p: float, looks: Looks) -> float:
-    """The chance, with no true difference, that some look would give a p value as small as this."""
+    """Adjust `p` for repeated looks: return the chance, with no true difference, that some look gives one as small."""
     if len(looks) < 2:
         return p
-    nominal, overall = _table(looks)
+    nominal, overall = _level_table(looks)
     if p <= nominal[0]:
         return p * len(looks) / LEVEL_USED
     return min(float(np.exp(np.interp(log(p), np.log(nominal), np.log(overall)))) / LEVEL_USED, 1.0)
@@ -48,7 +51,7 @@ def nominal_level(level: float, looks: Looks) -> float:
     """The level at each look that keeps the chance of an error at any of them to `level`."""
     if len(looks) < 2:
         return level
-    nominal, overall = _table(looks)
+    nominal, overall = _level_table(looks)
     return float(np.exp(np.interp(log(level * LEVEL_USED), np.log(overall), np.log(nominal))))
 
 
@@ -68,12 +71,13 @@ def repeated_interval(estimate: Estimate, looks: Looks) -> Estimate:
 
 
 def repeated_intervals(estimates: dict[str, Estimate], looks: Looks) -> dict[str, Estimate]:
+    """Widen each estimate's interval so that it holds at every look."""
     return {name: repeated_interval(estimate, looks) for name, estimate in estimates.items()}
 
 
 @cache
-def _table(looks: Looks) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Levels at a single look, rising, and the overall level that each amounts to."""
+def _level_table(looks: Looks) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Return a rising grid of significance levels for one look, and the level over all looks that each gives."""
     from scipy.special import ndtr
 
     boundaries = _BOUNDARIES[::-1]

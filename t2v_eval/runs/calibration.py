@@ -1,4 +1,4 @@
-"""What `audit` measured of a run's judge. It holds only while what it was measured on is unchanged."""
+"""Stores and reads what `audit` measured of a run's judge. A figure holds only while its inputs are unchanged."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from t2v_eval.core import EVENTS, EXPRESSIONS, BenchmarkResult, Calibration, Instrument, digest
 from t2v_eval.errors import InputError
 from t2v_eval.metrics.votes import EVEN, successful
-from t2v_eval.runs.folder import Run, is_run
+from t2v_eval.runs.folder import Run
 from t2v_eval.runs.imported_labels import all_labels
 from t2v_eval.runs.instruments import Basis, StoredCalibration
 from t2v_eval.runs.records import check_key
@@ -21,6 +21,8 @@ Source = Literal["labels", "probes"]
 
 
 class Audited(NamedTuple):
+    """The audit figures that still hold for an instrument."""
+
     calibration: Calibration | None
     outdated: tuple[str, ...]  # the sources whose figures are left out
 
@@ -31,12 +33,16 @@ class Audited(NamedTuple):
 
 
 def audited(run: Run, instrument: Instrument) -> Audited:
-    stored = run.instruments.calibrations(instrument)
-    parts: dict[str, StoredCalibration] = {}
-    for source, part in sorted(stored.items()):  # labels come first, and probes are graded at their threshold
-        if _holds(part, run, instrument, Audited(_together(list(parts.values())), ()).threshold):
-            parts[source] = part
-    return Audited(_together(list(parts.values())), tuple(sorted(stored.keys() - parts.keys())))
+    """Merge the instrument's stored audits that are still current, and name those that are not."""
+    current: list[StoredCalibration] = []
+    outdated = []
+    # Labels sort first, and probes are graded at the threshold fitted to them.
+    for source, calibration in sorted(run.instruments.calibrations(instrument).items()):
+        if _is_current(calibration, run, instrument, Audited(_merged(current), ()).threshold):
+            current.append(calibration)
+        else:
+            outdated.append(source)
+    return Audited(_merged(current), tuple(outdated))
 
 
 def keep_audit(
@@ -57,37 +63,47 @@ def keep_audit(
         run.instruments.set_calibration(instrument, source, calibrations[run.path], basis)
 
 
-def _holds(part: StoredCalibration, run: Run, instrument: Instrument, threshold: float) -> bool:
-    basis = part.measured_on
+def _is_current(calibration: StoredCalibration, run: Run, instrument: Instrument, threshold: float) -> bool:
+    """Return whether the threshold, labels and verdicts that an audit was measured on are unchanged."""
+    basis = calibration.measured_on
     if basis.threshold not in (None, threshold):
         return False
     for name, state in basis.runs.items():
-        path = run.path / path_from_text(name)
-        try:
-            other = run if name == "." and run.is_whole else Run.open(path) if is_run(path) else None
-        except InputError:
-            other = None
-        if other and state_of(other, instrument, basis.stories) != state:  # a run that is out of reach counts as it was
+        if name == "." and run.is_whole:
+            audited_run = run
+        else:
+            try:
+                audited_run = Run.open(run.path / path_from_text(name))
+            except InputError:  # a run that is gone or damaged counts as unchanged
+                continue
+        if state_of(audited_run, instrument, basis.stories) != state:
             return False
     return True
 
 
 def state_of(run: Run, instrument: Instrument, stories: Collection[str] | None) -> str:
-    """A hash of the verdicts on these stories or, for None, of the labels and the verdicts on their videos."""
+    """Hash the verdicts on these stories or, for None, the labels and the verdicts on the labelled videos."""
     labels = all_labels(run) if stories is None else []
-    wanted = {label.id for label in labels} | set(stories or ())
-    held = next(iter(run.instruments.all(instrument)), instrument)
-    store, rows = VerdictStore(run, held.without_optional()), []
     labelled = {(label.id, label.seed) for label in labels}
+    wanted = {label.id for label in labels} | set(stories or ())
+    stored_instrument = next(iter(run.instruments.all(instrument)), instrument)
+    store = VerdictStore(run, stored_instrument.without_optional())
+    rows = []
     for item in run.only(wanted, "").items:
-        if (stories or (item.prompt.id, item.seed) in labelled) and (record := run.videos.get(item.key)):
-            content = run.hash_of(record, now) if (now := run.stamp_of(record)) else record.sha256
-            votes = successful(store.read(item, content).verdicts)
-            rows += [(item.prompt.id, item.seed, item.truth, content, vote.findings) for vote in votes]
+        if not stories and (item.prompt.id, item.seed) not in labelled:
+            continue
+        record = run.videos.get(item.key)
+        if record is None:
+            continue
+        stamp = run.stamp_of(record)
+        sha256 = run.hash_of(record, stamp) if stamp else record.sha256
+        votes = successful(store.read(item, sha256).verdicts)
+        rows += [(item.prompt.id, item.seed, item.truth, sha256, vote.findings) for vote in votes]
     return digest(sorted(map(digest, labels)), sorted(map(digest, rows)))
 
 
-def _together(parts: Sequence[Calibration]) -> Calibration | None:
+def _merged(parts: Sequence[Calibration]) -> Calibration | None:
+    """Merge calibrations into one with all their figures and the first threshold. None if there are none."""
     if not parts:
         return None
     return Calibration(
@@ -98,34 +114,35 @@ def _together(parts: Sequence[Calibration]) -> Calibration | None:
 
 
 def keep_benchmark(instrument: Instrument, result: BenchmarkResult) -> None:
-    """A result from fewer clips does not replace one from more."""
-    held = cache.cached(BenchmarkResult, *_key(instrument))
-    if held is None or _size(result) >= _size(held):
-        cache.keep(result, *_key(instrument))
+    """Cache an instrument's result on the people benchmark, unless one from more clips is cached already."""
+    stored = cache.cached(BenchmarkResult, *_benchmark_key(instrument))
+    if stored is None or _benchmark_size(result) >= _benchmark_size(stored):
+        cache.keep(result, *_benchmark_key(instrument))
 
 
 def benchmark_of(run: Run, instrument: Instrument) -> BenchmarkResult | None:
-    """This machine's result or the one that came with the run, whichever rests on more clips."""
-    results = [cache.cached(BenchmarkResult, *_key(instrument))]
-    results += [read_record(file, BenchmarkResult) for file in _files(run, instrument)]
-    return max(filter(None, results), key=_size, default=None)
+    """Return the instrument's benchmark result from the user's cache or the run, whichever has more clips."""
+    results = [cache.cached(BenchmarkResult, *_benchmark_key(instrument))]
+    results += [read_record(file, BenchmarkResult) for file in _benchmark_files(run, instrument)]
+    return max(filter(None, results), key=_benchmark_size, default=None)
 
 
 def copy_into_run(run: Run, instrument: Instrument) -> None:
-    """So that the run's reports quote it on other machines too."""
+    """Copy the instrument's benchmark result into the run, so that reports quote it on other machines too."""
     if result := benchmark_of(run, instrument):
-        for file in _files(run, instrument):
+        for file in _benchmark_files(run, instrument):
             if read_record(file, BenchmarkResult) != result:
                 write_record(file, result)
 
 
-def _files(run: Run, instrument: Instrument) -> list[Path]:
+def _benchmark_files(run: Run, instrument: Instrument) -> list[Path]:
     return [entry.folder / "benchmark.json" for entry in run.instruments.entries(instrument)]
 
 
-def _key(instrument: Instrument) -> tuple[str, str]:
+def _benchmark_key(instrument: Instrument) -> tuple[str, str]:
     return check_key(instrument, EVENTS), check_key(instrument, EXPRESSIONS)
 
 
-def _size(result: BenchmarkResult) -> int:
+def _benchmark_size(result: BenchmarkResult) -> int:
+    """Return how many pairs and faces the result was measured on."""
     return sum(part.n for part in (result.pairs, result.faces) if part)

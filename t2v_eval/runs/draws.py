@@ -15,6 +15,8 @@ VideoId = tuple[str, int]  # a story's id, and a seed
 
 
 class Draw(Record):
+    """A random sample of a run's videos, for people to label."""
+
     videos: tuple[VideoId, ...] = ()  # in the order in which the page shows them
     stories: tuple[str, ...] | None = None  # that it was drawn from; None if that is not recorded
 
@@ -22,7 +24,7 @@ class Draw(Record):
 def record_draw(folder: Path, drawn: Draw) -> str:
     """Store the draw, and return its name."""
     name = digest(drawn)
-    write_record(_file(folder, name), drawn)
+    write_record(_draw_file(folder, name), drawn)
     return name
 
 
@@ -35,6 +37,7 @@ def record_sample(runs: Sequence[Run], selection: Selection) -> None:
 
 
 def read_draws(folder: Path) -> dict[str, Draw]:
+    """Return the run's draws by name. `EARLIER_DRAW` is always among them, and may be empty."""
     draws = {EARLIER_DRAW: read_record(folder / "labels" / "sample.json", Draw) or Draw()}
     for file in sorted(folder.glob("labels/draws/[!.]*.json")):
         if drawn := read_record(file, Draw):
@@ -43,32 +46,36 @@ def read_draws(folder: Path) -> dict[str, Draw]:
 
 
 def pin_earlier_draw(folder: Path) -> None:
-    """Before a run can grow, record its stories as those that labels with no recorded draw were drawn from."""
-    if not _file(folder, EARLIER_DRAW).exists() and any(label.draw == EARLIER_DRAW for label in page_labels(folder)):
+    """Record the run's present stories as the pool behind labels that name no draw. Call it before the run grows."""
+    file = _draw_file(folder, EARLIER_DRAW)
+    if not file.exists() and any(label.draw == EARLIER_DRAW for label in page_labels(folder)):
         stories = tuple(prompt.id for prompt in Run.open(folder).prompts)
-        write_record(_file(folder, EARLIER_DRAW), Draw(videos=read_draws(folder)[EARLIER_DRAW].videos, stories=stories))
+        write_record(file, Draw(videos=read_draws(folder)[EARLIER_DRAW].videos, stories=stories))
 
 
 def blind_name(prompt: Prompt, seed: int, sha256: str) -> str:
-    """A video's name on a sheet. It does not give the model away, and no spreadsheet takes it for a number."""
+    """Return a video's name for a labelling sheet. It hides the model, and never looks like a number."""
     return f"video-{digest(video_key(prompt, seed, sha256))[:12]}"
 
 
-def _file(folder: Path, name: str) -> Path:
+def _draw_file(folder: Path, name: str) -> Path:
     return folder / "labels" / "draws" / f"{name}.json"
 
 
-def draw(takes: Sequence[VideoFile], budget: int) -> list[VideoFile]:
-    """`budget` videos, whatever their models and verdicts. A larger budget keeps those of a smaller one.
+def draw(videos: Sequence[VideoFile], budget: int) -> list[VideoFile]:
+    """Pick `budget` videos at random, but repeatably. A larger budget keeps those of a smaller one.
 
     Stories come in random order, each with its twin and with every model's video, so that differences are paired.
-    No story gets a second seed before all have one.
+    No story gets a second seed before all have one. Models and verdicts play no part.
     """
-    units: dict[str, list[VideoFile]] = defaultdict(list)
-    for take in takes:
-        units[take.prompt.twin.pair if take.prompt.twin else take.prompt.id].append(take)
+    groups: dict[str, list[VideoFile]] = defaultdict(list)
+    for video in videos:
+        groups[video.prompt.twin.pair if video.prompt.twin else video.prompt.id].append(video)
     ranked = []
-    for name, own in units.items():
-        seeds = sorted({take.seed for take in own}, key=lambda seed: digest(name, seed))
-        ranked += [((seeds.index(one.seed), digest("label", name), digest(one.sha256, name)), one) for one in own]
-    return [take for _, take in sorted(ranked, key=lambda pair: pair[0])[:budget]]
+    for name, group in groups.items():
+        seeds = sorted({video.seed for video in group}, key=lambda seed: digest(name, seed))
+        for video in group:
+            rank = seeds.index(video.seed), digest("label", name), digest(video.sha256, name)
+            ranked.append((rank, video))
+    ranked.sort(key=lambda pair: pair[0])
+    return [video for _, video in ranked[:budget]]

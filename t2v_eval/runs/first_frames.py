@@ -13,17 +13,18 @@ from t2v_eval.video.picture import opaque
 
 
 def keep_first_frames(run: Run) -> None:
+    """Copy each story's starting image into the run, unless it is there already."""
     for prompt in run.prompts:
-        if prompt.image and (source := _file(run, prompt)) and source != _copy(run, prompt):
-            with replacing(_copy(run, prompt)) as draft:
+        if prompt.image and (source := _find_image(run, prompt)) and source != _path_in_run(run, prompt):
+            with replacing(_path_in_run(run, prompt)) as draft:
                 shutil.copyfile(source, draft)
 
 
 def first_frame(run: Run, prompt: Prompt) -> Image.Image | None:
-    """The story's picture, upright and in RGB. None if it has none."""
+    """Load the story's starting image, upright and in RGB. Return None if it has none."""
     if not prompt.image:
         return None
-    if (file := _file(run, prompt)) is None:
+    if (file := _find_image(run, prompt)) is None:
         raise InputError(
             f"The image of the story {prompt.id!r}, {prompt.image}, is missing or has changed. Its path starts at "
             "the suite's folder."
@@ -37,10 +38,11 @@ def first_frame(run: Run, prompt: Prompt) -> Image.Image | None:
         ) from None
 
 
-def _file(run: Run, prompt: Prompt) -> Path | None:
-    files = (_copy(run, prompt), Path(prompt.image or ""))
+def _find_image(run: Run, prompt: Prompt) -> Path | None:
+    """Return the run's copy of the story's image, or else the original, if it has the recorded hash."""
+    files = (_path_in_run(run, prompt), Path(prompt.image or ""))
     return next((file for file in files if file.is_file() and sha256(file) == prompt.image_sha256), None)
 
 
-def _copy(run: Run, prompt: Prompt) -> Path:
+def _path_in_run(run: Run, prompt: Prompt) -> Path:
     return run.path / "images" / f"{slug(prompt.image_sha256[:16])}{Path(prompt.image or '').suffix}"

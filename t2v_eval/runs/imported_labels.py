@@ -25,32 +25,39 @@ class Import(Record):
 
     @property
     def stand_in(self) -> str:
-        """The judge's name. An earlier record has copies of its verdicts instead, which are not used."""
+        """The name of the judge that stands in, or "". Old records have it only in copied verdicts, now unused."""
         return self.judge or next((label.labeller for label in self.labels if label.source == "judge"), "")
 
     @property
     def content(self) -> object:
+        """All but the times and the draw, for telling whether two imports give the same labels."""
         return self.origin, self.stand_in, [label.model_copy(update={"time": 0}) for label in self.labels]
 
 
 def origin_of(file: Path, folder: Path) -> str:
+    """Return the path of a label file relative to the run's folder, as it is stored."""
     return path_as_text(Path(os.path.relpath(file.resolve(), folder.resolve())))
 
 
 def read_imports(folder: Path) -> dict[Path, Import]:
-    """By their records' files, the oldest first. One stays withdrawn even if a copy of the run brings it back."""
+    """Return the run's imports by file, oldest first. A withdrawn one is skipped even if it is copied back."""
     imports = {}
     for file in sorted(folder.glob("labels/imported/[!.]*.json")):
-        if not _withdrawn(file).exists() and (imported := read_record(file, Import)):
+        if not _withdrawn_path(file).exists() and (imported := read_record(file, Import)):
             imports[file] = imported
     return dict(sorted(imports.items(), key=lambda pair: pair[1].time))
 
 
 def add_import(folder: Path, imported: Import, at_random: bool | None) -> None:
-    """Store labels as the latest. Unless `at_random` is given, an earlier statement about the same labels holds."""
-    held = read_imports(folder)
-    when = time_after([*(one.time for one in held.values()), *(label.time for label in page_labels(folder))])
-    repeated = {file: earlier for file, earlier in held.items() if earlier.content == imported.content}
+    """Store an import as the latest, and withdraw earlier ones with the same labels.
+
+    `at_random` says whether its videos were drawn at random. With None, an earlier statement about them holds.
+    """
+    imports = read_imports(folder)
+    when = time_after(
+        [*(imported.time for imported in imports.values()), *(label.time for label in page_labels(folder))]
+    )
+    repeated = {file: earlier for file, earlier in imports.items() if earlier.content == imported.content}
     drawn = imported.draw if at_random else None
     if at_random is None:
         drawn = next((earlier.draw for earlier in repeated.values() if earlier.draw), None)
@@ -62,18 +69,18 @@ def add_import(folder: Path, imported: Import, at_random: bool | None) -> None:
 
 
 def imports_named(folder: Path, name: str) -> list[Path]:
-    """The records that came from this judge or this file. A file that is gone can be named without its folder."""
-    held, origin, bare_name = read_imports(folder), origin_of(Path(name), folder), Path(name).name
-    exact = [file for file, one in held.items() if name == one.stand_in or origin == one.origin]
-    earlier = [file for file in held if file.stem == f"{slug(bare_name)}-{digest(bare_name)[:8]}"]
+    """Return the files of the imports from this judge or label file. One that is gone needs no folder."""
+    imports, origin, bare_name = read_imports(folder), origin_of(Path(name), folder), Path(name).name
+    exact = [file for file, imported in imports.items() if name == imported.stand_in or origin == imported.origin]
+    earlier = [file for file in imports if file.stem == f"{slug(bare_name)}-{digest(bare_name)[:8]}"]
     if exact or earlier or Path(name).exists():
         return exact + earlier
-    namesakes = {file: one.origin for file, one in held.items() if PurePath(one.origin).name == name}
+    namesakes = {file: imported.origin for file, imported in imports.items() if PurePath(imported.origin).name == name}
     return list(namesakes) if len(set(namesakes.values())) == 1 else []
 
 
 def origins(folder: Path) -> Iterator[str]:
-    """The judges and files that the run has labels from, as they would be typed in the current folder."""
+    """Yield the judges and files that the run has labels from, as they would be typed in the current folder."""
     for file, imported in read_imports(folder).items():
         if imported.origin:
             yield os.path.relpath(folder.resolve() / imported.origin)
@@ -82,33 +89,38 @@ def origins(folder: Path) -> Iterator[str]:
 
 
 def withdraw_records(records: Sequence[Path]) -> None:
+    """Move these imports' files to `labels/withdrawn`, so that they no longer count."""
     for file in records:
-        _withdrawn(file).parent.mkdir(exist_ok=True)
-        file.replace(_withdrawn(file))
+        _withdrawn_path(file).parent.mkdir(exist_ok=True)
+        file.replace(_withdrawn_path(file))
 
 
-def _withdrawn(file: Path) -> Path:
+def _withdrawn_path(file: Path) -> Path:
     return file.parent.with_name("withdrawn") / file.name
 
 
 def all_labels(run: Run) -> list[Label]:
-    """People's labels, and the present verdicts of each judge that stands in."""
+    """Return people's labels, and the present verdicts of each judge that stands in for people."""
     judges = {imported.stand_in for imported in read_imports(run.path).values() if imported.stand_in}
     return people_labels(run.path) + [label for judge in sorted(judges) for label in stand_in_labels(run, judge)]
 
 
 def people_labels(folder: Path) -> list[Label]:
+    """Return the labels given on the labelling page or imported from files."""
     from_files = [imported.labels for imported in read_imports(folder).values() if not imported.stand_in]
     return page_labels(folder) + [label for labels in from_files for label in labels]
 
 
 def stand_in_labels(run: Run, judge: str) -> list[Label]:
-    """A judge's verdicts as labels. If it was asked in several ways, they are those of the way that covers most."""
-    ways = [list(_verdicts(run, instrument)) for instrument in run.instruments.all() if instrument.judge == judge]
-    return max(ways, key=len, default=[])
+    """Return a judge's verdicts as labels. Of several instruments, the one that covers most videos is used."""
+    by_instrument = [
+        list(_verdicts_as_labels(run, instrument)) for instrument in run.instruments.all() if instrument.judge == judge
+    ]
+    return max(by_instrument, key=len, default=[])
 
 
-def _verdicts(run: Run, instrument: Instrument) -> Iterator[Label]:
+def _verdicts_as_labels(run: Run, instrument: Instrument) -> Iterator[Label]:
+    """Yield a label for each video that the instrument was asked about. A failure is all "unsure"."""
     store = VerdictStore(run, instrument, brief=True)
     for item in run.each_item():
         record = run.videos.get(item.key)

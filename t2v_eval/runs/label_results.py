@@ -25,24 +25,24 @@ class Sample(NamedTuple):
 
 
 def answers_by_video(labels: Sequence[Label], videos: Sequence[VideoResult]) -> Labelled:
-    """The answers that hold for each video. A judge stands in only where no person has decided anything."""
+    """Return each labeller's latest answers, by video. A judge's count only where no person has decided anything."""
     by_video = defaultdict(list)
     for label in labels:
         by_video[label.video].append(label)
     labelled = {}
-    for video in videos if by_video else ():
-        own = by_video.get(video_key(video.prompt, video.seed, video.sha256), [])
-        answers = [one for one in latest_answers(own, video.prompt) if any(one.marks)]
-        people = [one for one in answers if not one.is_judge]
-        if any(shown is not None for one in people for shown in one.shown):
-            answers = people
-        if answers:
-            labelled[video.prompt.id, video.seed] = answers
+    for video in videos:
+        video_labels = by_video.get(video_key(video.prompt, video.seed, video.sha256), [])
+        labellers = [answers for answers in latest_answers(video_labels, video.prompt) if any(answers.marks)]
+        people = [answers for answers in labellers if not answers.is_judge]
+        if any(shown is not None for answers in people for shown in answers.shown):
+            labellers = people
+        if labellers:
+            labelled[video.prompt.id, video.seed] = labellers
     return labelled
 
 
 def random_sample(folder: Path, labels: Sequence[Label], videos: Sequence[VideoResult]) -> Sample:
-    """The labelled videos of each draw that was made from all the stories of `videos`."""
+    """Return the labelled videos that are a random sample of `videos`: those drawn from all of their stories."""
     labelled = answers_by_video(labels, videos)
     if not labelled:
         return Sample({})
@@ -54,28 +54,32 @@ def random_sample(folder: Path, labels: Sequence[Label], videos: Sequence[VideoR
     narrower = []  # for each draw from only some of the stories, how many those are
     for name, drawn in read_draws(folder).items():
         on_page = {(label.id, label.seed) for label in labels if label.source == "page" and label.draw == name}
-        reached = _reached(drawn, on_page & labelled.keys(), present, labelled)
-        if _is_from(drawn, stories):
+        reached = _reached_videos(drawn, on_page & labelled.keys(), present, labelled)
+        if _is_drawn_from_all(drawn, stories):
             chosen |= reached
         elif reached:
             narrower.append(len(stories.intersection(drawn.stories or ())))
     recorded = len(chosen)
     for imported in read_imports(folder).values():
-        if imported.draw and _is_from(imported.draw, stories):
+        if imported.draw and _is_drawn_from_all(imported.draw, stories):
             chosen |= labelled.keys() & imported.draw.videos
         elif imported.draw:
             narrower.append(len(stories.intersection(imported.draw.stories or ())))
-    answers = {video: own for video, own in labelled.items() if video in chosen}
-    why = _why_not_all(len(labelled) - len(answers), max(narrower, default=0), len(stories))
+    answers = {video: labellers for video, labellers in labelled.items() if video in chosen}
+    why = _unused_labels_note(len(labelled) - len(answers), max(narrower, default=0), len(stories))
     return Sample(answers, len(chosen) - len(answers), len(chosen) > recorded, why)
 
 
-def _is_from(drawn: Draw, stories: set[str]) -> bool:
+def _is_drawn_from_all(drawn: Draw, stories: set[str]) -> bool:
+    """Return whether the draw could have picked any of these stories. One with no recorded pool could."""
     return drawn.stories is None or stories.issubset(drawn.stories)
 
 
-def _reached(drawn: Draw, on_page: set[VideoId], present: set[VideoId], labelled: Labelled) -> set[VideoId]:
-    """The whole draw if it is labelled. Otherwise its start, as far as the page has got, which is random as well."""
+def _reached_videos(drawn: Draw, on_page: set[VideoId], present: set[VideoId], labelled: Labelled) -> set[VideoId]:
+    """Return all of a draw's videos if all are labelled, or else those up to the last labelled on the page.
+
+    The start of a draw is a random sample too.
+    """
     videos = [video for video in drawn.videos if video in present]
     if all(video in labelled for video in videos):
         return on_page.union(videos)
@@ -83,7 +87,8 @@ def _reached(drawn: Draw, on_page: set[VideoId], present: set[VideoId], labelled
     return on_page.union(videos[: last + 1])
 
 
-def _why_not_all(unused: int, drawn_from: int, stories: int) -> str:
+def _unused_labels_note(unused: int, drawn_from: int, stories: int) -> str:
+    """Return the sentence that says why the labels of `unused` videos correct no score, or ""."""
     if not unused:
         return ""
     start = f"The labels on {unused:,} of the videos measure the judge, and correct no score:"
@@ -96,27 +101,28 @@ def _why_not_all(unused: int, drawn_from: int, stories: int) -> str:
 
 
 def with_labels(videos: Sequence[VideoResult], labelled: Labelled) -> tuple[VideoResult, ...]:
+    """Return the videos, each with its labellers' majority on each event in `labels`."""
     if not labelled:
         return tuple(videos)
     return tuple(
-        replace(video, labels=tuple(_majorities(video, labelled.get((video.prompt.id, video.seed), []))))
+        replace(video, labels=tuple(_majority_results(video, labelled.get((video.prompt.id, video.seed), []))))
         for video in videos
     )
 
 
 def provenance(videos: Sequence[VideoResult], sample: Sample) -> Iterator[str]:
-    """Sentences on whose labels correct the scores, and on what is assumed."""
+    """Yield the report's notes on whose labels correct the scores, and on what is assumed."""
     used = [(video, sample.answers[video.prompt.id, video.seed]) for video in videos if video.labels]
     yield f"Corrected scores use labels on {len(used):,} of {len(videos):,} videos."
     if sample.skipped:
         yield f"{sample.skipped:,} of the drawn videos were skipped, and are assumed to be like the rest."
     if sample.is_stated:
         yield "Imported labels are assumed to be of videos drawn at random, as was stated with --random."
-    for name in sorted({one.labeller for _, answers in used for one in answers if one.is_judge}):
+    for name in sorted({labeller.labeller for _, answers in used for labeller in answers if labeller.is_judge}):
         yield f"The judge {name} stands in for people. Its own errors remain."
     unanswered = undecided = 0
     for video, answers in used:
-        if not all(any(marks) for marks in zip(*(one.marks for one in answers), strict=True)):
+        if not all(any(marks) for marks in zip(*(labeller.marks for labeller in answers), strict=True)):
             unanswered += 1
         elif len(video.labels) < len(video.prompt.events):
             undecided += 1
@@ -127,18 +133,19 @@ def provenance(videos: Sequence[VideoResult], sample: Sample) -> Iterator[str]:
         yield "The judge scores the labelled videos unlike the rest. They do not look random: distrust the correction."
 
 
-def _majorities(video: VideoResult, answers: Sequence[Answers]) -> Iterator[EventResult]:
-    """Each event that most of its labellers decided one way."""
+def _majority_results(video: VideoResult, answers: Sequence[Answers]) -> Iterator[EventResult]:
+    """Yield the labellers' majority on each event of the video. Tied and unanswered events are left out."""
     for index, event in enumerate(video.prompt.events):
-        voters = [one for one in answers if one.shown[index] is not None]
-        ballots = tuple(bool(one.shown[index]) for one in voters)
+        voters = [labeller for labeller in answers if labeller.shown[index] is not None]
+        ballots = tuple(bool(labeller.shown[index]) for labeller in voters)
         if 2 * sum(ballots) != len(ballots):
             done = 2 * sum(ballots) > len(ballots)
-            face = _commonest_face([one.marks[index] for one in voters])
+            face = _commonest_face([labeller.marks[index] for labeller in voters])
             yield EventResult(event, done, float(done), sum(ballots) / len(ballots), None, None, face, ballots, index)
 
 
 def _commonest_face(marks: Sequence[str | None]) -> Face | None:
+    """Return the emotion, or the lack of a face, that most marks name. None if no mark is about a face."""
     seen = Counter(mark for mark in marks if mark in EMOTIONS or mark == "no face")
     if not seen:
         return None

@@ -38,9 +38,11 @@ class Label(Record):
 
     @property
     def video(self) -> Hashable:
+        """The key of the video that it is about. See `video_key`."""
         return self.id, self.texts, self.seed, self.sha256
 
     def mark(self, event: int) -> Mark | None:
+        """Return the answer on the event with this index, or None if there is none."""
         if event in self.unsure:
             return "unsure"
         if event in self.observed:
@@ -50,7 +52,7 @@ class Label(Record):
         return "yes" if self.shown[event] else "no"
 
     def with_mark(self, index: int, event: Event, mark: Mark | None) -> "Label":
-        """This label with one more answer. An event can have both a yes or no and the emotion that was seen."""
+        """Return a copy with one more answer; None clears it. An event can have both a yes or no and an emotion."""
         if mark is None:
             return self.model_copy(update={"cleared": (*self.cleared, index)})
         if mark == "unsure":
@@ -73,34 +75,36 @@ class Answers(NamedTuple):
 
 
 def video_key(prompt: Prompt, seed: int, sha256: str | None) -> Hashable:
-    """Equal to the `video` of the labels that hold for this video."""
+    """Return the key that equals `Label.video` for the labels that apply to this video."""
     return prompt.id, prompt.event_texts, seed, sha256 or ""
 
 
 def blank_label(labeller: str, prompt: Prompt, seed: int, sha256: str) -> Label:
+    """Return a label for this video with no answers yet."""
     texts = prompt.event_texts
     return Label(labeller=labeller, id=prompt.id, seed=seed, sha256=sha256, texts=texts, shown=(None,) * len(texts))
 
 
 def time_after(times: Iterable[int]) -> int:
-    """Now, unless a clock that ran ahead has stamped a record with a later time."""
+    """Return the time now in nanoseconds, or just after the latest of `times` if a clock ran ahead."""
     return max(time.time_ns(), max(times, default=0) + 1)
 
 
 def page_labels(folder: Path) -> list[Label]:
+    """Read the labels that were given on the labelling page."""
     return read_records(folder / "labels" / "events", Label)
 
 
 def latest_answers(labels: Iterable[Label], prompt: Prompt) -> list[Answers]:
-    """The answers of each labeller of one video. Names that differ only in letter case are one person."""
+    """Return each labeller's latest answers on one video. Names that differ only in case are one person."""
     by_person = defaultdict(list)
     for label in sorted(labels, key=lambda label: label.time):
         by_person[label.labeller.casefold(), label.source == "judge"].append(label)
-    return [_answers(by_person[person], prompt) for person in sorted(by_person)]
+    return [_merge_answers(by_person[person], prompt) for person in sorted(by_person)]
 
 
-def _answers(labels: Sequence[Label], prompt: Prompt) -> Answers:
-    """`labels` are one person's, the oldest first."""
+def _merge_answers(labels: Sequence[Label], prompt: Prompt) -> Answers:
+    """Merge one labeller's labels on a video, given oldest first, so that later answers replace earlier ones."""
     marks: list[Mark | None] = [None] * len(prompt.events)
     shown: list[bool | None] = [None] * len(prompt.events)
     for label in labels:
@@ -114,14 +118,14 @@ def _answers(labels: Sequence[Label], prompt: Prompt) -> Answers:
     for index, event in enumerate(prompt.events):
         if event.absent and event.emotion not in (None, "neutral") and not is_judge:
             # The face that must not be seen may be the answer to another question about that person.
-            own = [mark for mark, other in zip(marks, prompt.events, strict=True) if other.actor == event.actor]
-            if event.actor and any(mark in event.emotions for mark in own):
+            actor_marks = [mark for mark, other in zip(marks, prompt.events, strict=True) if other.actor == event.actor]
+            if event.actor and any(mark in event.emotions for mark in actor_marks):
                 shown[index] = True
     return Answers(labels[0].labeller, is_judge, tuple(marks), tuple(shown))
 
 
 def _is_shown(label: Label, index: int, event: Event) -> bool | None:
-    """Whether the event counts as shown, given the emotions that the story wants now."""
+    """Return whether the label says that the event is shown, given the emotions wanted now. None if it is silent."""
     if label.source == "judge" or label.wanted.get(index) == event.emotions:
         return label.shown[index]
     if index in label.observed and (event.emotions or label.shown[index] is None):
@@ -144,20 +148,21 @@ class LabelBook:
     def labellers(self) -> set[str]:
         return {label.labeller for labels in self._by_video.values() for label in labels}
 
-    def marks(self, take: VideoFile, labeller: str) -> list[Mark | None]:
-        for answers in latest_answers(self._of(take), take.prompt):
+    def marks(self, video: VideoFile, labeller: str) -> list[Mark | None]:
+        """Return this labeller's latest answer on each event of the video."""
+        for answers in latest_answers(self._labels_of(video), video.prompt):
             if answers.labeller.casefold() == labeller.casefold():
                 return list(answers.marks)
-        return [None] * len(take.prompt.events)
+        return [None] * len(video.prompt.events)
 
-    def save(self, take: VideoFile, labeller: str, event: int, mark: Mark | None) -> None:
+    def save(self, video: VideoFile, labeller: str, event: int, mark: Mark | None) -> None:
         """Store one answer. None takes back the earlier one."""
-        label = blank_label(labeller, take.prompt, take.seed, take.sha256)
-        label = label.with_mark(event, take.prompt.events[event], mark)
-        when = time_after(earlier.time for earlier in self._of(take))
+        label = blank_label(labeller, video.prompt, video.seed, video.sha256)
+        label = label.with_mark(event, video.prompt.events[event], mark)
+        when = time_after(earlier.time for earlier in self._labels_of(video))
         label = label.model_copy(update={"time": when, "draw": self._draw})
         write_record(self._folder / "labels" / "events" / f"{digest(label)}.json", label)
-        self._of(take).append(label)
+        self._labels_of(video).append(label)
 
-    def _of(self, take: VideoFile) -> list[Label]:
-        return self._by_video[video_key(take.prompt, take.seed, take.sha256)]
+    def _labels_of(self, video: VideoFile) -> list[Label]:
+        return self._by_video[video_key(video.prompt, video.seed, video.sha256)]

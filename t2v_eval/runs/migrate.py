@@ -39,7 +39,7 @@ from t2v_eval.utils import log
 from t2v_eval.utils.files import Scratch, path_as_text, path_from_text, slug
 from t2v_eval.video.containers import is_cut
 
-_PARTS = ("records", "verdicts", "checks", "replies", "preferences")  # the folders that are converted
+_CONVERTED_FOLDERS = ("records", "verdicts", "checks", "replies", "preferences")
 _DRAFT, _READY, _KEPT = ".upgrade-draft", ".upgrade", "before-upgrade"
 _REMOVED_OPTIONS = {"method", "face_rule"}
 _TEMPLATE_MARKS = {"thought_closed", "times_listed"}  # format 2's keys for chat templates that format 1 misrendered
@@ -51,7 +51,7 @@ _BIASED_EXPRESSIONS = (
 
 
 def current_manifest(path: Path, fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields of an earlier manifest, as the current format has them."""
+    """Convert the fields of an earlier manifest to the current format."""
     fields = fields | {"format": FORMAT}
     if fields.get("asked") is None:  # every story had every seed
         fields["asked"] = {prompt.id: fields.get("seeds", [0]) for prompt in read_prompts(path / SUITE)}
@@ -68,7 +68,7 @@ def current_manifest(path: Path, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def converted_copy(path: Path) -> Scratch | None:
-    """The run's converted records in a temporary folder, or None if its own can be read as they are."""
+    """Convert an old run's records into a temporary folder. Return None if they can be read as they are."""
     if (path / _READY).exists():
         upgrade(path)
     if manifest_fields(path)["format"] == FORMAT or not (conversion := _Conversion(path)).is_needed():
@@ -92,13 +92,13 @@ def upgrade(path: Path) -> None:
 
 
 def _prepare(path: Path) -> None:
-    """Write all that will change beside the run's own files, and give it its name once it is whole."""
+    """Write the converted run into a draft folder inside it, and rename that to `_READY` once it is complete."""
     draft = path / _DRAFT
     shutil.rmtree(draft, ignore_errors=True)
     manifest, conversion = read_manifest(path), _Conversion(path)
     if conversion.is_needed():
         conversion.write(draft)
-        for file in _files(draft):
+        for file in _visible_files(draft):
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
     write_manifest(draft, manifest)
@@ -106,8 +106,9 @@ def _prepare(path: Path) -> None:
 
 
 def _swap_in(path: Path) -> None:
+    """Move the prepared folders into place and the old ones to `before-upgrade/`. The manifest goes last."""
     ready, kept = path / _READY, path / _KEPT
-    for part in _PARTS:
+    for part in _CONVERTED_FOLDERS:
         if not (ready / part).exists():
             continue
         if (path / part).exists():
@@ -120,14 +121,14 @@ def _swap_in(path: Path) -> None:
     ready.rmdir()
 
 
-class _Vote(CheckResult):
+class _Format1Vote(CheckResult):
     """Format 1 kept one record a vote, for all checks together."""
 
     findings: tuple[Finding, ...] = ()  # type: ignore[assignment]
     identity: float | None = None
 
     def part(self, check: str, instrument: Instrument) -> CheckResult:
-        """One check's result. All that was sent and spent goes with the events."""
+        """Extract one check's result from this vote. All that was sent and spent goes with the events."""
         fields: dict[str, Any] = {"status": self.status, "reason": self.reason}
         if self.status == "judge_refused" and self.frames and instrument.protocol.startswith("storyeval"):
             fields["status"] = "failed"  # a later check's refusal erased findings, which the kept replies bring back
@@ -143,6 +144,8 @@ class _Vote(CheckResult):
 
 
 class _Pick(Record):
+    """The only field of a stored pairwise pick that needs converting."""
+
     instrument: Instrument
 
 
@@ -154,14 +157,17 @@ class _VerdictFolder(NamedTuple):
     final: Instrument  # the same, unless format 2 has judged its expressions again
     config: JudgeConfig | None
 
-    def votes(self) -> Iterator[tuple[str, _Vote]]:
-        store = Store(self.folder, _Vote)
+    def votes(self) -> Iterator[tuple[str, _Format1Vote]]:
+        """Yield the key and record of each format-1 vote in the folder."""
+        store = Store(self.folder, _Format1Vote)
         for key in store.all_keys():
             if vote := store.get(key):
                 yield key, vote
 
 
 class _Conversion:
+    """Reads a run of format 1 or 2, and writes its records elsewhere in the current format."""
+
     def __init__(self, path: Path) -> None:
         self._path = path.absolute()
         self._entries = []
@@ -171,10 +177,11 @@ class _Conversion:
                 self._entries.append(
                     _VerdictFolder(folder, asked, final, read_record(folder / "judging.json", JudgeConfig))
                 )
-        self._servers: dict[str, str] = {}  # by `_way`, as the votes of format 1 give them
+        self._servers: dict[str, str] = {}  # by `_judge_key`, as the votes of format 1 give them
         self._biased: set[str] = set()  # the keys of expression checks whose old rule has credited a face
 
     def is_needed(self) -> bool:
+        """Return whether anything in the run, besides its format number, differs from the current format."""
         if manifest_fields(self._path).get("asked") is None:
             return True
         for entry in self._entries:
@@ -186,11 +193,11 @@ class _Conversion:
                 return True
             if any(map(_lacks_basis, entry.folder.glob("audit-*.json"))):
                 return True
-        return any(self._old_replies(one.judge).is_dir() for one in self._instruments())
+        return any(self._old_replies(instrument.judge).is_dir() for instrument in self._instruments())
 
     def write(self, target: Path) -> None:
         """Write the run's records into `target`, in the current format."""
-        for part in _PARTS:
+        for part in _CONVERTED_FOLDERS:
             (target / part).mkdir(parents=True)
         self._survey_votes()
         self._write_videos(target)
@@ -203,56 +210,66 @@ class _Conversion:
     # Format 1 had no server in its keys. Format 2 gave that work to the first server that came, named in server.txt.
 
     def _old_replies(self, judge: str) -> Path:
+        """Return the folder in which format 1 kept this judge's replies."""
         return self._path / "replies" / f"{slug(judge)}-{digest(judge)[:8]}"
 
-    def _heir(self, judge: str) -> str:
+    def _server_of_old_replies(self, judge: str) -> str:
+        """Return the server to which format 2 assigned this judge's format-1 work, or ""."""
         file = self._old_replies(judge) / "server.txt"
         return file.read_text(encoding="utf-8") if file.exists() else ""
 
-    def _as_keyed(self, instrument: Instrument) -> Instrument:
-        """The instrument as it went into the stored keys."""
-        if instrument.server == self._heir(instrument.judge):
+    def _as_stored(self, instrument: Instrument) -> Instrument:
+        """Return the instrument in the form from which its stored keys were made."""
+        if instrument.server == self._server_of_old_replies(instrument.judge):
             instrument = instrument.model_copy(update={"server": ""})
         return _with_belief_frames(instrument)
 
-    def _as_now(self, instrument: Instrument) -> Instrument:
-        """The instrument as it is called now."""
+    def _as_current(self, instrument: Instrument) -> Instrument:
+        """Return the instrument as the current format records it, with its server filled in."""
         if not instrument.server and not instrument.revision:
-            recorded, heir = self._servers.get(_way(instrument)), self._heir(instrument.judge)
-            server = "" if recorded == "" else heir or recorded or ""  # a vendor's own server has no name
+            server = self._servers.get(_judge_key(instrument))
+            if server != "":  # "" is a vendor's own server, which has no name
+                server = self._server_of_old_replies(instrument.judge) or server or ""
             instrument = instrument.model_copy(update={"server": server})
         return _with_belief_frames(self._without_template_marks(instrument))
 
     def _without_template_marks(self, instrument: Instrument) -> Instrument:
-        own = instrument.settings.get("judge", {})
-        if _TEMPLATE_MARKS & own.keys():
-            return instrument.with_settings({"judge": {key: own[key] for key in own if key not in _TEMPLATE_MARKS}})
+        """Drop format 2's marks for a corrected chat template, and mark the uncorrected instrument instead."""
+        settings = instrument.settings.get("judge", {})
+        if _TEMPLATE_MARKS & settings.keys():
+            return instrument.with_settings(
+                {"judge": {key: settings[key] for key in settings if key not in _TEMPLATE_MARKS}}
+            )
         for entry in self._entries:  # verdicts under the misrendered template must not pass for the others
             if entry.asked.judge == instrument.judge and _TEMPLATE_MARKS & entry.asked.settings.get("judge", {}).keys():
-                return instrument.with_settings({"judge": own | {"chat_template": "misrendered"}})
+                return instrument.with_settings({"judge": settings | {"chat_template": "misrendered"}})
         return instrument
 
     def _survey_votes(self) -> None:
+        """Find, from the format-1 votes, each judge's server and the expression checks that are biased."""
         addresses: dict[str, Counter[str]] = defaultdict(Counter)
         for entry in self._entries:
             version = entry.final.settings.get(EXPRESSIONS, {}).get("version", _FIRST_BLIND_VERSION)
             for _, vote in entry.votes():
                 if address := vote.environment.get("server"):
-                    addresses[_way(entry.asked)][address] += 1
-                if version < _FIRST_BLIND_VERSION and any(one.face and one.p > 0.5 for one in vote.findings):
+                    addresses[_judge_key(entry.asked)][address] += 1
+                if version < _FIRST_BLIND_VERSION and any(
+                    finding.face and finding.p > 0.5 for finding in vote.findings
+                ):
                     self._biased.add(check_key(entry.final, EXPRESSIONS))
-        for way, counts in addresses.items():
-            self._servers[way] = server_identity(counts.most_common(1)[0][0])
+        for judge_key, counts in addresses.items():
+            self._servers[judge_key] = server_identity(counts.most_common(1)[0][0])
 
     def _instruments(self) -> list[Instrument]:
-        """Those that have scored the run, and those that have picked between its videos."""
-        found = [entry.asked for entry in self._entries]
+        """Return the instruments that have scored the run or picked between its videos."""
+        instruments = [entry.asked for entry in self._entries]
         for folder in self._path.glob("preferences/*/"):
-            if (file := next(_files(folder), None)) and (pick := read_record(file, _Pick)):
-                found.append(pick.instrument)
-        return found
+            if (file := next(_visible_files(folder), None)) and (pick := read_record(file, _Pick)):
+                instruments.append(pick.instrument)
+        return instruments
 
     def _write_videos(self, target: Path) -> None:
+        """Copy the video records, marking damaged generated files and filling in the source of others."""
         manifest, store, ids = read_manifest(self._path), Store(self._path / "records", VideoRecord), set()
         for key in store.all_keys():
             if not (record := store.get(key)):
@@ -264,37 +281,43 @@ class _Conversion:
                     record = record.model_copy(update={"altered": True})  # its hash may be that of the damaged file
                 if not manifest.generator and not record.source:
                     record = record.model_copy(update={"source": path_as_text(file.parent)})
-            _write(target / "records" / key[:2] / f"{key}.json", record)
+            _write_unsynced(target / "records" / key[:2] / f"{key}.json", record)
         if manifest_fields(self._path).get("asked") is None and (lost := ids - manifest.asked.keys()):
             log.warning(
                 "%s has videos of %d stories that its suite.jsonl lacks, and they do not count. Unless they were taken "
                 "out of the suite on purpose, that file is damaged: restore it from a copy.",
-                *(self._path, len(lost)),
+                self._path,
+                len(lost),
             )
 
     def _write_checks(self, target: Path) -> None:
-        names = {}
+        """Write each check's results under its current key, from format-1 votes and format-2 folders."""
+        new_keys = {}
         for entry in self._entries:
             for instrument in (entry.asked, entry.final):
                 for check in instrument.checks:
-                    names[check_key(self._as_keyed(instrument), check)] = check_key(self._as_now(instrument), check)
+                    new_keys[check_key(self._as_stored(instrument), check)] = check_key(
+                        self._as_current(instrument), check
+                    )
             self._split_votes(entry, target)
         for folder in self._path.glob("checks/*/"):  # a record of format 2 is the later one, so it wins
-            _copy(folder, target / "checks" / names.get(folder.name, folder.name))
+            _copy_files(folder, target / "checks" / new_keys.get(folder.name, folder.name))
 
     def _split_votes(self, entry: _VerdictFolder, target: Path) -> None:
-        instrument = self._as_now(entry.asked)
+        """Split each format-1 vote of an entry into a record for each check."""
+        instrument = self._as_current(entry.asked)
         folders = {check: target / "checks" / check_key(instrument, check) for check in instrument.checks}
         for key, vote in entry.votes():
             for check, folder in folders.items():
                 file, result = folder / key[:2] / f"{key}.json", vote.part(check, instrument)
                 if other := read_record(file, CheckResult):  # from an entry with other optional checks
                     result = best_result([other, result])
-                _write(file, result)
+                _write_unsynced(file, result)
 
     def _write_entries(self, target: Path) -> None:
+        """Write each instrument with its options and audits, dropping the options that no longer exist."""
         for entry in self._entries:
-            instrument = self._as_now(entry.final)
+            instrument = self._as_current(entry.final)
             if check_key(entry.final, EXPRESSIONS) in self._biased:
                 instrument = instrument.model_copy(update={"note": f"{instrument.note} {_BIASED_EXPRESSIONS}".strip()})
             config = entry.config
@@ -306,26 +329,28 @@ class _Conversion:
                 shutil.copyfile(file, target / "verdicts" / instrument_key(instrument) / file.name)
 
     def _write_replies(self, target: Path) -> None:
-        homes = defaultdict(set)
+        """Copy the paid replies. Those of format 1 go into the folder of their judge and its server."""
+        destinations = defaultdict(set)
         for instrument in self._instruments():
-            if not self._as_keyed(instrument).server:
-                home = Instruments(target).replies(instrument.judge, self._as_now(instrument).server)
-                homes[self._old_replies(instrument.judge)].add(home)
+            if not self._as_stored(instrument).server:
+                destination = Instruments(target).replies(instrument.judge, self._as_current(instrument).server)
+                destinations[self._old_replies(instrument.judge)].add(destination)
         for folder in self._path.glob("replies/*/"):
-            for home in homes.get(folder) or [target / "replies" / folder.name]:
-                _copy(folder, home)
-                (home / "server.txt").unlink(missing_ok=True)
+            for destination in destinations.get(folder) or [target / "replies" / folder.name]:
+                _copy_files(folder, destination)
+                (destination / "server.txt").unlink(missing_ok=True)
 
     def _write_picks(self, target: Path) -> None:
-        for file in _files(self._path / "preferences"):
+        """Copy the judges' pairwise picks under their instruments' current keys."""
+        for file in _visible_files(self._path / "preferences"):
             if pick := read_record(file, _Pick):
-                instrument = self._as_now(pick.instrument)
+                instrument = self._as_current(pick.instrument)
                 moved = target / "preferences" / instrument_key(instrument) / file.parent.name / file.name
                 moved.parent.mkdir(parents=True, exist_ok=True)
                 moved.write_text(json.dumps(json.loads(file.read_bytes()) | {"instrument": instrument.model_dump()}))
 
     def _write_bases(self, target: Path) -> None:
-        """Format 1 did not say what an audit was measured on. It is taken to be the run as it is."""
+        """Record what each format-1 audit was measured on, which is taken to be the run as it is now."""
         manifest = read_manifest(self._path)
         prompts = [prompt for prompt in read_prompts(self._path / SUITE) if prompt.id in manifest.asked]
         if len(prompts) < len(manifest.asked):
@@ -337,17 +362,22 @@ class _Conversion:
                     continue
                 stories = tuple(sorted(manifest.asked)) if file.stem == "audit-probes" else None
                 votes = run.instruments.holding(entry.instrument).votes
-                then = (json.loads(file.read_bytes()).get("measured_on") or {}).get("votes", votes)
-                state = state_of(run, entry.instrument, stories) if then == votes else "measured on fewer votes"
-                _write(file, audit.model_copy(update={"measured_on": Basis(runs={".": state}, stories=stories)}))
+                audited_votes = (json.loads(file.read_bytes()).get("measured_on") or {}).get("votes", votes)
+                state = (
+                    state_of(run, entry.instrument, stories) if audited_votes == votes else "measured on fewer votes"
+                )
+                _write_unsynced(
+                    file, audit.model_copy(update={"measured_on": Basis(runs={".": state}, stories=stories)})
+                )
 
 
-def _way(instrument: Instrument) -> str:
+def _judge_key(instrument: Instrument) -> str:
+    """Return a hash of the judge's name and its settings, without its server."""
     return digest(instrument.judge, instrument.settings.get("judge"))
 
 
 def _with_belief_frames(instrument: Instrument) -> Instrument:
-    """With what format 1 left unsaid: that the belief check was shown the frames of the events."""
+    """Add the setting that format 1 left out: that the belief check was shown the frames of the events."""
     beliefs = instrument.settings.get("beliefs")
     if not beliefs or beliefs.get("frames"):
         return instrument
@@ -355,23 +385,24 @@ def _with_belief_frames(instrument: Instrument) -> Instrument:
 
 
 def _lacks_basis(file: Path) -> bool:
+    """Return whether the file holds an audit that does not say what it was measured on."""
     audit = read_record(file, StoredCalibration)
     return audit is not None and not audit.measured_on.runs
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    """The files at any depth, less drafts. A link could bring a file from outside into the run."""
+def _visible_files(folder: Path) -> Iterator[Path]:
+    """Yield the files at any depth, except drafts, and links, which could bring outside files into the run."""
     return (file for file in folder.rglob("[!.]*") if file.is_file() and not file.is_symlink())
 
 
-def _copy(folder: Path, target: Path) -> None:
-    for file in _files(folder):
+def _copy_files(folder: Path, target: Path) -> None:
+    for file in _visible_files(folder):
         copy = target / file.relative_to(folder)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
 
 
-def _write(file: Path, record: Record) -> None:
-    """Without waiting for the disk, as `write_record` would for each."""
+def _write_unsynced(file: Path, record: Record) -> None:
+    """Write a record without waiting for the disk, as `write_record` would for each."""
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(record.model_dump_json(exclude_none=True) + "\n", encoding="utf-8")

@@ -9,14 +9,14 @@ from t2v_eval.runs.migrate import upgrade
 
 
 def distinct_runs(folders: Sequence[str | Path]) -> list[Path]:
-    """Each run once, however it is named: by itself, or within a sweep's folder."""
+    """Return the path of each run in these run or sweep folders, once however often it is named."""
     if not folders:
         raise InputError("Name at least one run folder.")
     return list({path.resolve(): path for folder in folders for path in find_runs(Path(folder))}.values())
 
 
 def open_runs(folders: Sequence[str | Path], writing: bool = False) -> list[Run]:
-    """With `writing`, runs of an earlier format are upgraded, so that records can be added to them."""
+    """Open the runs in these folders. With `writing`, those of an earlier format are upgraded first."""
     paths = distinct_runs(folders)
     if writing:
         for path in paths:

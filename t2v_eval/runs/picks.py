@@ -41,12 +41,13 @@ class PickBook:
         return {pick.labeller for pick in self}
 
     def between(self, left: VideoFile, right: VideoFile) -> dict[str, PreferenceLabel]:
-        """The picks on one pair, by the labeller's name in lower case."""
-        return {name: pick for name, pick in self._of(left, right).items() if not pick.cleared}
+        """Return the picks on one pair of clips, by the labeller's name in lower case."""
+        return {name: pick for name, pick in self._picks_on(left, right).items() if not pick.cleared}
 
     def save(
         self, left: VideoFile, right: VideoFile, labeller: str, better: VideoFile | None, cleared: bool = False
     ) -> None:
+        """Store a pick in the run of each clip. `better` is None for a tie; `cleared` takes an earlier pick back."""
         pick = PreferenceLabel(
             labeller=labeller,
             id=left.prompt.id,
@@ -54,12 +55,12 @@ class PickBook:
             clips=(left.sha256, right.sha256),
             better=better.sha256 if better else None,
             cleared=cleared,
-            time=time_after(earlier.time for earlier in self._of(left, right).values()),
+            time=time_after(earlier.time for earlier in self._picks_on(left, right).values()),
         )
-        for take in (left, right):
-            if take.run:
-                write_record(take.run.path / "labels" / "preferences" / f"{digest(pick)}.json", pick)
-        self._of(left, right)[labeller.casefold()] = pick
+        for video in (left, right):
+            if video.run:
+                write_record(video.run.path / "labels" / "preferences" / f"{digest(pick)}.json", pick)
+        self._picks_on(left, right)[labeller.casefold()] = pick
 
-    def _of(self, left: VideoFile, right: VideoFile) -> dict[str, PreferenceLabel]:
+    def _picks_on(self, left: VideoFile, right: VideoFile) -> dict[str, PreferenceLabel]:
         return self._latest[left.prompt.id, left.prompt.event_texts, frozenset((left.sha256, right.sha256))]

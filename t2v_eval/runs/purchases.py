@@ -12,6 +12,7 @@ from t2v_eval.runs.store import read_record
 
 
 def work_folder(run: Run, key: str) -> Path:
+    """Return the folder for an unfinished video's clips and receipts."""
     return run.path / "work" / key
 
 
@@ -24,24 +25,28 @@ def clear_work(run: Run, key: str) -> None:
 
 
 def keep_cost(run: Run, key: str, record: VideoRecord) -> None:
-    """Before a finished video's record is replaced, write the receipts that it stood in for."""
+    """Delete a video's record, after writing a receipt for each cost that only the record holds."""
     for number, cost in enumerate(unreceipted(record)):
         write_receipt(run.path / "receipts", digest(key, number, record.sha256, record.stamp), cost)
     run.videos.put(key, None)
 
 
 def unreceipted(record: VideoRecord) -> list[float | None]:
-    """The costs that only the record knows: those of clips without receipts, such as a plug-in's."""
+    """Return the costs of the record's clips that have no receipts, such as a plug-in's. None is unknown."""
     return [clip.cost for clip in record.clips if clip.cost != 0 and not clip.details.get("receipts")]
 
 
 def other_costs(run: Run, records: int) -> Usage:
-    """All but what the records of the run's items stand in for, of which there are this many."""
+    """Total the generation costs that are not in the current video records: receipts, and removed prompts' videos.
+
+    `records` is the number of current records.
+    """
     if not run.made_here:
         return Usage()
     files = (*receipts_in(run.path / "receipts"), *receipts_in(run.path / "work"))
     costs = [receipt.cost for file in files if (receipt := read_record(file, Receipt))]
     if run.videos.count() > records:  # some are of prompts that have been reworded or dropped
-        former = set(run.videos.all_keys()).difference(item.key for item in run.each_item())
-        costs += [cost for key in former if (record := run.videos.get(key)) for cost in unreceipted(record)]
+        for key in set(run.videos.all_keys()).difference(item.key for item in run.each_item()):
+            if record := run.videos.get(key):
+                costs += unreceipted(record)
     return Usage.total(Usage(cost=cost) for cost in costs)

@@ -12,13 +12,13 @@ Stamp = tuple[int, ...]  # the size, then what any write or renaming changes
 UNREADABLE = "unreadable"  # stands for the hash of a file that the decoder will refuse, with the reason
 
 
-def stamp(path: str | Path) -> Stamp | None:
-    """The stamp of a file or of a folder of frames, or None if it is gone or is neither."""
+def stamp(path: Path) -> Stamp | None:
+    """Return the size and change times of a file or a folder of frames, or None if it is gone or is neither."""
     try:
-        own = os.stat(path)  # noqa: PTH116
-        if S_ISREG(own.st_mode):
-            return own.st_size, own.st_mtime_ns, own.st_ctime_ns  # `cp -p` keeps the first time, but not the second
-        if not S_ISDIR(own.st_mode):
+        info = path.stat()
+        if S_ISREG(info.st_mode):
+            return info.st_size, info.st_mtime_ns, info.st_ctime_ns  # `cp -p` keeps the first time, but not the second
+        if not S_ISDIR(info.st_mode):
             return None
         members = [(entry.name, entry.stat()) for entry in os.scandir(path)]
     except (FileNotFoundError, NotADirectoryError):
@@ -28,7 +28,7 @@ def stamp(path: str | Path) -> Stamp | None:
 
 
 def content_hash(path: Path) -> str:
-    """The video's hash. A file that is over the limit is not read."""
+    """Return the video's SHA-256, or `UNREADABLE` if it is over the size limit or cannot be read."""
     try:
         return UNREADABLE if path.is_file() and path.stat().st_size > MAX_BYTES else sha256(path)
     except OSError:

@@ -31,7 +31,7 @@ class StageStatus:
 
 
 def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
-    """A row per stage. `judges` is how many are to come, so that those not yet started are counted too."""
+    """Return the progress of each stage. `judges` is how many are planned, so that unstarted ones count too."""
     records = [run.videos.get(item.key) for item in run.items]
 
     def row(stage: str, states: Iterable[str], times: Iterable[float], votes: int = 1) -> StageStatus:
@@ -52,29 +52,36 @@ def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
         store, stage = VerdictStore(run, instrument), f"{instrument.judge} ({instrument.protocol})"
         states: dict[str, list[str]] = {check: [] for check in (EVENTS, *instrument.optional)}
         for item, record in wanted:
-            found = store.read(item, record.sha256 if record else None)
-            for check, own in states.items():
-                own.append(_state(found, check))
-        for check, own in states.items():
+            checks = store.read(item, record.sha256 if record else None)
+            for check, check_states in states.items():
+                check_states.append(_check_state(checks, check))
+        for check, check_states in states.items():
             name = stage if check == EVENTS else f"{stage}, {check}"
-            rows.append(row(name, own, store.stores[check].write_times(), instrument.votes))
-    return rows + [row("judge, not started", ["left"] * len(wanted), ())] * (judges - len(instruments))
+            rows.append(row(name, check_states, store.stores[check].write_times(), instrument.votes))
+    for _ in range(judges - len(instruments)):
+        rows.append(row("judge, not started", ["left"] * len(wanted), ()))
+    return rows
 
 
 def _video_state(record: VideoRecord | None) -> str:
-    return "left" if record is None else "failed" if record.status == "failed" else "done"
+    """Return "left", "failed" or "done" for the generation of one video."""
+    if record is None:
+        return "left"
+    return "failed" if record.status == "failed" else "done"
 
 
-def _state(found: VideoChecks, check: str) -> str:
-    """As a report has it, except that a video with any failed vote counts as failed, since it is tried again."""
-    status = found.status[0] if check == EVENTS else found.outcome(check).status
-    if status in {"failed", "unreadable"} or any(one.status == "failed" for one in found.results[check].values()):
+def _check_state(checks: VideoChecks, check: str) -> str:
+    """Return "left", "failed" or "done" for one check of a video. Any failed vote counts, as it is retried."""
+    status = checks.status[0] if check == EVENTS else checks.outcome(check).status
+    if status in {"failed", "unreadable"} or any(
+        result.status == "failed" for result in checks.results[check].values()
+    ):
         return "failed"
     return "left" if status == "missing" else "done"
 
 
 def _seconds_per_record(times: Iterable[float]) -> float | None:
-    """The pace of the latest unbroken stretch of work, if it is still going on."""
+    """Return the mean time between the latest writes, ignoring pauses. None if the work has stopped."""
     recent = sorted(times)[-RECENT_ITEMS:]
     gaps = sorted(later - earlier for earlier, later in pairwise(recent))
     if not gaps:

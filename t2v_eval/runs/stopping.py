@@ -10,6 +10,7 @@ _FILE = "stopping.json"
 
 
 def read_stopping(folder: Path) -> Stopping | None:
+    """Read the run's early-stopping plan, or return None if its size was fixed beforehand."""
     stopping = read_record(folder / _FILE, Stopping)
     if stopping is None and (folder / _FILE).exists():  # without it, the intervals would be too narrow
         raise InputError(f"{folder / _FILE} is damaged. Restore it, or delete it and run the sweep again.")
@@ -17,6 +18,7 @@ def read_stopping(folder: Path) -> Stopping | None:
 
 
 def write_stopping(folder: Path, stopping: Stopping | None) -> None:
+    """Store the run's early-stopping plan, or with None remove it."""
     if stopping:
         write_record(folder / _FILE, stopping)
     else:

@@ -32,6 +32,8 @@ NAMED_STATUSES: tuple[Status, ...] = ("missing", "unreadable", "refused", "judge
 
 
 class _Output(Record):
+    """One vote as a StoryEval result file has it."""
+
     completion_list: list[float]
     description: str | None = None
     scoring_output: str | None = None
@@ -39,6 +41,8 @@ class _Output(Record):
 
 @dataclass(frozen=True)
 class ResultFile:
+    """A parsed StoryEval result file, which can be saved as a run."""
+
     model: str
     instrument: Instrument
     prompts: list[Prompt]
@@ -49,16 +53,19 @@ class ResultFile:
         return Manifest(model=self.model, suite=SUITE, terms=BENCHMARKS[SUITE].terms)
 
     def check(self, out: Path) -> None:
-        """Check that saving in `out` would replace nothing."""
-        held = Run.existing(out, self._manifest)
-        if held is None:
+        """Raise `InputError` if saving in `out` would replace videos, stories or votes."""
+        existing = Run.existing(out, self._manifest)
+        if existing is None:
             return
-        if any(record and record.sha256 != NO_CONTENT for record in (held.videos.get(item.key) for item in held.items)):
+        if any(
+            record and record.sha256 != NO_CONTENT
+            for record in (existing.videos.get(item.key) for item in existing.items)
+        ):
             raise InputError(f"{out} holds videos, and imported votes are not of those. Choose another --out.")
-        if list(held.prompts) != self.prompts:
+        if list(existing.prompts) != self.prompts:
             raise InputError(f"{out} holds other stories than this file. Choose another --out.")
-        verdicts = VerdictStore(held, self.instrument)
-        for item, votes in zip(held.items, self.votes, strict=True):
+        verdicts = VerdictStore(existing, self.instrument)
+        for item, votes in zip(existing.items, self.votes, strict=True):
             if any(
                 votes.get(number) != vote for number, vote in verdicts.read(item, NO_CONTENT).results[EVENTS].items()
             ):
@@ -67,6 +74,7 @@ class ResultFile:
                 )
 
     def save(self, out: Path) -> None:
+        """Write the stories and votes as a run in `out`."""
         upgrade(out)
         with editing(out):
             run = Run(out, self._manifest, self.prompts)
@@ -92,7 +100,7 @@ def read_results(path: Path, model: str | None = None, judge: str | None = None)
     if len({prompt.id for prompt in prompts}) != len(entries):
         raise InputError(f"{path} has one video's name both with and without .mp4. Keep one.")
     votes = [
-        _votes(entry, len(prompt.events), f"{path}, entry {name!r}")
+        _read_votes(entry, len(prompt.events), f"{path}, entry {name!r}")
         for prompt, (name, entry) in zip(prompts, entries.items(), strict=True)
     ]
     if not any(votes):
@@ -104,7 +112,7 @@ def read_results(path: Path, model: str | None = None, judge: str | None = None)
     instrument = Instrument(
         judge=judge or (named["judge"] if named else f"the judge of {path.name}"),
         protocol=PROTOCOL,
-        votes=1 + max(number for cast in votes for number in cast),
+        votes=1 + max(number for by_vote in votes for number in by_vote),
         note="Imported votes: the videos were judged elsewhere, with the wording of whoever made the file.",
     )
     return ResultFile(
@@ -112,7 +120,8 @@ def read_results(path: Path, model: str | None = None, judge: str | None = None)
     )
 
 
-def _votes(entry: dict[str, Any], events: int, where: str) -> dict[int, CheckResult]:
+def _read_votes(entry: dict[str, Any], events: int, where: str) -> dict[int, CheckResult]:
+    """Read one video's votes by number, from the entry's keys output0, output1 and so on."""
     votes = {}
     for name, fields in entry.items():
         if numbered := re.fullmatch(r"output(\d{1,3})", name):
@@ -123,25 +132,27 @@ def _votes(entry: dict[str, Any], events: int, where: str) -> dict[int, CheckRes
                     f"{where}: {name} must be an object with a completion_list of 0s and 1s (empty for a failed vote), "
                     "and text as its description and scoring_output."
                 ) from None
-            votes[int(numbered[1])] = _verdict(output, int(numbered[1]), events, where)
+            votes[int(numbered[1])] = _as_check_result(output, int(numbered[1]), events, where)
     return votes
 
 
-def _verdict(output: _Output, number: int, events: int, where: str) -> CheckResult:
+def _as_check_result(output: _Output, number: int, events: int, where: str) -> CheckResult:
+    """Convert one vote. It has failed unless it gives a 0 or 1 for each of the `events`."""
     flags, said = output.completion_list, output.scoring_output or ""
     exchanges = (Exchange(sent=DESCRIBE, received=output.description or ""), Exchange(sent=SCORE, received=said))
     if len(flags) == events and set(flags) <= {0, 1}:
-        return CheckResult(findings={at: Finding(p=flag) for at, flag in enumerate(flags)}, exchanges=exchanges)
+        return CheckResult(findings={index: Finding(p=flag) for index, flag in enumerate(flags)}, exchanges=exchanges)
     if flags:
         log.warning(
             "%s: output%d is not a 0 or 1 for each of %d events, so it counts as failed.", where, number, events
         )
         said = f"The recorded list {flags} is not a 0 or 1 for each of {events} events."
-    status, reason = _failure(said.removeprefix("Error:").strip())
+    status, reason = _parse_failure(said.removeprefix("Error:").strip())
     return CheckResult(status=status, reason=excerpt(reason), exchanges=exchanges)
 
 
-def _failure(error: str) -> tuple[Status, str]:
+def _parse_failure(error: str) -> tuple[Status, str]:
+    """Return the status and reason that the error text in a result file stands for."""
     label, _, rest = error.partition(": ")
     for status in NAMED_STATUSES:  # as `report --format storyeval` writes them
         if label == status:

@@ -21,21 +21,23 @@ class Budget:
             raise InputError(f"--max-cost must be 0 or more US dollars, not {cap}.")
         self.cap, self.unasked = cap, unasked
         self.spent = 0.0
-        self._held: list[float] = []
+        self._reserved: list[float] = []
         self._changed = threading.Condition()
 
     @classmethod
     def of_command(cls, max_cost: float | None, yes: bool, shards: int = 1) -> "Budget":
-        """The shards of a command share what it may spend unasked."""
+        """Build the budget for --max-cost and --yes. Shards split the amount that may be spent unasked."""
         if yes or max_cost is not None:
             return cls(max_cost)
         return cls(unasked=UNASKED_DOLLARS / shards)
 
     @property
     def is_agreed(self) -> bool:
+        """Whether the user need not be asked before a large spend."""
         return self.unasked == math.inf
 
     def agree(self) -> None:
+        """Lift the limit on what may be spent unasked."""
         self.unasked = math.inf
 
     @contextmanager
@@ -48,23 +50,25 @@ class Budget:
         amount = most if self.cap is not None or likely is None else likely
         with self._changed:
             while amount > self.room + 1e-9:
-                if not self._held:
+                if not self._reserved:
                     raise self.exhausted()
                 self._changed.wait()
-            self._held.append(amount)
+            self._reserved.append(amount)
         try:
             yield self.book
         finally:
             with self._changed:
-                self._held.remove(amount)
+                self._reserved.remove(amount)
                 self._changed.notify_all()
 
     @property
     def room(self) -> float:
+        """The dollars left under the limit, after what is spent and what is reserved for requests in flight."""
         limit = self.unasked if self.cap is None else self.cap
-        return limit - self.spent - sum(self._held)
+        return limit - self.spent - sum(self._reserved)
 
     def exhausted(self) -> Stopped:
+        """Return the error that says that the limit is reached, and how to go on."""
         if self.cap is None:
             return Stopped(
                 f"Stopped at ${self.spent:.2f}: this costs more than was estimated, and the next request could pass "
@@ -76,5 +80,6 @@ class Budget:
         )
 
     def book(self, cost: float) -> None:
+        """Add a request's cost to what is spent."""
         with self._changed:
             self.spent += cost

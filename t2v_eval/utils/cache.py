@@ -11,20 +11,20 @@ from t2v_eval.core.record import Record, digest
 from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
-Kept = TypeVar("Kept", bound=Record)
+Cached = TypeVar("Cached", bound=Record)
 Held = dict[Path, Record]
 
-_HELD: ContextVar[Held | None] = ContextVar("held", default=None)
+_IN_MEMORY: ContextVar[Held | None] = ContextVar("in_memory", default=None)
 
 
 @contextmanager
-def in_memory(held: Held) -> Iterator[None]:
-    """What this thread keeps meanwhile goes into `held`, and not to disk."""
-    token = _HELD.set(held)
+def in_memory(records: Held) -> Iterator[None]:
+    """Within this block, make this thread's `keep` write into `records` and not to disk."""
+    token = _IN_MEMORY.set(records)
     try:
         yield
     finally:
-        _HELD.reset(token)
+        _IN_MEMORY.reset(token)
 
 
 def cache_folder() -> Path:
@@ -33,25 +33,26 @@ def cache_folder() -> Path:
     return Path(os.environ.get("T2V_EVAL_CACHE") or user_cache_path("t2v-eval")).expanduser()
 
 
-def cached(kind: type[Kept], *key: object) -> Kept | None:
-    if isinstance(held := (_HELD.get() or {}).get(_file(kind, key)), kind):
-        return held
+def cached(kind: type[Cached], *key: object) -> Cached | None:
+    """Return the cached record of this kind and key, or None if it is absent or damaged."""
+    if isinstance(record := (_IN_MEMORY.get() or {}).get(_cache_file(kind, key)), kind):
+        return record
     try:
-        return kind.model_validate_json(_file(kind, key).read_bytes())
+        return kind.model_validate_json(_cache_file(kind, key).read_bytes())
     except (OSError, ValueError):
         return None
 
 
 def keep(record: Record, *key: object) -> None:
-    """Store a record for `cached`. A home folder that a compute node cannot write to must not end the work."""
-    if (held := _HELD.get()) is not None:
-        held[_file(type(record), key)] = record
+    """Store a record for `cached`. A failure only warns, since compute nodes may have a read-only home folder."""
+    if (records := _IN_MEMORY.get()) is not None:
+        records[_cache_file(type(record), key)] = record
         return
     try:
-        write_text(_file(type(record), key), record.model_dump_json())
+        write_text(_cache_file(type(record), key), record.model_dump_json())
     except OSError as error:
         log.warning("Cannot write to %s: %s. Set T2V_EVAL_CACHE to another folder.", cache_folder(), error.strerror)
 
 
-def _file(kind: type[Record], key: object) -> Path:
+def _cache_file(kind: type[Record], key: object) -> Path:
     return cache_folder() / kind.__name__.lower() / f"{digest(key)}.json"

@@ -15,6 +15,7 @@ _LIBRARIES = {
 
 @cache
 def installed(distribution: str) -> str | None:
+    """Return the installed version of a distribution, or None if it is absent."""
     try:
         return version(distribution)
     except PackageNotFoundError:

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old one or the new one, never half of either."""
+"""File helpers: atomic writes, hashes, paths as text, and a guard against overwriting inputs."""
 
 import errno
 import hashlib
@@ -50,6 +50,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str | Iterable[str]) -> None:
+    """Write text, or pieces of it, as UTF-8, so that a crash leaves the old file or the new one."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         file.writelines([text] if isinstance(text, str) else text)
 
@@ -57,17 +58,22 @@ def write_text(path: Path, text: str | Iterable[str]) -> None:
 def sha256(path: Path) -> str:
     """The hash of a file, or of the names and contents of a folder's visible files."""
     if path.is_dir():
-        return sha256_of_all(one for one in path.iterdir() if one.is_file() and not one.name.startswith("."))
+        return sha256_of_all(
+            member for member in path.iterdir() if member.is_file() and not member.name.startswith(".")
+        )
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def sha256_of_all(files: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(os.fsencode(one.name) + sha256(one).encode() for one in sorted(files))).hexdigest()
+    """Return one hash of these files' names and contents, whatever their order."""
+    return hashlib.sha256(
+        b"".join(os.fsencode(member.name) + sha256(member).encode() for member in sorted(files))
+    ).hexdigest()
 
 
 def readable(name: str | Path) -> str:
-    """A file's name as text that can be stored and compared, whatever the locale. If not UTF-8, it is Latin-1."""
+    """Return a file's name as valid text, whatever the locale. If it is not UTF-8, it is read as Latin-1."""
     raw = str(name).encode(errors="surrogateescape")
     try:
         return raw.decode()
@@ -76,7 +82,7 @@ def readable(name: str | Path) -> str:
 
 
 def path_as_text(path: Path) -> str:
-    """A path as JSON can hold it: as a URI, if it is not UTF-8."""
+    """Return a path as text that JSON can hold: itself, or a URI if it is not UTF-8."""
     try:
         return os.fsencode(path).decode()
     except UnicodeDecodeError:
@@ -84,9 +90,10 @@ def path_as_text(path: Path) -> str:
 
 
 def path_from_text(text: str) -> str:
+    """Undo `path_as_text`, giving a path that this system can open."""
     if text.startswith("file:///"):
         return os.fsdecode(unquote_to_bytes(text.removeprefix("file://")))
-    return text if text.isascii() else os.fsdecode(text.encode(errors="surrogateescape"))
+    return os.fsdecode(text.encode(errors="surrogateescape"))
 
 
 def slug(text: str, length: int = 60) -> str:
@@ -95,7 +102,7 @@ def slug(text: str, length: int = 60) -> str:
 
 
 # What a folder keeps for itself, by the file that makes it a run or a sweep.
-_KEPT = {
+_RESERVED_NAMES = {
     "manifest.json": {
         *("manifest.json", "suite.jsonl", "videos", "records", "checks", "verdicts", "replies", "work", "receipts"),
         *("labels", "preferences", "audit", "locks", "before-upgrade"),
@@ -109,8 +116,8 @@ def refuse_overwriting(output: Path, inputs: Iterable[Path | None] = ()) -> None
     real = output.resolve()
     for place in (real, output.parent.resolve() / output.name):  # the second differs if the output is a link
         for folder in place.parents:
-            for mark, names in _KEPT.items():
-                if place.relative_to(folder).parts[0].lower() in names and (folder / mark).is_file():
+            for marker, names in _RESERVED_NAMES.items():
+                if place.relative_to(folder).parts[0].lower() in names and (folder / marker).is_file():
                     raise InputError(f"{output} belongs to the run in {folder}. Give -o another name.")
     if not output.is_file():
         return

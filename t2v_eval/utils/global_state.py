@@ -11,7 +11,7 @@ import numpy as np
 
 @contextmanager
 def left_as_found() -> Iterator[None]:
-    """Put back the global random generators and torch's thread count, which a plug-in or a loader may touch.
+    """Restore the global random generators and torch's thread count afterwards, as plug-ins may change them.
 
     Not on a side thread: the main one may be sampling meanwhile, and would be made to draw the same noise again.
     """
@@ -20,16 +20,16 @@ def left_as_found() -> Iterator[None]:
             stack.callback(random.setstate, random.getstate())
             stack.callback(np.random.set_state, np.random.get_state())
             if torch := sys.modules.get("torch"):
-                cards = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
-                stack.enter_context(torch.random.fork_rng(cards))
+                gpus = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+                stack.enter_context(torch.random.fork_rng(gpus))
                 stack.callback(_set_threads, torch.get_num_threads())
         yield
 
 
 def torch_settings() -> Callable[[], AbstractContextManager[None]]:
-    """What a judge runs under, on any thread: no gradients, no autocast, and the GPU that is current now."""
+    """Return a context manager for judging on any thread: no gradients, no autocast, and the current GPU."""
     loaded = sys.modules.get("torch")
-    card = loaded.cuda.current_device() if loaded and loaded.cuda.is_initialized() else None
+    gpu = loaded.cuda.current_device() if loaded and loaded.cuda.is_initialized() else None
 
     @contextmanager
     def settings() -> Iterator[None]:
@@ -40,8 +40,8 @@ def torch_settings() -> Callable[[], AbstractContextManager[None]]:
                     stack.enter_context(torch.autocast(kind, enabled=False))
                 if torch.get_default_device().type != "cpu":
                     stack.enter_context(torch.device("cpu"))
-                if card is not None:
-                    stack.enter_context(torch.cuda.device(card))
+                if gpu is not None:
+                    stack.enter_context(torch.cuda.device(gpu))
             yield
 
     return settings

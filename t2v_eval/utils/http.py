@@ -50,12 +50,14 @@ class TimedOut(OutcomeUnknown):
 
 
 class TooLarge(ItemError):
+    """The reply is over the size limit."""
+
     def __init__(self) -> None:
         super().__init__(f"The server's reply is longer than {MOST_REPLY_BYTES >> 20} MiB, so it was not read.")
 
 
 def limit_size(response: Any) -> None:
-    """An HTTP client's hook, by which reading a reply raises `TooLarge` before it fills the memory.
+    """Make reading this reply raise `TooLarge` before it fills the memory. It is an HTTP client's response hook.
 
     A downloaded file may be of any size.
     """
@@ -86,9 +88,12 @@ class Service:
         self.title, self._variables = title, variables
         self.key_variable = next((name for name in variables if os.environ.get(name, "").strip()), "")
         self._key = os.environ[self.key_variable].strip() if self.key_variable else ""
-        self._secrets = sorted({one for one in (self._key, *secrets) if len(one) >= SHORTEST_SECRET}, key=len)[::-1]
+        self._secrets = sorted({secret for secret in (self._key, *secrets) if len(secret) >= SHORTEST_SECRET}, key=len)[
+            ::-1
+        ]
 
     def check_key(self, needed: bool = True, alternative: str = "") -> None:
+        """Raise `InputError` if the key is malformed, or is `needed` and not set."""
         if needed and not self._key:
             raise InputError(f"{self.title} needs a key. Set {' or '.join(self._variables)}{alternative}.")
         if not (self._key.isascii() and self._key.isprintable()):
@@ -100,7 +105,7 @@ class Service:
         return text
 
     def error_for(self, status: int, said: str, wait: float, body: str = "") -> Exception | None:
-        """What a status means at any service, or None where that depends on the API."""
+        """Return the error that an HTTP status means at any service, or None where that depends on the API."""
         if status in (401, 402):
             return self.bad_key(status) if status == 401 else self.no_money(said)
         if status == 429 and _DAILY_QUOTA.search(body):  # it too names a wait of seconds, which does not help
@@ -116,6 +121,7 @@ class Service:
         )
 
     def no_money(self, why: object) -> Stopped:
+        """Return the error for an account that has run out of credit."""
         return Stopped(f"{self.title} reports no credit or no balance ({why}). Add some, and run the same command.")
 
     @contextmanager
@@ -137,7 +143,10 @@ class Service:
 
 
 def within(seconds: float, call: Callable[[], Answer]) -> Answer:
-    """Raise `TimedOut` unless `call` ends in time. An HTTP client times each read, so a server can drip for ever."""
+    """Return what `call` returns, or raise `TimedOut` after `seconds`.
+
+    An HTTP client's timeout is for each read, so a server that sends slowly could otherwise take for ever.
+    """
     outcome: Future[Answer] = Future()
 
     def run() -> None:
@@ -173,7 +182,7 @@ def retry(
 
 
 def asked_wait(headers: Mapping[str, str], body: str = "") -> float:
-    """The seconds that Retry-After asks for, or that Google names in the body, or 0."""
+    """Return the seconds to wait that Retry-After asks for, or that Google names in the body, or 0."""
     for name, unit in (("retry-after-ms", 1e-3), ("retry-after", 1.0)):
         value = headers.get(name, "")
         try:
@@ -187,6 +196,6 @@ def asked_wait(headers: Mapping[str, str], body: str = "") -> float:
 
 
 def excerpt(text: str, length: int = 300) -> str:
-    """One printable line."""
+    """Return the text as one printable line, cut to `length` characters."""
     line = "".join(filter(str.isprintable, " ".join(text.split())))
     return line if len(line) <= length else f"{line[:length]}..."

@@ -35,6 +35,7 @@ def fetching(model: str) -> Iterator[None]:
 
 
 def _advice(model: str, error: BaseException) -> str | None:
+    """Return what to tell the user about an error in fetching `model`, or None if it is not about fetching."""
     from huggingface_hub import errors
 
     page = f"https://huggingface.co/{model}"
@@ -100,7 +101,7 @@ def _fingerprint(path: Path) -> str:
             size = file.stat().st_size
             hashed.update(os.fsencode(f"{name}\0{size}\0"))
             with file.open("rb") as stream:
-                for offset, length in _samples(stream, size, file.suffix):
+                for offset, length in _ranges_to_hash(stream, size, file.suffix):
                     stream.seek(offset)
                     hashed.update(stream.read(length))
         except OSError as error:
@@ -108,7 +109,8 @@ def _fingerprint(path: Path) -> str:
     return f"files-{hashed.hexdigest()[:24]}"
 
 
-def _samples(stream: BinaryIO, size: int, suffix: str) -> list[tuple[int, int]]:
+def _ranges_to_hash(stream: BinaryIO, size: int, suffix: str) -> list[tuple[int, int]]:
+    """Return (offset, length) of the bytes to hash: all of a small file, or blocks spread over a large one."""
     if size <= _READ_WHOLE:
         return [(0, size)]
     offsets = list(range(0, size, size // _BLOCKS))

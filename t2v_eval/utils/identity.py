@@ -25,7 +25,7 @@ class Pluggable:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         made = super().__new__(cls)
-        given = [_as_given(one) for one in args], {key: _as_given(one) for key, one in kwargs.items()}
+        given = [_snapshot(value) for value in args], {key: _snapshot(value) for key, value in kwargs.items()}
         object.__setattr__(made, "_built_with", given)
         return made
 
@@ -37,27 +37,35 @@ def target_of(plugin: object) -> str:
 
 
 def signature_of(maker: Any) -> inspect.Signature:
+    """Return the signature of a function, or of a class's constructor without `self`."""
     if not inspect.isclass(maker):
         return inspect.signature(maker)
-    own = maker.__init__
-    return inspect.Signature() if own is object.__init__ else inspect.signature(functools.partial(own, None))
+    constructor = maker.__init__
+    return (
+        inspect.Signature()
+        if constructor is object.__init__
+        else inspect.signature(functools.partial(constructor, None))
+    )
 
 
 def plain_arguments(plugin: Pluggable) -> dict[str, Any]:
-    """Those of its constructor's arguments and defaults that a record can hold."""
+    """Return the plug-in's constructor arguments, with defaults, that can be stored as JSON."""
     return {key: value for key, value in _arguments(plugin).items() if is_json(value)}
 
 
 def fingerprint(plugin: Any) -> str:
-    """A hash of its code, less comments and layout, and of what it was given beside its plain arguments."""
+    """Hash a plug-in's code, without comments and layout, and the objects that it was given."""
     named = _definition(plugin)
     kinds = named.__mro__ if inspect.isclass(named) else (named,)
-    code = [_code_of(one) for one in kinds if str(one.__module__).partition(".")[0] not in _LIBRARIES]
+    code = [_code_of(kind) for kind in kinds if str(kind.__module__).partition(".")[0] not in _LIBRARIES]
     return digest(code, objects_given_to(plugin))[:12]
 
 
 def objects_given_to(plugin: Any) -> list[object]:
-    """A description of each. Raises `InputError` for one that has none, unless a `revision` stands for it."""
+    """Describe, for hashing, the plug-in's arguments that are not JSON, or the state of a callable object.
+
+    Raises `InputError` for an argument that cannot be described, unless the plug-in has a `revision`.
+    """
     if isinstance(plugin, Pluggable):
         given = [(key, value) for key, value in _arguments(plugin).items() if not is_json(value)]
     elif isinstance(plugin, functools.partial):
@@ -87,33 +95,41 @@ def is_json(value: object) -> bool:
     return True
 
 
-def _as_given(value: Any) -> Any:
-    """A list or dict may be added to later, which must not change the identity."""
-    return copy.deepcopy(value) if is_json(value) else str(value) if isinstance(value, Path) else value
+def _snapshot(value: Any) -> Any:
+    """Copy a JSON argument, so that changing it later leaves the plug-in's identity alone. A path becomes text."""
+    if is_json(value):
+        return copy.deepcopy(value)
+    return str(value) if isinstance(value, Path) else value
 
 
 def _arguments(plugin: Pluggable) -> dict[str, Any]:
+    """Return the plug-in's constructor arguments by name, with defaults, and without secrets or the device."""
     signature = signature_of(type(plugin))
     bound = signature.bind_partial(*plugin._built_with[0], **plugin._built_with[1])
     bound.apply_defaults()
-    rest = next((key for key, one in signature.parameters.items() if one.kind == one.VAR_KEYWORD), "")
-    given = {**bound.arguments.pop(rest, {}), **bound.arguments}
+    kwargs_name = next(
+        (key for key, parameter in signature.parameters.items() if parameter.kind == parameter.VAR_KEYWORD), ""
+    )
+    given = {**bound.arguments.pop(kwargs_name, {}), **bound.arguments}
     return {key: value for key, value in given.items() if not is_left_out(key)}
 
 
 def _definition(plugin: Any) -> Any:
+    """Return the class or function behind a plug-in, unwrapping partials and objects."""
     while isinstance(plugin, functools.partial):
         plugin = plugin.func
     return plugin if inspect.isclass(plugin) or inspect.isroutine(plugin) else type(plugin)
 
 
 def _state_of(owner: Any) -> list[object]:
-    """The weights of a callable object, and the settings that only its constructor assigns."""
+    """Describe a callable object's weights, and the settings that only its constructor assigns."""
     attributes = getattr(owner, "__dict__", {})
     state = [describe(owner, False) if models_in(owner) else None]
-    state += [describe(one, False) for one in attributes.values() if models_in(one)]
-    methods = [one for name, one in inspect.getmembers(type(owner), inspect.isfunction) if name != "__init__"]
-    assigned = {step.argval for one in methods for step in dis.get_instructions(one) if step.opname == "STORE_ATTR"}
+    state += [describe(value, False) for value in attributes.values() if models_in(value)]
+    methods = [method for name, method in inspect.getmembers(type(owner), inspect.isfunction) if name != "__init__"]
+    assigned = {
+        step.argval for method in methods for step in dis.get_instructions(method) if step.opname == "STORE_ATTR"
+    }
     settings = {
         name: describe(value, False)
         for name, value in attributes.items()
@@ -123,11 +139,16 @@ def _state_of(owner: Any) -> list[object]:
 
 
 def _has_own_module(definition: Any) -> bool:
+    """Return whether it is defined in an importable module, and not in a script, notebook or function."""
     return bool(definition.__module__ != "__main__" and "<" not in definition.__qualname__)
 
 
 def _code_of(definition: Any) -> object:
-    """Its whole module, for the helpers in it. In a script, a notebook or a function: itself, and what it names."""
+    """Describe the code of a class or function, for hashing.
+
+    That is its whole module, for the helpers in it. In a script, a notebook or a function, it is its own bytecode and
+    the variables that it reads.
+    """
     if _has_own_module(definition):
         with suppress(OSError, TypeError, KeyError, SyntaxError):
             return _module_code(definition)
@@ -145,4 +166,5 @@ def _code_of(definition: Any) -> object:
 
 @functools.cache  # the code that runs stays the same after its file is edited
 def _module_code(definition: Any) -> str:
+    """Return the source of the module that holds the definition, without comments and layout."""
     return ast.unparse(ast.parse(inspect.getsource(sys.modules[definition.__module__])))

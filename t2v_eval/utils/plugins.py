@@ -26,13 +26,14 @@ def is_target(name: str) -> bool:
 
 
 def runs_new_code(name: str) -> bool:
-    """Whether it is a MODULE:NAME, and not that of a plug-in's class or object which this process has imported."""
+    """Return whether resolving `name` would run new code: it is a MODULE:NAME, and no plug-in already imported."""
     place, _, attribute = name.rpartition(":")
-    found = getattr(sys.modules.get(place), "__dict__", {}).get(attribute)
-    return is_target(name) and not issubclass(found if inspect.isclass(found) else type(found), Pluggable)
+    loaded = getattr(sys.modules.get(place), "__dict__", {}).get(attribute)
+    return is_target(name) and not issubclass(loaded if inspect.isclass(loaded) else type(loaded), Pluggable)
 
 
 def not_imported(name: str) -> Unavailable:
+    """Return the error for a plug-in that a dry run has not imported."""
     return Unavailable(f"{name} is code, which a dry run imports only with --yes. This plan is made without it.")
 
 
@@ -43,7 +44,7 @@ def without_folder(name: str) -> str:
 
 
 def find(name: str, group: str, what: str, built_in: Iterable[str]) -> Any:
-    """What an entry point's name or a MODULE:NAME stands for."""
+    """Load the plug-in that an entry point's name or a MODULE:NAME stands for."""
     if target := installed(group).get(name):
         return load(target, what)
     choices = [*built_in, *installed(group), "MODULE:NAME"]
@@ -67,31 +68,32 @@ def load(target: str, what: str, hint: str = "") -> Any:
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
-        is_own = f"{name}.".startswith(f"{error.name}.")
+        is_plugin_missing = f"{name}.".startswith(f"{error.name}.")
         lacking = Unavailable(f"{target} needs the module {error.name}. Install it.")
-        raise (InputError(absent) if is_own else lacking) from error
+        raise (InputError(absent) if is_plugin_missing else lacking) from error
     if place.endswith(".py") and not file.samefile(module.__file__ or "."):
         raise InputError(f"{file} has the name of an installed module. Rename it.")
     try:
         return functools.reduce(getattr, attribute.split("."), module)
     except AttributeError:
-        own = [key for key, it in vars(module).items() if callable(it) and not key.startswith("_")]
-        raise unknown(f"{what} in {name}", attribute, own) from None
+        callables = [key for key, member in vars(module).items() if callable(member) and not key.startswith("_")]
+        raise unknown(f"{what} in {name}", attribute, callables) from None
 
 
-def build(found: Any, base: type, what: str, settings: Mapping[str, Any] = {}, flag: str = "--judge-set") -> Any:
-    """An object of `base`: `found` itself, or what that class or function makes of the `settings`."""
-    name, mend = target_of(found), f"A {what} is a subclass of t2v_eval.{base.__name__}, or an object of one."
-    if isinstance(found, base):
-        for key in settings:
+def build(plugin: Any, base: type, what: str, settings: Mapping[str, Any] = {}, flag: str = "--judge-set") -> Any:
+    """Return an instance of `base`: `plugin` itself, or what that class or function makes of the `settings`."""
+    name, hint = target_of(plugin), f"A {what} is a subclass of t2v_eval.{base.__name__}, or an object of one."
+    if isinstance(plugin, base):
+        if settings:
+            key = next(iter(settings))
             raise InputError(f"{flag} {key!r}: the {what} {name} is already built. Give that to its constructor.")
-        return found
-    if not (issubclass(found, base) if inspect.isclass(found) else inspect.isfunction(found)):
-        raise InputError(f"{name} is not a {what}. {mend}")
-    if missing := sorted(getattr(found, "__abstractmethods__", ())):
+        return plugin
+    if not (issubclass(plugin, base) if inspect.isclass(plugin) else inspect.isfunction(plugin)):
+        raise InputError(f"{name} is not a {what}. {hint}")
+    if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
         raise InputError(f"The {what} {name} needs the method {missing[0]}.")
-    signature = signature_of(found)
-    takes_any = any(one.kind == one.VAR_KEYWORD for one in signature.parameters.values())
+    signature = signature_of(plugin)
+    takes_any = any(parameter.kind == parameter.VAR_KEYWORD for parameter in signature.parameters.values())
     for key in settings:
         if SECRET.fullmatch(key):
             raise InputError(f"{flag} {key}: a run would keep it. Have {name} read it from the environment.")
@@ -101,6 +103,6 @@ def build(found: Any, base: type, what: str, settings: Mapping[str, Any] = {}, f
         signature.bind(**settings)
     except TypeError as error:
         raise InputError(f"Cannot build the {what} {name}: {error}. Give it a default, or give {flag}.") from None
-    if not isinstance(made := found(**settings), base):
-        raise InputError(f"{name} returned {type(made).__name__}, which is not a {what}. {mend}")
+    if not isinstance(made := plugin(**settings), base):
+        raise InputError(f"{name} returned {type(made).__name__}, which is not a {what}. {hint}")
     return made

@@ -25,6 +25,7 @@ def interrupted_by_sigterm() -> Iterator[None]:
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
+    """Handle SIGTERM: raise `Terminated`, and ignore any further ones."""
     # A launcher passes on the signal that the whole job has already had, and means no more by it.
     signal.signal(signal.SIGTERM, lambda number, frame: None)
     raise Terminated

@@ -11,11 +11,11 @@ from t2v_eval.errors import InputError
 
 MAX_BYTES = 1 << 30
 
-_MEND = "Save it as UTF-8 (in Excel, as CSV UTF-8)."
+_HINT = "Save it as UTF-8 (in Excel, as CSV UTF-8)."
 
 
 def read_bytes(path: Path) -> bytes:
-    """The content of a user's file, or an `InputError` that says why there is none."""
+    """Read a user's file. Raises `InputError` if it is a folder, too large or unreadable."""
     try:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file in it.")
@@ -36,16 +36,16 @@ def decode(data: bytes, path: Path) -> str:
         text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: the text is not valid {error.encoding.upper()}. {_MEND}") from None
+        raise InputError(f"{path}, line {line}: the text is not valid {error.encoding.upper()}. {_HINT}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{path}, line {line}: a NUL byte, so this is not UTF-8 text. {_MEND}")
+        raise InputError(f"{path}, line {line}: a NUL byte, so this is not UTF-8 text. {_HINT}")
     # Files joined with `cat` keep a mark at the start of each part; DOS tools end a file with Ctrl-Z.
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").removesuffix("\x1a")
 
 
 def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """The pairs as a dict, refusing a repeated key, of which JSON and YAML readers would silently keep the last."""
+    """Return the pairs as a dict. Raises `ValueError` for a repeated key, which parsers silently accept."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
         ((key, _),) = Counter(key for key, _ in pairs).most_common(1)

@@ -32,15 +32,19 @@ def is_left_out(name: object) -> bool:
     return isinstance(name, str) and (name == "device" or bool(SECRET.fullmatch(name)))
 
 
-def describe(value: Any, strict: bool, within: tuple[int, ...] = ()) -> object:
-    """All that `value` holds. A part that cannot be described raises `Opaque` if `strict`, and is otherwise None."""
-    if id(value) in within:  # it refers to itself
+def describe(value: Any, strict: bool, ancestors: tuple[int, ...] = ()) -> object:
+    """Return all that `value` holds, as JSON values for hashing.
+
+    A part that cannot be described raises `Opaque` if `strict`, and is otherwise None. `ancestors` are the ids of the
+    values that contain this one.
+    """
+    if id(value) in ancestors:  # it refers to itself
         return None
-    within = (*within, id(value))
+    ancestors = (*ancestors, id(value))
     if value is None or value is Ellipsis or inspect.ismodule(value):
         return None
     if isinstance(value, enum.Enum):
-        return [value.name, describe(value.value, strict, within)]
+        return [value.name, describe(value.value, strict, ancestors)]
     if isinstance(value, str | int | float | Path | bytes | complex):
         return repr(value)
     if isinstance(value, Record):
@@ -48,30 +52,36 @@ def describe(value: Any, strict: bool, within: tuple[int, ...] = ()) -> object:
     if isinstance(value, CodeType):
         return value.co_code.hex(), value.co_names, describe(value.co_consts, False)
     if inspect.isfunction(value):
-        return _function(value, within)
+        return _describe_function(value, ancestors)
     if inspect.isclass(value):
         return f"{value.__module__}.{value.__qualname__}"
     if models_in(value):
         return weights_digest(value)
     if isinstance(value, tuple | list):
-        return [describe(one, strict, within) for one in value]
+        return [describe(member, strict, ancestors) for member in value]
     if isinstance(value, Set):
-        return sorted(digest(describe(one, strict, within)) for one in value)
+        return sorted(digest(describe(member, strict, ancestors)) for member in value)
     if (fields := _fields_of(value)) is not None:
-        kept = {key: one for key, one in fields.items() if not is_left_out(key)}
-        return {digest(describe(key, strict, within)): describe(one, strict, within) for key, one in kept.items()}
+        kept = {key: member for key, member in fields.items() if not is_left_out(key)}
+        return {
+            digest(describe(key, strict, ancestors)): describe(member, strict, ancestors)
+            for key, member in kept.items()
+        }
     try:
-        return _other(value, within)
+        return _describe_object(value, ancestors)
     except Opaque:
         if strict:
             raise
         return None
 
 
-def variables_read_by(function: Any, within: tuple[int, ...] = ()) -> dict[str, object]:
-    """The outer variables that it reads. One that it changes is a counter, a log or a cache, and has no value here."""
+def variables_read_by(function: Any, ancestors: tuple[int, ...] = ()) -> dict[str, object]:
+    """Describe the global and closure variables that a function reads, by name.
+
+    One that it changes is a counter, a log or a cache, and is given as None.
+    """
     try:
-        found = inspect.getclosurevars(function)
+        closure = inspect.getclosurevars(function)
     except ValueError:  # one of them has not been set yet
         return {}
     steps = list(dis.get_instructions(function))
@@ -83,14 +93,13 @@ def variables_read_by(function: Any, within: tuple[int, ...] = ()) -> dict[str, 
     }
     sets_items = any(step.opname == "STORE_SUBSCR" for step in steps)
     variables = {}
-    for name, value in {**found.globals, **found.nonlocals}.items():
+    for name, value in {**closure.globals, **closure.nonlocals}.items():
         if name in assigned or SECRET.fullmatch(name):
             continue
-        is_container = isinstance(value, list | dict | set)
-        if (is_setting(value) and not (name in changed and _fields_of(value) is not None)) or (
-            is_container and not (name in changed or sets_items)
-        ):
-            variables[name] = describe(value, False, within)
+        is_fixed_setting = is_setting(value) and not (name in changed and _fields_of(value) is not None)
+        is_fixed_container = isinstance(value, list | dict | set) and not (name in changed or sets_items)
+        if is_fixed_setting or is_fixed_container:
+            variables[name] = describe(value, False, ancestors)
         else:
             variables[name] = None
     return variables
@@ -117,30 +126,32 @@ def weights_digest(model: Any) -> str:
 
 
 def models_in(value: Any) -> list[Any]:
-    if not (torch := sys.modules.get("torch")) or inspect.isclass(value):
+    """Return the torch modules among a pipeline's components, or the value itself if it is one."""
+    torch = sys.modules.get("torch")
+    if not torch or inspect.isclass(value):
         return []
-    parts = getattr(value, "components", None)
-    return [
-        one for one in (parts.values() if isinstance(parts, Mapping) else [value]) if isinstance(one, torch.nn.Module)
-    ]
+    components = getattr(value, "components", None)
+    candidates = components.values() if isinstance(components, Mapping) else [value]
+    return [candidate for candidate in candidates if isinstance(candidate, torch.nn.Module)]
 
 
 def _is_mutator(name: object) -> bool:
     return isinstance(name, str) and name in _MUTATORS
 
 
-def _function(function: Any, within: tuple[int, ...]) -> object:
-    """Its code, with its defaults and the variables that it reads if it has any."""
+def _describe_function(function: Any, ancestors: tuple[int, ...]) -> object:
+    """Describe a function by its bytecode and, unless it is a library's, its defaults and outer variables."""
     code = describe(function.__code__, False)
     if function.__module__ != "__main__" and "<" not in function.__qualname__ and not function.__closure__:
         return code  # a library's function reads that library's state
-    values = {name: one for name, one in variables_read_by(function, within).items() if one is not None}
+    values = {name: member for name, member in variables_read_by(function, ancestors).items() if member is not None}
     if function.__defaults__ or function.__kwdefaults__:
-        values[""] = describe((function.__defaults__, function.__kwdefaults__), False, within)
+        values[""] = describe((function.__defaults__, function.__kwdefaults__), False, ancestors)
     return [code, values] if values else code
 
 
 def _fields_of(value: Any) -> Mapping[Any, Any] | None:
+    """Return the fields of a mapping, namespace or dataclass, or None for any other value."""
     if isinstance(value, Mapping):
         return value
     if isinstance(value, Namespace | SimpleNamespace):
@@ -150,8 +161,8 @@ def _fields_of(value: Any) -> Mapping[Any, Any] | None:
     return None
 
 
-def _other(value: Any, within: tuple[int, ...]) -> object:
-    """An array by its numbers, and any other object by what pickling it would keep."""
+def _describe_object(value: Any, ancestors: tuple[int, ...]) -> object:
+    """Describe an array by its numbers, and any other object by what pickling it would keep."""
     if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
         value = value.detach().cpu().double().numpy()
     if hasattr(value, "tobytes") and str(getattr(value, "dtype", "object")) != "object":
@@ -164,6 +175,6 @@ def _other(value: Any, within: tuple[int, ...]) -> object:
             return parts
         maker, arguments, state, items, pairs = (*parts, None, None, None)[:5]
         kept = (arguments, state, list(items or ()), list(pairs or ()))
-        return [getattr(maker, "__qualname__", ""), describe(kept, True, within)]
+        return [getattr(maker, "__qualname__", ""), describe(kept, True, ancestors)]
     except (TypeError, ValueError, RuntimeError, AttributeError, PickleError) as error:
         raise Opaque(type(value).__name__) from error

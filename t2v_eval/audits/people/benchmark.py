@@ -36,7 +36,7 @@ _FITTED = "The trained reader was fitted to half of the benchmark's faces, so ex
 
 
 def local_copy(spec: str) -> Path | None:
-    """The folder in `people:PATH`. None if the clips are to be downloaded."""
+    """Return the folder in `people:PATH`, or None if the clips are to be downloaded."""
     name, colon, location = spec.partition(":")
     if name.lower() != NAME:
         raise unknown("benchmark", name, [NAME])
@@ -46,6 +46,7 @@ def local_copy(spec: str) -> Path | None:
 
 
 def run_folder() -> Path:
+    """Return the folder, in the user's cache, of the run in which the benchmark is judged."""
     return cache_folder() / "benchmarks" / NAME / "run"
 
 
@@ -75,6 +76,7 @@ class PeopleBenchmark:
         self._videos = OutsideVideos(run_folder(), Manifest(model=NAME, suite=NAME), suite, videos, add=True)
 
     def _stories(self, files: Mapping[str, Path], folder: Path) -> Iterator[tuple[Prompt, Path]]:
+        """Yield each prompt with its video: both halves of every pair, and then the clips with faces."""
         for pair in self._pairs:
             try:
                 copy = altered_copy(pair, files[pair.file], folder)
@@ -89,6 +91,7 @@ class PeopleBenchmark:
             yield Prompt(id=_faces_id(clip), text=text, events=events, group=clip.group), files[clip.file]
 
     def plan(self) -> Plan:
+        """Return what judging the benchmark would take, without writing to its run."""
         return ScoreJob(self._videos.dry_run().only(self._ids, ""), self._scorer).plan()
 
     def measure(self) -> tuple[list[Measurement], int]:
@@ -98,25 +101,28 @@ class PeopleBenchmark:
         result = result_of(job.run, [self._scorer.instrument])
         videos = {video.prompt.id: video for video in result.videos if video.scored}
         pairs, faces = _rated_pairs(self._pairs, videos), _rated_faces(self._faces, videos)
-        kept = BenchmarkResult(pairs=_score(pairs, len(pairs) // 2), faces=_score(faces, len(faces)))
-        if kept.pairs or kept.faces:
-            keep_benchmark(self._scorer.instrument, kept)
-        found = []
+        scores = BenchmarkResult(pairs=_score(pairs, len(pairs) // 2), faces=_score(faces, len(faces)))
+        if scores.pairs or scores.faces:
+            keep_benchmark(self._scorer.instrument, scores)
+        measurements = []
         if self._pairs:
             names = {"true_yes_rate": "clips_accepted", "false_yes_rate": "copies_accepted"}
-            found.append(self._measurement(f"{len(pairs) // 2} of {len(self._pairs)} pairs", pairs, names, kept.pairs))
+            measurements.append(
+                self._measurement(f"{len(pairs) // 2} of {len(self._pairs)} pairs", pairs, names, scores.pairs)
+            )
         if self._faces:
             names = {"true_yes_rate": "marked_faces_seen", "false_yes_rate": "neutral_faces_misread"}
             count = sum(len(clip.faces) for clip in self._faces)
-            measured = self._measurement(f"{len(faces)} of {count} faces", faces, names, kept.faces)
+            measured = self._measurement(f"{len(faces)} of {count} faces", faces, names, scores.faces)
             if self._scorer.instrument.settings[EXPRESSIONS].get("reader", "").startswith("trained@"):
                 measured = replace(measured, note=f"{measured.note} {_FITTED}")
-            found.append(measured)
-        return found, failed
+            measurements.append(measured)
+        return measurements, failed
 
     def _measurement(
         self, what: str, rows: Sequence[Rated], names: Mapping[str, str], score: BenchmarkScore | None
     ) -> Measurement:
+        """Build the audit's row for one part of the benchmark. `names` renames its two rates."""
         measured = agreement(rows)
         figures = {names.get(key, key): measured[key] for key in ("balanced_accuracy", *names) if key in measured}
         notes = ["The labels are model-labelled."]
@@ -126,12 +132,13 @@ class PeopleBenchmark:
             notes.append(f"At a pass mark of {PASS_MARK:.2f}, the judge {verdict}.")
         if self._missing:
             notes.append(f"{self._missing} of the {self._wanted} clips could not be had.")
-        tool = self._scorer.instrument
+        instrument = self._scorer.instrument
         basis = f"{what} of the {NAME} benchmark"
-        return Measurement(f"{tool.judge} ({tool.protocol})", basis, figures, note=" ".join(notes))
+        return Measurement(f"{instrument.judge} ({instrument.protocol})", basis, figures, note=" ".join(notes))
 
 
 def _pair_ids(pair: Pair) -> tuple[str, str]:
+    """Return the prompt ids of a pair's clip and of its altered copy."""
     name = f"{Path(pair.file).stem}-{digest(pair)[:6]}"
     return f"{name}-clip", f"{name}-{pair.altered}"
 
@@ -141,14 +148,14 @@ def _faces_id(clip: LabelledClip) -> str:
 
 
 def face_event(face: LabelledFace) -> Event:
-    """The event that this face shows."""
+    """Return the expression event that this labelled face shows."""
     emotion, *also = face.marked or ["neutral"]
     text = f"{face.actor} looks {EMOTIONS[emotion].adjective}"
     return Event(text=text, kind="expression", actor=face.actor, emotion=emotion, also=tuple(also))
 
 
 def _rated_pairs(pairs: Sequence[Pair], videos: Mapping[str, VideoResult]) -> list[Rated]:
-    """Two rows for each pair of which both halves were judged."""
+    """Return the label and verdict of both halves of each pair of which both were judged."""
     rows = []
     for pair in pairs:
         if all(name in videos for name in _pair_ids(pair)):
@@ -159,7 +166,10 @@ def _rated_pairs(pairs: Sequence[Pair], videos: Mapping[str, VideoResult]) -> li
 
 
 def _rated_faces(clips: Sequence[LabelledClip], videos: Mapping[str, VideoResult]) -> list[Rated]:
-    """A marked face is right if one of its emotions is observed, and a neutral one if it is observed as neutral."""
+    """Return a row for each judged face, in which `truth` is whether it shows an emotion.
+
+    Such a face is right if one of its emotions is observed, and a neutral one if it is observed as neutral.
+    """
     rows = []
     for clip in clips:
         if video := videos.get(_faces_id(clip)):
@@ -170,5 +180,6 @@ def _rated_faces(clips: Sequence[LabelledClip], videos: Mapping[str, VideoResult
 
 
 def _score(rows: Sequence[Rated], count: int) -> BenchmarkScore | None:
+    """Return the rows' balanced accuracy as a score on `count` pairs or faces, or None if there is none."""
     figure = agreement(rows).get("balanced_accuracy")
     return BenchmarkScore.model_validate(asdict(figure) | {"n": count}) if figure else None

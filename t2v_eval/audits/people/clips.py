@@ -27,6 +27,8 @@ Row = TypeVar("Row", bound=Record)
 
 
 class Origin(Record):
+    """Where a clip is published on GitHub, and its hash."""
+
     repo: str
     commit: str
     path: str
@@ -40,6 +42,7 @@ class LabelledFace(Record):
 
     @property
     def marked(self) -> list[Emotion]:
+        """Its distinct emotions other than neutral."""
         return [emotion for emotion in dict.fromkeys(self.emotions) if emotion != "neutral"]
 
 
@@ -67,35 +70,40 @@ def is_development(group: str) -> bool:
 
 
 def read_labels(local: Path | None) -> tuple[list[LabelledClip], list[Pair]]:
-    """A local copy's own labels if it has them, and otherwise ours."""
+    """Read the labelled clips and the pairs: from the local copy if it has labels, and otherwise the shipped ones."""
     folder = local if local and (local / "labels.jsonl").is_file() else SHIPPED
     pairs = folder / "pairs.jsonl"
-    return _rows(folder / "labels.jsonl", LabelledClip), _rows(pairs, Pair) if pairs.is_file() else []
+    return _read_json_lines(folder / "labels.jsonl", LabelledClip), _read_json_lines(
+        pairs, Pair
+    ) if pairs.is_file() else []
 
 
-def _rows(file: Path, kind: type[Row]) -> list[Row]:
+def _read_json_lines(file: Path, kind: type[Row]) -> list[Row]:
     rows = []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         try:
             if line.strip():
                 rows.append(kind.model_validate_json(line))
         except ValidationError as error:
-            fault = error.errors()[0]
-            where = ".".join(map(str, fault["loc"]))
-            raise InputError(f"{file}, line {number}: {where} {fault['msg']}. Mend it, or remove the file.") from None
+            first_error = error.errors()[0]
+            where = ".".join(map(str, first_error["loc"]))
+            raise InputError(
+                f"{file}, line {number}: {where} {first_error['msg']}. Mend it, or remove the file."
+            ) from None
     return rows
 
 
 def find_clips(clips: Sequence[LabelledClip], local: Path | None, folder: Path) -> dict[str, Path]:
-    """The clips that can be had, by their names. Downloads are kept in `folder`."""
+    """Return the paths of the available clips by name, from `local` or else downloaded into `folder`."""
     if local:
         return {clip.file: local / clip.file for clip in clips if (local / clip.file).is_file()}
     with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-        paths = list(pool.map(lambda clip: _downloaded(clip, folder), clips))
+        paths = list(pool.map(lambda clip: _download(clip, folder), clips))
     return {clip.file: path for clip, path in zip(clips, paths, strict=True) if path}
 
 
-def _downloaded(clip: LabelledClip, folder: Path) -> Path | None:
+def _download(clip: LabelledClip, folder: Path) -> Path | None:
+    """Download a clip into `folder` unless it is there, and return its path. On failure, warn and return None."""
     source = clip.source
     assert source
     path = folder / f"{source.sha256[:16]}.mp4"
@@ -110,13 +118,17 @@ def _downloaded(clip: LabelledClip, folder: Path) -> Path | None:
 
 
 def _as_labelled(image: Image.Image, clip: LabelledClip) -> Image.Image:
+    """Crop and shrink a frame to what the labeller was shown."""
     image = image.crop((round(image.width * (1 - clip.kept_width)), 0, image.width, image.height))
     scale = min(1, _SHORT_SIDE / min(image.size))
     return image.resize((round(image.width * scale), round(image.height * scale)), Image.Resampling.BICUBIC)
 
 
 def altered_copy(pair: Pair, clip: Path, folder: Path) -> Path:
-    """The copy that lacks the pair's event. Raises `ItemError` if the clip cannot be read."""
+    """Write the reversed or cut copy that lacks the pair's event, and return its path.
+
+    Raises `ItemError` if the clip cannot be read.
+    """
     path = folder / f"{digest(files.sha256(clip), pair.altered, pair.keep)[:16]}.mp4"
     if not path.exists():
         video = Video(clip)
