@@ -35,21 +35,14 @@ def drawings_of(prompt: Prompt, kinds: Sequence[str], folder: Path) -> Iterator[
 
     def changed(index: int, **fields: object) -> Path:
         """Render the story with these fields of one beat changed."""
-        return draw(
-            [beat.model_copy(update=fields) if position == index else beat for position, beat in enumerate(story.beats)]
-        )
+        altered = list(story.beats)
+        altered[index] = altered[index].model_copy(update=fields)
+        return draw(altered)
 
     beats = list(story.beats)
     intact = Probe("drawn_event_accepted", prompt, draw(beats), accepted(prompt.required))
     yield intact
-    # Events of one beat that no other beat repeats: changing that beat makes exactly that event false.
-    signatures = [None if beat.absent else (beat.action, beat.actor, beat.emotion) for beat in beats]
-    beat_of = {
-        number: event.beats[0]
-        for number, event in enumerate(prompt.events)
-        if len(event.beats) == 1 and not event.absent
-        if signatures.count(signatures[event.beats[0]]) == 1 and beats[event.beats[0]].action in _SOLO
-    }
+    beat_of = _events_with_unique_beat(prompt, beats)
     if not beat_of:
         return
     first, last = min(beat_of), max(beat_of)
@@ -70,17 +63,25 @@ def drawings_of(prompt: Prompt, kinds: Sequence[str], folder: Path) -> Iterator[
         other = "sad" if emotion and EMOTIONS[emotion].valence == "positive" else "happy"
         if emotion != "neutral":  # a face at rest is neutral in the other beats
             yield Probe("wrong_face_rejected", prompt, changed(beat_of[face], emotion=other), rejected([face]), intact)
-    stays = [
-        name
-        for name in story.present
-        if not any(other_beat.actor == name and other_beat.action == "leave" for other_beat in beats)
-    ]
+    leavers = {beat.actor for beat in beats if beat.action == "leave"}
     beat = beats[beat_of[last]]
-    if (
-        "wrong-actor" in kinds
-        and beat.emotion != "neutral"
-        and (others := [name for name in stays if name != beat.actor])
-    ):
+    others = [name for name in story.present if name not in leavers and name != beat.actor]
+    if "wrong-actor" in kinds and beat.emotion != "neutral" and others:
         target = beat.actor if beat.target == others[0] else beat.target
         video = changed(beat_of[last], actor=others[0], target=target)
         yield Probe("wrong_actor_rejected", prompt, video, rejected([last]), intact)
+
+
+def _events_with_unique_beat(prompt: Prompt, beats: Sequence[Beat]) -> dict[int, int]:
+    """Map an event's index to its beat's, where it is one solo beat that no other beat repeats.
+
+    Changing such a beat makes exactly that event false.
+    """
+    signatures = [None if beat.absent else (beat.action, beat.actor, beat.emotion) for beat in beats]
+    beat_of = {}
+    for index, event in enumerate(prompt.events):
+        if len(event.beats) == 1 and not event.absent:
+            (position,) = event.beats
+            if signatures.count(signatures[position]) == 1 and beats[position].action in _SOLO:
+                beat_of[index] = position
+    return beat_of

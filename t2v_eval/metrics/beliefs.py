@@ -68,10 +68,8 @@ def twin_scores(first: VideoResult, second: VideoResult) -> Iterator[tuple[str, 
     yield "twin_pairs", both
     if first.drawn_when_told:
         yield "inference_if_drawn", both
-    ours, theirs = (
-        _credit_on_differing_questions(first, second.prompt),
-        _credit_on_differing_questions(second, first.prompt),
-    )
+    ours = _credit_on_differing_questions(first, second.prompt)
+    theirs = _credit_on_differing_questions(second, first.prompt)
     for way in ours.keys() & theirs.keys():
         yield f"twin_pairs_{way}", ours[way] * theirs[way]
 
@@ -91,9 +89,8 @@ def deciding_events(prompt: Prompt, twin: Prompt) -> list[int]:
     """Return the indices of the events that the twin lacks (all, if none), and of the forbidden ones."""
     shared = {twin.events[index].text for index in twin.required}
     differing = [index for index in prompt.required if prompt.events[index].text not in shared] or prompt.required
-    return _up_to_first_decisive(
-        prompt, differing + [index for index, event in enumerate(prompt.events) if event.absent]
-    )
+    forbidden = [index for index, event in enumerate(prompt.events) if event.absent]
+    return _up_to_first_decisive(prompt, differing + forbidden)
 
 
 def _up_to_first_decisive(prompt: Prompt, indices: list[int]) -> list[int]:

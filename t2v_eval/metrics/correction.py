@@ -53,7 +53,7 @@ def corrected_differences(
     return corrected(tests, baselines_of(runs))
 
 
-def looks_chosen(videos: Sequence[VideoResult]) -> bool:
+def labels_look_nonrandom(videos: Sequence[VideoResult]) -> bool:
     """Return whether the judge scores the labelled videos too unlike the others for them to be a random draw."""
     scored = [video for video in videos if video.scored]
     ours, others = (

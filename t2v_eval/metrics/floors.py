@@ -21,7 +21,7 @@ def floors(prompts: Iterable[Prompt]) -> dict[str, dict[str, float]]:
     means = {}
     for floor, videos in floor_videos(prompts).items():
         scores = floor_samples(videos)
-        means[floor] = {metric: fmean(score for _, score in scored) for metric, scored in scores.items()}
+        means[floor] = {metric: fmean(score for _, score in rows) for metric, rows in scores.items()}
     return means
 
 
@@ -82,9 +82,9 @@ def chances(videos: Sequence[VideoResult], unscored: Unscored) -> dict[str, floa
         for video in videos
         if video.prompt.questions and any(vote.answers for vote in video.brief_votes)
     ]
-    for name, scored in samples(guessed, unscored).items():
+    for name, scores in samples(guessed, unscored).items():
         if name.startswith(("belief_", "twin_pairs_")):
-            levels[name] = fmean(score for _, score in scored)
+            levels[name] = fmean(score for _, score in scores)
     return levels
 
 
@@ -92,7 +92,7 @@ def face_chances(results: Sequence[EventResult]) -> dict[str, float]:
     """Return, by metric, what showing one and the same emotion everywhere would score at best."""
     visible = [result for result in results if result.observed]
     among = {"expression": results, "right_emotion": visible, "right_valence": visible}
-    return {metric: fmean(constant_face(scored, metric)) for metric, scored in among.items() if scored}
+    return {metric: fmean(constant_face(expressions, metric)) for metric, expressions in among.items() if expressions}
 
 
 def _guessing(video: VideoResult) -> VideoResult:

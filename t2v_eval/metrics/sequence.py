@@ -68,7 +68,7 @@ def known_order(events: Sequence[EventResult]) -> float | None:
 
 
 def _share_in_order(events: Sequence[EventResult]) -> float:
-    """Return the longest run in the story's order as a share of all events, averaged over the readings."""
+    """Return the longest subsequence in the story's order as a share of all events, averaged over the readings."""
     flags = readings(events)
     return sum(_longest_in_order(events, shown) for shown in flags) / len(flags) / len(events)
 

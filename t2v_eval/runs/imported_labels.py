@@ -54,9 +54,8 @@ def add_import(folder: Path, imported: Import, at_random: bool | None) -> None:
     `at_random` says whether its videos were drawn at random. With None, an earlier statement about them holds.
     """
     imports = read_imports(folder)
-    when = time_after(
-        [*(imported.time for imported in imports.values()), *(label.time for label in page_labels(folder))]
-    )
+    times = [earlier.time for earlier in imports.values()] + [label.time for label in page_labels(folder)]
+    when = time_after(times)
     repeated = {file: earlier for file, earlier in imports.items() if earlier.content == imported.content}
     drawn = imported.draw if at_random else None
     if at_random is None:
@@ -72,9 +71,9 @@ def imports_named(folder: Path, name: str) -> list[Path]:
     """Return the files of the imports from this judge or label file. One that is gone needs no folder."""
     imports, origin, bare_name = read_imports(folder), origin_of(Path(name), folder), Path(name).name
     exact = [file for file, imported in imports.items() if name == imported.stand_in or origin == imported.origin]
-    earlier = [file for file in imports if file.stem == f"{slug(bare_name)}-{digest(bare_name)[:8]}"]
-    if exact or earlier or Path(name).exists():
-        return exact + earlier
+    by_old_name = [file for file in imports if file.stem == f"{slug(bare_name)}-{digest(bare_name)[:8]}"]
+    if exact or by_old_name or Path(name).exists():
+        return exact + by_old_name
     namesakes = {file: imported.origin for file, imported in imports.items() if PurePath(imported.origin).name == name}
     return list(namesakes) if len(set(namesakes.values())) == 1 else []
 

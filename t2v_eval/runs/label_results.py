@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from t2v_eval.core import EMOTIONS, Emotion, EventResult, Face, VideoResult
-from t2v_eval.metrics.correction import looks_chosen
+from t2v_eval.metrics.correction import labels_look_nonrandom
 from t2v_eval.runs.draws import Draw, VideoId, read_draws
 from t2v_eval.runs.imported_labels import read_imports
 from t2v_eval.runs.labels import Answers, Label, latest_answers, video_key
@@ -129,7 +129,7 @@ def provenance(videos: Sequence[VideoResult], sample: Sample) -> Iterator[str]:
     for count, what in ((unanswered, "an unanswered"), (undecided, "an unsure or tied")):
         if count:
             yield f"{count:,} of the labelled videos have {what} event, and correct only scores of single events."
-    if looks_chosen(videos):
+    if labels_look_nonrandom(videos):
         yield "The judge scores the labelled videos unlike the rest. They do not look random: distrust the correction."
 
 

@@ -35,6 +35,7 @@ def stage_statuses(run: Run, judges: int = 0) -> list[StageStatus]:
     records = [run.videos.get(item.key) for item in run.items]
 
     def row(stage: str, states: Iterable[str], times: Iterable[float], votes: int = 1) -> StageStatus:
+        """Count the items' states, and estimate the time left from the `times` at which records were written."""
         counts = Counter(states)
         pace = _seconds_per_record(times) if counts["left"] else None
         seconds = pace and pace * votes * counts["left"]
@@ -73,9 +74,8 @@ def _video_state(record: VideoRecord | None) -> str:
 def _check_state(checks: VideoChecks, check: str) -> str:
     """Return "left", "failed" or "done" for one check of a video. Any failed vote counts, as it is retried."""
     status = checks.status[0] if check == EVENTS else checks.outcome(check).status
-    if status in {"failed", "unreadable"} or any(
-        result.status == "failed" for result in checks.results[check].values()
-    ):
+    has_failed_vote = any(result.status == "failed" for result in checks.results[check].values())
+    if status in {"failed", "unreadable"} or has_failed_vote:
         return "failed"
     return "left" if status == "missing" else "done"
 
