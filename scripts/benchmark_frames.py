@@ -28,67 +28,73 @@ SIZE = (512, 320)
 STORYEVAL = Sampling(32, by="index", squeeze=SIZE, every=4, at_least=4)
 REQUESTS = 6  # three votes of two requests
 FPS = 24
-SAMPLE = "import sys; from t2v_eval.video.reader import *; Video(sys.argv[1]).sample(Sampling(32, max_side=768))"
+SAMPLING_SCRIPT = (
+    "import sys; from t2v_eval.video.reader import *; Video(sys.argv[1]).sample(Sampling(32, max_side=768))"
+)
 
 
-def positions(total: int) -> list[int]:
+def storyeval_indexes(total: int) -> list[int]:
+    """Return the indexes of the frames that StoryEval samples from a video of `total` frames."""
     return [int(position) for position in np.linspace(0, total - 1, max(4, min(32, total // 4)))]
 
 
 def seek_per_frame(clip: Path) -> None:
-    """As StoryEval does it: each request opens the video and seeks to each frame."""
+    """Sample with OpenCV as StoryEval does: each request opens the video and seeks to each frame."""
     import cv2
 
     for _ in range(REQUESTS):
         capture = cv2.VideoCapture(str(clip))
-        for position in positions(int(capture.get(cv2.CAP_PROP_FRAME_COUNT))):
+        for position in storyeval_indexes(int(capture.get(cv2.CAP_PROP_FRAME_COUNT))):
             capture.set(cv2.CAP_PROP_POS_FRAMES, position)
             cv2.resize(capture.read()[1], SIZE)
         capture.release()
 
 
 def decord_pass(clip: Path, threads: int) -> None:
-    """decord at its best: it scales while decoding, and fetches one batch."""
+    """Sample once with decord at its best: it scales while decoding, and fetches one batch."""
     import decord
 
     reader = decord.VideoReader(str(clip), width=SIZE[0], height=SIZE[1], num_threads=threads)
-    reader.get_batch(positions(len(reader))).asnumpy()
+    reader.get_batch(storyeval_indexes(len(reader))).asnumpy()
 
 
-def ours(clip: Path, requests: int) -> None:
+def sample_with_reader(clip: Path, requests: int) -> None:
+    """Sample one `Video` once for each request."""
     video = Video(clip)
     for _ in range(requests):
         video.sample(STORYEVAL)
 
 
-def seconds(work: Callable[[], None]) -> float:
+def time_call(work: Callable[[], None]) -> float:
+    """Return the seconds that a call takes."""
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
-def speed(clip: Path, rounds: int) -> None:
-    print(f"first video, with the start of the decoder process: {seconds(lambda: ours(clip, 1)):.2f} s")
+def compare_speed(clip: Path, rounds: int) -> None:
+    """Print the median time of sampling a clip with our reader and with decord, and one timing of OpenCV."""
+    print(f"first video, with the start of the decoder process: {time_call(lambda: sample_with_reader(clip, 1)):.2f} s")
     print(Video(clip).info)
-    ways: dict[str, Callable[[], None]] = {
-        "ours, three votes": lambda: ours(clip, REQUESTS),
+    methods: dict[str, Callable[[], None]] = {
+        "ours, three votes": lambda: sample_with_reader(clip, REQUESTS),
         "decord, one thread": lambda: decord_pass(clip, 1),
         "decord, all threads": lambda: decord_pass(clip, 0),
-        "ours, one pass": lambda: ours(clip, 1),
+        "ours, one pass": lambda: sample_with_reader(clip, 1),
     }
     # Taken in turns, so that a change in the machine's load falls on all of them.
-    times = [{name: seconds(work) for name, work in ways.items()} for _ in range(rounds)]
-    median = {name: statistics.median(taken[name] for taken in times) for name in ways}
-    median["OpenCV, three votes"] = seconds(lambda: seek_per_frame(clip))  # once, as it takes a minute
+    times = [{name: time_call(work) for name, work in methods.items()} for _ in range(rounds)]
+    median = {name: statistics.median(round_times[name] for round_times in times) for name in methods}
+    median["OpenCV, three votes"] = time_call(lambda: seek_per_frame(clip))  # once, as it takes a minute
     for name, value in median.items():
         print(f"{name}: {value:.2f} s")
     print(f"three votes: {median['OpenCV, three votes'] / median['ours, three votes']:.0f}x OpenCV")
     best = min(median["decord, one thread"], median["decord, all threads"])
-    print(f"one pass: {best / median['ours, one pass']:.2f}x decord's better setting")
+    print(f"one pass: {best / median['ours, member pass']:.2f}x decord's better setting")
 
 
-def looped(piece: Path, path: Path, minutes: int) -> None:
-    """Repeats a one-second video without encoding it again."""
+def write_looped(piece: Path, path: Path, minutes: int) -> None:
+    """Repeat the one-second video `piece` for some minutes into `path`, without encoding it again."""
     with av.open(str(path), "w") as output:
         stream = None
         for second in range(60 * minutes):
@@ -102,28 +108,31 @@ def looped(piece: Path, path: Path, minutes: int) -> None:
 
 
 def peak_megabytes(video: Path) -> float:
-    """The resident memory of a new process that samples the video, together with its decoder's."""
+    """Return the peak resident memory of a new process that samples the video, together with its decoder's."""
     peak = 0
-    with subprocess.Popen([sys.executable, "-c", SAMPLE, video]) as process:
+    with subprocess.Popen([sys.executable, "-c", SAMPLING_SCRIPT, video]) as process:
         watched = psutil.Process(process.pid)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(one.memory_info().rss for one in (watched, *watched.children())))
+                peak = max(peak, sum(member.memory_info().rss for member in (watched, *watched.children())))
             time.sleep(0.05)
     if process.returncode:
         raise SystemExit(f"Sampling {video} failed.")
     return peak / 1e6
 
 
-def memory(clip: Path) -> None:
-    """The videos hold one picture still: that takes the same memory as a moving one, and far less time."""
+def compare_memory(clip: Path) -> None:
+    """Print the peak memory of sampling one minute and ten minutes of 1080p video.
+
+    The videos hold one picture still: that takes the same memory as a moving one, and far less time.
+    """
     (frame,) = Video(clip).sample(Sampling(1, squeeze=(1920, 1080)))
     peaks = {}
     with tempfile.TemporaryDirectory() as folder:
         piece, path = Path(folder, "piece.mp4"), Path(folder, "looped.mp4")
         write_video(piece, [frame.image] * FPS, FPS)
         for minutes in (1, 10):
-            looped(piece, path, minutes)
+            write_looped(piece, path, minutes)
             start = time.perf_counter()
             peaks[minutes] = peak_megabytes(path)
             print(f"{minutes} min of 1080p: {peaks[minutes]:.0f} MB at the peak, {time.perf_counter() - start:.0f} s")
@@ -131,15 +140,16 @@ def memory(clip: Path) -> None:
 
 
 def main() -> None:
+    """Parse the options, and run the speed or the memory comparison."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=("speed", "memory"))
     parser.add_argument("clip", type=Path)
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     if arguments.what == "speed":
-        speed(arguments.clip, arguments.rounds)
+        compare_speed(arguments.clip, arguments.rounds)
     else:
-        memory(arguments.clip)
+        compare_memory(arguments.clip)
 
 
 if __name__ == "__main__":

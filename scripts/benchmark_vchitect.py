@@ -30,11 +30,13 @@ from t2v_eval.generators.vchitect.transformer import VchitectXLTransformerModel
 from t2v_eval.hardware.out_of_memory import release_memory
 
 CLIP_TOKENS, T5_TOKENS = 77, 256
-ALWAYS = float("inf")  # a cache threshold
+ALWAYS_HIT = float("inf")  # a cache threshold
 
 
 @dataclass(frozen=True)
 class Sizes:
+    """The sizes of the clip and of the models. The defaults are the published model's."""
+
     frames: int = 40
     height: int = 432
     width: int = 768
@@ -63,8 +65,8 @@ TINY = Sizes(
 
 
 @contextmanager
-def building(dtype: torch.dtype, device: str) -> Iterator[None]:
-    """Weights are born in their final type and place: T5 in float32 would not fit on a small card."""
+def default_dtype_and_device(dtype: torch.dtype, device: str) -> Iterator[None]:
+    """Create weights directly in this dtype and on this device: T5 in float32 would not fit on a small card."""
     torch.set_default_dtype(dtype)
     try:
         with torch.device(device):
@@ -74,7 +76,8 @@ def building(dtype: torch.dtype, device: str) -> Iterator[None]:
 
 
 def text_encoders(sizes: Sizes, device: str) -> list[Any]:
-    with building(torch.bfloat16, device):
+    """Build the two CLIP encoders and T5, with random weights."""
+    with default_dtype_and_device(torch.bfloat16, device):
         encoders = [
             CLIPTextModelWithProjection(
                 CLIPTextConfig(
@@ -93,40 +96,47 @@ def text_encoders(sizes: Sizes, device: str) -> list[Any]:
 
 
 def video_models(sizes: Sizes, device: str) -> tuple[Any, Any]:
+    """Build the transformer and the VAE, with random weights."""
     blocks = {"down_block_types": ("DownEncoderBlock2D",) * 4, "up_block_types": ("UpDecoderBlock2D",) * 4}
-    with building(torch.float32, device):
+    with default_dtype_and_device(torch.float32, device):
         vae = AutoencoderKL(block_out_channels=sizes.vae, layers_per_block=2, latent_channels=16, **blocks)
-    with building(torch.bfloat16, device):
+    with default_dtype_and_device(torch.bfloat16, device):
         transformer = VchitectXLTransformerModel(**sizes.transformer)
     transformer.pos_embed.pos_embed = transformer.pos_embed.pos_embed.to(device, torch.bfloat16)
     return transformer.eval(), vae.eval()
 
 
 def random_prompt(transformer: Any, device: torch.device) -> EncodedPrompt:
-    config, kind = transformer.config, {"dtype": torch.bfloat16, "device": device}
-    tokens = torch.randn(1, CLIP_TOKENS + T5_TOKENS, config.joint_attention_dim, **kind)
-    return EncodedPrompt(tokens, torch.randn(1, config.pooled_projection_dim, **kind))
+    """Return random prompt embeddings of the shape that the transformer takes."""
+    config, tensor_options = transformer.config, {"dtype": torch.bfloat16, "device": device}
+    tokens = torch.randn(1, CLIP_TOKENS + T5_TOKENS, config.joint_attention_dim, **tensor_options)
+    return EncodedPrompt(tokens, torch.randn(1, config.pooled_projection_dim, **tensor_options))
 
 
-def one_pass(transformer: Any, sizes: Sizes) -> None:
+def forward_pass(transformer: Any, sizes: Sizes) -> None:
+    """Run the transformer once on random latents."""
     latents = torch.randn(1, sizes.frames, 16, sizes.height // 8, sizes.width // 8, dtype=torch.bfloat16)
     transformer(latents, *random_prompt(transformer, latents.device), torch.ones(1))
 
 
 def flop_per_pass(sizes: Sizes) -> int:
+    """Count the floating-point operations in one forward pass of the transformer."""
     transformer, _ = video_models(sizes, "meta")
     with torch.device("meta"), FlopCounterMode(display=False) as counter:
-        one_pass(transformer, sizes)
+        forward_pass(transformer, sizes)
     return int(counter.get_total_flops())
 
 
 def weight_bytes(*models: Any) -> int:
-    tensors = {id(tensor): tensor for model in models for tensor in (*model.parameters(), *model.buffers())}
+    """Return the size of the models' parameters and buffers, counting a shared tensor once."""
+    tensors: dict[int, torch.Tensor] = {}
+    for model in models:
+        tensors |= {id(tensor): tensor for tensor in (*model.parameters(), *model.buffers())}
     return sum(tensor.nbytes for tensor in tensors.values())
 
 
-def count(sizes: Sizes) -> Table:
-    """Run on tensors that have shapes but no data, and keep the tally of those alive."""
+def count_table(sizes: Sizes) -> Table:
+    """Return a table of each stage's memory, counted on fake tensors that have shapes but no data."""
 
     def peak_bytes(work: Callable[[], object]) -> int:
         tracker = MemTracker()
@@ -141,7 +151,7 @@ def count(sizes: Sizes) -> Table:
         transformer, vae = video_models(sizes, "cpu")
         frame = torch.randn(1, 16, sizes.height // 8, sizes.width // 8)
         weights = weight_bytes(transformer, vae)
-        stages = {"Denoising": lambda: one_pass(transformer, sizes), "Decoding": lambda: vae.decode(frame)}
+        stages = {"Denoising": lambda: forward_pass(transformer, sizes), "Decoding": lambda: vae.decode(frame)}
         for stage, work in stages.items():
             table.add_row(stage, f"{weights / 1e9:.1f}", f"{peak_bytes(work) / 1e9:.1f}")
     table.caption = f"A forward pass is {flop_per_pass(sizes) / 1e12:.1f} TFLOP."
@@ -149,7 +159,7 @@ def count(sizes: Sizes) -> Table:
 
 
 def peak_memory(device: str) -> str:
-    """Since the last call, with what the allocator holds in reserve."""
+    """Return the peak GPU memory reserved since the last call, in GB as text, and reset the peak."""
     if device == "cpu":
         return "-"
     peak = torch.cuda.max_memory_reserved()
@@ -159,7 +169,7 @@ def peak_memory(device: str) -> str:
 
 
 def step_seconds(pipeline: VchitectPipeline, sizes: Sizes, steps: int, cache: float) -> float:
-    """The median over a whole call but its first step, which compiles and fills the cache."""
+    """Return the median seconds of a denoising step, leaving out the first, which compiles and fills the cache."""
     ends = []
 
     def timed(timesteps: Any) -> Iterator[Any]:
@@ -176,7 +186,8 @@ def step_seconds(pipeline: VchitectPipeline, sizes: Sizes, steps: int, cache: fl
     return statistics.median(end - start for start, end in pairwise(ends))
 
 
-def measure(sizes: Sizes, device: str, steps: int, peak_tflops: float | None, compiling: bool) -> Table:
+def measure_table(sizes: Sizes, device: str, steps: int, peak_tflops: float | None, compiling: bool) -> Table:
+    """Return a table of measured memory and speed: by default, at a cached step, and compiled if `compiling`."""
     columns = ("Setting", "Peak memory, GB", "Seconds a step", "Speed-up", "TFLOP/s", "Share of peak")
     table = Table(*columns, title=torch.cuda.get_device_name() if device == "cuda" else "CPU")
     encoders = text_encoders(sizes, device)
@@ -190,17 +201,23 @@ def measure(sizes: Sizes, device: str, steps: int, peak_tflops: float | None, co
     parts |= {"transformer": transformer, "vae": vae, "scheduler": FlowMatchEulerDiscreteScheduler(shift=3.0)}
     pipeline = VchitectPipeline(**parts)
     flop, times = 2 * flop_per_pass(sizes), []
-    for name, cache in {"Default": 0.0, "A cached step": ALWAYS, **({"Compiled": 0.0} if compiling else {})}.items():
+    cache_thresholds = {"Default": 0.0, "A cached step": ALWAYS_HIT}
+    if compiling:
+        cache_thresholds["Compiled"] = 0.0
+    for name, cache in cache_thresholds.items():
         if name == "Compiled":
             transformer.compile_repeated_blocks()
-        times.append(seconds := step_seconds(pipeline, sizes, steps, cache))
+        seconds = step_seconds(pipeline, sizes, steps, cache)
+        times.append(seconds)
         tflops = flop / seconds / 1e12
-        rates = [] if cache else [f"{tflops:.3g}", f"{tflops / peak_tflops:.0%}" if peak_tflops else "-"]
+        share_of_peak = f"{tflops / peak_tflops:.0%}" if peak_tflops else "-"
+        rates = [] if cache else [f"{tflops:.3g}", share_of_peak]
         table.add_row(name, peak_memory(device), f"{seconds:.3g}", f"{times[0] / seconds:.2f}x", *rates)
     return table
 
 
 def main() -> None:
+    """Parse the options, and print the counted or the measured table."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peak-tflops", type=float, help="the card's dense bfloat16 peak, from its data sheet")
     parser.add_argument("--steps", type=int, default=5, help="how many to time in each setting")
@@ -216,9 +233,9 @@ def main() -> None:
     torch.manual_seed(0)
     with torch.no_grad():
         if options.count:
-            Console().print(count(sizes))
+            Console().print(count_table(sizes))
         else:
-            Console().print(measure(sizes, device, options.steps, options.peak_tflops, not options.no_compile))
+            Console().print(measure_table(sizes, device, options.steps, options.peak_tflops, not options.no_compile))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ SAME_CODE = "same_code"  # the key of --set that names the hash to record in its
 
 
 class GeneratorInfo(Record):
+    """A generator's name and settings, as recorded in a run."""
+
     name: str
     kind: Literal["model", "drawing", "storyboard"] = "model"  # only a model is limited to the prompt's text
     settings: dict[str, Any] = {}  # everything that changes the video, and nothing else
@@ -31,6 +33,8 @@ class GeneratorInfo(Record):
 
 @dataclass(frozen=True)
 class GeneratorOptions:
+    """The user's options with which a generator is created."""
+
     checkpoint: Path | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # from --set
     budget: Budget = field(default_factory=Budget)
@@ -44,11 +48,13 @@ class ModelListing:
     name: str
     about: str
     needs: str
-    tested: str  # whether it has met real weights or the live service
+    tested: str  # whether it has been run with real weights or the live service
 
 
 @dataclass(frozen=True)
 class ClipRequest:
+    """Everything that a generator is given to make one clip."""
+
     prompt: Prompt
     text: str  # one of the texts that `plan` returned
     seed: int
@@ -59,20 +65,22 @@ class ClipRequest:
 
     @property
     def seconds(self) -> float:
-        """How long this clip's part of the story needs."""
-        is_whole = not self.prompt.shots or self.text in (self.prompt.text, self.prompt.short)
-        return seconds_needed(self.prompt, None if is_whole else self.prompt.shots[self.shot - 1].events)
+        """Return the seconds needed to show this clip's part of the story: all of it, or one shot."""
+        is_whole_story = not self.prompt.shots or self.text in (self.prompt.text, self.prompt.short)
+        if is_whole_story:
+            return seconds_needed(self.prompt, None)
+        return seconds_needed(self.prompt, self.prompt.shots[self.shot - 1].events)
 
     @property
     def segments(self) -> list[dict[str, Any]]:
-        """The story's timed events, each with its `start`, `end` and `text`. None is withheld or unwanted."""
-        told = (event for event in self.prompt.events if not (event.withheld or event.absent))
-        return [event.model_dump(include={"start", "end", "text"}) for event in told if event.start is not None]
+        """Return the `start`, `end` and `text` of each timed event, except those that are withheld or unwanted."""
+        stated = (event for event in self.prompt.events if not (event.withheld or event.absent))
+        return [event.model_dump(include={"start", "end", "text"}) for event in stated if event.start is not None]
 
 
 @dataclass(frozen=True)
 class Workload:
-    """What one clip takes, for a plan. Zero where it is not known."""
+    """The estimated compute, disk space and memory that one clip takes. Zero where it is not known."""
 
     flop: float = 0
     video_bytes: float = 0
@@ -82,7 +90,7 @@ class Workload:
 
 
 class Clip(Record):
-    """How one clip was made."""
+    """The record of how one clip was made: the text that was sent, details and cost."""
 
     sent: str
     rewritten: str | None = None  # what the model saw in its place, if the service or plug-in says
@@ -106,28 +114,29 @@ class Generator(Pluggable, ABC):
     unavailable = ""  # why it can plan here but not generate
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
-        """The text of each clip. Raises `Refused` if the prompt cannot be sent whole."""
+        """Return the text to send for each clip of the prompt's video. Raises `Refused` if it cannot be sent whole."""
         return tuple(shot.text for shot in prompt.shots) or (prompt.text,)
 
     def check(self) -> None:
         """Raise `InputError` if this machine or account cannot do the job. Called only where clips are made."""
 
     def estimate(self, prompt: Prompt) -> Usage:
-        """The paid requests that one video takes, with all its clips."""
+        """Return the number and cost of the paid requests that one video takes, with all its clips."""
         return Usage(requests=len(self.plan(prompt)), cost=None) if self.paid else Usage()
 
     def workload(self) -> Workload:
+        """Return the estimated resources for one clip. By default they are unknown."""
         return Workload()
 
     def short_clip(self) -> dict[str, Any]:
-        """The settings that make a clip short, for a quick test."""
+        """Return the settings that make a clip short, for a quick test."""
         return {}
 
-    def continue_from(self, held: GeneratorInfo | None) -> None:
-        """Take what cannot be known here from a run's record of its generator. `held` is None for a new run."""
+    def continue_from(self, stored: GeneratorInfo | None) -> None:
+        """Adopt, from an existing run, the settings that cannot be determined here. `stored` is None for a new run."""
 
     def expect(self, texts: Sequence[str]) -> None:
-        """Take a hint of the texts that may be asked for next, in order."""
+        """Receive the texts that may be requested next, in order, to prepare them in advance. Optional."""
 
     @abstractmethod
     def make(self, request: ClipRequest, path: Path) -> Clip:

@@ -14,10 +14,12 @@ _FAMILIES = (animatic, hosted, open_models)
 
 
 def list_models() -> list[ModelListing]:
+    """Return a listing of every model that can be chosen by name."""
     return [listing for family in _FAMILIES for listing in family.listings()]
 
 
 def create_generator(model: Model, options: GeneratorOptions) -> Generator:
+    """Create the generator for a model's name or path, or wrap the user's function, pipeline or `Generator`."""
     if not isinstance(model, str | PathLike):
         return plugin.create(model, options)
     name = fspath(model)

@@ -1,4 +1,4 @@
-"""A user's own model: a function, a loaded diffusers pipeline, or a `Generator`."""
+"""Turns a user's own model into a generator. It may be a function, a loaded diffusers pipeline, or a `Generator`."""
 
 import inspect
 import sys
@@ -20,46 +20,48 @@ from t2v_eval.generators.base import (
 from t2v_eval.utils import identity, plugins
 
 
-def create(found: Any, options: GeneratorOptions, name: str | None = None) -> Generator:
-    """`name` is what it was found under, if it was not given as an object."""
+def create(model: Any, options: GeneratorOptions, name: str | None = None) -> Generator:
+    """Create a generator from the user's function, diffusers pipeline, or `Generator` class or instance.
+
+    `name` is the name that it was imported by, or None if it was passed as an object.
+    """
     diffusers = sys.modules.get("diffusers")
-    if diffusers and isinstance(found, diffusers.DiffusionPipeline):
+    if diffusers and isinstance(model, diffusers.DiffusionPipeline):
         from t2v_eval.generators.open_models.loaded import LoadedPipeline
 
-        return LoadedPipeline(found, options)
+        return LoadedPipeline(model, options)
     same_code = options.settings.get(SAME_CODE)
-    options = replace(options, settings={key: one for key, one in options.settings.items() if key != SAME_CODE})
-    if isinstance(found, Generator) or (inspect.isclass(found) and issubclass(found, Generator)):
+    options = replace(options, settings={key: value for key, value in options.settings.items() if key != SAME_CODE})
+    if isinstance(model, Generator) or (inspect.isclass(model) and issubclass(model, Generator)):
         settings = options.settings | ({"checkpoint": options.checkpoint} if options.checkpoint else {})
-        generator = plugins.build(found, Generator, "generator", settings, "--set")
+        generator = plugins.build(model, Generator, "generator", settings, "--set")
         if generator.paid and options.budget.cap is not None:
-            raise InputError(f"--max-cost cannot cap what the plug-in {identity.target_of(found)} spends.")
-        code = _code_of(generator, same_code)
-        return cast(
-            Generator, _PluggedGenerator(generator, name or identity.target_of(found), code, generator is not found)
-        )
-    if not callable(found):
+            raise InputError(f"--max-cost cannot cap what the plug-in {identity.target_of(model)} spends.")
+        code = _code_hash(generator, same_code)
+        wrapper = _GeneratorWrapper(generator, name or identity.target_of(model), code, generator is not model)
+        return cast(Generator, wrapper)
+    if not callable(model):
         raise InputError(
-            f"The model {name or repr(found)[:60]} is not a name, a function, a diffusers pipeline or a Generator."
+            f"The model {name or repr(model)[:60]} is not a name, a function, a diffusers pipeline or a Generator."
         )
     from t2v_eval.generators.open_models.plugins import PluginGenerator
 
-    return PluginGenerator(found, name, _code_of(found, same_code), options)
+    return PluginGenerator(model, name, _code_hash(model, same_code), options)
 
 
-def _code_of(plugin: Any, same_code: object) -> str:
-    """What stands for the plug-in's code in a run: its hash, or the earlier one that the user vouches for."""
+def _code_hash(plugin: Any, same_code: object) -> str:
+    """Return the hash of the plug-in's code and its revision, or the hash that the user gave as `same_code`."""
     if same_code is not None:
         return str(same_code)
     revision = getattr(plugin, "revision", "")
     return identity.fingerprint(plugin) + (f"+{revision}" if revision else "")
 
 
-class _PluggedGenerator:
-    """Adds the generator's identity to its `info`, and passes all else on to it."""
+class _GeneratorWrapper:
+    """Wraps a user's `Generator`: adds its arguments and code hash to `info`, and delegates everything else."""
 
-    def __init__(self, generator: Generator, name: str, code: str, is_ours: bool) -> None:
-        self._generator, self._is_ours = generator, is_ours
+    def __init__(self, generator: Generator, name: str, code: str, should_close: bool) -> None:
+        self._generator, self._should_close = generator, should_close
         info = getattr(generator, "info", None) or GeneratorInfo(name=plugins.without_folder(name))
         settings = identity.plain_arguments(generator) | info.settings | {CODE: code}
         if generator.takes_image:
@@ -70,8 +72,10 @@ class _PluggedGenerator:
         return getattr(self._generator, name)
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
+        """Make the clip with the wrapped generator, and supply a default record if it returns none."""
         return self._generator.make(request, path) or Clip(sent=request.text)
 
     def close(self) -> None:
-        if self._is_ours:
+        """Close the wrapped generator, unless the user passed in an instance, which stays theirs to close."""
+        if self._should_close:
             self._generator.close()

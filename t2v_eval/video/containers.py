@@ -11,6 +11,7 @@ _UNKNOWN_RIFF_SIZES = (0, 0xFFFFFFFF)
 
 
 def is_cut(path: Path) -> bool:
+    """Whether an MP4, Matroska, GIF or RIFF file is shorter than its container declares. False for other formats."""
     size = path.stat().st_size
     with path.open("rb") as file:
         head = file.read(12)
@@ -29,13 +30,16 @@ def is_cut(path: Path) -> bool:
 
 
 def mp4_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
-    """The kind of each top-level box, and where it says that it starts and ends. Nothing, if this is no MP4."""
+    """Yield the type, start and declared end of each top-level MP4 box. Yields nothing if the file is no MP4."""
     size, start = file.seek(0, os.SEEK_END), 0
     while start + 8 <= size:
         file.seek(start)
         head = file.read(16)
         kind, length = head[4:8], int.from_bytes(head[:4])
-        length = {0: size - start, 1: int.from_bytes(head[8:])}.get(length, length)
+        if length == 0:  # the box runs to the end of the file
+            length = size - start
+        elif length == 1:  # a 64-bit length follows
+            length = int.from_bytes(head[8:])
         if length < 8 or (start == 0 and kind not in _MP4_BOXES):
             return
         yield kind, start, start + length
@@ -43,20 +47,20 @@ def mp4_boxes(file: BinaryIO) -> Iterator[tuple[bytes, int, int]]:
 
 
 def _matroska_end(file: BinaryIO) -> int:
-    """Where the segment ends or, in a live recording that gives no sizes, its last element."""
-    segment = 0x08538067
-    while (name := _variable_int(file)) and (length := _variable_int(file)):
+    """Return the offset at which the segment ends or, in a live recording that gives no sizes, its last element."""
+    segment_id = 0x08538067
+    while (element_id := _read_ebml_number(file)) and (length := _read_ebml_number(file)):
         value, bits = length
         if value == (1 << bits) - 1:  # size unknown: its children follow
             continue
         end = file.seek(min(file.tell() + value, 2**40))
-        if name[0] == segment:
+        if element_id[0] == segment_id:
             return end
     return file.tell()
 
 
-def _variable_int(file: BinaryIO) -> tuple[int, int] | None:
-    """An EBML number and its width in bits."""
+def _read_ebml_number(file: BinaryIO) -> tuple[int, int] | None:
+    """Read a variable-length EBML integer. Return its value and its width in bits, or None at the end of the data."""
     first = file.read(1)
     if first in (b"", b"\0"):
         return None
@@ -66,8 +70,10 @@ def _variable_int(file: BinaryIO) -> tuple[int, int] | None:
 
 
 def _gif_has_end(file: BinaryIO) -> bool:
-    def skip_header(length: int, flags_at: int) -> None:
-        flags = file.read(length).ljust(length)[flags_at]
+    """Whether any byte, normally the trailer, follows the GIF's last whole block."""
+
+    def skip_header(length: int, flags_offset: int) -> None:
+        flags = file.read(length).ljust(length)[flags_offset]
         file.read(3 * (2 << (flags & 7)) if flags & 0x80 else 0)  # the palette
 
     skip_header(13, 10)

@@ -14,16 +14,19 @@ from t2v_eval.video.picture import MAX_BYTES, Picture, RawPixels, Size, check_le
 
 @dataclass(frozen=True)
 class Scale:
+    """How to resize frames: shrink them to `max_side`, or force the size `squeeze`."""
+
     max_side: int | None = None
     squeeze: Size | None = None
 
-    def of(self, size: Size) -> Size:
+    def target_size(self, size: Size) -> Size:
+        """Return the size to which a frame of this size is resized."""
         factor = min(1, self.max_side / max(size)) if self.max_side else 1
         return self.squeeze or (max(1, round(size[0] * factor)), max(1, round(size[1] * factor)))
 
 
 @dataclass(frozen=True)
-class Decoded:
+class PickledFrame:
     """A decoded frame in transit. The parent process unpickles it as a `Frame` while the child decodes on."""
 
     rows: RawPixels
@@ -47,7 +50,10 @@ class Timeline:
 
 
 def likely_times(path: Path) -> Iterator[list[float]]:
-    """A quick guess at the frames' times, so that one pass can both check a video and sample it."""
+    """Yield one list: a quick guess at the frames' times, or an empty one if there is no quick way.
+
+    With it, one pass can both check a video and sample it.
+    """
     if path.is_dir():
         yield images.folder_times(path)
     elif _is_movie(path):
@@ -60,35 +66,44 @@ def likely_times(path: Path) -> Iterator[list[float]]:
 
 def decode(
     path: Path, decoder: Decoder, wanted: Collection[int] | None, scale: Scale, to_end: bool
-) -> Iterator[Decoded | Timeline | None]:
-    """Yields each wanted frame (all, for None), None for any other, and the timeline if it reaches the end."""
-    last = None if to_end or wanted is None else max(wanted)
+) -> Iterator[PickledFrame | Timeline | None]:
+    """Decode a video in order, and yield each frame whose index is in `wanted` (every frame, if that is None).
+
+    Any other frame yields None, as a heartbeat. Decoding stops after the last wanted frame unless `to_end` is set. If
+    it reaches the end, the `Timeline` comes last.
+    """
+    last_wanted = None if to_end or wanted is None else max(wanted)
     times: list[float] = []
-    origin: float | None = None
-    end = 0.0
+    first_time: float | None = None
+    previous_end = 0.0
     for index, picture in enumerate(_pictures(path, decoder)):
         if index == 0:
-            origin, (width, height) = picture.time, picture.size
-        stated = None if picture.time is None or origin is None else picture.time - origin
+            first_time, (width, height) = picture.time, picture.size
+        stated_time = None if picture.time is None or first_time is None else picture.time - first_time
         # Where a time is absent or runs backwards, the frame follows on from the one before.
-        time = stated if stated is not None and times and stated > times[-1] else end
+        time = previous_end
+        if stated_time is not None and times and stated_time > times[-1]:
+            time = stated_time
         times.append(time)
-        end = round(time + picture.duration, 9)
+        previous_end = round(time + picture.duration, 9)
         check_size(picture.size)
         check_length(len(times), time)
         if wanted is None or index in wanted:
-            yield Decoded(picture.render(scale.of(picture.size)), time, index)
+            yield PickledFrame(picture.render(scale.target_size(picture.size)), time, index)
         else:
             yield None
-        if index == last:
+        if index == last_wanted:
             return
     if not times:
         raise Unreadable("it holds no frames")
-    fps = round(len(times) / end, 3)
-    yield Timeline(times, VideoInfo(frames=len(times), width=width, height=height, duration=round(end, 6), fps=fps))
+    fps = round(len(times) / previous_end, 3)
+    yield Timeline(
+        times, VideoInfo(frames=len(times), width=width, height=height, duration=round(previous_end, 6), fps=fps)
+    )
 
 
 def _pictures(path: Path, decoder: Decoder) -> Iterator[Picture]:
+    """Return the pictures of a folder, an image or a movie, from the decoder that suits it."""
     if path.is_dir():
         return images.folder_pictures(path)
     if not _is_movie(path):

@@ -1,4 +1,4 @@
-"""A decoded picture, and the facts of the video that it came from."""
+"""The types for decoded frames and a video's properties, and the choice of which frames to sample."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 Decoder = Literal["pyav", "decord"]
 
+_TIME_TOLERANCE = 1e-6  # seconds of rounding error
+
 
 @dataclass(frozen=True)
 class Frame:
+    """One decoded picture, with its time and index in the video."""
+
     image: "Image"  # RGB, upright, with square pixels
     time: float | None = None  # seconds from the first frame; None for a picture from no video
     index: int = 0
@@ -48,27 +52,24 @@ class Sampling:
     at_least: int = 1  # but never fewer than this
 
 
-_ROUNDING = 1e-6
-
-
-def on_screen(times: Sequence[float], time: float) -> int:
-    """The frame that a player shows at `time`: the first before the start, the last after the end."""
-    return max(0, bisect_right(times, time + _ROUNDING) - 1)
+def index_at_time(times: Sequence[float], time: float) -> int:
+    """Return the index of the frame that a player shows at `time`, clamped to the first and the last."""
+    return max(0, bisect_right(times, time + _TIME_TOLERANCE) - 1)
 
 
 def choose(times: Sequence[float], sampling: Sampling) -> list[int]:
-    """The numbers of the frames to sample, distinct and in order. The last frame is always among them."""
+    """Return the indexes of the frames to sample, distinct and in order. The last frame is always among them."""
     last = len(times) - 1
     count = max(sampling.at_least, min(sampling.count, len(times) // sampling.every))
     if count > last:
         return list(range(len(times)))
     if sampling.by == "index":
         return [step * last // (count - 1) for step in range(count - 1)] + [last]
-    chosen = sorted({on_screen(times, step * times[last] / (count - 1)) for step in range(count - 1)} | {last})
+    chosen = sorted({index_at_time(times, step * times[last] / (count - 1)) for step in range(count - 1)} | {last})
     while len(chosen) < count:
-        # A frame that is held for long was hit twice. The spare goes to the longest stretch not yet looked at.
+        # Two sample times fell on one long-lasting frame. The spare sample goes to the longest unsampled stretch.
         gaps = [(before, after) for before, after in pairwise(chosen) if after - before > 1]
         before, after = max(gaps, key=lambda gap: times[gap[1]] - times[gap[0] + 1])
-        middle = on_screen(times, (times[before + 1] + times[after]) / 2)
+        middle = index_at_time(times, (times[before + 1] + times[after]) / 2)
         chosen = sorted([*chosen, min(middle, after - 1)])
     return chosen

@@ -14,7 +14,8 @@ _LUMINANCE = np.array([0.2627, 0.678, 0.0593], np.float32)
 
 
 def tone_mapped(pixels: NDArray[np.uint16], transfer: int, primaries: int) -> NDArray[np.uint8]:
-    light = _linear(transfer)[pixels]
+    """Convert 16-bit HDR pixels to 8-bit sRGB. `transfer` and `primaries` are H.273 codes."""
+    light = _linear_light_table(transfer)[pixels]
     if transfer == HLG:  # it stores the light of the scene, which a display raises to a gamma of 1.2
         light *= (light @ _LUMINANCE)[..., None] ** 0.2
     light *= (HLG_PEAK_NITS if transfer == HLG else 10_000) / WHITE_NITS
@@ -27,8 +28,8 @@ def tone_mapped(pixels: NDArray[np.uint16], transfer: int, primaries: int) -> ND
 
 
 @cache
-def _linear(transfer: int) -> NDArray[np.float32]:
-    """The light, from 0 to 1, of each 16-bit code."""
+def _linear_light_table(transfer: int) -> NDArray[np.float32]:
+    """Return a lookup table from each 16-bit PQ or HLG code to linear light, from 0 to 1."""
     signal = np.linspace(0, 1, 1 << 16)
     if transfer == HLG:
         light = np.where(signal <= 0.5, signal**2 / 3, (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12)

@@ -20,13 +20,15 @@ _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 
 @contextmanager
 def _open(path: Path, subject: str = "it") -> Iterator[Image.Image]:
-    with _reading(subject), Image.open(path, formats=_FORMATS) as image:
+    """Open an image and check its size. `subject` is what error messages call it."""
+    with _errors_as_unreadable(subject), Image.open(path, formats=_FORMATS) as image:
         check_size(image.size)
         yield image
 
 
 @contextmanager
-def _reading(subject: str) -> Iterator[None]:
+def _errors_as_unreadable(subject: str) -> Iterator[None]:
+    """Turn Pillow's errors for a damaged or oversized image into `Unreadable`."""
     try:
         yield
     except Image.DecompressionBombError:
@@ -37,16 +39,18 @@ def _reading(subject: str) -> Iterator[None]:
 
 def is_image(path: Path) -> bool:
     """Whether the file is an image, going by its content, since downloads often have the wrong extension."""
-    with _reading("it"), suppress(UnidentifiedImageError), Image.open(path, formats=_FORMATS):
+    with _errors_as_unreadable("it"), suppress(UnidentifiedImageError), Image.open(path, formats=_FORMATS):
         return True
     return False
 
 
 def folder_times(folder: Path) -> list[float]:
+    """Return the time of each frame in a folder of images."""
     return [index / FOLDER_FPS for index in range(len(frame_files(folder)))]
 
 
 def folder_pictures(folder: Path) -> Iterator[Picture]:
+    """Yield a picture for each image in a folder, in natural order, after checking it for damage."""
     files = frame_files(folder)
     check_length(len(files), len(files) / FOLDER_FPS)
     for index, file in enumerate(files):
@@ -58,10 +62,12 @@ def folder_pictures(folder: Path) -> Iterator[Picture]:
 
 
 def file_pictures(path: Path) -> Iterator[Picture]:
+    """Yield a picture for each frame of an animated image, or one for a still."""
     with _open(path) as image:
         # A photograph may carry a preview or a depth map as a second image.
         animated = image.format in _ANIMATED and getattr(image, "is_animated", False)
-        for frame in ImageSequence.Iterator(image) if animated else [image]:
+        frames = ImageSequence.Iterator(image) if animated else [image]
+        for frame in frames:
             check_size(frame.size)
             frame.load()
             # Browsers show a frame with next to no delay for a tenth of a second.
@@ -71,11 +77,13 @@ def file_pictures(path: Path) -> Iterator[Picture]:
 
 
 def _upright_size(image: Image.Image) -> Size:
+    """Return the image's size after its EXIF rotation."""
     # Only formats with EXIF in the header are asked, as a PNG would be decoded to answer.
     sideways = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS
     return (image.height, image.width) if sideways else image.size
 
 
 def _render(image: Image.Image, subject: str, size: Size) -> RawPixels:
-    with _reading(subject):
+    """Return the image's pixels: upright, opaque and resized to `size`."""
+    with _errors_as_unreadable(subject):
         return RawPixels.of(opaque(ImageOps.exif_transpose(image)).resize(size, Image.Resampling.BICUBIC))

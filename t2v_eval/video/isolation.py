@@ -31,20 +31,25 @@ _WATCH_SECONDS = 0.5
 _PIPE_BYTES = 1 << 20  # holds a frame or two, so that the child decodes on while the parent reads
 _MAX_PROCESSES = min(8, host.cores())
 _PR_SET_PDEATHSIG = 1
-_BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_CHILD_SCRIPT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 class _Crashed(Unreadable):
     """The decoder process died, through the video's fault or not."""
 
 
-class _Child:
+class _DecoderProcess:
+    """A child process that runs decoding jobs, and exchanges pickled messages with us over pipes."""
+
     def __init__(self) -> None:
+        """Start the process, and wait until it says that it is ready."""
         self._deadline = math.inf  # for its next message
         self._closed = threading.Event()
         started: Future[subprocess.Popen[bytes]] = Future()
-        with tempfile.TemporaryFile() as complaints:
-            threading.Thread(target=self._keep, args=(started, complaints), name="decoder", daemon=True).start()
+        with tempfile.TemporaryFile() as stderr_file:
+            threading.Thread(
+                target=self._start_and_watch, args=(started, stderr_file), name="decoder", daemon=True
+            ).start()
             self.process = started.result()
             self.requests = cast(IO[bytes], self.process.stdin)
             self.replies = cast(IO[bytes], self.process.stdout)
@@ -52,19 +57,22 @@ class _Child:
                 self.receive(_START_SECONDS)
             except Unreadable:
                 self.close()
-                complaints.seek(0)
+                stderr_file.seek(0)
                 raise RuntimeError(
-                    f"The decoder did not start:\n{complaints.read().decode(errors='replace')}"
+                    f"The decoder did not start:\n{stderr_file.read().decode(errors='replace')}"
                 ) from None
 
-    def _keep(self, started: "Future[subprocess.Popen[bytes]]", complaints: IO[bytes]) -> None:
-        """Start the child, and kill it at close or the deadline. The thread stays, or Linux would end the child."""
+    def _start_and_watch(self, started: "Future[subprocess.Popen[bytes]]", stderr_file: IO[bytes]) -> None:
+        """Start the child, and kill it when it is closed or misses its deadline.
+
+        This thread must outlive the child, since Linux ends the child when the thread that started it ends.
+        """
         try:
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, *map(str, sys.path)],
+                [sys.executable, "-P", "-c", _CHILD_SCRIPT, *map(str, sys.path)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=complaints,
+                stderr=stderr_file,
                 env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,  # Ctrl-C is the parent's to handle
             )
@@ -78,6 +86,10 @@ class _Child:
         process.wait()
 
     def receive(self, seconds: float) -> tuple[str, Any]:
+        """Return the child's next message, as its kind and value.
+
+        Raises `Unreadable` if it crashes or takes too long.
+        """
         self._deadline = time.monotonic() + seconds
         try:
             return cast(tuple[str, Any], pickle.load(self.replies))
@@ -89,11 +101,13 @@ class _Child:
             self._deadline = math.inf
 
     def send(self, request: object) -> None:
+        """Pickle a request and write it to the child."""
         with suppress(OSError):  # `receive` reports a dead child
             self.requests.write(pickle.dumps(request))
             self.requests.flush()
 
     def close(self) -> None:
+        """Kill the child and close its pipes."""
         self.process.kill()
         self._closed.set()
         with suppress(OSError):
@@ -102,19 +116,27 @@ class _Child:
 
 
 class _Pool:
+    """The idle decoder processes, and a semaphore that limits how many work at once."""
+
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self.idle: list[_Child] = []
-        self.turns = threading.Semaphore(_MAX_PROCESSES)
+        """Forget all processes without closing them."""
+        self.idle: list[_DecoderProcess] = []
+        self.slots = threading.Semaphore(_MAX_PROCESSES)
 
-    def take(self) -> _Child:
-        with suppress(IndexError):
-            while (child := self.idle.pop()).process.poll() is not None:
-                child.close()
-            return child
-        return _Child()
+    def acquire(self) -> _DecoderProcess:
+        """Take an idle process that is still alive, or start a new one."""
+        while True:
+            try:
+                child = self.idle.pop()  # not checked first, since another thread may take the last one
+            except IndexError:
+                break
+            if child.process.poll() is None:
+                return child
+            child.close()
+        return _DecoderProcess()
 
     def close(self) -> None:
         while self.idle:
@@ -129,7 +151,7 @@ if hasattr(os, "register_at_fork"):
 
 def stream(job: Callable[..., Iterator[Item | None]], *arguments: object) -> Iterator[Item]:
     """Yield what `job(*arguments)` yields in a child process. The job yields None as a heartbeat, which is dropped."""
-    child = _pool.take()
+    child = _pool.acquire()
     kind = "item"
     try:
         child.send((job, arguments))
@@ -147,8 +169,11 @@ def stream(job: Callable[..., Iterator[Item | None]], *arguments: object) -> Ite
 
 
 def collect(job: Callable[..., Iterator[Item | None]], *arguments: object) -> list[Item]:
-    """All that `stream` yields, with a bound on the processes at work."""
-    with _pool.turns:
+    """Run a job in a child process and return all that it yields.
+
+    Waits for a free slot, and retries once after a crash.
+    """
+    with _pool.slots:
         try:
             return list(stream(job, *arguments))
         except _Crashed:  # an earlier video or a scheduler's signal may be to blame
@@ -156,7 +181,7 @@ def collect(job: Callable[..., Iterator[Item | None]], *arguments: object) -> li
 
 
 def serve() -> None:
-    """The child's main loop. It ends when the parent's pipe closes."""
+    """Run the child's main loop: read jobs from stdin and send back what they yield, until the parent's pipe closes."""
     if sys.platform == "linux":
         import fcntl
 
@@ -169,18 +194,19 @@ def serve() -> None:
         pickle.dump((kind, value), replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
 
+    # Whatever a decoder prints must not mix with the replies.
     with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
-        for chatter in (1, 2):
-            os.dup2(nowhere.fileno(), chatter)
+        for descriptor in (1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
     reply("ready")
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
         job, arguments = pickle.load(sys.stdin.buffer)
-        spoke = time.monotonic()
+        last_reply = time.monotonic()
         try:
             for item in job(*arguments):
-                if item is not None or time.monotonic() - spoke > 0.25:
+                if item is not None or time.monotonic() - last_reply > 0.25:
                     reply("item", item)
-                    spoke = time.monotonic()
+                    last_reply = time.monotonic()
         except Unreadable as error:
             reply("failed", str(error))
         except Exception as error:  # noqa: BLE001 - decoders raise every kind of error on damaged files

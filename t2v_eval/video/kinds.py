@@ -14,7 +14,7 @@ _ANIMATION_FLAG = 2
 
 
 def without_suffix(name: str) -> str:
-    """The name without a video's extension. Other dots stay, since prompts end in one."""
+    """Return the name without a video's or image's extension. Other dots stay, since prompts end in one."""
     stem, dot, suffix = name.rpartition(".")
     return stem if stem and f"{dot}{suffix}".lower() in VIDEO_SUFFIXES | FRAME_SUFFIXES else name
 
@@ -23,7 +23,7 @@ def is_video(file: Path) -> bool:
     """Whether the file is a video, by its extension. A WebP or PNG must be animated, or it may be a frame of one."""
     if file.suffix.lower() == ".png" and file.is_file():
         with suppress(OSError):
-            return _png_frames(file) > 1
+            return _png_frame_count(file) > 1
     if file.suffix.lower() == ".webp" and file.is_file():
         with suppress(OSError), file.open("rb") as webp:
             head = webp.read(21)
@@ -31,8 +31,8 @@ def is_video(file: Path) -> bool:
     return file.suffix.lower() in VIDEO_SUFFIXES
 
 
-def _png_frames(file: Path) -> int:
-    """The count in the animation's control chunk, which comes before the pixels."""
+def _png_frame_count(file: Path) -> int:
+    """Return the frame count in a PNG's animation control chunk, which comes before the pixels, or 1 if it has none."""
     with file.open("rb") as png:
         png.seek(8)
         while len(head := png.read(8)) == 8 and head[4:].isalpha() and head[4:] != b"IDAT":
@@ -43,11 +43,12 @@ def _png_frames(file: Path) -> int:
 
 
 def frame_files(folder: Path) -> list[Path]:
-    """The folder's images as a person would order them: 2 before 10."""
+    """Return the folder's images in natural order: 2 before 10."""
     frames = [file for file in folder.iterdir() if file.suffix.lower() in FRAME_SUFFIXES and file.name[0] != "."]
     return sorted(frames, key=natural_order)
 
 
 def natural_order(file: Path) -> tuple[list[str | int], str]:
+    """Return a sort key that compares the numbers in a file's name by value, and ignores case."""
     parts = re.split(r"(\d+)", file.stem.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], file.name
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], file.name

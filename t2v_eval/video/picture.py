@@ -24,6 +24,7 @@ class RawPixels(NamedTuple):
 
     @classmethod
     def of(cls, image: Image.Image) -> "RawPixels":
+        """Return the raw pixels of an RGB image."""
         return cls(image.size, 3 * image.width, image.tobytes())
 
     def image(self) -> Image.Image:
@@ -40,17 +41,19 @@ class Picture(NamedTuple):
 
 
 def check_size(size: Size) -> None:
+    """Raise `Unreadable` if a frame is over the size limit."""
     if max(size) > MAX_SIDE:
         raise Unreadable(f"its frames are {size[0]}x{size[1]}; the limit is {MAX_SIDE} pixels a side")
 
 
 def check_length(frames: int, seconds: float) -> None:
+    """Raise `Unreadable` if a video is over the limit on frames or on duration."""
     if frames > MAX_FRAMES or seconds > MAX_SECONDS:
         raise Unreadable(f"it is longer than the limit of {MAX_SECONDS // 3600} hours or {MAX_FRAMES:,} frames")
 
 
 def opaque(image: Image.Image) -> Image.Image:
-    """The image in 8-bit RGB, on white where it is transparent."""
+    """Return the image in 8-bit RGB, on white where it is transparent."""
     if image.mode.startswith("I"):
         image = image.convert("I").point(lambda value: value / 257)
     if not image.has_transparency_data:

@@ -8,7 +8,7 @@ from pathlib import Path
 from t2v_eval.errors import Unreadable, require_extra
 from t2v_eval.video import isolation
 from t2v_eval.video.decoding import Scale, Timeline, decode, likely_times
-from t2v_eval.video.frame import Decoder, Frame, Sampling, VideoInfo, choose, on_screen
+from t2v_eval.video.frame import Decoder, Frame, Sampling, VideoInfo, choose, index_at_time
 
 
 class Video:
@@ -25,64 +25,72 @@ class Video:
         self._decoder = decoder
         self._lock = threading.Lock()
         self._timeline: Timeline | None = None
-        self._fault: str | None = None
+        self._error_message: str | None = None
         self._frames: dict[tuple[Scale, int], Frame] = {}
         self._samples: dict[Sampling, tuple[Frame, ...]] = {}
 
     @property
     def info(self) -> VideoInfo:
         """The frame count, size, duration and rate. It costs a decoding pass, unless a sample has been taken."""
-        self._pick(lambda times: [], Scale())
+        self._select_frames(lambda times: [], Scale())
         assert self._timeline
         return self._timeline.info
 
     def sample(self, sampling: Sampling) -> tuple[Frame, ...]:
+        """Return the frames that `sampling` selects, at its size."""
         if sampling not in self._samples:
             scale = Scale(sampling.max_side, sampling.squeeze)
-            self._samples[sampling] = self._pick(lambda times: choose(times, sampling), scale)
+            self._samples[sampling] = self._select_frames(lambda times: choose(times, sampling), scale)
         return self._samples[sampling]
 
     def frames_at(self, times: Iterable[float], max_side: int | None = None) -> tuple[Frame, ...]:
-        """For each time, the frame that is on screen then."""
+        """Return, for each time, the frame that is on screen then."""
         moments = list(times)
-        return self._pick(lambda known: [on_screen(known, moment) for moment in moments], Scale(max_side))
+        return self._select_frames(
+            lambda frame_times: [index_at_time(frame_times, moment) for moment in moments], Scale(max_side)
+        )
 
     def frames(self, max_side: int | None = None) -> Iterator[Frame]:
-        """Every frame, without keeping any. Damage raises `Unreadable` when it is reached."""
-        with self._naming_faults():
-            for item in isolation.stream(decode, self._location, self._decoder, None, Scale(max_side), True):
-                if isinstance(item, Timeline):
-                    self._timeline = item
-                elif isinstance(item, Frame):
-                    yield item
+        """Yield every frame, without keeping any. Damage raises `Unreadable` when it is reached."""
+        with self._remembering_errors():
+            for decoded in isolation.stream(decode, self._location, self._decoder, None, Scale(max_side), True):
+                if isinstance(decoded, Timeline):
+                    self._timeline = decoded
+                elif isinstance(decoded, Frame):
+                    yield decoded
 
-    def _pick(self, pick: Callable[[Sequence[float]], list[int]], scale: Scale) -> tuple[Frame, ...]:
-        with self._lock, self._naming_faults():
+    def _select_frames(self, choose_indexes: Callable[[Sequence[float]], list[int]], scale: Scale) -> tuple[Frame, ...]:
+        """Return the frames that `choose_indexes` picks from the frames' times, decoding those that are not cached.
+
+        The first pass picks by guessed times, so a second one is needed only if the guess was wrong.
+        """
+        with self._lock, self._remembering_errors():
             if self._timeline is None:
-                (guess,) = isolation.collect(likely_times, self._location)
-                self._decode(set(pick(guess) if guess else ()), scale)
+                (guessed_times,) = isolation.collect(likely_times, self._location)
+                self._decode(set(choose_indexes(guessed_times) if guessed_times else ()), scale)
             assert self._timeline
-            indexes = pick(self._timeline.times)
-            if absent := {index for index in indexes if (scale, index) not in self._frames}:
-                self._decode(absent, scale)
-            if any((scale, index) not in self._frames for index in absent):
+            indexes = choose_indexes(self._timeline.times)
+            if missing := {index for index in indexes if (scale, index) not in self._frames}:
+                self._decode(missing, scale)
+            if any((scale, index) not in self._frames for index in missing):
                 raise Unreadable("it changed while it was being read")
             return tuple(self._frames[scale, index] for index in indexes)
 
     def _decode(self, wanted: set[int], scale: Scale) -> None:
-        for item in isolation.collect(decode, self._location, self._decoder, wanted, scale, self._timeline is None):
-            if isinstance(item, Timeline):
-                self._timeline = item
-            elif isinstance(item, Frame):
-                self._frames[scale, item.index] = item
+        """Decode the frames with these indexes into the cache. The first pass reads to the end, for the timeline."""
+        for decoded in isolation.collect(decode, self._location, self._decoder, wanted, scale, self._timeline is None):
+            if isinstance(decoded, Timeline):
+                self._timeline = decoded
+            elif isinstance(decoded, Frame):
+                self._frames[scale, decoded.index] = decoded
 
     @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
+    def _remembering_errors(self) -> Iterator[None]:
         """Add the file's name to an `Unreadable` and remember it, so that a decoder that hangs is waited for once."""
-        if self._fault is None:
+        if self._error_message is None:
             try:
                 yield
                 return
             except Unreadable as error:
-                self._fault = f"{self.path.name} is unreadable: {error}."
-        raise Unreadable(self._fault)
+                self._error_message = f"{self.path.name} is unreadable: {error}."
+        raise Unreadable(self._error_message)

@@ -34,6 +34,7 @@ EYES: dict[Emotion, Eyes] = {
 
 
 def draw_hair_behind(pen: Pen, look: Look, facing: int) -> None:
+    """Draw the hair that lies behind the head. A ponytail hangs opposite `facing`, which is -1 or 1."""
     hair = HAIR[look.hair_colour]
     if look.hair_style == "long":
         pen.blob(hair, -62, -78, 62, -78, 72, 0, 80, 92, 0, 86, -80, 92, -72, 0)
@@ -41,16 +42,22 @@ def draw_hair_behind(pen: Pen, look: Look, facing: int) -> None:
         pen.blob(hair, -60, -76, 60, -76, 74, 0, 74, 54, 0, 50, -74, 54, -74, 0)
     elif look.hair_style == "ponytail":
         tail = points(36, -66, 84, -72, 98, -10, 84, 66, 62, 24, 66, -26)
-        pen.blob(hair, *(number for x, y in tail for number in (-facing * x, y)))
+        outline: list[float] = []
+        for x, y in tail:
+            outline += [-facing * x, y]
+        pen.blob(hair, *outline)
         pen.oval("pink", -facing * 52, -48, 9)
     elif look.hair_style == "curly":
-        curls = [(0, -62), (26, -58), (46, -43), (57, -21)] + [(60, 4), (57, 28)] * (look.gender == "woman")
+        curls = [(0, -62), (26, -58), (46, -43), (57, -21)]
+        if look.gender == "woman":
+            curls += [(60, 4), (57, 28)]
         for x, y in curls:
             for side in (-1, 1):
                 pen.oval(hair, side * x, y, 19)
 
 
 def draw_head(pen: Pen, look: Look, pose: Pose) -> None:
+    """Draw the head with the pose's expression, or the back of it if the person is turned away."""
     skin = SKIN[look.skin]
     for side in (-1, 1):
         pen.oval(skin, side * 56, 8, 8, 11)
@@ -62,16 +69,17 @@ def draw_head(pen: Pen, look: Look, pose: Pose) -> None:
             pen.oval(HAIR[look.hair_colour], 0, -8, 58, 57)
         draw_hair_behind(pen, look, pose.side)
         return
-    _fringe(pen, look)
+    _draw_fringe(pen, look)
     face = pen.at(pose.turn[0] * 13, pose.turn[1] * 8)
-    _complexion(face.flat, look, pose.emotion)
+    _draw_complexion(face.flat, look, pose.emotion)
     for side in (-1, 1):
-        _eye(face, look, pose, side)
+        _draw_eye(face, look, pose, side)
     face.curve(mix(skin, INK, 0.5), 2.2, -4 + pose.turn[0] * 3, 16, pose.turn[0] * 7, 21, 4 + pose.turn[0] * 3, 16)
-    _mouth(face.at(0, 34), look, pose)
+    _draw_mouth(face.at(0, 34), look, pose)
 
 
-def _fringe(pen: Pen, look: Look) -> None:
+def _draw_fringe(pen: Pen, look: Look) -> None:
+    """Draw the hair over the forehead, or a highlight on a bald head."""
     hair = HAIR[look.hair_colour]
     if look.hair_style == "bald":
         pen.curve(mix(SKIN[look.skin], "white", 0.5), 4, -30, -42, -22, -50, -10, -52)
@@ -86,7 +94,8 @@ def _fringe(pen: Pen, look: Look) -> None:
         )
 
 
-def _complexion(pen: Pen, look: Look, emotion: Emotion) -> None:
+def _draw_complexion(pen: Pen, look: Look, emotion: Emotion) -> None:
+    """Draw the cheeks' colour and the wrinkles that come with age or with the emotion."""
     skin = SKIN[look.skin]
     crease = mix(skin, INK, 0.35)
     flush = {"angry": ("red", 0.5), "disgust": ("leaf", 0.5), "happy": ("#ff6a70", 0.45), "fear": (TEAR, 0.35)}
@@ -104,7 +113,8 @@ def _complexion(pen: Pen, look: Look, emotion: Emotion) -> None:
             pen.curve(INK, 1.6, -6, y, 0, y - 4, 6, y)
 
 
-def _eye(pen: Pen, look: Look, pose: Pose, side: int) -> None:
+def _draw_eye(pen: Pen, look: Look, pose: Pose, side: int) -> None:
+    """Draw one eye and its brow for the pose's emotion and gaze, with any tear or sweat. `side` is -1 or 1."""
     eyes, x = EYES[pose.emotion], side * 22
     pen.flat.oval(INK, x, -0.5, 12.6, eyes.height + 1.8)
     pen.flat.oval("white", x, 0, 11.2, eyes.height)
@@ -129,7 +139,8 @@ def _eye(pen: Pen, look: Look, pose: Pose, side: int) -> None:
         pen.flat.blob(TEAR, 44, -32, 51, -12, 45, -7, 38, -12)
 
 
-def _mouth(pen: Pen, look: Look, pose: Pose) -> None:
+def _draw_mouth(pen: Pen, look: Look, pose: Pose) -> None:
+    """Draw the mouth: open if the person is speaking, and otherwise shaped by the emotion."""
     lips = "#8f2434" if look.gender == "woman" and look.skin != "dark" else "#2f1c1c"
     if pose.mouth > 0.25:
         pen.oval(THROAT, 0, 2, 10, 2 + 7 * pose.mouth)

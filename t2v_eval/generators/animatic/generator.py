@@ -18,12 +18,16 @@ DRAWING_VERSION = 1  # raise it whenever a story would be drawn differently
 
 
 class AnimaticSettings(Record):
+    """The keys of --set for the animatic."""
+
     width: int = Field(640, ge=64, le=3840, multiple_of=2)
     height: int = Field(360, ge=36, le=3840, multiple_of=2)
     fps: int = Field(12, ge=2, le=60)
 
 
 class Animatic(Generator):
+    """A generator that draws a prompt's structured story as a cartoon."""
+
     def __init__(self, name: str, options: GeneratorOptions) -> None:
         if options.checkpoint:
             raise InputError("The animatic has no weights. Leave out --checkpoint.")
@@ -36,25 +40,28 @@ class Animatic(Generator):
         )
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
-        _story(prompt)
+        """Return the prompt's text as one clip. Raises `Refused` if the prompt has no structured story."""
+        _require_story(prompt)
         return (prompt.text,)
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
-        story, fps = _story(request.prompt), self._settings.fps
-        film = direct(story)
-        camera = Camera(story, film.sets, (self._settings.width, self._settings.height), request.seed)
-        count = round(film.duration * fps)
+        """Animate the story and write it to `path`. The clip's details say when each beat is on screen."""
+        story, fps = _require_story(request.prompt), self._settings.fps
+        keyframes = direct(story)
+        camera = Camera(story, keyframes.sets, (self._settings.width, self._settings.height), request.seed)
+        frame_count = round(keyframes.duration * fps)
 
         def frames() -> Iterator[Image.Image]:
-            for index in range(count):
-                yield camera.shoot(film.at(index / fps))
-                request.progress((index + 1) / count)
+            for index in range(frame_count):
+                yield camera.shoot(keyframes.at(index / fps))
+                request.progress((index + 1) / frame_count)
 
         write_video(path, frames(), fps)
-        return Clip(sent=request.text, details={"beats": [timing._asdict() for timing in film.timings]})
+        return Clip(sent=request.text, details={"beats": [timing._asdict() for timing in keyframes.timings]})
 
 
-def _story(prompt: Prompt) -> Story:
+def _require_story(prompt: Prompt) -> Story:
+    """Return the prompt's structured story. Raises `Refused` if it is only text."""
     if prompt.story is None:
         raise Refused(
             f"The animatic draws structured stories, and {prompt.id!r} is only text. "

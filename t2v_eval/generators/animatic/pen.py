@@ -33,28 +33,30 @@ PALETTE = {
 }
 
 
-def paint(colour: str) -> str:
-    """The `#rrggbb` code of a colour given as a palette name, or as six hex digits with or without the #."""
+def hex_colour(colour: str) -> str:
+    """Return the `#rrggbb` code of a colour given as a palette name, or as six hex digits with or without the #."""
     return PALETTE.get(colour) or "#" + colour.removeprefix("#")
 
 
 def mix(colour: str, other: str, share: float) -> str:
-    first, second = (ImageColor.getrgb(paint(name)) for name in (colour, other))
+    """Blend two colours, with `share` (from 0 to 1) of the second, and return the `#rrggbb` code."""
+    first, second = (ImageColor.getrgb(hex_colour(name)) for name in (colour, other))
     return "#" + "".join(f"{round(a + (b - a) * share):02x}" for a, b in zip(first, second, strict=True))
 
 
 def points(*numbers: float) -> list[Point]:
+    """Pair up x, y, x, y, ... into points."""
     return list(zip(numbers[::2], numbers[1::2], strict=True))
 
 
-def rounded(path: Sequence[Point], closed: bool = False) -> list[Point]:
-    """The path smoothed into a curve by cutting its corners (Chaikin's algorithm)."""
+def smoothed(path: Sequence[Point], closed: bool = False) -> list[Point]:
+    """Smooth a path into a curve by cutting its corners (Chaikin's algorithm)."""
     for _ in range(3):
-        cut = [
-            (x0 + (x1 - x0) * share, y0 + (y1 - y0) * share)
-            for (x0, y0), (x1, y1) in pairwise([*path, path[0]] if closed else path)
-            for share in (0.25, 0.75)
-        ]
+        corners = [*path, path[0]] if closed else path
+        cut = []
+        for (x0, y0), (x1, y1) in pairwise(corners):
+            for share in (0.25, 0.75):
+                cut.append((x0 + (x1 - x0) * share, y0 + (y1 - y0) * share))
         path = cut if closed else [path[0], *cut[1:-1], path[-1]]
     return list(path)
 
@@ -70,58 +72,68 @@ class Pen:
     outlined: bool = True
 
     def at(self, x: float, y: float, scale: float = 1) -> "Pen":
-        return Pen(self.canvas, *self._pixel(x, y), self.scale * scale, self.outlined)
+        """Return a pen whose origin is at this point, and whose scale is multiplied by `scale`."""
+        return Pen(self.canvas, *self._to_pixels(x, y), self.scale * scale, self.outlined)
 
     @property
     def flat(self) -> "Pen":
+        """This pen, drawing without outlines."""
         return Pen(self.canvas, self.x, self.y, self.scale, outlined=False)
 
     def oval(self, colour: str, x: float, y: float, rx: float, ry: float | None = None) -> None:
+        """Draw an ellipse with this centre and these radii, or a circle without `ry`."""
         ry = rx if ry is None else ry
         for fill, grow in self._layers(colour):
-            corners = [self._pixel(x - rx - grow, y - ry - grow), self._pixel(x + rx + grow, y + ry + grow)]
+            corners = [self._to_pixels(x - rx - grow, y - ry - grow), self._to_pixels(x + rx + grow, y + ry + grow)]
             self.canvas.ellipse(corners, fill)
 
     def box(self, colour: str, x0: float, y0: float, x1: float, y1: float, radius: float = 0) -> None:
+        """Draw a rectangle between two corners, rounded by `radius`."""
         radius = min(radius, (x1 - x0) / 2, (y1 - y0) / 2)
         for fill, grow in self._layers(colour):
-            (left, top), (right, bottom) = self._pixel(x0 - grow, y0 - grow), self._pixel(x1 + grow, y1 + grow)
+            (left, top), (right, bottom) = self._to_pixels(x0 - grow, y0 - grow), self._to_pixels(x1 + grow, y1 + grow)
             corners = (round(left), round(top), round(right), round(bottom))
             self.canvas.rounded_rectangle(corners, int((radius + grow) * self.scale), fill)
 
     def poly(self, colour: str, *numbers: float) -> None:
-        self._shape(colour, points(*numbers))
+        """Draw a filled polygon through the points x, y, x, y, ..."""
+        self._fill_polygon(colour, points(*numbers))
 
     def blob(self, colour: str, *numbers: float) -> None:
-        self._shape(colour, rounded(points(*numbers), closed=True))
+        """Draw a filled shape with a smooth outline, from the corners x, y, x, y, ..."""
+        self._fill_polygon(colour, smoothed(points(*numbers), closed=True))
 
     def line(self, colour: str, width: float, *numbers: float) -> None:
+        """Draw straight lines through the points x, y, x, y, ..."""
         self._stroke(colour, width, points(*numbers))
 
     def curve(self, colour: str, width: float, *numbers: float) -> None:
-        self._stroke(colour, width, rounded(points(*numbers)))
+        """Draw a smooth line along the points x, y, x, y, ..."""
+        self._stroke(colour, width, smoothed(points(*numbers)))
 
     def tube(self, colour: str, width: float, *numbers: float) -> None:
-        """An outlined curve."""
-        path = rounded(points(*numbers))
+        """Draw a thick, outlined curve, such as a limb, along the points x, y, x, y, ..."""
+        path = smoothed(points(*numbers))
         for fill, grow in self._layers(colour):
             self._stroke(fill, width + 2 * grow, path)
 
     def _layers(self, colour: str) -> list[tuple[str, float]]:
-        fill = (paint(colour), 0.0)
+        """Return the colour and extra size of each layer of a shape: the outline, if any, and then the fill."""
+        fill = (hex_colour(colour), 0.0)
         return [(INK, OUTLINE), fill] if self.outlined else [fill]
 
-    def _pixel(self, x: float, y: float) -> Point:
+    def _to_pixels(self, x: float, y: float) -> Point:
         return self.x + x * self.scale, self.y + y * self.scale
 
-    def _shape(self, colour: str, path: list[Point]) -> None:
+    def _fill_polygon(self, colour: str, path: list[Point]) -> None:
         if self.outlined:
             self._stroke(INK, 2 * OUTLINE, [*path, path[0]])
-        self.canvas.polygon([self._pixel(*point) for point in path], paint(colour))
+        self.canvas.polygon([self._to_pixels(*point) for point in path], hex_colour(colour))
 
     def _stroke(self, colour: str, width: float, path: list[Point]) -> None:
-        fill, half = paint(colour), width * self.scale / 2
-        pixels = [self._pixel(*point) for point in path]
+        """Draw a line along the path, with round ends and joints."""
+        fill, half = hex_colour(colour), width * self.scale / 2
+        pixels = [self._to_pixels(*point) for point in path]
         self.canvas.line(pixels, fill, max(1, round(2 * half)))
         if half > 1:  # round caps and joints
             for x, y in pixels:

@@ -45,6 +45,8 @@ class Pose:
 
 @dataclass(frozen=True)
 class Framing:
+    """The part of the room that the camera shows: its centre `x` and its width."""
+
     x: float
     width: float
     face_y: float | None = None  # set in a close-up; otherwise the feet are in view
@@ -52,6 +54,8 @@ class Framing:
 
 @dataclass(frozen=True)
 class Scene:
+    """Everything that is on screen at one moment."""
+
     room: str
     framing: Framing | None = None  # None is the whole room
     people: dict[str, Pose] = field(default_factory=dict)
@@ -69,30 +73,32 @@ class FloorPlan:
     people: list[str] = field(default_factory=list)
     places: list[str] = field(default_factory=list)
 
-    def home(self, name: str) -> float:
-        """The x of a person's own spot. The first on set stands furthest in, so that later ones need not pass."""
-        rank = _index(self.people, name)
+    def home_x(self, name: str) -> float:
+        """Return the x of a person's spot, adding them if new. The first stands furthest in, so nobody need pass."""
+        rank = _index_or_append(self.people, name)
         if not self.places:
             return 200 + (self.width - 200) * (len(self.people) - rank) / (len(self.people) + 1)
         return self._margin + 135 + 150 * (len(self.people) - rank)
 
     def place_x(self, name: str) -> float:
-        return self._margin + 315 + 150 * len(self.people) + 265 * _index(self.places, name)
+        """Return the x of a piece of furniture, adding it to the plan if it is new."""
+        return self._margin + 315 + 150 * len(self.people) + 265 * _index_or_append(self.places, name)
 
     @property
     def width(self) -> float:
-        return self._used + 2 * self._margin
+        return self._occupied_width + 2 * self._margin
 
     @property
-    def _used(self) -> float:
+    def _occupied_width(self) -> float:
         return 200.0 + (150 if self.places else 225) * len(self.people) + 265 * len(self.places)
 
     @property
     def _margin(self) -> float:
-        return max(0.0, 840 - self._used) / 2
+        """The space on each side that pads a small room to the least width."""
+        return max(0.0, 840 - self._occupied_width) / 2
 
 
-def _index(names: list[str], name: str) -> int:
+def _index_or_append(names: list[str], name: str) -> int:
     if name not in names:
         names.append(name)
     return names.index(name)
@@ -101,7 +107,7 @@ def _index(names: list[str], name: str) -> int:
 T = TypeVar("T")
 
 
-def between(before: T, after: T, share: float) -> T:
+def interpolate(before: T, after: T, share: float) -> T:
     """Interpolate from `before` to `after`: floats linearly, while everything else takes its value in `after`."""
     value: Any = after
     if before == after:
@@ -109,43 +115,52 @@ def between(before: T, after: T, share: float) -> T:
     if isinstance(before, float | int) and isinstance(after, float):
         value = before + (after - before) * share
     elif isinstance(before, tuple) and isinstance(after, tuple) and len(before) == len(after):
-        value = tuple(between(a, b, share) for a, b in zip(before, after, strict=True))
+        value = tuple(interpolate(a, b, share) for a, b in zip(before, after, strict=True))
     elif isinstance(before, dict) and isinstance(after, dict):
-        value = {key: between(before.get(key, item), item, share) for key, item in after.items()}
+        value = {key: interpolate(before.get(key, entry), entry, share) for key, entry in after.items()}
     elif is_dataclass(before) and isinstance(after, Scene | Pose):
         names = [part.name for part in fields(after)]
-        value = replace(after, **{name: between(getattr(before, name), getattr(after, name), share) for name in names})
-    result: T = value
-    return result
+        value = replace(
+            after, **{name: interpolate(getattr(before, name), getattr(after, name), share) for name in names}
+        )
+    interpolated: T = value
+    return interpolated
 
 
 PLAIN_VIEW = Place(name="display stand", preposition="on")  # holds what a story gives no place
 
 
 def furniture(name: str) -> Drawing:
+    """Return the drawing of a piece of furniture. One that has none looks like a generic container."""
     return drawing("furniture", name, "container")
 
 
 def resting_point(place: Place) -> Point:
+    """Return where a thing rests on, in, under or behind a piece of furniture, relative to its base."""
     parts = furniture(place.name).parts
     top = -float(parts["top"])
     if place.preposition == "under":
         return 0.0, 6.0
     if place.preposition == "behind":
         return -30.0, min(-20.0, top + 50)
-    return 0.0, -float(parts.get("inside", -top)) if place.preposition == "in" else top
+    if place.preposition == "in":
+        return 0.0, -float(parts.get("inside", -top))
+    return 0.0, top
 
 
 def looks(story: Story) -> dict[str, Look]:
-    known = {person.name: person.look for person in story.cast if person.look}
+    """Return the appearance of everyone in the story, making one up, in an unused colour, where the cast gives none."""
+    look_by_name = {person.name: person.look for person in story.cast if person.look}
     genders = {person.name: person.gender for person in story.cast}
     choices = {name: get_args(field.annotation) for name, field in Look.model_fields.items()}
-    worn = {look.colour for look in known.values()}
+    worn = {look.colour for look in look_by_name.values()}
     colours = cycle([colour for colour in choices["colour"] if colour not in worn] or choices["colour"])
-    named = [*genders, *story.present, *(name for beat in story.beats for name in (beat.actor, beat.target) if name)]
+    named = [*genders, *story.present]
+    for beat in story.beats:
+        named += [name for name in (beat.actor, beat.target) if name]
     for index, name in enumerate(dict.fromkeys(named)):
-        if name not in known:
+        if name not in look_by_name:
             look = {part: options[index % len(options)] for part, options in choices.items()}
             look |= {"gender": genders.get(name) or look["gender"], "age": "young", "colour": next(colours)}
-            known[name] = Look.model_validate(look)
-    return known
+            look_by_name[name] = Look.model_validate(look)
+    return look_by_name

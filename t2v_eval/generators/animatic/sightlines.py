@@ -2,19 +2,20 @@
 
 from t2v_eval.core import Sightline
 from t2v_eval.generators.animatic.scene import DOOR_X
-from t2v_eval.generators.animatic.stage import Blocking
+from t2v_eval.generators.animatic.stage import Stage
 
 ON_THE_WALL = ("window", "television", "mirror", "painting", "clock", "flock of birds")
 BOOK = "open book"
 
 
-def take_up(stage: Blocking, person: str, sightline: Sightline) -> None:
+def set_up_sightline(stage: Stage, person: str, sightline: Sightline) -> None:
+    """Pose a person to face the act or look away from it, and add the sightline's decoy, screen and other people."""
     if sightline.outside:
         stage.stand_outside(person)
         stage.pose(person, x=DOOR_X + 20)
         stage.door = 0.9
     else:
-        stage.put(person)
+        stage.place_in_room(person)
     x = stage.poses[person].x
     if sightline.decoy in ON_THE_WALL:
         stage.fixtures[stage.room][str(sightline.decoy)] = x - 40
@@ -22,36 +23,40 @@ def take_up(stage: Blocking, person: str, sightline: Sightline) -> None:
         side = 1 if sightline.screen == "ahead" else -1
         stage.fixtures[stage.room] |= {"screen": x + 112 * side, "stool": x - 112 * side}
     if sightline.other_watcher:
-        watcher, reader = (
-            (person, sightline.other_watcher) if sightline.faces_act else (sightline.other_watcher, person)
-        )
-        _watch(stage, watcher)
-        _read(stage, reader)
+        if sightline.faces_act:
+            watcher, reader = person, sightline.other_watcher
+        else:
+            watcher, reader = sightline.other_watcher, person
+        _pose_watching(stage, watcher)
+        _pose_reading(stage, reader)
     elif sightline.faces_act:
-        _watch(stage, person)
+        _pose_watching(stage, person)
     else:
         stage.onlookers.append(person)
-        stage.averted.append(person)
+        stage.looking_away.append(person)
         stage.pose(person, back=True)
     if sightline.pointer:
-        _point(stage, sightline.pointer, at_the_act=sightline.faces_act)
+        _pose_pointing(stage, sightline.pointer, at_the_act=sightline.faces_act)
 
 
-def _watch(stage: Blocking, name: str) -> None:
+def _pose_watching(stage: Stage, name: str) -> None:
+    """Make a person an onlooker who faces the act."""
     stage.onlookers.append(name)
     stage.pose(name, back=False, turn=(1.0, 0.0))
 
 
-def _read(stage: Blocking, name: str) -> None:
+def _pose_reading(stage: Stage, name: str) -> None:
+    """Make a person an onlooker who looks down at a book, and so misses the act."""
     stage.onlookers.append(name)
-    stage.averted.append(name)
+    stage.looking_away.append(name)
     stage.hold(name, BOOK)
     stage.pose(name, side=-1, turn=(-0.6, 1.0), head=(-8.0, 12.0))
-    stage.hand(name, 34, -140)
+    stage.move_hand(name, 34, -140)
 
 
-def _point(stage: Blocking, name: str, at_the_act: bool) -> None:
+def _pose_pointing(stage: Stage, name: str, at_the_act: bool) -> None:
+    """Make a person an onlooker who points at the act, or up and away from it."""
     stage.onlookers.append(name)
-    stage.averted.append(name)
+    stage.looking_away.append(name)
     stage.pose(name, pointing=True, side=1, turn=(1.0, 0.0 if at_the_act else -1.0))
-    stage.hand(name, *((96, -206) if at_the_act else (66, -268)))
+    stage.move_hand(name, *((96, -206) if at_the_act else (66, -268)))

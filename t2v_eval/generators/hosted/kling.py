@@ -6,16 +6,20 @@ from t2v_eval.utils.http import NotAccepted, OutcomeUnknown
 
 
 class Kling(VideoProvider):
-    can_look_up = True
+    """The adapter for Kling's text-to-video API."""
+
+    can_find_jobs = True
 
     def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        """Start a video job, tagged with `token` so that `find_job` can find it, and return its handle."""
         output = self.output
         settings = {"resolution": output.resolution, "aspect_ratio": output.ratio, "duration": output.seconds}
         settings |= {name: value for name, value in self.model.fixed.items() if name not in self.model.lacks}
         body = {"prompt": text, "settings": settings, "options": {"external_task_id": token}}
         return JobHandle(id=str(self.call("POST", f"/text-to-video/{self.model.id}", body)["data"]["id"]))
 
-    def look_up(self, token: str) -> JobHandle | None:
+    def find_job(self, token: str) -> JobHandle | None:
+        """Return the job that was submitted with `token`, or None if Kling has none."""
         try:
             tasks = self.call("GET", "/tasks", external_task_ids=token)["data"]
         except NotFound:
@@ -23,17 +27,19 @@ class Kling(VideoProvider):
         return JobHandle(id=str(tasks[0]["id"])) if tasks else None
 
     def poll(self, handle: JobHandle) -> str | None:
+        """Return the video's URL, or None while the job runs. Raises if the job failed or is unknown."""
         tasks = self.call("GET", "/tasks", task_ids=handle.id)["data"]
         if not tasks:
             raise NotFound("Kling does not know the job")
         task = tasks[0]
         if task["status"] == "failed":
-            raise self.failure(task.get("message"))
+            raise self.job_error(task.get("message"))
         if task["status"] != "succeeded":
             return None
         return str({output["type"]: output["url"] for output in task["outputs"]}["video"])
 
-    def fault_in(self, reply: HttpResponse) -> Exception | None:
+    def provider_error(self, reply: HttpResponse) -> Exception | None:
+        """Return the exception for the numeric error `code` in the reply, or None if it has none."""
         code = reply.body.get("code") if isinstance(reply.body, dict) else None
         if not code or not isinstance(code, int):
             return None
@@ -42,9 +48,11 @@ class Kling(VideoProvider):
         if code in {1100, 1101, 1102}:  # these arrive as 429, and waiting does not help
             return self.connection.no_money(reply)
         if code in {1300, 1301}:
-            return self.refusal(reply.body.get("message"))
+            return self.moderation_error(reply.body.get("message"))
         if code in {1302, 1303}:
             return NotAccepted(str(reply), reply.wait)
         if code == 1203:
             return NotFound(str(reply))
-        return self.connection.rejected(reply) if code in {1103, 1200, 1201, 1202, 1304} else OutcomeUnknown(str(reply))
+        if code in {1103, 1200, 1201, 1202, 1304}:
+            return self.connection.rejection_error(reply)
+        return OutcomeUnknown(str(reply))

@@ -14,6 +14,8 @@ from t2v_eval.errors import InputError
 
 @dataclass(frozen=True)
 class Vendor:
+    """A company's API: where it is, which environment variables configure it, and which class speaks to it."""
+
     title: str
     adapter: str  # module and class
     url: str
@@ -64,8 +66,8 @@ VENDORS = {
     ),
 }
 
-_ABROAD = re.compile(r"bytepluses\.com$|-intl\.|-us\.|(^|\.)(ap|us|eu)-\w+")
-_GONE = {
+_HOST_OUTSIDE_CHINA = re.compile(r"bytepluses\.com$|-intl\.|-us\.|(^|\.)(ap|us|eu)-\w+")
+_RETIREMENT_MESSAGES = {
     r"(openai[-/:])?sora.*": "Sora was shut down on 2026-09-24. `t2v-eval score` takes Sora videos that you have.",
     r"gpt-image-1.*|dall-e.*|chatgpt-image.*": "{name} is shut down. Use gpt-image-2.6-flare or -sunburst.",
     r"veo.*": "Veo no longer takes a Gemini API key. Use gemini-omni-1.2-flash, or runway:veo3.1.",
@@ -76,6 +78,8 @@ _GONE = {
 
 @dataclass(frozen=True)
 class HostedModel:
+    """One entry of models.toml, whose header explains `options`, `fixed`, `price` and `abroad`."""
+
     provider: str
     id: str = ""
     about: str = ""
@@ -96,46 +100,57 @@ class HostedModel:
     def vendor(self) -> Vendor:
         return VENDORS[self.provider]
 
-    def as_served(self) -> "HostedModel":
-        """The model with the id and prices of the address that is set for its vendor."""
+    def for_configured_host(self) -> "HostedModel":
+        """Return the model with its international id and prices if the vendor's URL is set to a host outside China."""
         host = urlsplit(os.environ.get(self.vendor.url_variable, "").strip()).hostname or ""
-        return replace(self, **self.abroad) if _ABROAD.search(host) else self
+        return replace(self, **self.abroad) if _HOST_OUTSIDE_CHINA.search(host) else self
 
-    def price_of(self, resolution: str | None, seconds: int | None) -> float | None:
+    def price_for(self, resolution: str | None, seconds: int | None) -> float | None:
+        """Return the list price of one clip in dollars, or None if it is unknown."""
         per_second = self.price.get(resolution or "")
-        return round(per_second * seconds, 6) if per_second and seconds else self.price.get(f"{resolution}/{seconds}")
+        if per_second and seconds:
+            return round(per_second * seconds, 6)
+        return self.price.get(f"{resolution}/{seconds}")
 
 
 @cache
 def load_models() -> dict[str, HostedModel]:
+    """Read models.toml. An entry with `like` inherits the fields of an earlier one."""
     models: dict[str, HostedModel] = {}
     for name, fields in tomllib.loads(Path(__file__).with_name("models.toml").read_text("utf-8")).items():
-        like = fields.pop("like", None)
-        models[name] = replace(models[like], **fields) if like else HostedModel(**fields)
+        base_name = fields.pop("like", None)
+        models[name] = replace(models[base_name], **fields) if base_name else HostedModel(**fields)
     return models
 
 
 def find_model(name: str) -> HostedModel | None:
+    """Return the hosted model of this name, which may be `fal:ENDPOINT` or `runway:MODEL`. None if there is none."""
     prefix, _, model = name.partition(":")
     if prefix not in {"fal", "runway"} or not model:
         return load_models().get(name)
-    if not re.fullmatch(r"[\w-]+(/\w[\w.-]*)+" if prefix == "fal" else r"[\w.-]+", model, re.ASCII):
+    id_pattern = r"[\w-]+(/\w[\w.-]*)+" if prefix == "fal" else r"[\w.-]+"
+    if not re.fullmatch(id_pattern, model, re.ASCII):
         raise InputError(f"{name!r} is not a model id. Examples: fal:fal-ai/pika/v2.2/text-to-video, runway:veo3.1.")
-    return replace(load_models()["fal:ENDPOINT"], id=model) if prefix == "fal" else _resold_by_runway(model)
+    return replace(load_models()["fal:ENDPOINT"], id=model) if prefix == "fal" else _runway_model(model)
 
 
-def _resold_by_runway(model: str) -> HostedModel:
-    usual = replace(load_models()["runway:MODEL"], id=model)
+def _runway_model(model: str) -> HostedModel:
+    """Describe a model that Runway resells: the generic entry, with its overrides from runway.toml."""
+    generic = replace(load_models()["runway:MODEL"], id=model)
     table = tomllib.loads(Path(__file__).with_name("runway.toml").read_text("utf-8"))
-    own: dict[str, Any] = next((fields for pattern, fields in table.items() if re.fullmatch(pattern, model)), {})
+    overrides: dict[str, Any] = next((fields for pattern, fields in table.items() if re.fullmatch(pattern, model)), {})
     return replace(
-        usual,
-        limit=own.get("limit", usual.limit),
-        defaults=usual.defaults | ({"ratio": own["ratio"] or None} if "ratio" in own else {}),
-        fixed={"audio": False} if own.get("audio") else {},
-        rewriting="off" if model == "h3_max" else usual.rewriting,
+        generic,
+        limit=overrides.get("limit", generic.limit),
+        defaults=generic.defaults | ({"ratio": overrides["ratio"] or None} if "ratio" in overrides else {}),
+        fixed={"audio": False} if overrides.get("audio") else {},
+        rewriting="off" if model == "h3_max" else generic.rewriting,
     )
 
 
-def why_gone(name: str) -> str | None:
-    return next((text.format(name=name) for old, text in _GONE.items() if re.fullmatch(old, name.lower())), None)
+def retirement_message(name: str) -> str | None:
+    """Return what to tell a user who asks for a retired model, or None if `name` is not one."""
+    for pattern, message in _RETIREMENT_MESSAGES.items():
+        if re.fullmatch(pattern, name.lower()):
+            return message.format(name=name)
+    return None

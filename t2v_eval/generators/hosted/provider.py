@@ -1,4 +1,4 @@
-"""What the submit, poll and download core needs to know about one API."""
+"""The base classes of the API adapters: what submitting, polling and downloading need to know about one API."""
 
 import re
 from abc import ABC, abstractmethod
@@ -23,11 +23,14 @@ class JobHandle(Record):
 
 
 class Provider(ABC):
-    """One API. A reply of an unexpected shape may raise LookupError or TypeError, which counts as `OutcomeUnknown`."""
+    """An adapter for one vendor's API.
+
+    A reply of an unexpected shape may raise LookupError or TypeError, which counts as `OutcomeUnknown`.
+    """
 
     headers = {"Authorization": "Bearer {key}"}
     submit_headers: dict[str, str] = {}
-    can_look_up = False
+    can_find_jobs = False
 
     def __init__(self, model: HostedModel, output: OutputSettings, timeout: float) -> None:
         self.model, self.output = model, output
@@ -35,45 +38,59 @@ class Provider(ABC):
         self.rewritten: dict[str, str] = {}  # by job: the prompt that the model saw, where the service says
 
     def as_sent(self, text: str) -> str:
+        """Return the prompt as it must be written for this API. By default it is unchanged."""
         return text
 
-    def look_up(self, token: str) -> JobHandle | None:
-        """The job that was submitted with `token`, if there is one."""
+    def find_job(self, token: str) -> JobHandle | None:
+        """Return the job that was submitted with `token`, or None if there is none or the API cannot tell."""
         return None
 
     def call(self, method: str, path: str, body: Any = None, **query: str) -> Any:
+        """Send one request and return the reply's JSON body. An error reply is raised as a typed exception."""
         reply = self.connection.call(method, path, body, **query)
-        if fault := self.fault_in(reply):
-            raise fault
+        if error := self.provider_error(reply):
+            raise error
         if not 200 <= reply.status < 300 or reply.body is None:
-            raise self.connection.fault_of(reply)
+            raise self.connection.error_for_status(reply)
         return reply.body
 
     @abstractmethod
-    def fault_in(self, reply: HttpResponse) -> Exception | None:
-        """The errors to which this provider gives a meaning of its own."""
+    def provider_error(self, reply: HttpResponse) -> Exception | None:
+        """Return the exception for an error that is specific to this provider, or None if the reply holds none."""
 
-    def note_rewriting(self, handle: JobHandle, result: dict[str, Any]) -> None:
+    def record_rewritten_prompt(self, handle: JobHandle, result: dict[str, Any]) -> None:
+        """Remember the prompt that the model saw, if the job's result reports it."""
         for name in ("actual_prompt", "revised_prompt", "expanded_prompt"):
             if isinstance(result.get(name), str) and result[name].strip():
                 self.rewritten[handle.id] = result[name]
 
-    def refusal(self, why: object) -> Refused:
-        return Refused(f"{self.model.vendor.title}'s moderation refused it: {excerpt(str(why))}")
+    def moderation_error(self, reason: object) -> Refused:
+        """Return the error for a prompt or video that the vendor's moderation refused."""
+        return Refused(f"{self.model.vendor.title}'s moderation refused it: {excerpt(str(reason))}")
 
-    def failure(self, why: object) -> Exception:
-        """The error for a job that ended badly, where only its words tell moderation from a fault."""
-        return self.refusal(why) if _MODERATION.search(str(why)) else JobFailed(excerpt(str(why)))
+    def job_error(self, reason: object) -> Exception:
+        """Return the error for a failed job: `Refused` if the vendor's reason mentions moderation, else `JobFailed`."""
+        if mentions_moderation(str(reason)):
+            return self.moderation_error(reason)
+        return JobFailed(excerpt(str(reason)))
 
 
 class VideoProvider(Provider):
+    """An adapter for an API that makes videos as asynchronous jobs."""
+
     @abstractmethod
-    def submit(self, text: str, seed: int | None, token: str) -> JobHandle: ...
+    def submit(self, text: str, seed: int | None, token: str) -> JobHandle:
+        """Start a job and return its handle. `token` is our own id for the request, for an API that takes one."""
 
     @abstractmethod
     def poll(self, handle: JobHandle) -> str | bytes | None:
-        """The address of the video, or the video itself. None while the job is queued or running."""
+        """Return the address of the video, or the video itself. None while the job is queued or running."""
 
 
-def given(**fields: Any) -> dict[str, Any]:
+def mentions_moderation(reason: str) -> bool:
+    """Whether a vendor's error text speaks of moderation. Some vendors have no error code for it."""
+    return _MODERATION.search(reason) is not None
+
+
+def without_none(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}

@@ -37,14 +37,19 @@ class ServiceSettings(Record):
 
 
 def read(model: HostedModel, given: Mapping[str, Any]) -> tuple[OutputSettings, ServiceSettings]:
-    if secret := next((key for key in given if re.search(r"(^|_)(key|secret|token)$", key.lower())), None):
-        raise InputError(f"--set {secret} would be stored in the run. Put the key in {model.vendor.keys[0]}.")
-    ours = {"shots", "limit", *model.defaults, *(("seconds", "resolution", "ratio", "seeded") if model.open else ())}
-    extra = {key: value for key, value in given.items() if key not in ours | ServiceSettings.model_fields.keys()}
+    """Validate the user's --set values for a model, and split them into output and service settings."""
+    for key in given:
+        if re.search(r"(^|_)(key|secret|token)$", key.lower()):
+            raise InputError(f"--set {key} would be stored in the run. Put the key in {model.vendor.keys[0]}.")
+    output_keys = {"shots", "limit", *model.defaults}
+    if model.open:
+        output_keys |= {"seconds", "resolution", "ratio", "seeded"}
+    known_keys = output_keys | ServiceSettings.model_fields.keys()
+    extra = {key: value for key, value in given.items() if key not in known_keys}
     for key in extra:
         if not model.open or key in {"prompt", "promptText", "model", "seed"}:
-            raise unknown("--set key", key, ours | ServiceSettings.model_fields.keys())
-    chosen = model.defaults | {key: value for key, value in given.items() if key in ours}
+            raise unknown("--set key", key, known_keys)
+    chosen = model.defaults | {key: value for key, value in given.items() if key in output_keys}
     output = read_settings(
         OutputSettings, {"seeded": model.seeded, "limit": model.limit, **chosen, "extra": extra}, "--set"
     )

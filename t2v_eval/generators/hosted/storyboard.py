@@ -1,4 +1,4 @@
-"""One image per event, each drawn with the earlier ones as references, joined into a clip."""
+"""The storyboard generator: an image per event from OpenAI's image API, joined into a clip."""
 
 import base64
 from collections.abc import Sequence
@@ -20,11 +20,23 @@ from t2v_eval.utils.http import OPENAI_NO_MONEY, OutcomeUnknown
 from t2v_eval.video.writer import write_video
 
 MAX_REFERENCES = 16
+FPS = 8
+_PANEL_PROMPT = (
+    "A single photorealistic film still, with no text, captions or borders. It is still {number} of {count} in this "
+    "story: {story}\n{moment}"
+)
+_SAME_CAST_PROMPT = " Keep the people, clothes and place of the reference images, which are the earlier stills."
+_WITHHELD_EVENT_PROMPT = "Show what happens next, given what each person has and has not seen."
 
 
 class Images(Provider):
+    """The adapter for OpenAI's image API, which answers at once and has no jobs."""
+
     def draw(self, text: str, references: Sequence[bytes]) -> bytes:
-        """A JPEG."""
+        """Generate a JPEG from a text and reference images.
+
+        Of too many references, the first and the latest are sent.
+        """
         output = self.output
         body: dict[str, object] = {"model": self.model.id, "prompt": text, "size": output.resolution}
         body |= {"quality": output.quality, "output_format": "jpeg"}
@@ -35,60 +47,62 @@ class Images(Provider):
         reply = self.call("POST", "/images/edits" if references else "/images/generations", body)
         return base64.b64decode(reply["data"][0]["b64_json"])
 
-    def fault_in(self, reply: HttpResponse) -> Exception | None:
+    def provider_error(self, reply: HttpResponse) -> Exception | None:
+        """Return the exception for a moderation refusal or an empty balance; otherwise None."""
         if reply.status < 400:
             return None
         if "moderation_blocked" in reply.text:
-            return self.refusal(reply.text)
+            return self.moderation_error(reply.text)
         return self.connection.no_money(reply) if OPENAI_NO_MONEY.search(reply.text) else None
 
 
-FPS = 8
-_PANEL = (
-    "A single photorealistic film still, with no text, captions or borders. It is still {number} of {count} in this "
-    "story: {story}\n{moment}"
-)
-_SAME_CAST = " Keep the people, clothes and place of the reference images, which are the earlier stills."
-_WITHHELD = "Show what happens next, given what each person has and has not seen."
-
-
 class Storyboard(PaidGenerator[Images]):
+    """Makes a clip of still panels, one per event, each drawn with the earlier ones as references."""
+
     kind = "storyboard"
 
     def note(self) -> str:
         return f"{self.model.id} made a storyboard of still images, one per event. It is not a text-to-video model."
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
+        """Return the whole story as one text that fits the length limit. Its shots are ignored."""
         return fit_clips(prompt.model_copy(update={"shots": ()}), False, self.output.limit, len, "characters")
 
-    def purchases(self, prompt: Prompt) -> int:
+    def request_count(self, prompt: Prompt) -> int:
+        """Return the number of images to buy: one for each event that must happen."""
         return len(prompt.required)
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
+        """Buy a panel for each event that must happen, and write them to `path` as a slide show."""
         events = [request.prompt.events[index] for index in request.prompt.required]
         panels: list[bytes] = []
         texts = []
         for number, event in enumerate(events, 1):
-            moment = _WITHHELD if event.withheld else f"Show only this moment: {event.text.rstrip('.')}."
-            text = _PANEL.format(number=number, count=len(events), story=request.text, moment=moment)
-            texts.append(text + _SAME_CAST if panels else text)
+            moment = _WITHHELD_EVENT_PROMPT if event.withheld else f"Show only this moment: {event.text.rstrip('.')}."
+            text = _PANEL_PROMPT.format(number=number, count=len(events), story=request.text, moment=moment)
+            texts.append(text + _SAME_CAST_PROMPT if panels else text)
             file = request.workdir / f"panel-{number}" / "image.jpg"
-            panels.append(self._panel(texts[-1], panels, file))
+            panels.append(self._load_or_buy_panel(texts[-1], panels, file))
         images = [Image.open(BytesIO(panel)).convert("RGB") for panel in panels]
-        held = FPS * (self.output.seconds or 1)
-        write_video(path, (ImageOps.pad(image, images[0].size) for image in images for _ in range(held)), FPS)
+        frames_per_panel = FPS * (self.output.seconds or 1)
+        frames = []
+        for image in images:
+            frames += [ImageOps.pad(image, images[0].size)] * frames_per_panel
+        write_video(path, frames, FPS)
         return Clip(sent="\n\n".join(texts), cost=self.estimate(request.prompt).cost)
 
-    def _panel(self, text: str, references: list[bytes], file: Path) -> bytes:
+    def _load_or_buy_panel(self, text: str, references: list[bytes], file: Path) -> bytes:
+        """Return the image in `file`, buying it first unless an earlier attempt has saved it."""
         if not (file.exists() and _is_image(file.read_bytes())):
             if self.submitter.resend:
-                self.submitter.forget(file.parent)
-            self.submitter.buy(file.parent, partial(self._draw, text, references, file))
+                self.submitter.forget_job(file.parent)
+            self.submitter.submit_once(file.parent, partial(self._draw_and_save, text, references, file))
         if not (file.exists() and _is_image(image := file.read_bytes())):
             raise ItemError(f"{file} was paid for, but is gone or damaged. To pay for a new one, add --resend.")
         return image
 
-    def _draw(self, text: str, references: list[bytes], file: Path, token: str) -> JobHandle:
+    def _draw_and_save(self, text: str, references: list[bytes], file: Path, token: str) -> JobHandle:
+        """Request an image and save it to `file`. The API has no job ids, so the handle holds `token`."""
         image = self.provider.draw(text, references)
         if not _is_image(image):
             raise OutcomeUnknown("what came back is not an image")

@@ -16,13 +16,15 @@ from t2v_eval.errors import InputError, Unavailable
 from t2v_eval.utils import hub, log
 
 INDEX = "model_index.json"
-_WEIGHTS = re.compile(  # a whole file, or the index of its shards
+_WEIGHTS_FILE = re.compile(  # a whole file, or the index of its shards
     r"(?P<part>[^/]+)/(?P<stem>diffusion_pytorch_model|pytorch_model|model)(\.(?P<variant>\w+))?"
     r"\.(?P<format>safetensors|bin)(?P<index>\.index(\.(?P<index_variant>\w+))?\.json)?"
 )
 
 
 class WeightFiles(NamedTuple):
+    """The files that hold one component's weights, and their variant, such as "fp16"."""
+
     variant: str | None
     files: list[str]
 
@@ -31,7 +33,7 @@ class Checkpoint:
     """Reads and downloads a checkpoint's files. `marker` is a small file that every checkpoint of its kind has."""
 
     def __init__(self, source: Path | str, marker: str = INDEX, revision: str | None = None) -> None:
-        self.source, self._marker, self._asked = source, marker, revision
+        self.source, self._marker, self._requested_revision = source, marker, revision
         if isinstance(source, Path):
             if not source.is_dir():
                 raise Unavailable(f"{source} is not a folder. A checkpoint is the folder that holds {marker}.")
@@ -42,10 +44,12 @@ class Checkpoint:
 
     @cached_property
     def revision(self) -> str:
-        return hub.revision(self.source, self._marker, self._asked)
+        """The identifier of these weights: the commit on the hub, or a fingerprint of the local folder."""
+        return hub.revision(self.source, self._marker, self._requested_revision)
 
     def config(self, name: str) -> dict[str, Any]:
-        file = self._file(name)
+        """Read one of the checkpoint's JSON files, downloading it if need be."""
+        file = self._local_file(name)
         try:
             content = json.loads(file.read_bytes())
         except (OSError, ValueError, RecursionError):
@@ -55,53 +59,64 @@ class Checkpoint:
         return content
 
     def part(self, name: str) -> Path:
-        """The folder of a part that has no weights, such as a tokenizer."""
-        if not (files := [self._file(file) for file in self._small_files([name])]):
+        """Return the local folder of a component without weights, such as a tokenizer, downloading it if need be."""
+        if not (files := [self._local_file(file) for file in self._small_files([name])]):
             raise Unavailable(f"{self.source} has nothing in {name}/. The checkpoint is incomplete.")
         return files[0].parent
 
     def weights(self, parts: Iterable[str], variant: str | None) -> dict[str, WeightFiles]:
-        """The files to load for each part that has any: of this variant, else the plain ones, else another variant."""
+        """Choose the weight files for each component that has any.
+
+        The requested variant is preferred, then the plain files, then any other variant.
+        """
 
         def variant_of(match: re.Match[str]) -> str | None:
             return match["variant"] or match["index_variant"]
 
-        def rank(match: re.Match[str]) -> tuple[bool | str, ...]:
-            own_library = match["part"].startswith("text_encoder") != match["stem"].startswith("diffusion")
-            preferred = variant_of(match) == variant, not variant_of(match), match["format"] == "safetensors"
-            return *preferred, own_library, match[0]
+        def preference(match: re.Match[str]) -> tuple[bool | str, ...]:
+            # transformers loads the text encoders, and diffusers loads the files named diffusion_pytorch_model.
+            suits_library = match["part"].startswith("text_encoder") != match["stem"].startswith("diffusion")
+            is_safetensors = match["format"] == "safetensors"
+            return variant_of(match) == variant, not variant_of(match), is_safetensors, suits_library, match[0]
 
-        matches = [match for name in self._listing if (match := _WEIGHTS.fullmatch(name))]
-        found = {}
+        matches = [match for match in map(_WEIGHTS_FILE.fullmatch, self._file_sizes) if match]
+        chosen = {}
         for part in parts:
-            if best := max((match for match in matches if match["part"] == part), key=rank, default=None):
-                found[part] = WeightFiles(variant_of(best), self._shards(part, best[0]) if best["index"] else [best[0]])
-        if variant and all(weights.variant != variant for weights in found.values()):
+            candidates = [match for match in matches if match["part"] == part]
+            if candidates:
+                best = max(candidates, key=preference)
+                files = self._shards(part, best[0]) if best["index"] else [best[0]]
+                chosen[part] = WeightFiles(variant_of(best), files)
+        if variant and all(weights.variant != variant for weights in chosen.values()):
             raise InputError(f"{self.source} has no weights of the variant {variant!r}.")
-        return found
+        return chosen
 
     def has_weights(self) -> bool:
+        """Whether weights are on this machine already: in a local folder, or in the hub's cache."""
         return isinstance(self.source, Path) or any(self._folder.glob("*/*.safetensors"))
 
     def parameters(self, weights: WeightFiles) -> int:
-        """The number of parameters, from the files' headers alone (for a .bin file, from its size)."""
-        return sum(map(self._count, weights.files))
+        """Count a component's parameters without loading its weights."""
+        return sum(map(self._count_parameters, weights.files))
 
     def fetch(self, parts: Iterable[str], weights: Iterable[WeightFiles]) -> Path:
         """Download these parts, without other formats or variants of the weights, and return the local folder."""
         wanted = self._small_files(parts) + [name for part in weights for name in part.files]
-        if absent := sum(self._listing[name] for name in wanted if not (self._folder / name).exists()):
-            if absent > (free := shutil.disk_usage(self._folder).free):
+        missing_bytes = sum(self._file_sizes[name] for name in wanted if not (self._folder / name).exists())
+        if missing_bytes:
+            free_bytes = shutil.disk_usage(self._folder).free
+            if missing_bytes > free_bytes:
                 raise InputError(
-                    f"{self.source} needs {absent / 1e9:.0f} GB more on disk, and {constants.HF_HUB_CACHE} has "
-                    f"{free / 1e9:.0f} GB free. Free some space, or set HF_HOME to a folder on a larger disk."
+                    f"{self.source} needs {missing_bytes / 1e9:.0f} GB more on disk, and {constants.HF_HUB_CACHE} has "
+                    f"{free_bytes / 1e9:.0f} GB free. Free some space, or set HF_HOME to a folder on a larger disk."
                 )
-            log.info("Downloading %.1f GB of %s", absent / 1e9, self.source)
+            log.info("Downloading %.1f GB of %s", missing_bytes / 1e9, self.source)
             with hub.fetching(str(self.source)):
                 snapshot_download(str(self.source), revision=self.revision, allow_patterns=wanted)
         return self._folder
 
-    def _file(self, name: str) -> Path:
+    def _local_file(self, name: str) -> Path:
+        """Return the local path of one of the checkpoint's files, downloading it if it is on the hub."""
         if isinstance(self.source, Path):
             return self.source / name
         with hub.fetching(self.source):
@@ -109,10 +124,11 @@ class Checkpoint:
 
     @cached_property
     def _folder(self) -> Path:
-        return self._file(self._marker).parents[self._marker.count("/")]
+        """The checkpoint's local root: the folder itself, or its snapshot in the hub's cache."""
+        return self._local_file(self._marker).parents[self._marker.count("/")]
 
     @cached_property
-    def _listing(self) -> dict[str, int]:
+    def _file_sizes(self) -> dict[str, int]:
         """The size of each file. If the hub cannot be reached, of each file that is cached."""
         if isinstance(self.source, str):
             try:
@@ -125,18 +141,22 @@ class Checkpoint:
         return {file.relative_to(self._folder).as_posix(): file.stat().st_size for file in files}
 
     def _small_files(self, parts: Iterable[str]) -> list[str]:
+        """Return the names of these components' config and tokenizer files."""
         folders, endings = set(parts), (".json", ".txt", ".model", ".jinja")
-        return [name for name in self._listing if name.rpartition("/")[0] in folders and name.endswith(endings)]
+        return [name for name in self._file_sizes if name.rpartition("/")[0] in folders and name.endswith(endings)]
 
     def _shards(self, part: str, index: str) -> list[str]:
+        """Return the shard files that a weights index lists. Raises `InputError` if one is missing."""
         shards = sorted({f"{part}/{name}" for name in self.config(index).get("weight_map", {}).values()})
-        for name in (name for name in shards if name not in self._listing):
-            raise InputError(f"{self.source} lacks {name}. Finish the download.")
+        for name in shards:
+            if name not in self._file_sizes:
+                raise InputError(f"{self.source} lacks {name}. Finish the download.")
         return shards
 
-    def _count(self, name: str) -> int:
+    def _count_parameters(self, name: str) -> int:
+        """Count the parameters in a weights file: from its safetensors header, or from the size of a .bin file."""
         if name.endswith(".bin"):
-            return self._listing[name] // 4
+            return self._file_sizes[name] // 4
         file = self._folder / name
         if isinstance(self.source, str) and not file.exists():
             with hub.fetching(self.source):
@@ -150,7 +170,10 @@ class Checkpoint:
 
 
 def lora_file(spec: str) -> Path:
-    """The local path of a LoRA named as a file, a folder with one in it, OWNER/NAME or OWNER/NAME/FILE."""
+    """Return the local path of a LoRA, downloading it if it is on the hub.
+
+    `spec` is a file, a folder with one LoRA in it, OWNER/NAME or OWNER/NAME/FILE.
+    """
     path = Path(spec).expanduser()
     if path.is_dir():
         files = sorted(path.glob("*.safetensors"))

@@ -11,19 +11,21 @@ from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint
 from t2v_eval.generators.open_models.generator import DiffusersGenerator
 from t2v_eval.generators.open_models.presets import VCHITECT, Preset, load_presets
-from t2v_eval.generators.open_models.settings import CALL_NAMES, PipelineSettings, call_defaults, with_own_names
+from t2v_eval.generators.open_models.settings import CALL_NAMES, PipelineSettings, signature_defaults, with_own_names
 from t2v_eval.generators.open_models.vchitect import CONFIG, VchitectGenerator
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import read_settings
 
 LOCAL_WEIGHTS = Path("checkpoints")
-_AS_PLUGIN = "Run it as a plug-in instead (docs/adding-a-model.md)."
+_PLUGIN_HINT = "Run it as a plug-in instead (docs/adding-a-model.md)."
 
 
 def pipeline_generator(name: str, options: GeneratorOptions) -> DiffusersGenerator:
+    """Create the generator for a preset's name, a hub id or a folder, and work out where its weights are."""
     presets, given = load_presets(), with_own_names(options.settings)
     revision = read_settings(PipelineSettings, given, "--set", others=True).revision
-    name = next((known for known, preset in presets.items() if preset.model == name and not Path(name).exists()), name)
+    if not Path(name).exists():  # a preset may also be named by its hub id
+        name = next((preset_name for preset_name, preset in presets.items() if preset.model == name), name)
     source: Path | str
     if preset := presets.get(name):
         source = options.checkpoint.expanduser() if options.checkpoint else _local_weights(name) or preset.model
@@ -34,32 +36,37 @@ def pipeline_generator(name: str, options: GeneratorOptions) -> DiffusersGenerat
         source = folder if folder.exists() or name.startswith((".", "/", "~")) else name
         if isinstance(source, Path):
             name = folder.absolute().name if folder.name not in ("", "..") else folder.resolve().name
-        preset = _recognised(name, source, revision, "fps" in given)
+        preset = _infer_preset(name, source, revision, "fps" in given)
     if preset.pipeline == presets[VCHITECT].pipeline:
         return VchitectGenerator(name, preset, Checkpoint(source, CONFIG, revision), given)
     return DiffusersGenerator(name, preset, Checkpoint(source, INDEX, revision), given)
 
 
 def _local_weights(name: str) -> Path | None:
-    if not (folder := LOCAL_WEIGHTS / name).is_dir():
+    """Return the folder checkpoints/NAME, if it exists."""
+    folder = LOCAL_WEIGHTS / name
+    if not folder.is_dir():
         return None
     log.info("Using the weights in %s", folder)
     return folder
 
 
-def _recognised(name: str, source: Path | str, revision: str | None, has_fps: bool) -> Preset:
-    """The first preset with the checkpoint's pipeline class, or else one made from that class's signature."""
+def _infer_preset(name: str, source: Path | str, revision: str | None, has_fps: bool) -> Preset:
+    """Return a preset for a checkpoint that has none.
+
+    It is the first preset with the same pipeline class, or else a bare one if that class makes video from text alone.
+    """
     presets = load_presets()
     if isinstance(source, Path) and (source / CONFIG).is_file() and _is_vchitect(Checkpoint(source, CONFIG)):
         return presets[VCHITECT]
     if isinstance(source, Path) and (source / f"modular_{INDEX}").exists() and not (source / INDEX).exists():
-        raise InputError(f"{source} is a modular pipeline. {_AS_PLUGIN}")
+        raise InputError(f"{source} is a modular pipeline. {_PLUGIN_HINT}")
     checkpoint = Checkpoint(source, INDEX, revision)
     index = checkpoint.config(INDEX)
-    kind = str(index.get("_class_name"))
-    for known, preset in presets.items():
-        if preset.pipeline == kind:
-            log.warning("%s is a %s and takes the defaults of %s; --set changes them.", name, kind, known)
+    class_name = str(index.get("_class_name"))
+    for preset_name, preset in presets.items():
+        if preset.pipeline == class_name:
+            log.warning("%s is a %s and takes the defaults of %s; --set changes them.", name, class_name, preset_name)
             # Its own scheduler knows more of this checkpoint than a preset for another one does.
             defaults = {
                 key: value
@@ -68,20 +75,30 @@ def _recognised(name: str, source: Path | str, revision: str | None, has_fps: bo
             }
             return replace(preset, model="", gated=False, defaults=defaults)
 
-    pipeline = getattr(diffusers, kind, None)
-    parameters = inspect.signature(pipeline.__call__).parameters if inspect.isclass(pipeline) else {}
+    pipeline_class = getattr(diffusers, class_name, None)
+    parameters = inspect.signature(pipeline_class.__call__).parameters if inspect.isclass(pipeline_class) else {}
     if "prompt" not in parameters or not parameters.keys() & CALL_NAMES["frames"]:
         if isinstance(source, str) and "transformer" in index and _is_vchitect(checkpoint):
             return presets[VCHITECT]
-        raise InputError(f"{source} holds a {kind}, which is no text-to-video pipeline of diffusers. {_AS_PLUGIN}")
-    required = [key for key, it in parameters.items() if it.default is it.empty and it.kind != it.VAR_KEYWORD]
-    if needed := [key for key in required if key not in ("self", "prompt")]:
-        raise InputError(f"{source} holds a {kind}, which needs {', '.join(needed)} besides a prompt. {_AS_PLUGIN}")
-    if not has_fps and "fps" not in call_defaults(parameters):
+        raise InputError(
+            f"{source} holds a {class_name}, which is no text-to-video pipeline of diffusers. {_PLUGIN_HINT}"
+        )
+    needed = [
+        key
+        for key, parameter in parameters.items()
+        if parameter.default is parameter.empty
+        and parameter.kind != parameter.VAR_KEYWORD
+        and key not in ("self", "prompt")
+    ]
+    if needed:
+        raise InputError(
+            f"{source} holds a {class_name}, which needs {', '.join(needed)} besides a prompt. {_PLUGIN_HINT}"
+        )
+    if not has_fps and "fps" not in signature_defaults(parameters):
         log.warning(
             "%s does not say its frame rate, so %g is assumed; --set fps changes it.", name, PipelineSettings().fps
         )
-    return Preset(kind, frame_step=1, size_step=1)
+    return Preset(class_name, frame_step=1, size_step=1)
 
 
 def _is_vchitect(checkpoint: Checkpoint) -> bool:

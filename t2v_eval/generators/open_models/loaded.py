@@ -17,10 +17,11 @@ from t2v_eval.generators.open_models.settings import (
     CALL_NAMES,
     PipelineSettings,
     call_arguments,
-    call_defaults,
     check_shape,
+    extra_argument_defaults,
     extra_arguments,
-    other_defaults,
+    signature_defaults,
+    supported_settings,
     with_own_names,
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, plan_clips
@@ -30,50 +31,60 @@ from t2v_eval.utils.arguments import read_settings
 from t2v_eval.utils.values import weights_digest
 from t2v_eval.video.writer import write_video
 
-_ALWAYS_TAKEN = {"fps", "max_tokens", "shots", "force"}
+_ALWAYS_SUPPORTED = {"fps", "max_tokens", "shots", "force"}
 
 
 class LoadedPipeline(Generator):
+    """A generator that calls a diffusers pipeline which the user has already loaded and placed."""
+
     def __init__(self, pipeline: Any, options: GeneratorOptions) -> None:
-        kind, given = type(pipeline).__name__, with_own_names(options.settings)
-        self._pipeline, self._parameters = pipeline, inspect.signature(pipeline.__call__).parameters
-        if "prompt" not in self._parameters or not self._parameters.keys() & CALL_NAMES["frames"]:
-            raise InputError(f"The model is a {kind}, which is no text-to-video pipeline. Wrap it in a function.")
-        taken = {name for name, aliases in CALL_NAMES.items() if self._parameters.keys() & aliases} | _ALWAYS_TAKEN
-        for name in [
-            *(given.keys() & PipelineSettings.model_fields) - taken,
-            *(["checkpoint"] if options.checkpoint else []),
-        ]:
-            raise InputError(f"{name} does not apply to a loaded {kind}. Set it up on the pipeline itself.")
-        alike = [one for one in load_presets().values() if one.pipeline == kind]
-        preset = alike[0] if alike else Preset(kind, frame_step=1, size_step=1)
+        class_name, given = type(pipeline).__name__, with_own_names(options.settings)
+        self._pipeline, self._call_parameters = pipeline, inspect.signature(pipeline.__call__).parameters
+        if "prompt" not in self._call_parameters or not self._call_parameters.keys() & CALL_NAMES["frames"]:
+            raise InputError(f"The model is a {class_name}, which is no text-to-video pipeline. Wrap it in a function.")
+        supported = supported_settings(self._call_parameters) | _ALWAYS_SUPPORTED
+        unsupported = sorted((given.keys() & PipelineSettings.model_fields) - supported)
+        if options.checkpoint:
+            unsupported.append("checkpoint")
+        if unsupported:
+            raise InputError(
+                f"{unsupported[0]} does not apply to a loaded {class_name}. Set it up on the pipeline itself."
+            )
+        matching_presets = [preset for preset in load_presets().values() if preset.pipeline == class_name]
+        preset = matching_presets[0] if matching_presets else Preset(class_name, frame_step=1, size_step=1)
         defaults: dict[str, Any] = {
             key: preset.defaults[key] for key in ("fps", "max_tokens") if key in preset.defaults
         }
-        defaults |= call_defaults(self._parameters)
-        self._extras = extra_arguments(given, self._parameters)
+        defaults |= signature_defaults(self._call_parameters)
+        self._extra_arguments = extra_arguments(given, self._call_parameters)
         self._settings = settings = read_settings(PipelineSettings, defaults | given, "--set", others=True)
         if not settings.force:
             check_shape(settings, preset)
         if "fps" not in given:
             log.warning("A loaded pipeline does not say its frame rate, so %g is assumed. Set fps.", settings.fps)
-        tokenizer, most = getattr(pipeline, preset.tokenizer, None), settings.max_tokens
-        movable = "max_sequence_length" in self._parameters
-        self._limit = TokenLimit(tokenizer, most, preset.template_tokens, movable) if tokenizer and most else None
-        recorded = {key: value for key, value in settings.recorded().items() if key in taken}
-        state = {"pipeline": kind, "weights": weights_digest(pipeline), "setup": _setup(pipeline)}
+        tokenizer, max_tokens = getattr(pipeline, preset.tokenizer, None), settings.max_tokens
+        is_adjustable = "max_sequence_length" in self._call_parameters
+        self._token_limit = (
+            TokenLimit(tokenizer, max_tokens, preset.template_tokens, is_adjustable)
+            if tokenizer and max_tokens
+            else None
+        )
+        recorded = {key: value for key, value in settings.recorded().items() if key in supported}
+        state = {"pipeline": class_name, "weights": weights_digest(pipeline), "setup": _setup_hash(pipeline)}
         self.info = GeneratorInfo(
-            name=Path(pipeline.name_or_path or kind).name or kind,
-            settings=state | recorded | other_defaults(self._parameters) | self._extras,
-            assumed=other_defaults(self._parameters),
-            note="" if self._limit else "The pipeline states no token limit, so a cut prompt goes unseen.",
+            name=Path(pipeline.name_or_path or class_name).name or class_name,
+            settings=state | recorded | extra_argument_defaults(self._call_parameters) | self._extra_arguments,
+            assumed=extra_argument_defaults(self._call_parameters),
+            note="" if self._token_limit else "The pipeline states no token limit, so a cut prompt goes unseen.",
         )
 
     def plan(self, prompt: Prompt) -> tuple[str, ...]:
-        return plan_clips(prompt, self._limit, self._settings.shots)
+        """Return the text of each clip, fitted to the pipeline's token limit."""
+        return plan_clips(prompt, self._token_limit, self._settings.shots)
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
-        arguments = call_arguments(self._settings, self._parameters) | self._extras
+        """Call the pipeline with the request's text and seed, and write its frames to `path`."""
+        arguments = call_arguments(self._settings, self._call_parameters) | self._extra_arguments
         try:
             with _seeded(request.seed) as generator:
                 output = self._pipeline(prompt=request.text, **arguments, generator=generator, output_type="np")
@@ -83,22 +94,30 @@ class LoadedPipeline(Generator):
             raise ItemError(f"{self.info.name} ran out of memory. Offload it, or make smaller clips.") from None
         videos = output[0]
         write_video(path, as_pixels(videos[0] if getattr(videos, "ndim", 5) == 5 else videos), self._settings.fps)
-        return Clip(sent=request.text, details={"tokens": self._limit.count(request.text)} if self._limit else {})
+        return Clip(
+            sent=request.text, details={"tokens": self._token_limit.count(request.text)} if self._token_limit else {}
+        )
 
 
 @contextmanager
 def _seeded(seed: int) -> Iterator[torch.Generator]:
-    """Noise is drawn on the CPU, as for a preset. Some VAEs use the global generator, which is put back after."""
+    """Seed torch's global CPU generator for the block and restore it afterwards, and yield a seeded generator.
+
+    Noise is drawn on the CPU, as for a preset. Some VAEs draw from the global generator.
+    """
     with torch.random.fork_rng(devices=[]), torch.no_grad():
         torch.default_generator.manual_seed(seed)
         yield torch.Generator().manual_seed(seed)
 
 
-def _setup(pipeline: Any) -> str:
-    """A hash of what changes the videos but no weight: the scheduler, and the strength of each LoRA in use."""
+def _setup_hash(pipeline: Any) -> str:
+    """Hash what changes the videos besides the weights: the scheduler, and the strength of each LoRA in use."""
     scheduler = getattr(pipeline, "scheduler", None)
     config = {key: value for key, value in getattr(scheduler, "config", {}).items() if not key.startswith("_")}
-    models = (one for one in pipeline.components.values() if isinstance(one, torch.nn.Module))
-    layers = (layer for model in models for layer in model.modules() if hasattr(layer, "lora_A"))
-    loras = [(one.scaling, one.active_adapters, one.disable_adapters) for one in layers]
+    loras = []
+    for component in pipeline.components.values():
+        if isinstance(component, torch.nn.Module):
+            for layer in component.modules():
+                if hasattr(layer, "lora_A"):
+                    loras.append((layer.scaling, layer.active_adapters, layer.disable_adapters))
     return digest(type(scheduler).__name__, repr(sorted(config.items())), repr(loras))[:12]

@@ -31,6 +31,7 @@ def as_input_error(problem: str) -> Iterator[None]:
 
 
 def denoisers(pipeline: Any) -> list[Any]:
+    """Return the pipeline's transformers or UNets. A model with two experts has two."""
     return [part for name, part in pipeline.components.items() if is_denoiser(name) and part is not None]
 
 
@@ -49,8 +50,10 @@ def add_loras(pipeline: Any, files: dict[str, Path], scale: float) -> None:
         adapted = [part for part in pipeline.components.values() if name in getattr(part, "peft_config", {})]
         if not adapted:  # diffusers only warns, and the base model's videos would pass for the LoRA's
             raise InputError(f"No tensor of the LoRA {file} fits this model. Was it trained for another one?")
-        for layer in (layer for part in adapted for layer in part.modules() if hasattr(layer, "set_scale")):
-            layer.set_scale(name, scale)
+        for part in adapted:
+            for layer in part.modules():
+                if hasattr(layer, "set_scale"):
+                    layer.set_scale(name, scale)
 
 
 def apply_settings(pipeline: Any, settings: PipelineSettings, arguments: dict[str, Any]) -> None:
@@ -58,12 +61,14 @@ def apply_settings(pipeline: Any, settings: PipelineSettings, arguments: dict[st
     name = type(pipeline).__name__
     if settings.scheduler:
         with as_input_error(f"--set scheduler={settings.scheduler} does not suit {name}"):
-            kind = getattr(diffusers, settings.scheduler)
-            spacing = {"timestep_spacing": "trailing"} if settings.scheduler.startswith("CogVideoX") else {}  # as meant
-            pipeline.scheduler = kind.from_config(pipeline.scheduler.config, **spacing)
+            scheduler_class = getattr(diffusers, settings.scheduler)
+            # CogVideoX's schedulers are meant to run with trailing timesteps.
+            spacing = {"timestep_spacing": "trailing"} if settings.scheduler.startswith("CogVideoX") else {}
+            pipeline.scheduler = scheduler_class.from_config(pipeline.scheduler.config, **spacing)
     if settings.flow_shift is not None:
         config = pipeline.scheduler.config
-        if not (key := next((key for key in ("flow_shift", "shift") if key in config), None)):
+        key = "flow_shift" if "flow_shift" in config else "shift"
+        if key not in config:
             raise InputError(f"--set flow_shift: the scheduler of this {name} has no shift.")
         pipeline.scheduler = type(pipeline.scheduler).from_config(config, **{key: settings.flow_shift})
     if settings.guidance is not None and getattr(pipeline, "guider", None) is not None:
@@ -87,13 +92,14 @@ def apply_settings(pipeline: Any, settings: PipelineSettings, arguments: dict[st
         )
 
 
-def sibling(pipeline: Any, class_name: str) -> Any:
-    """Another pipeline with the very same parts. diffusers' `from_pipe` would cast them to float32."""
+def pipeline_with_same_parts(pipeline: Any, class_name: str) -> Any:
+    """Build a pipeline of another class from the same component objects. `from_pipe` would cast them to float32."""
     options = {name: value for name, value in pipeline.config.items() if not name.startswith("_")}
     return getattr(diffusers, class_name)(**options | pipeline.components)
 
 
 def place(pipeline: Any, device: str, placement: Placement) -> None:
+    """Move the pipeline to the device or set up its CPU offloading, and turn on VAE tiling, as `placement` says."""
     if placement.tiling and hasattr(pipeline.vae, "enable_tiling"):
         pipeline.vae.enable_tiling()
     if placement.offload == "model":
@@ -101,14 +107,15 @@ def place(pipeline: Any, device: str, placement: Placement) -> None:
     elif placement.offload == "sequential":
         pipeline.enable_sequential_cpu_offload(device=device)
         if type(pipeline).__name__ == "EasyAnimatePipeline":  # it sends its tokens to the encoder's device, now "meta"
-            _report_device(pipeline.text_encoder, torch.device(device))
+            _override_device(pipeline.text_encoder, torch.device(device))
     else:
         pipeline.to(device, silence_dtype_warnings=True)
 
 
-def _report_device(model: Any, device: torch.device) -> None:
-    kind = type(model)  # transformers knows a model's outputs by the name of its class, so that is kept
-    model.__class__ = type(kind.__name__, (kind,), {"device": device, "__module__": kind.__module__})
+def _override_device(model: Any, device: torch.device) -> None:
+    """Make `model.device` return `device`, wherever the weights are."""
+    base = type(model)  # transformers knows a model's outputs by the name of its class, so that is kept
+    model.__class__ = type(base.__name__, (base,), {"device": device, "__module__": base.__module__})
 
 
 def report_steps(pipeline: Any, progress: Callable[[float], None]) -> None:

@@ -24,8 +24,8 @@ CALL_NAMES = {
     "max_tokens": ("max_sequence_length",),
     "cache": ("cache_threshold",),
 }
-_OWN_NAMES = {alias: name for name, aliases in CALL_NAMES.items() for alias in aliases}
-_NOT_FOR_USERS = ("self", "prompt", "generator", "output_type", "return_dict", "callback", "_per_prompt", "latents")
+_SETTING_FOR_ARGUMENT = {alias: name for name, aliases in CALL_NAMES.items() for alias in aliases}
+_RESERVED_SUFFIXES = ("self", "prompt", "generator", "output_type", "return_dict", "callback", "_per_prompt", "latents")
 
 
 class ClipSettings(Record):
@@ -67,84 +67,115 @@ class PipelineSettings(ClipSettings):
     force: bool = False
 
     def recorded(self) -> dict[str, Any]:
-        """The settings that define the videos. The revision and the LoRAs are recorded by their contents instead."""
-        apart = {"device", "offload", "tiling", "compile", "force", "revision", "lora", "lora_2"}
-        return self.model_dump(mode="json", exclude=apart, exclude_none=True)
+        """Return the settings that define the videos, to be stored.
+
+        The revision and LoRAs are stored as hashes instead.
+        """
+        excluded = {"device", "offload", "tiling", "compile", "force", "revision", "lora", "lora_2"}
+        return self.model_dump(mode="json", exclude=excluded, exclude_none=True)
 
 
 def with_own_names(given: Mapping[str, Any]) -> dict[str, Any]:
-    renamed = {_OWN_NAMES.get(key, key): value for key, value in given.items()}
+    """Rename the keys of --set from pipelines' argument names to ours, such as `num_frames` to `frames`.
+
+    Raises `InputError` if two keys name one setting, or a value is None or a boolean where it must not be.
+    """
+    renamed = {_SETTING_FOR_ARGUMENT.get(key, key): value for key, value in given.items()}
     if len(renamed) < len(given):
         raise InputError(f"Two of these --set keys name the same setting: {', '.join(given)}.")
     for name in CALL_NAMES.keys() & renamed.keys():
-        if (
-            renamed[name] is None and name != "negative_prompt"
-        ):  # it would drop the preset's value, and with it the checks on it
+        # None would drop the preset's value, and with it the checks on it.
+        if renamed[name] is None and name != "negative_prompt":
             raise InputError(f"--set {name} needs a value.")
         if isinstance(renamed[name], bool):
             raise InputError(f"--set {name} needs {'text' if name == 'negative_prompt' else 'a number'}.")
     return renamed
 
 
-def call_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
-    """The defaults in a pipeline's signature, under our names."""
-    defaults = {_OWN_NAMES[name]: parameter.default for name, parameter in parameters.items() if name in _OWN_NAMES}
+def supported_settings(parameters: Mapping[str, inspect.Parameter]) -> set[str]:
+    """Return the names of our settings for which a pipeline's signature has an argument."""
+    return {name for name, aliases in CALL_NAMES.items() if parameters.keys() & aliases}
+
+
+def signature_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
+    """Return the defaults that a pipeline's signature gives for our settings, under our names."""
+    defaults = {
+        _SETTING_FOR_ARGUMENT[name]: parameter.default
+        for name, parameter in parameters.items()
+        if name in _SETTING_FOR_ARGUMENT
+    }
     return {name: value for name, value in defaults.items() if isinstance(value, int | float | str)}
 
 
 def call_arguments(settings: PipelineSettings, parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
-    """The settings that a pipeline takes, under its names."""
-    values = {name: getattr(settings, _OWN_NAMES[name]) for name in parameters if name in _OWN_NAMES}
+    """Return the settings that a pipeline takes, as keyword arguments for its call."""
+    values = {
+        name: getattr(settings, _SETTING_FOR_ARGUMENT[name]) for name in parameters if name in _SETTING_FOR_ARGUMENT
+    }
     return {name: value for name, value in values.items() if value is not None}
 
 
 def extra_arguments(values: Mapping[str, Any], parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
-    """The values that are not our settings, which must be arguments of the pipeline's own."""
-    offered = _offered(parameters)
+    """Return the values that are not our settings, as arguments for the pipeline. Raises for one that it lacks."""
+    settable = _settable_arguments(parameters)
     extras = {name: value for name, value in values.items() if name not in PipelineSettings.model_fields}
-    for name in extras.keys() - offered:
-        raise unknown("--set key", name, [*PipelineSettings.model_fields, *offered])
-    return {name: fitted(value, parameters[name]) for name, value in extras.items()}
+    for name in extras:
+        if name not in settable:
+            raise unknown("--set key", name, [*PipelineSettings.model_fields, *settable])
+    return {name: coerce_to_parameter(value, parameters[name]) for name, value in extras.items()}
 
 
-def other_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
-    """The defaults of the pipeline's own arguments, which a new diffusers may move."""
+def extra_argument_defaults(parameters: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
+    """Return the defaults of the pipeline's arguments that are not our settings. A new diffusers may change them."""
     defaults = {
-        name: parameters[name].default for name in _offered(parameters) if name not in PipelineSettings.model_fields
+        name: parameters[name].default
+        for name in _settable_arguments(parameters)
+        if name not in PipelineSettings.model_fields
     }
     plain = {name: list(value) if isinstance(value, tuple) else value for name, value in defaults.items()}
     return {name: value for name, value in plain.items() if isinstance(value, int | float | str | list)}
 
 
-def _offered(parameters: Mapping[str, inspect.Parameter]) -> list[str]:
+def _settable_arguments(parameters: Mapping[str, inspect.Parameter]) -> list[str]:
+    """Return the other pipeline arguments that --set may give: no prompts, tensors, callbacks or common settings."""
     return [
         name
         for name in parameters
-        if name not in _OWN_NAMES
+        if name not in _SETTING_FOR_ARGUMENT
         and "embeds" not in name
         and not name.startswith(("prompt_", "callback_"))
-        and not name.endswith((*_NOT_FOR_USERS, "_mask", "kwargs"))
+        and not name.endswith((*_RESERVED_SUFFIXES, "_mask", "kwargs"))
     ]
 
 
-def fitted(value: Any, parameter: inspect.Parameter) -> Any:
-    """`value` as the number or flag that the parameter takes, if it takes one."""
-    kinds = [kind for kind in (bool, float, int) if parameter.annotation in (kind, kind | None, kind.__name__)]
-    if not kinds and isinstance(parameter.default, int | float):
-        kinds = [bool if isinstance(parameter.default, bool) else int | float]  # type: ignore[list-item]
-    if not kinds or value is None:
+def coerce_to_parameter(value: Any, parameter: inspect.Parameter) -> Any:
+    """Convert `value` to the number or boolean type of a parameter, going by its annotation or default.
+
+    For a parameter of any other type, it is returned unchanged.
+    """
+    types = [type_ for type_ in (bool, float, int) if parameter.annotation in (type_, type_ | None, type_.__name__)]
+    if not types and isinstance(parameter.default, int | float):
+        types = [bool if isinstance(parameter.default, bool) else int | float]  # type: ignore[list-item]
+    if not types or value is None:
         return value
     try:
-        return TypeAdapter(kinds[0], config=ConfigDict(allow_inf_nan=False)).validate_python(value)
+        return TypeAdapter(types[0], config=ConfigDict(allow_inf_nan=False)).validate_python(value)
     except ValidationError as error:
         raise InputError(f"--set {parameter.name}={value}: {error.errors()[-1]['msg']}.") from None
 
 
 def check_shape(settings: PipelineSettings, preset: Preset) -> None:
-    """Refuse an unfit size or frame count, which pipelines round with only a warning, or fail on after loading."""
+    """Raise `InputError` for a width, height or frame count that the model does not take, naming the nearest.
+
+    Pipelines round such a value with only a warning, or fail on it after loading.
+    """
     rules = {"width": (preset.size_step, 0), "height": (preset.size_step, 0), "frames": (preset.frame_step, 1)}
     for name, (step, offset) in rules.items():
-        if (value := getattr(settings, name)) is not None and (excess := (value - offset) % step):
-            nearest = " or ".join(str(fit) for fit in (value - excess, value - excess + step) if fit)
-            rule = f"a multiple of {step}{', plus 1' if offset else ''}"
+        value = getattr(settings, name)
+        if value is None:
+            continue
+        excess = (value - offset) % step
+        if excess:
+            nearest = " or ".join(str(valid) for valid in (value - excess, value - excess + step) if valid)
+            rule = f"a multiple of {step}, plus 1" if offset else f"a multiple of {step}"
             raise InputError(f"--set {name}={value}: this model needs {rule}. Use {nearest}.")

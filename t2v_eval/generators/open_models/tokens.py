@@ -13,12 +13,15 @@ from t2v_eval.utils import hub
 
 @dataclass(frozen=True)
 class TokenLimit:
+    """The most tokens that a model reads of a prompt, with the tokenizer that counts them."""
+
     tokenizer: Any
     limit: int
     template_tokens: int = 0
-    movable: bool = False  # whether --set max_tokens can raise it
+    is_adjustable: bool = False  # whether --set max_tokens can raise it
 
     def count(self, text: str) -> int:
+        """Count the text's tokens, with those that the pipeline's template adds."""
         return len(self.tokenizer(text, verbose=False).input_ids) + self.template_tokens
 
     def fits(self, text: str) -> bool:
@@ -26,6 +29,7 @@ class TokenLimit:
 
 
 def load_tokenizer(source: Path | str) -> Any:
+    """Load a tokenizer from a folder or the hub. Raises `InputError` if it is damaged or has no vocabulary."""
     from transformers import AutoTokenizer
 
     try:
@@ -41,21 +45,25 @@ def load_tokenizer(source: Path | str) -> Any:
 
 
 def plan_clips(prompt: Prompt, limit: TokenLimit | None, shots_first: bool) -> tuple[str, ...]:
+    """Return the text of each clip, fitted to the token limit if there is one. Raises `Refused` if it cannot fit."""
     if limit is None:
         return fit_clips(prompt, shots_first, None, len, "tokens")
     try:
         return fit_clips(prompt, shots_first, limit.limit, limit.count, "tokens")
     except TooLong as refusal:
-        if not limit.movable:
+        if not limit.is_adjustable:
             raise
         raise Refused(f"{refusal} --set max_tokens={refusal.needed} goes past what the model was trained on.") from None
 
 
 def forbid_truncation(tokenizer: Any) -> None:
-    """Make a pipeline's tokenizer refuse instead of cutting, which catches limits and templates that we do not know."""
+    """Patch a pipeline's tokenizer to raise `Refused` instead of truncating.
+
+    This catches limits and templates that we do not know of.
+    """
     tokenize: Callable[..., Any] = type(tokenizer).__call__
 
-    def guarded(self: Any, text: Any = None, *args: Any, **options: Any) -> Any:
+    def tokenize_or_refuse(self: Any, text: Any = None, *args: Any, **options: Any) -> Any:
         if options.get("truncation") and (limit := options.get("max_length") or self.model_max_length):
             special = options.get("add_special_tokens", True)
             texts = [text] if isinstance(text, str) else list(text)
@@ -67,4 +75,4 @@ def forbid_truncation(tokenizer: Any) -> None:
                 )
         return tokenize(self, text, *args, **options)
 
-    tokenizer.__class__ = type(type(tokenizer).__name__, (type(tokenizer),), {"__call__": guarded})
+    tokenizer.__class__ = type(type(tokenizer).__name__, (type(tokenizer),), {"__call__": tokenize_or_refuse})

@@ -25,10 +25,13 @@ DECODING_BYTES_PER_FRAME_PIXEL = 6000
 
 
 class VchitectGenerator(DiffusersGenerator):
+    """Makes clips with Vchitect-2.0. It encodes many prompts at once, then swaps the encoders for the transformer."""
+
     _upcoming: Sequence[str] = ()
     _encoded: dict[str, EncodedPrompt] = {}
 
     def expect(self, texts: Sequence[str]) -> None:
+        """Remember the upcoming texts, so that one load of the text encoders serves them all."""
         self._upcoming = texts
 
     def _pipeline_class(self) -> Any:
@@ -38,7 +41,7 @@ class VchitectGenerator(DiffusersGenerator):
     def _parts(self) -> list[str]:
         return list(PARTS)
 
-    def _fit_checkpoint(self) -> None:
+    def _check_against_checkpoint(self) -> None:
         """Check the size against the checkpoint's position table. A default that is too large is scaled down."""
         settings, step = self._settings, self._preset.size_step
         positions = self._checkpoint.config(CONFIG).get("pos_embed_max_size")
@@ -46,21 +49,27 @@ class VchitectGenerator(DiffusersGenerator):
             raise InputError(f"{self._checkpoint.source}/{CONFIG} has no pos_embed_max_size. Is it Vchitect-2.0's?")
         longest = step * positions
         sides = {"width": settings.width or 0, "height": settings.height or 0}
-        for name in sides.keys() & self._given.keys():
+        for name in sides.keys() & self._user_settings.keys():
             if sides[name] > longest:
                 raise InputError(f"--set {name}={sides[name]}: this checkpoint makes at most {longest} pixels a side.")
-        defaults = {name: side for name, side in sides.items() if name not in self._given}
-        if (shrink := max(defaults.values(), default=0) / longest) > 1:
+        defaults = {name: side for name, side in sides.items() if name not in self._user_settings}
+        shrink = max(defaults.values(), default=0) / longest
+        if shrink > 1:
             smaller = {name: step * max(1, round(side / shrink / step)) for name, side in defaults.items()}
             self._settings = settings.model_copy(update=smaller)
             size = "{width}x{height}".format_map(sides | smaller)
             log.warning("This checkpoint makes at most %d pixels a side, so the videos are %s.", longest, size)
 
-    def _sized_job(self, estimate: machine.ClipEstimate) -> machine.ClipEstimate:
-        frame = (self._settings.width or 0) * (self._settings.height or 0)
-        return replace(estimate, decoding=frame * DECODING_BYTES_PER_FRAME_PIXEL, text_apart=True)
+    def _adjust_estimate(self, estimate: machine.ClipEstimate) -> machine.ClipEstimate:
+        """Correct the memory estimate: frames are decoded one at a time, and the text encoders are loaded apart."""
+        frame_pixels = (self._settings.width or 0) * (self._settings.height or 0)
+        return replace(estimate, decoding=frame_pixels * DECODING_BYTES_PER_FRAME_PIXEL, text_apart=True)
 
     def _text_arguments(self, text: str) -> dict[str, Any]:
+        """Return the embeddings of the prompt and the negative prompt.
+
+        If they are not cached, unload the transformer and encode them together with the upcoming texts.
+        """
         negative = self._settings.negative_prompt or ""
         if text not in self._encoded:
             self._encoded = {}
@@ -71,7 +80,7 @@ class VchitectGenerator(DiffusersGenerator):
 
     def _encode(self, texts: list[str]) -> dict[str, EncodedPrompt]:
         """Encode the texts one at a time, since a batch would make a video's rounding depend on its neighbours."""
-        encoders = self._load(TEXT_PARTS)
+        encoders = self._load_parts(TEXT_PARTS)
         preparing.place(encoders, self._machine.device, replace(self._placements[0], tiling=False))
         encoded = (encoders.encode_prompt(text, self._settings.max_tokens) for text in texts)
         return {
@@ -79,10 +88,12 @@ class VchitectGenerator(DiffusersGenerator):
             for text, (tokens, pooled) in zip(texts, encoded, strict=True)
         }
 
-    def _loaded(self) -> Any:
-        return self._load(VIDEO_PARTS)
+    def _load_pipeline(self) -> Any:
+        """Load the transformer, VAE and scheduler, without the text encoders."""
+        return self._load_parts(VIDEO_PARTS)
 
-    def _load(self, parts: dict[str, Any]) -> Any:
-        folder, variants = self._fetched(), {part: weights.variant for part, weights in self._weights.items()}
+    def _load_parts(self, parts: dict[str, Any]) -> Any:
+        """Download the checkpoint if need be, and load a pipeline that has only these components."""
+        folder, variants = self._download(), {part: weights.variant for part, weights in self._weights.items()}
         with preparing.as_input_error(f"Cannot load {self._checkpoint.source}"):
             return load_pipeline(folder, self._dtype("default"), parts, variants)

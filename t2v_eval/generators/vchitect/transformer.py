@@ -19,30 +19,35 @@ EPSILON = 1e-6
 
 @dataclass
 class StepCache:
-    """Reuses what the later blocks added while the first block's effect stays within `threshold` of what it was then.
+    """A first-block cache: the later blocks are skipped while the first block's residual has hardly changed.
 
-    One cache serves one guidance pass of one call: the negative and the positive pass must not share.
+    `threshold` bounds its relative change since they last ran. One cache serves one guidance pass of one call: the
+    negative and the positive pass must not share.
     """
 
     threshold: float
-    first_effect: Tensor | None = None
-    later_effect: Tensor | None = None
+    first_residual: Tensor | None = None
+    later_residual: Tensor | None = None
 
-    def recall(self, first_effect: Tensor) -> Tensor | None:
-        if self.first_effect is None:
+    def lookup(self, first_residual: Tensor) -> Tensor | None:
+        """Return the later blocks' cached residual if the first block's is close to the cached one; otherwise None."""
+        if self.first_residual is None:
             return None
-        drift = (first_effect - self.first_effect).abs().mean() / self.first_effect.abs().mean()
-        return self.later_effect if drift < self.threshold else None
+        drift = (first_residual - self.first_residual).abs().mean() / self.first_residual.abs().mean()
+        return self.later_residual if drift < self.threshold else None
 
 
-def _modulated(norm: nn.Module, tokens: Tensor, conditioning: Tensor) -> tuple[Tensor, list[Tensor]]:
+def _adaptive_norm(norm: nn.Module, tokens: Tensor, conditioning: Tensor) -> tuple[Tensor, list[Tensor]]:
     """Apply an AdaLayerNormZero to (videos, frames, tokens, channels); also return its gates, shift and scale."""
-    normed, *vectors = norm(tokens.flatten(1, 2), emb=conditioning)
-    return normed.reshape(tokens.shape), [vector[:, None, None] for vector in vectors]
+    normed, *modulation = norm(tokens.flatten(1, 2), emb=conditioning)
+    return normed.reshape(tokens.shape), [vector[:, None, None] for vector in modulation]
 
 
-def _updated(tokens: Tensor, attended: Tensor, feed_forward: nn.Module, vectors: list[Tensor]) -> Tensor:
-    attention_gate, shift, scale, feed_forward_gate = vectors
+def _attention_residual_and_mlp(
+    tokens: Tensor, attended: Tensor, feed_forward: nn.Module, modulation: list[Tensor]
+) -> Tensor:
+    """Finish a block: add the gated attention output to the tokens, then the gated feed-forward output."""
+    attention_gate, shift, scale, feed_forward_gate = modulation
     tokens = tokens + attention_gate * attended
     normed = layer_norm(tokens, tokens.shape[-1:], eps=EPSILON)
     return tokens + feed_forward_gate * feed_forward(normed * (1 + scale) + shift)
@@ -53,6 +58,8 @@ def _final_norm(width: int) -> nn.Module:
 
 
 class VchitectBlock(nn.Module):
+    """A joint transformer block over video and text tokens. The last block does not update the text."""
+
     def __init__(self, heads: int, head_size: int, last: bool) -> None:
         super().__init__()
         width = heads * head_size
@@ -65,16 +72,17 @@ class VchitectBlock(nn.Module):
     def forward(
         self, video: Tensor, text: Tensor, conditioning: Tensor, rotation: Tensor
     ) -> tuple[Tensor, Tensor | None]:
-        normed_video, video_vectors = _modulated(self.norm1, video, conditioning)
+        """Return the updated video and text tokens. The text is None after the last block."""
+        normed_video, video_modulation = _adaptive_norm(self.norm1, video, conditioning)
         if self.ff_context is None:
             normed_text = self.norm1_context(text.flatten(1, 2), conditioning).reshape(text.shape)
             attended_video, _ = self.attn(normed_video, normed_text, rotation)
-            return _updated(video, attended_video, self.ff, video_vectors), None
-        normed_text, text_vectors = _modulated(self.norm1_context, text, conditioning)
+            return _attention_residual_and_mlp(video, attended_video, self.ff, video_modulation), None
+        normed_text, text_modulation = _adaptive_norm(self.norm1_context, text, conditioning)
         attended_video, attended_text = self.attn(normed_video, normed_text, rotation)
         return (
-            _updated(video, attended_video, self.ff, video_vectors),
-            _updated(text, attended_text, self.ff_context, text_vectors),
+            _attention_residual_and_mlp(video, attended_video, self.ff, video_modulation),
+            _attention_residual_and_mlp(text, attended_text, self.ff_context, text_modulation),
         )
 
 
@@ -124,7 +132,10 @@ class VchitectXLTransformerModel(ModelMixin, ConfigMixin, PeftAdapterMixin):
         timestep: Tensor,
         cache: StepCache | None = None,
     ) -> Transformer2DModelOutput:
-        """The velocity of latents shaped (videos, frames, channels, height, width). Videos do not affect each other."""
+        """Predict the velocity of latents shaped (videos, frames, channels, height, width).
+
+        The videos of a batch do not affect each other.
+        """
         videos, frames, _, height, width = hidden_states.shape
         config, patch = self.config, self.config.patch_size
         embedded = self.pos_embed(hidden_states.flatten(0, 1)).unflatten(0, (videos, frames)).contiguous()
@@ -135,14 +146,15 @@ class VchitectXLTransformerModel(ModelMixin, ConfigMixin, PeftAdapterMixin):
         after_first, text = first(
             embedded, self.context_embedder(encoder_hidden_states)[:, None], conditioning, rotation
         )
-        if cache and (later_effect := cache.recall(after_first - embedded)) is not None:
-            video = after_first + later_effect
+        later_residual = cache.lookup(after_first - embedded) if cache else None
+        if later_residual is not None:
+            video = after_first + later_residual
         else:
             video = after_first
             for block in later:
                 video, text = block(video, text, conditioning, rotation)
             if cache:
-                cache.first_effect, cache.later_effect = after_first - embedded, video - after_first
+                cache.first_residual, cache.later_residual = after_first - embedded, video - after_first
 
         patches = self.proj_out(self.norm_out(video.flatten(1, 2), conditioning))
         patches = patches.reshape(videos, frames, height // patch, width // patch, patch, patch, -1)

@@ -30,18 +30,21 @@ class DrawnBox(FaceBox):
 
 @dataclass(frozen=True, eq=False)
 class Detection:
+    """One face in one frame, with the crops that can be made of it."""
+
     frame: Frame
     face_box: FaceBox
 
     @property
     def box(self) -> tuple[float, float, float, float]:
         """Left, top, right and bottom, from 0 to 1."""
-        left, top, right, bottom = self._bounds(0.5, -0.5, 0.5)
+        left, top, right, bottom = self._crop_bounds(0.5, -0.5, 0.5)
         width, height = self.frame.image.size
         return left / width, top / height, right / width, bottom / height
 
     @property
     def shows_chest(self) -> bool:
+        """Whether the frame reaches far enough below the face to show the clothes."""
         return self.face_box.y + self.face_box.size < self.frame.image.height
 
     @cached_property
@@ -54,11 +57,11 @@ class Detection:
         return colours
 
     def face(self) -> Image.Image:
-        """The face crop, or the whole frame if it is nearly all face: detectors place such a face badly."""
+        """Return the face crop, or the whole frame if it is nearly all face: detectors place such a face badly."""
         return self.frame.image if self.face_box.size * 2 > max(self.frame.image.size) else self.cut(0.6, -0.55, 0.65)
 
     def square(self, side: float) -> Image.Image:
-        """A square of so many face sizes around the face. Where it leaves the frame, the frame's edge is repeated."""
+        """Return a square crop, `side` face sizes wide, around the face. Outside the frame, its edge is repeated."""
         import cv2
 
         x, y, size = self.face_box
@@ -66,22 +69,23 @@ class Detection:
         return Image.fromarray(cv2.getRectSubPix(np.asarray(self.frame.image), (pixels, pixels), (x - 0.5, y - 0.5)))
 
     def figure(self) -> Image.Image:
-        """A crop of hair, face and chest: narrow, so that a neighbour stays out of it."""
+        """Return a crop of hair, face and chest: narrow, so that a neighbour stays out of it."""
         return self.cut(0.95, -0.95, 1.9)
 
     def cut(self, half_width: float, top: float, bottom: float) -> Image.Image:
-        """The part of the frame that lies so many face sizes from the face's centre."""
-        return self.frame.image.crop(self._bounds(half_width, top, bottom))
+        """Crop the frame. The edges are given in face sizes from the face's centre."""
+        return self.frame.image.crop(self._crop_bounds(half_width, top, bottom))
 
-    def _bounds(self, half_width: float, top: float, bottom: float) -> tuple[int, int, int, int]:
+    def _crop_bounds(self, half_width: float, top: float, bottom: float) -> tuple[int, int, int, int]:
+        """Convert edges in face sizes from the face's centre to left, top, right and bottom pixels within the frame."""
         x, y, size = self.face_box
         width, height = self.frame.image.size
-        left, right = _within(x - half_width * size, x + half_width * size, width)
-        upper, lower = _within(y + top * size, y + bottom * size, height)
+        left, right = _clamp_range(x - half_width * size, x + half_width * size, width)
+        upper, lower = _clamp_range(y + top * size, y + bottom * size, height)
         return left, upper, right, lower
 
 
-def _within(start: float, end: float, length: int) -> tuple[int, int]:
+def _clamp_range(start: float, end: float, length: int) -> tuple[int, int]:
     """Clamp a range to 0..`length`. It is never empty, so a crop outside the frame gives the frame's edge."""
     first = min(max(round(start), 0), length - 1)
     return first, min(max(round(end), first + 1), length)

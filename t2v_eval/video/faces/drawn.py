@@ -6,17 +6,17 @@ from scipy import ndimage
 
 from t2v_eval.video.faces.detection import SMALLEST_FACE, FaceBox
 
-_EDGE = 14  # levels between neighbouring pixels
-_FLAT = 4  # levels from a region's own colour; lit skin varies far more
+_EDGE_LEVELS = 14  # levels between neighbouring pixels
+_FLAT_LEVELS = 4  # levels from a region's own colour; lit skin varies far more
 
 
 def drawn_faces(image: Image.Image) -> list[FaceBox]:
-    """The boxes of drawn faces: roundish patches of one warm colour with two eyes, white and dark, side by side."""
+    """Return the boxes of drawn faces: roundish patches of one warm colour with two eyes side by side."""
     pixels = np.asarray(image).astype(np.int16)
     red, green, blue = np.moveaxis(pixels, -1, 0)
     smooth = (red > green + 8) & (green > blue + 8)
-    smooth[1:] &= np.abs(np.diff(green, axis=0)) < _EDGE
-    smooth[:, 1:] &= np.abs(np.diff(green, axis=1)) < _EDGE
+    smooth[1:] &= np.abs(np.diff(green, axis=0)) < _EDGE_LEVELS
+    smooth[:, 1:] &= np.abs(np.diff(green, axis=1)) < _EDGE_LEVELS
     labels, _ = ndimage.label(smooth)
     face_boxes = []
     for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
@@ -25,13 +25,14 @@ def drawn_faces(image: Image.Image) -> list[FaceBox]:
             continue
         region, patch = labels[rows, columns] == label, pixels[rows, columns]
         shades = patch[region][:, 1]
-        flat = np.median(np.abs(shades - np.median(shades))) < _FLAT
+        flat = np.median(np.abs(shades - np.median(shades))) < _FLAT_LEVELS
         if flat and 0.25 < region.mean() < 0.78 and _has_eyes(patch, region):
             face_boxes.append(FaceBox((columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2, 0.92 * width))
     return face_boxes
 
 
 def _has_eyes(patch: np.ndarray, skin: np.ndarray) -> bool:
+    """Whether a patch has white and dark pixels where each eye should be, and skin below them. `skin` is a mask."""
     height, width = skin.shape
     band = slice(round(0.25 * height), round(0.65 * height))
     for left, right in ((0.12, 0.5), (0.5, 0.88)):
