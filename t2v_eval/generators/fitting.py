@@ -55,6 +55,7 @@ def fit_clips(
 
 
 def _wordings(full: str, short: str | None) -> list[str]:
+    """Return a text's wordings, the fullest first."""
     return [full] if short is None else [full, short]
 
 

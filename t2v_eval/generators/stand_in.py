@@ -86,6 +86,7 @@ class StandIn(Generator):
         return workload_of(self._preset, self._settings, parameters, download_bytes)
 
     def make(self, request: ClipRequest, path: Path) -> Clip:
+        """Always raise `Unavailable`, with the reason why the real model cannot run here."""
         raise Unavailable(self.unavailable)
 
     def _estimate_tokens(self, text: str) -> int:

@@ -6,6 +6,7 @@ NAME = "animatic"
 
 
 def listings() -> list[ModelListing]:
+    """Return the animatic's row of `t2v-eval list models`."""
     about = "A 2-D drawing of the ground truth, not a text-to-video model"
     return [ModelListing(NAME, about, needs="any CPU", tested="runs in the tests")]
 
@@ -15,6 +16,7 @@ def accepts(name: str) -> bool:
 
 
 def create(name: str, options: GeneratorOptions) -> Generator:
+    """Create the animatic generator."""
     from t2v_eval.generators.animatic.generator import Animatic
 
     return Animatic(name, options)

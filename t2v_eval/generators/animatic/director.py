@@ -68,9 +68,8 @@ class Animator(Actions):
             room = beat.room or room
             on_set = room == story.setting and beat.manner != "phone"
             if beat.actor:
-                starts_in_room.setdefault(
-                    beat.actor, on_set and beat.action not in ("enter", "peek") and not _is_outside(beat)
-                )
+                comes_from_outside = beat.action in ("enter", "peek") or _is_outside(beat)
+                starts_in_room.setdefault(beat.actor, on_set and not comes_from_outside)
             if beat.target:
                 starts_in_room.setdefault(beat.target, on_set)
             if beat.thing and beat.action != "talk":

@@ -16,24 +16,28 @@ def _point(stage: Stage, actor: str, target: str | None) -> None:
 
 
 def _nod(stage: Stage, actor: str, target: str | None) -> None:
+    """Animate the actor nodding three times."""
     for tilt in (1.0, -0.5) * 3:
         stage.pose(actor, head=(0.0, 12 * tilt), turn=(stage.poses[actor].side * 0.4, tilt))
         stage.play(0.26)
 
 
 def _shake_head(stage: Stage, actor: str, target: str | None) -> None:
+    """Animate the actor shaking their head three times."""
     for turn in (1.0, -1.0) * 3:
         stage.pose(actor, head=(9 * turn, 0.0), turn=(turn, 0.0))
         stage.play(0.26)
 
 
 def _wave(stage: Stage, actor: str, target: str | None) -> None:
+    """Animate the actor waving a raised hand."""
     for x in (78, 112) * 3:
         stage.move_hand(actor, x, -262)
         stage.play(0.26)
 
 
 def _shrug(stage: Stage, actor: str, target: str | None) -> None:
+    """Animate the actor shrugging, with both hands spread."""
     stage.move_both_hands(actor, 98, -190)
     stage.pose(actor, head=(6.0, 14.0), turn=(0.0, -0.4))
     stage.play(0.35)
@@ -41,6 +45,7 @@ def _shrug(stage: Stage, actor: str, target: str | None) -> None:
 
 
 def _cross_arms(stage: Stage, actor: str, target: str | None) -> None:
+    """Animate the actor crossing their arms."""
     stage.pose(actor, left=(32.0, -150.0), right=(-32.0, -140.0))
     stage.play(0.35)
     stage.play(1.1)
@@ -56,9 +61,8 @@ def _hug(stage: Stage, actor: str, target: str | None) -> None:
     side = stage.poses[actor].side
     for name, direction, height in ((actor, side, -166.0), (target, -side, -132.0)):
         near, far = (direction * 118.0, height), (direction * 62.0, height + 16)
-        stage.pose(
-            name, left=near if direction < 0 else far, right=far if direction < 0 else near, turn=(direction * 0.7, 0.0)
-        )
+        left, right = (near, far) if direction < 0 else (far, near)
+        stage.pose(name, left=left, right=right, turn=(direction * 0.7, 0.0))
     stage.play(0.35)
     stage.play(1.2)
     stage.relax(target)
@@ -86,6 +90,7 @@ def _step_back(stage: Stage, actor: str, target: str | None) -> None:
 
 
 def _clap(stage: Stage, actor: str, target: str | None) -> None:
+    """Animate the actor clapping four times."""
     for apart in (46, 9) * 4:
         stage.move_both_hands(actor, apart, -164)
         stage.play(0.2)

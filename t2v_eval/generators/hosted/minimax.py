@@ -27,11 +27,9 @@ class MiniMax(VideoProvider):
         if task["status"] in {"failed", "cancelled"}:
             error = task.get("error") or {}
             reason = error.get("message") or task["status"]
-            raise (
-                self.moderation_error(reason)
-                if str(error.get("code")) in map(str, _MODERATION_CODES)
-                else self.job_error(reason)
-            )
+            if str(error.get("code")) in map(str, _MODERATION_CODES):
+                raise self.moderation_error(reason)
+            raise self.job_error(reason)
         return None
 
     def provider_error(self, reply: HttpResponse) -> Exception | None:

@@ -139,10 +139,13 @@ def _runway_model(model: str) -> HostedModel:
     generic = replace(load_models()["runway:MODEL"], id=model)
     table = tomllib.loads(Path(__file__).with_name("runway.toml").read_text("utf-8"))
     overrides: dict[str, Any] = next((fields for pattern, fields in table.items() if re.fullmatch(pattern, model)), {})
+    defaults = dict(generic.defaults)
+    if "ratio" in overrides:
+        defaults["ratio"] = overrides["ratio"] or None
     return replace(
         generic,
         limit=overrides.get("limit", generic.limit),
-        defaults=generic.defaults | ({"ratio": overrides["ratio"] or None} if "ratio" in overrides else {}),
+        defaults=defaults,
         fixed={"audio": False} if overrides.get("audio") else {},
         rewriting="off" if model == "h3_max" else generic.rewriting,
     )

@@ -112,6 +112,7 @@ class Storyboard(PaidGenerator[Images]):
 
 
 def _is_image(content: bytes) -> bool:
+    """Whether the bytes decode as a whole image."""
     try:
         Image.open(BytesIO(content)).load()
     except OSError:

@@ -138,6 +138,7 @@ class DiffusersGenerator(Generator):
         return Clip(sent=request.text, details=details)
 
     def close(self) -> None:
+        """Unload the pipeline and free its memory. The next clip loads it again."""
         self._pipeline = self._placed_pipeline = None
         out_of_memory.release_memory()
 
@@ -261,6 +262,7 @@ class DiffusersGenerator(Generator):
 
     @cached_property
     def _machine(self) -> machine.Machine:
+        """The device that will run the model, with its free memory."""
         return machine.this_machine(self._settings.device)
 
     @cached_property

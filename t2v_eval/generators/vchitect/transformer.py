@@ -54,6 +54,7 @@ def _attention_residual_and_mlp(
 
 
 def _final_norm(width: int) -> nn.Module:
+    """Create an adaptive layer norm without gates, for tokens that no further block updates."""
     return AdaLayerNormContinuous(width, width, elementwise_affine=False, eps=EPSILON)
 
 
