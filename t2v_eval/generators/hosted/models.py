@@ -62,7 +62,7 @@ VENDORS = {
     "fal": Vendor("fal", "fal.Fal", "https://queue.fal.run", "FAL_BASE_URL", ("FAL_KEY",)),
     # Not OPENAI_BASE_URL, which often points at a judge's server in the same command.
     "openai": Vendor(
-        "OpenAI", "images.Images", "https://api.openai.com/v1", "OPENAI_IMAGES_BASE_URL", ("OPENAI_API_KEY",)
+        "OpenAI", "storyboard.Images", "https://api.openai.com/v1", "OPENAI_IMAGES_BASE_URL", ("OPENAI_API_KEY",)
     ),
 }
 
