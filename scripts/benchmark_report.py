@@ -31,11 +31,12 @@ UNTIL_DRAWN = """change => new Promise(resolve => {
 })"""
 
 
-def invent(folder: Path, videos: int) -> None:
+def write_invented_runs(folder: Path, videos: int) -> None:
+    """Write runs with this many videos in all. Each is a padded copy of one clip, so that its hash differs."""
     write_video(folder / "clip.mp4", clip_frames(), FPS)
     clip = (folder / "clip.mp4").read_bytes()
 
-    def own_copy(run: Path, item: Item) -> Path:
+    def unique_copy(run: Path, item: Item) -> Path:
         padding = f"{run.name}{item.key}".encode()
         file = run / f"{item.key}.mp4"
         file.write_bytes(clip + (len(padding) + 8).to_bytes(4) + b"free" + padding)
@@ -43,35 +44,36 @@ def invent(folder: Path, videos: int) -> None:
 
     for number in range(MODELS):
         run = folder / "runs" / f"model-{number}"
-        write_run(run, twin_stories(videos // MODELS), partial(own_copy, run), invented_votes(0.4 + number / 10))
+        write_run(run, twin_stories(videos // MODELS), partial(unique_copy, run), invented_votes(0.4 + number / 10))
 
 
-def build(folder: Path, videos: int) -> Path:
+def build_page(folder: Path, videos: int) -> Path:
+    """Write the HTML report of this many videos, print how long that took, and return its path."""
     if not (folder / "runs").exists():
-        invent(folder, videos)
+        write_invented_runs(folder, videos)
     shutil.rmtree(folder / "report_files", ignore_errors=True)
     start = time.process_time()
     report = t2v_eval.report(folder / "runs")
     report.render()
-    table = time.process_time() - start
+    table_seconds = time.process_time() - start
     page = report.save(folder / "report.html")
-    more = time.process_time() - start - table
+    page_seconds = time.process_time() - start - table_seconds
     print(
-        f"{videos:,} videos: the table takes {table:.1f} s of CPU, and the page {more:.1f} s "
+        f"{videos:,} videos: the table takes {table_seconds:.1f} s of CPU, and the page {page_seconds:.1f} s "
         f"more. It has {page.stat().st_size / 1e6:.1f} MB."
     )
     return page
 
 
-def visit(browser: Browser, report: Path) -> Iterator[tuple[str, float, float]]:
-    """The seconds on the clock, and of CPU in the page's main thread, to open the page and to filter it."""
+def time_page(browser: Browser, report: Path) -> Iterator[tuple[str, float, float]]:
+    """Yield, for opening the page and for filtering it, the seconds on the clock and of its main thread's CPU."""
     with browser.new_context() as context:
         page = context.new_page()
         session = context.new_cdp_session(page)
         session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
         def clocks() -> tuple[float, float]:
-            metrics = {one["name"]: one["value"] for one in session.send("Performance.getMetrics")["metrics"]}
+            metrics = {metric["name"]: metric["value"] for metric in session.send("Performance.getMetrics")["metrics"]}
             return time.perf_counter(), metrics["TaskDuration"]
 
         def timed(action: Callable[[], object]) -> tuple[float, float]:
@@ -86,17 +88,18 @@ def visit(browser: Browser, report: Path) -> Iterator[tuple[str, float, float]]:
 
 
 def main() -> None:
+    """Build both reports, time them in turns, and print the median times."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
-    pages = {size: build(arguments.folder / str(size), size) for size in SIZES}
+    pages = {size: build_page(arguments.folder / str(size), size) for size in SIZES}
     times = defaultdict(list)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(arguments.repeats):
             for size, page in pages.items():
-                for step, wall, cpu in visit(browser, page):
+                for step, wall, cpu in time_page(browser, page):
                     times[f"{step}, clock", size].append(wall)
                     times[f"{step}, CPU", size].append(cpu)
     for step in dict.fromkeys(step for step, _ in times):

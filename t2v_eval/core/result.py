@@ -27,6 +27,8 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class EventResult:
+    """The verdict on one event of a video, after its votes are counted."""
+
     event: Event
     done: bool
     credit: float  # 0 or 1, but the share of yes votes under the mean rule
@@ -40,11 +42,14 @@ class EventResult:
 
     @property
     def observed(self) -> Emotion | None:
+        """The emotion that was seen, or None if no face was."""
         return self.face.observed if self.face else None
 
 
 @dataclass(frozen=True, slots=True)
 class VideoResult:
+    """One video of a run: its status, and the verdicts on its events."""
+
     prompt: Prompt
     seed: int
     status: Status
@@ -64,12 +69,14 @@ class VideoResult:
 
     @property
     def brief_votes(self) -> Sequence[Verdict]:
-        """The votes, of which only the status, answers and scores need be there. Nothing is read for them."""
+        """The votes without reading from disk. Only their status, answers and scores are sure to be filled in."""
         return getattr(self.votes, "brief", self.votes)
 
 
 @dataclass(frozen=True, slots=True)
 class VideoFormat:
+    """The usual size, frame rate and length of a run's videos."""
+
     width: int
     height: int
     fps: float
@@ -80,7 +87,7 @@ class VideoFormat:
 
 
 class Stopping(Record):
-    """How a sweep that stops early made a run. Its statistics have to allow for that."""
+    """The settings of the early-stopping sweep that made a run, which its statistics have to allow for."""
 
     looks: tuple[int, ...]  # the number of clusters after each round
     metric: str
@@ -90,7 +97,7 @@ class Stopping(Record):
 
 @dataclass(frozen=True)
 class RunResult:
-    """One run under one instrument, or under a panel of them."""
+    """The scores of one run under one instrument, or under a panel of them."""
 
     folder: Path
     model: str
@@ -117,6 +124,8 @@ class RunResult:
     unused_labels: str = ""  # why some labels correct no score; it is among the notes too
     may_rewrite: bool = False  # whether a language model may have reworded its prompts
     unfit: str = ""  # why its judge names no winner, such as "is small"; empty if it may
+    command_notes: tuple[str, ...] = ()  # those of `notes` that mention a command or option; not for a paper's caption
+    suite_name: str = ""  # `suite` without the mode that an implied run adds to it; empty stands for `suite`
 
     @property
     def judge(self) -> str | None:
@@ -124,8 +133,9 @@ class RunResult:
 
     @property
     def looks(self) -> tuple[int, ...]:
-        """The looks at which it might have stopped. Empty if its size was fixed beforehand."""
+        """The numbers of clusters at which the run might have stopped. Empty if its size was fixed beforehand."""
         return self.stopping.looks if self.stopping else ()
 
     def score(self, metric: str) -> Estimate:
+        """Return a metric's score, or an empty estimate if the run lacks that metric."""
         return self.metrics.get(metric) or Estimate(None, None, None, 0)

@@ -1,97 +1,137 @@
-"""What is said above a table of scores: its warnings, its caption, and remarks that are too long for one."""
+"""Writes the text around a table of scores: its warnings, its caption, and remarks that are too long for one."""
 
 from collections.abc import Mapping, Sequence
 
 from t2v_eval.core import RunResult
+from t2v_eval.metrics.correction import RATES
 from t2v_eval.reporting import trust, words
-from t2v_eval.reporting.grid import Column
+from t2v_eval.reporting.grid import Column, TableWarning
 from t2v_eval.reporting.layout import Layout
-from t2v_eval.reporting.leaderboards import changed_stories, format_differences, held_notes, unshared
+from t2v_eval.reporting.leaderboards import changed_stories, format_differences, merged_notes, unshared_stories
+from t2v_eval.reporting.splits import PAIRED
 
-Rows = Mapping[str, Sequence[RunResult]]
+RunsByRow = Mapping[str, Sequence[RunResult]]  # the runs behind each row of a table, by the row's name
 
-STAR = "A star marks Holm-corrected p < 0.05."
-SPLITS = {
-    "mode": f"Gap: told less implied, paired on the stories scored in both modes, which alone count here. {STAR}",
-    "belief": f"Gap: true less false belief, paired on twins that are both scored, which alone count here. {STAR}",
+STAR = "A star marks Holm-corrected p < 0.05"
+SPLIT_EXPLANATIONS = {
+    "mode": f"Gap: told less implied, paired on the stories scored in both modes, which alone count here. {STAR}.",
+    "belief": f"Gap: true less false belief, paired on twins that are both scored, which alone count here. {STAR}.",
     "tag": "A story counts under each of its tags.",
     "emotion": "An event counts under the first emotion that its story names.",
     **dict.fromkeys(("skin", "age", "gender"), "The actor's looks are those that the prompt asks for."),
 }
 
 
-def warnings(rows: Rows, metric: str) -> list[str]:
-    found, suites = unshared_warnings(rows), _by_suite(rows)
-    for suite, runs in suites.items():
-        where = f"On {suite}: " * (len(suites) > 1)
-        found += [where + warning for warning in trust.warnings(list(runs.values()), list(runs), metric)]
-    return found
-
-
-def unshared_warnings(rows: Rows) -> list[str]:
+def warnings(rows: RunsByRow, metric: str) -> list[TableWarning]:
+    """Return all warnings for a table: on stories that its runs do not share, and on trusting the judge."""
+    all_warnings = unshared_warnings(rows)
     suites = _by_suite(rows)
-    return [
-        warning
-        for suite, runs in suites.items()
-        for own in [list(runs.values())]
-        for warning in unshared(own, suite * (len(suites) > 1))
-    ]
+    for suite, run_by_row in suites.items():
+        prefix = f"On {suite}: " if len(suites) > 1 else ""
+        for warning in trust.warnings(list(run_by_row.values()), list(run_by_row), metric):
+            all_warnings.append(TableWarning(prefix + warning))
+    return all_warnings
+
+
+def unshared_warnings(rows: RunsByRow) -> list[TableWarning]:
+    """Return a warning for each suite on which the rows' scores rest on different stories."""
+    suites = _by_suite(rows)
+    all_warnings = []
+    for suite, run_by_row in suites.items():
+        all_warnings += unshared_stories(list(run_by_row.values()), suite if len(suites) > 1 else "")
+    return all_warnings
 
 
 def of_scores(
-    title: str, rows: Rows, columns: Sequence[Column], layout: Layout, corrected: bool, left_out: int
+    title: str,
+    rows: RunsByRow,
+    columns: Sequence[Column],
+    layout: Layout,
+    *,
+    corrected: bool,
+    has_ranks: bool,
+    parts_left_out: int,
 ) -> tuple[str, list[str]]:
-    """The caption, and the remarks. What holds for every run goes into the caption."""
-    runs = [run for own in rows.values() for run in own]
-    whose = [row + f" on {run.suite}" * (len(own) > 1) for row, own in rows.items() for run in own]
-    titles, cells = [column.title for column in columns], [cell for column in columns for cell in column.cells]
-    differing = format_differences(runs) if layout.by != "suite" else []
+    """Return the caption and the remarks of a table of scores. What holds for every run goes into the caption."""
+    runs = [run for row_runs in rows.values() for run in row_runs]
     caption = [
         f"{_subject(columns, layout)} (%, with 95% intervals clustered by story) on {title}.",
         words.what_is_measured(runs),
-        words.FLOORS * any(cell.floors for cell in cells),
-        words.CORRECTED * corrected,
-        "False yes and no are the judge's error rates on each model's labelled events." * ("False yes" in titles),
-        SPLITS.get(str(layout.by), "") if layout.by not in ("mode", "belief") or "Gap" in titles else "",
-        f"The {left_out} smallest parts are left out." * bool(left_out),
-        words.RANKS * (titles[0] == "Rank"),
-        "Bold: no model does better in a paired test." * any(cell.best for cell in cells),
-        "Chance: the best constant face, or a guess at each question." * any(column.chance for column in columns),
-        words.rules(runs[0]),
-        f"The videos differ in {words.series(differing)}." * bool(differing),
-        *changed_stories(runs),
+        *_column_explanations(columns, layout, corrected),
     ]
-    remarks = [
-        f"{row}: the runs of this row were generated with different settings."
-        for row, own in rows.items()
-        if any(run.generator_settings != own[0].generator_settings for run in own)
-    ]
-    for holders, note in held_notes(runs, whose):
-        if holders or "`" in note or " --" in note:  # a paper's readers have no use for a command's options
-            remarks.append(f"{holders}: {note}" if holders else note)
-        else:
-            caption.append(note)
-    for holders, calibration in trust.calibrations(runs, whose):
-        (remarks if holders or corrected else caption).append(words.judge_error(holders, calibration))
-    return " ".join(filter(None, caption)), remarks
+    if parts_left_out:
+        caption.append(f"The {parts_left_out} smallest parts are left out.")
+    if has_ranks:
+        caption.append(words.RANKS)
+    if any(column.chance for column in columns):
+        caption.append("Chance: the best constant face, or a guess at each question.")
+    caption.append(words.rules(runs[0]))
+    if layout.by != "suite" and (differing := format_differences(runs)):
+        caption.append(f"The videos differ in {words.series(differing)}.")
+    caption += changed_stories(runs)
+    caption_notes, remarks = _sort_notes(rows, corrected)
+    return " ".join(filter(None, caption + caption_notes)), remarks
 
 
-def of_differences(title: str, first: str, columns: Sequence[Column], layout: Layout, corrected: bool) -> str:
-    return " ".join(
-        [
-            f"{_subject(columns, layout)} on {title}: each model less {first}, in points, paired on shared stories,",
-            f"with 95% intervals. {STAR.removesuffix('.')}, over all pairs of models in a column.",
-            *[words.CORRECTED] * corrected,
-        ]
+def of_differences(title: str, first_model: str, columns: Sequence[Column], layout: Layout, corrected: bool) -> str:
+    """Return the caption of a table of each model's difference from the first."""
+    caption = (
+        f"{_subject(columns, layout)} on {title}: each model less {first_model}, in points, paired on shared stories, "
+        f"with 95% intervals. {STAR}, over all pairs of models in a column."
     )
+    return f"{caption} {words.CORRECTED}" if corrected else caption
 
 
-def _by_suite(rows: Rows) -> dict[str, dict[str, RunResult]]:
-    """Each row's run of each suite, where an implied suite is another one."""
-    suites = dict.fromkeys(run.suite for own in rows.values() for run in own)
-    return {name: {row: run for row, own in rows.items() for run in own if run.suite == name} for name in suites}
+def _column_explanations(columns: Sequence[Column], layout: Layout, corrected: bool) -> list[str]:
+    """Return the sentences that explain a table's floors, its correction, its error rates and its split."""
+    sentences = []
+    if any(cell.floors for column in columns for cell in column.cells):
+        sentences.append(words.FLOORS)
+    if corrected:
+        sentences.append(words.CORRECTED)
+    if any(column.metric in RATES for column in columns):
+        sentences.append("False yes and no are the judge's error rates on each model's labelled events.")
+    has_gap = any(column.less for column in columns)
+    if layout.by in SPLIT_EXPLANATIONS and (layout.by not in PAIRED or has_gap):
+        sentences.append(SPLIT_EXPLANATIONS[layout.by])
+    return sentences
+
+
+def _sort_notes(rows: RunsByRow, corrected: bool) -> tuple[list[str], list[str]]:
+    """Sort the runs' notes and the judge's measured errors into those for the caption and those for the remarks."""
+    for_caption, remarks = [], []
+    runs, run_names = [], []
+    for row, row_runs in rows.items():
+        for run in row_runs:
+            runs.append(run)
+            run_names.append(f"{row} on {run.suite}" if len(row_runs) > 1 else row)
+        if any(run.generator_settings != row_runs[0].generator_settings for run in row_runs):
+            remarks.append(f"{row}: the runs of this row were generated with different settings.")
+    for note in merged_notes(runs, run_names):
+        if note.run_names or note.names_command:  # a paper's readers have no use for a command's options
+            remarks.append(str(note))
+        else:
+            for_caption.append(note.text)
+    for measured_runs, calibration in trust.calibrations(runs, run_names):
+        sentence = words.judge_error(measured_runs, calibration)
+        if measured_runs or corrected:
+            remarks.append(sentence)
+        else:
+            for_caption.append(sentence)
+    return for_caption, remarks
+
+
+def _by_suite(rows: RunsByRow) -> dict[str, dict[str, RunResult]]:
+    """Return the runs by suite and then by row. A suite's implied mode counts as another suite."""
+    suites: dict[str, dict[str, RunResult]] = {}
+    for row, row_runs in rows.items():
+        for run in row_runs:
+            suites.setdefault(run.suite, {})[row] = run
+    return suites
 
 
 def _subject(columns: Sequence[Column], layout: Layout) -> str:
+    """Return the opening words of a caption, such as "Completion by tag" or "Scores"."""
     groups = {column.group for column in columns if column.group}
-    return f"{groups.pop() if len(groups) == 1 else 'Scores'}{f' by {layout.by}' * bool(layout.by)}"
+    subject = groups.pop() if len(groups) == 1 else "Scores"
+    return f"{subject} by {layout.by}" if layout.by else subject

@@ -8,79 +8,98 @@ from t2v_eval.metrics.catalog import describe
 from t2v_eval.metrics.votes import successful
 from t2v_eval.reporting.gallery import Json, StoryVideos, prompt_of
 from t2v_eval.reporting.media import Shown
-from t2v_eval.reporting.outcomes import PairVerdicts, label_of
+from t2v_eval.reporting.outcomes import PairVerdict, PairVerdicts, label_of
 from t2v_eval.reporting.privacy import without_paths
 
 LONGEST_EXCHANGE = 6000
 
 
-def evidence(told: StoryVideos, show: Callable[[VideoResult], Shown], pairs: PairVerdicts) -> Json:
-    prompt = prompt_of(told)
+def evidence(story_videos: StoryVideos, show: Callable[[VideoResult], Shown], pairs: PairVerdicts) -> Json:
+    """Return a story's events and the evidence on each of its videos. `show` stores a video for the page."""
+    prompt = prompt_of(story_videos)
     return {
         "events": [event.as_dict() for event in prompt.events],
-        "videos": [
-            {
-                **show(video)._asdict(),
-                "pair": pair._asdict() if (pair := pairs.get(id(stored))) else None,
-                "why": video.reason,
-                "file": video.file and video.file.name,
-                "prompt": video.prompt.text if video.prompt.text != prompt.text else None,
-                "withheld": [at for at, event in enumerate(video.prompt.events) if event.withheld],
-                "events": [_event(event, video) for event in video.events],
-                "votes": [_vote(video.prompt, vote) for vote in video.votes],
-            }
-            for _, stored in told
-            for video in [replace(stored, votes=tuple(stored.votes))]  # a large run's are on disk
-        ],
+        "videos": [_video_evidence(video, prompt, show, pairs.get(id(video))) for _, video in story_videos],
     }
 
 
-def _event(result: EventResult, video: VideoResult) -> Json:
-    found: Json = {"done": result.done, "p": round(result.p, 3), "start": result.start, "end": result.end}
+def _video_evidence(
+    video: VideoResult, story_prompt: Prompt, show: Callable[[VideoResult], Shown], pair: PairVerdict | None
+) -> Json:
+    """Return a video's address, verdicts and votes. Its prompt is given only if it differs from the story's."""
+    video = replace(video, votes=tuple(video.votes))  # a large run's are on disk, so read them once
+    return {
+        **show(video)._asdict(),
+        "pair": pair._asdict() if pair else None,
+        "why": video.reason,
+        "file": video.file and video.file.name,
+        "prompt": video.prompt.text if video.prompt.text != story_prompt.text else None,
+        "withheld": [index for index, event in enumerate(video.prompt.events) if event.withheld],
+        "events": [_event_evidence(event, video) for event in video.events],
+        "votes": [_vote_evidence(video.prompt, vote) for vote in video.votes],
+    }
+
+
+def _event_evidence(result: EventResult, video: VideoResult) -> Json:
+    """Return an event's verdict, with the judge's reason, what it saw, and the labellers' answer."""
+    fields: Json = {"done": result.done, "p": round(result.p, 3), "start": result.start, "end": result.end}
     if result.change:
-        found["change"] = [one.as_dict() for one in result.change]
+        fields["change"] = [observation.as_dict() for observation in result.change]
     if result.face:
-        found["face"] = _face(result.face)
-    found |= {"reason": _deciding_reason(result, video), "label": label_of(result, video)}
-    return found | {"ballots": result.ballots, "index": result.index}
+        fields["face"] = _face_evidence(result.face)
+    fields |= {"reason": _deciding_reason(result, video), "label": label_of(result, video)}
+    return fields | {"ballots": result.ballots, "index": result.index}
 
 
 def _deciding_reason(result: EventResult, video: VideoResult) -> str:
-    """The words of the first vote that agrees with the verdict."""
-    votes = [dict(enumerate(vote.findings)) for vote in successful(video.votes)] or [v.partial for v in video.votes]
-    findings = [own[result.index] for own in votes if result.index in own]
-    agreeing = (one for one, yes in zip(findings, result.ballots, strict=False) if yes == result.done)
-    return next((_shorten(one.reason) for one in agreeing if one.reason), "")
+    """Return the first reason given for an event by a vote that agrees with its verdict, or an empty string."""
+    findings_by_vote = [dict(enumerate(vote.findings)) for vote in successful(video.votes)]
+    if not findings_by_vote:
+        findings_by_vote = [vote.partial for vote in video.votes]
+    event_findings = [findings[result.index] for findings in findings_by_vote if result.index in findings]
+    for finding, ballot in zip(event_findings, result.ballots, strict=False):
+        if ballot == result.done and finding.reason:
+            return _shorten(finding.reason)
+    return ""
 
 
-def _face(face: Face) -> Json:
-    found = face.model_dump(include={"observed", "time", "box", "onset", "strength", "held", "unsure", "probabilities"})
-    return found | {
+def _face_evidence(face: Face) -> Json:
+    """Return what the page shows of a face: its emotion, place and timeline."""
+    fields = face.model_dump(
+        include={"observed", "time", "box", "onset", "strength", "held", "unsure", "probabilities"}
+    )
+    return fields | {
         "person": face.right_person,
         "baseline": face.baseline and face.baseline.model_dump(),
-        "timeline": [(one.time, one.probabilities) for one in face.timeline],
+        "timeline": [(moment.time, moment.probabilities) for moment in face.timeline],
     }
 
 
-def _vote(prompt: Prompt, vote: Verdict) -> Json:
+def _vote_evidence(prompt: Prompt, vote: Verdict) -> Json:
+    """Return one vote's findings and answers, and what was sent to the judge and received."""
     return {
         "status": vote.status,
         "reason": without_paths(vote.reason),
         "frames": vote.frames,
         "scores": {describe(name).title: score for name, score in vote.scores.items()},
         "findings": [{"p": round(finding.p, 3), "reason": finding.reason} for finding in vote.findings],
-        "answers": [_answer(prompt, answer) for answer in vote.answers],
+        "answers": [_answer_evidence(prompt, answer) for answer in vote.answers],
         "exchanges": [[_shorten(exchange.sent), _shorten(exchange.received)] for exchange in vote.exchanges],
     }
 
 
-def _answer(prompt: Prompt, answer: Answer) -> Json:
-    question, p = prompt.questions[answer.question], max(answer.probabilities)
-    chosen = [option for option, own in zip(question.options, answer.probabilities, strict=True) if own == p]
+def _answer_evidence(prompt: Prompt, answer: Answer) -> Json:
+    """Return a question with its wanted option, and the options that the judge found likeliest."""
+    question, highest = prompt.questions[answer.question], max(answer.probabilities)
+    chosen = [
+        option
+        for option, probability in zip(question.options, answer.probabilities, strict=True)
+        if probability == highest
+    ]
     return {"question": question.text, "way": answer.way, "wanted": question.answer, "chosen": " or ".join(chosen)}
 
 
 def _shorten(text: str) -> str:
-    """A long text without its middle, since a reply's verdict comes last."""
+    """Cut the middle out of a long text. Its end is kept, since a reply's verdict comes last."""
     half = LONGEST_EXCHANGE // 2
     return text if len(text) <= LONGEST_EXCHANGE else f"{text[:half]}\n[... the rest is in the run ...]\n{text[-half:]}"

@@ -15,7 +15,7 @@ SUFFIXES |= {".html": "html", ".htm": "html", ".zip": "html"}
 
 
 def check_output(path: Path | None, format: ReportFormat | None, inputs: Iterable[Path | None] = ()) -> None:
-    """Refuse a report's file and format before the work that leads to it."""
+    """Raise `InputError` if a report could not be written to this file in this format. Call it before the work."""
     if path:
         format_of(path, format, get_args(ReportFormat))
         refuse_overwriting(path, inputs)
@@ -24,11 +24,13 @@ def check_output(path: Path | None, format: ReportFormat | None, inputs: Iterabl
 
 
 def format_of(path: Path, given: Format | None, known: Sequence[Format]) -> Format:
+    """Return the format that is given, or else the one that the file's ending stands for. It must be in `known`."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give -o the name of a file.")
     if given is not None and given not in known:
         raise unknown("format", given, known)
-    if (found := given or SUFFIXES.get(path.suffix.lower() or ".txt")) not in known:
+    chosen = given or SUFFIXES.get(path.suffix.lower() or ".txt")
+    if chosen not in known:
         endings = ", ".join(suffix for suffix, format in SUFFIXES.items() if format in known)
         raise InputError(f"Cannot tell the format from the name {path.name}. Give --format, or end it in: {endings}.")
-    return cast(Format, found)
+    return cast(Format, chosen)

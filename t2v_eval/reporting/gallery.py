@@ -1,7 +1,7 @@
 """The gallery's index: the stories in groups, and all that the page filters videos by."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -15,86 +15,121 @@ from t2v_eval.reporting.outcomes import OUTCOMES, cause_of, kind_of, outcomes_of
 Json = dict[str, Any]
 StoryVideos = list[tuple[int, VideoResult]]  # one story's videos, each with the number of its run
 
-_BITS = {outcome: 1 << place for place, outcome in enumerate(OUTCOMES)}
+_OUTCOME_BITS = {outcome: 1 << place for place, outcome in enumerate(OUTCOMES)}
 
 
 def groups(runs: Sequence[RunResult]) -> list[list[StoryVideos]]:
-    """The stories in the suite's order, twins together with the true belief first."""
+    """Return the stories in the suite's order, in groups: a story alone, or two twins with the true belief first."""
     stories: dict[Hashable, StoryVideos] = defaultdict(list)
     for number, run in enumerate(runs):
         for video in run.videos:
             prompt = video.prompt
             stories[prompt.story_key, prompt.tags, prompt.source and prompt.source.name].append((number, video))
-    sides: dict[Hashable, tuple[list[StoryVideos], list[StoryVideos]]] = defaultdict(lambda: ([], []))
-    for key, told in stories.items():
-        twin = prompt_of(told).twin
-        sides[twin.pair if twin else key][twin is not None and twin.belief == "false"].append(told)
-    return [[told for told in pair if told] for true, false in sides.values() for pair in zip_longest(true, false)]
+    # A story without a twin is the first side of a pair of its own. Runs may hold several versions of each side.
+    pairs: dict[Hashable, tuple[list[StoryVideos], list[StoryVideos]]] = defaultdict(lambda: ([], []))
+    for key, story_videos in stories.items():
+        twin = prompt_of(story_videos).twin
+        true_side, false_side = pairs[twin.pair if twin else key]
+        if twin and twin.belief == "false":
+            false_side.append(story_videos)
+        else:
+            true_side.append(story_videos)
+    story_groups = []
+    for true_side, false_side in pairs.values():
+        for pair in zip_longest(true_side, false_side):
+            story_groups.append([story_videos for story_videos in pair if story_videos])
+    return story_groups
 
 
-def prompt_of(told: StoryVideos) -> Prompt:
-    return told[0][1].prompt
+def prompt_of(story_videos: StoryVideos) -> Prompt:
+    """Return the prompt of a story's first video."""
+    return story_videos[0][1].prompt
 
 
-def index(runs: Sequence[RunResult], grouped: Sequence[Sequence[StoryVideos]]) -> Json:
-    """A video is a list, to keep the page small: see `videoOf` in pages/index.js."""
+def index(runs: Sequence[RunResult], story_groups: Sequence[Sequence[StoryVideos]]) -> Json:
+    """Return the data that the page filters and sorts videos by.
+
+    To keep the page small, a video is a list: see `videoOf` in pages/index.js.
+    """
     metrics = in_report_order({name for run in runs for name in run.metrics})
-    scores = [_scores(run) for run in runs]
-    reasons: dict[str, int] = {"": 0}
+    scores_by_run = [_scores_by_video(run) for run in runs]
+    reason_numbers: dict[str, int] = {"": 0}
 
-    def video_row(run: int, video: VideoResult) -> list[object]:
-        results, own = {one.index: one for one in video.events}, scores[run][id(video)]
-        judged = [results.get(at) for at in range(len(video.prompt.events))]
-        return [
-            *(run, video.seed, video.status, reasons.setdefault(cause_of(video), len(reasons))),
-            [one and sum(_BITS[name] for name in outcomes_of(one, video)) for one in judged],
-            [(one.observed or "none") if one and one.face else 0 for one in judged],
-            [_total(own[name]) if name in own and name in runs[run].metrics else None for name in metrics],
+    def video_row(run_number: int, video: VideoResult) -> list[object]:
+        reason_number = reason_numbers.setdefault(cause_of(video), len(reason_numbers))
+        scores = scores_by_run[run_number][id(video)]
+        totals = [
+            _compact_total(scores[name]) if name in scores and name in runs[run_number].metrics else None
+            for name in metrics
         ]
+        return [run_number, video.seed, video.status, reason_number, *_outcomes_and_emotions(video), totals]
 
-    stories = [[_story(told) | {"videos": [video_row(*one) for one in told]} for told in group] for group in grouped]
+    def story_record(story_videos: StoryVideos) -> Json:
+        videos = [video_row(run_number, video) for run_number, video in story_videos]
+        return _story_fields(prompt_of(story_videos)) | {"videos": videos}
+
+    stories = [[story_record(story_videos) for story_videos in group] for group in story_groups]
     return {
         "groups": stories,
-        "reasons": list(reasons),
+        "reasons": list(reason_numbers),
         "outcomes": list(OUTCOMES.items()),
         "metrics": [(name, describe(name).title, describe(name).unit) for name in metrics],
     }
 
 
-def _story(told: StoryVideos) -> Json:
-    prompt = prompt_of(told)
+def _outcomes_and_emotions(video: VideoResult) -> tuple[list[int | None], list[str | int]]:
+    """Return each event's outcomes as a bit mask (None if unjudged), and the emotion seen (0 if no face was read)."""
+    outcomes: list[int | None] = [None] * len(video.prompt.events)
+    emotions: list[str | int] = [0] * len(video.prompt.events)
+    for result in video.events:
+        outcomes[result.index] = sum(_OUTCOME_BITS[name] for name in outcomes_of(result, video))
+        if result.face:
+            emotions[result.index] = result.observed or "none"
+    return outcomes, emotions
+
+
+def _story_fields(prompt: Prompt) -> Json:
+    """Return what the page searches and filters a story by."""
     return {
         "id": prompt.id,
         "text": prompt.text,
         "source": prompt.source and prompt.source.name,
         "tags": prompt.tags,
         "belief": prompt.twin and prompt.twin.belief,
-        "events": [_event(prompt, event) for event in prompt.events],
+        "events": [_event_fields(prompt, event) for event in prompt.events],
     }
 
 
-def _event(prompt: Prompt, event: Event) -> Json:
-    return {"kind": kind_of(event), **({"emotion": event.emotion} if event.emotion else {}), **traits(prompt, event)}
+def _event_fields(prompt: Prompt, event: Event) -> Json:
+    """Return what the page filters an event by: its kind, its wanted emotion and its actor's traits."""
+    fields = {"kind": kind_of(event)}
+    if event.emotion:
+        fields["emotion"] = event.emotion
+    return fields | traits(prompt, event)
 
 
-def _scores(run: RunResult) -> dict[int, dict[str, list[float]]]:
-    """By video, the single scores that it adds to each metric. A pair's score goes to both twins."""
-    found: dict[int, dict[str, list[float]]] = {id(video): defaultdict(list) for video in run.videos}
-    videos = counted(run.videos, run.unscored)
-    timed = is_timed(videos)
-    scored = [
-        *((video, check_scores(video, run.unscored)) for video in run.videos),
-        *((video, video_scores(video, timed)) for video in videos),
-        *((video, twin_scores(*pair)) for pair in twin_pairs(run.videos, run.unscored) for video in pair),
-    ]
-    for video, own in scored:
-        for name, score in own:
-            found[id(video)][name].append(score)
-    return found
+def _scores_by_video(run: RunResult) -> dict[int, dict[str, list[float]]]:
+    """Return the single scores that each video adds to each metric, by its `id`. A pair's score goes to both twins."""
+    by_video: dict[int, dict[str, list[float]]] = {id(video): defaultdict(list) for video in run.videos}
+
+    def add(video: VideoResult, scores: Iterable[tuple[str, float]]) -> None:
+        for metric, score in scores:
+            by_video[id(video)][metric].append(score)
+
+    for video in run.videos:
+        add(video, check_scores(video, run.unscored))
+    counted_videos = counted(run.videos, run.unscored)
+    timed = is_timed(counted_videos)
+    for video in counted_videos:
+        add(video, video_scores(video, timed))
+    for pair in twin_pairs(run.videos, run.unscored):
+        for video in pair:
+            add(video, twin_scores(*pair))
+    return by_video
 
 
-def _total(scores: Sequence[float]) -> object:
-    """The one score, or the sum and the count of several."""
+def _compact_total(scores: Sequence[float]) -> object:
+    """Return a single score as a short number, and several as their sum and their count."""
     total = round(float(sum(scores)), 3)
     total = int(total) if total.is_integer() else total
-    return [total, len(scores)] if scores[1:] else total
+    return [total, len(scores)] if len(scores) > 1 else total

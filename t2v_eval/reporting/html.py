@@ -25,39 +25,41 @@ INLINE_BYTES = 1 << 20  # evidence beyond this waits in files, so that a large r
 
 
 def render(boards: Sequence[Leaderboard]) -> str:
-    """The report as one HTML page, with the videos embedded in it."""
-    return _page(boards, Embedded())
+    """Return the report as one HTML page, with the videos embedded in it."""
+    return _render_page(boards, Embedded())
 
 
 def save(boards: Sequence[Leaderboard], path: Path) -> list[Path]:
     """Write the page and a folder of its media beside it, or both in one archive if `path` ends in .zip."""
     if path.suffix.lower() == ".zip":
-        _archive(boards, path)
+        _save_zip(boards, path)
         return [path]
     folder = Folder(path)
-    write_text(path, _page(boards, folder))
+    write_text(path, _render_page(boards, folder))
     folder.tidy()
     return [path, folder.path] if folder.used else [path]
 
 
-def _archive(boards: Sequence[Leaderboard], path: Path) -> None:
+def _save_zip(boards: Sequence[Leaderboard], path: Path) -> None:
+    """Write the page and its folder of media into a zip file."""
     with (
         replacing(path) as draft,
         tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as scratch,
         zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
     ):
         page = Path(scratch, "report.html")
-        write_text(page, _page(boards, Folder(page, earlier_page=path)))
+        write_text(page, _render_page(boards, Folder(page, earlier_page=path)))
         for file in sorted(Path(scratch).rglob("*.*")):
-            packing = zipfile.ZIP_STORED if file.suffix == ".mp4" else zipfile.ZIP_DEFLATED
-            archive.write(file, file.relative_to(scratch), packing)
+            compression = zipfile.ZIP_STORED if file.suffix == ".mp4" else zipfile.ZIP_DEFLATED
+            archive.write(file, file.relative_to(scratch), compression)
 
 
-def _page(boards: Sequence[Leaderboard], media: Media) -> str:
+def _render_page(boards: Sequence[Leaderboard], media: Media) -> str:
+    """Return the page's HTML, and store its videos and evidence through `media`."""
     entries = [(board, entry) for board in boards for entry in board.entries]
     runs, links = [entry.run for _, entry in entries], Links(boards)
     groups = gallery.groups(runs)
-    inline, addresses = _chunks(groups, media, pair_verdicts(runs))
+    inline, addresses = _evidence_chunks(groups, media, pair_verdicts(runs))
     media.log_warnings()
     index = gallery.index(runs, groups) | {
         "runs": [
@@ -65,7 +67,7 @@ def _page(boards: Sequence[Leaderboard], media: Media) -> str:
                 "key": links.key(entry),
                 "name": entry.name,
                 "colour": figures.colour_of(entry),
-                "board": board.title if boards[1:] else None,
+                "board": board.title if len(boards) > 1 else None,
                 "zero": entry.run.unscored == "zero",
             }
             for board, entry in entries
@@ -96,17 +98,19 @@ def _page(boards: Sequence[Leaderboard], media: Media) -> str:
     )
 
 
-def _chunks(
+def _evidence_chunks(
     groups: list[list[gallery.StoryVideos]], media: Media, pairs: PairVerdicts
 ) -> tuple[dict[int, object], dict[int, str]]:
-    """The evidence by chunk: what goes in the page, and the addresses of the rest."""
+    """Cut the evidence into numbered chunks. Return those that go into the page, and the addresses of the others."""
     inline: dict[int, object] = {}
     addresses, size = {}, 0
     for number, start in enumerate(range(0, len(groups), GROUPS_PER_CHUNK)):
-        some = groups[start : start + GROUPS_PER_CHUNK]
-        chunk = [[evidence(told, media.show, pairs) for told in group] for group in some]
+        chunk = []
+        for group in groups[start : start + GROUPS_PER_CHUNK]:
+            chunk.append([evidence(story_videos, media.show, pairs) for story_videos in group])
         if isinstance(media, Folder):
-            size += len(text := json.dumps(chunk, separators=(",", ":")))
+            text = json.dumps(chunk, separators=(",", ":"))
+            size += len(text)
             if size > INLINE_BYTES:
                 addresses[number] = media.script(f"document.currentScript.evidence = {text};\n")
                 continue

@@ -11,14 +11,17 @@ from t2v_eval.errors import InputError, unknown
 from t2v_eval.metrics.catalog import METRICS, describe, in_report_order
 from t2v_eval.reporting.formats import Split
 from t2v_eval.reporting.leaderboards import suite_of
-from t2v_eval.reporting.splits import EVENT_METRICS, EVENT_SPLITS, split
+from t2v_eval.reporting.splits import EVENT_SPLITS, split
 
 HEADLINE = ("completion", "in_order", "expression", "avoided", "twin_pairs", "inference_if_drawn", "right_inference")
+FACE_METRICS = ("expression", "right_emotion", "right_valence", "right_person", "no_face")
 EVERY_METRIC = "all"
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The user's choice of a table's columns, its split, its display names and its LaTeX label."""
+
     metrics: tuple[str, ...] = ()
     by: Split | None = None
     names: Mapping[str, str] = field(default_factory=dict)
@@ -40,59 +43,74 @@ class Layout:
         return bool(self.metrics or self.by)
 
     def shown(self, name: str, default: str = "") -> str:
+        """Return the display name that the user gave to `name`, or else `default`, or else the name itself."""
         return self.names.get(name, default or name)
 
-    def columns(self, present: set[str], ranked: str) -> list[str]:
-        """The metrics to show, of those that these runs have. The first one orders the rows."""
+    def metrics_to_show(self, present: set[str], ranked: str) -> list[str]:
+        """Return the metrics that get columns, given those that the runs have. The first one orders the rows."""
         if EVERY_METRIC in self.metrics:
-            return [name for name in in_report_order(present - {"right_emotion_chance"}) if not self._misfit(name)]
+            return [
+                name for name in in_report_order(present - {"right_emotion_chance"}) if not self._why_unsplittable(name)
+            ]
         if self.metrics:
             return list(self.metrics)
+        if self.by in EVENT_SPLITS:
+            return ["expression"] if self.by == "emotion" else ["action", "expression"]
         if self.by:
-            return list(EVENT_METRICS[self.by == "emotion" : 2]) if self.by in EVENT_SPLITS else [ranked]
-        found = [ranked, *(name for name in HEADLINE if name in present and name != ranked)]
-        return found + ["whole_story"] * (len(found) < 3)
+            return [ranked]
+        metrics = [ranked, *(name for name in HEADLINE if name in present and name != ranked)]
+        if len(metrics) < 3:
+            metrics.append("whole_story")
+        return metrics
 
     def check(self, runs: Sequence[RunResult]) -> None:
+        """Raise `InputError` for a metric or a name that fits none of these runs, or a metric that cannot be split."""
         present = {name for run in runs for name in run.metrics}
         for name in self.metrics:
             if name not in {EVERY_METRIC, *METRICS, *present}:
                 raise unknown("metric", name, {EVERY_METRIC, *METRICS, *present})
             if name not in {EVERY_METRIC, *present}:
                 raise InputError(f"No run has the metric {name}. They have: {', '.join(in_report_order(present))}.")
-            if problem := self._misfit(name):
+            if problem := self._why_unsplittable(name):
                 raise InputError(f"--by {self.by} cannot split {name}: {problem}.")
         known = {name for run in runs for name in (run.model, run.folder.name, suite_of(run), run.judge or run.model)}
         for old in self.names.keys() - known:
-            if not any(_is_folder(old, run) for run in runs) and old not in present | _headings(runs):
+            if not any(_is_folder_of(old, run) for run in runs) and old not in present | _part_names(runs):
                 raise unknown("model, run, suite, judge or column in --name:", old, known)
 
     def check_format(self, format: str) -> None:
+        """Raise `InputError` if columns were chosen and this format has no table to show them in."""
         if self.is_custom and format not in ("table", "latex", "csv", "json"):
             raise InputError(f"--metrics and --by shape table, latex, csv and json. Leave them out for {format}.")
 
     def renamed(self, run: RunResult) -> RunResult:
-        """The run under the name that is given to its folder, or else to its model."""
-        keys = [*(old for old in self.names if _is_folder(old, run)), run.model, run.folder.name]
+        """Return the run with the display name that was given to its folder, or else to its model."""
+        keys = [*(old for old in self.names if _is_folder_of(old, run)), run.model, run.folder.name]
         return replace(run, model=next((self.names[key] for key in keys if key in self.names), run.model))
 
-    def _misfit(self, metric: str) -> str:
-        if self.by in EVENT_SPLITS and metric not in EVENT_METRICS[self.by == "emotion" :] and metric != EVERY_METRIC:
-            return f"it splits single events, so choose from {', '.join(EVENT_METRICS[self.by == 'emotion' :])}"
+    def _why_unsplittable(self, metric: str) -> str:
+        """Return why `by` cannot split this metric, or an empty string if it can."""
+        if self.by in EVENT_SPLITS:
+            allowed = FACE_METRICS if self.by == "emotion" else ("action", *FACE_METRICS)
+            if metric not in (*allowed, EVERY_METRIC):
+                return f"it splits single events, so choose from {', '.join(allowed)}"
         if self.by == "belief" and metric != "twin_pairs" and describe(metric).unit == "pairs":
             return "that is a score of both twins together"
         return ""
 
 
 def listed(given: str | Sequence[str]) -> tuple[str, ...]:
-    """Names from a list or from text with commas, each once."""
-    names = (name.strip() for text in ([given] if isinstance(given, str) else given) for name in text.split(","))
+    """Return the names in a list or in text with commas, each once."""
+    texts = [given] if isinstance(given, str) else given
+    names = [name.strip() for text in texts for name in text.split(",")]
     return tuple(dict.fromkeys(filter(None, names)))
 
 
-def _is_folder(name: str, run: RunResult) -> bool:
+def _is_folder_of(name: str, run: RunResult) -> bool:
+    """Return whether `name` is a path of the run's folder."""
     return "\0" not in name and Path(name).resolve() == run.folder.resolve()
 
 
-def _headings(runs: Sequence[RunResult]) -> set[str]:
+def _part_names(runs: Sequence[RunResult]) -> set[str]:
+    """Return the name of every part that any split of these runs has."""
     return {part for by in get_args(Split) for run in runs for part in split(run, by)}

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from t2v_eval.core import Calibration, Estimate, RunResult, digest
 from t2v_eval.metrics.breakdowns import Breakdowns, breakdowns, ordered
@@ -15,39 +16,46 @@ from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.metrics.sequential import repeated_intervals
 from t2v_eval.metrics.summary import counted
 from t2v_eval.reporting import trust, words
+from t2v_eval.reporting.grid import TableWarning
 
-REWRITING = "prompts"
+REWRITING = "prompts"  # the part of a run's method that says whether its prompts may be rewritten
 NEARLY_ALL = 0.9  # of a run's stories: a few unscored ones are counted beside its score, and need no warning
 
 
 @dataclass(frozen=True)
 class RankedRun:
+    """A run as an entry of a leaderboard."""
+
     run: RunResult
     name: str
     rank: int | None  # None if it could be compared with no other run, or its judge names no winner
-    look: int  # picks its colour and marker, which a model keeps on every board
+    style_index: int  # picks its colour and marker, which a model keeps on every board
     corrected_rank: int | None = None
 
     @cached_property
     def breakdowns(self) -> Breakdowns:
-        found = breakdowns(self.run.videos, self.run.unscored)
-        return {aspect: repeated_intervals(parts, self.run.looks) for aspect, parts in found.items()}
+        """Its scores by aspect, such as tag or emotion, and then by part."""
+        by_aspect = breakdowns(self.run.videos, self.run.unscored)
+        return {aspect: repeated_intervals(parts, self.run.looks) for aspect, parts in by_aspect.items()}
 
     @cached_property
     def chances(self) -> dict[str, float]:
+        """The chance level of each metric that has one."""
         return chances(self.run.videos, self.run.unscored)
 
     def part(self, aspect: str, part: str) -> Estimate | None:
+        """Return its score on one part of an aspect, such as the tag "easy", or None if it has none."""
         return self.breakdowns.get(aspect, {}).get(part)
 
     @property
     def scored(self) -> int:
+        """The number of scored videos."""
         return self.run.counts.get("scored", 0)
 
 
 @dataclass(frozen=True)
 class Leaderboard:
-    """The runs of one suite under one instrument. `differences` index `entries`."""
+    """The runs of one suite under one instrument, best first. `differences` refer to `entries` by index."""
 
     title: str
     entries: list[RankedRun]
@@ -55,232 +63,296 @@ class Leaderboard:
     corrected: list[Difference]  # the same, corrected by labels; empty unless every run has them
     metric: str  # that ranks the entries
 
+    @property
+    def _runs(self) -> list[RunResult]:
+        return [entry.run for entry in self.entries]
+
+    @property
+    def _names(self) -> list[str]:
+        return [entry.name for entry in self.entries]
+
     @cached_property
     def floors(self) -> dict[str, dict[str, float]]:
-        """By floor and metric, on the stories that count in any run."""
-        return floors(video.prompt for one in self.entries for video in counted(one.run.videos, one.run.unscored))
+        """The floors' scores by floor and metric, on the stories that count in any run."""
+        return floors(video.prompt for run in self._runs for video in counted(run.videos, run.unscored))
 
     @property
     def caption(self) -> str:
-        """What its ranking means, where that needs saying."""
+        """A sentence on what the ranking means. Empty where that needs no saying."""
         if self.metric == "completion":
-            return words.what_is_measured(entry.run for entry in self.entries)
+            return words.what_is_measured(self._runs)
         ranked = f"Implied runs rank on {self.metric}: {describe(self.metric).about.lower()}."
         return f"{ranked} {words.FLOORS}" if self.floors else ranked
 
     @property
     def metrics(self) -> list[str]:
-        """Those to list. Chance is not among them, since it stands beside its score."""
-        return in_report_order({name for one in self.entries for name in one.run.metrics} - {"right_emotion_chance"})
+        """The metrics to list, in order. Chance is not among them, since it stands beside its score."""
+        return in_report_order({name for run in self._runs for name in run.metrics} - {"right_emotion_chance"})
 
     def chance(self, metric: str) -> str:
+        """Return a metric's chance level, or its range over the entries. Empty if it has none."""
         return words.chance([entry.chances.get(metric) for entry in self.entries])
 
     @property
     def calibrations(self) -> list[tuple[str, Calibration]]:
-        return trust.calibrations([entry.run for entry in self.entries], [entry.name for entry in self.entries])
+        """Each measurement of the judge's error once, after the names of its runs unless it holds for them all."""
+        return trust.calibrations(self._runs, self._names)
 
     @cached_property
     def warnings(self) -> list[str]:
-        runs = [entry.run for entry in self.entries]
-        found = unshared(runs)
-        return found + trust.warnings(runs, [entry.name for entry in self.entries], self.metric)
+        """What a reader must know before the ranking."""
+        return [*map(str, unshared_stories(self._runs)), *trust.warnings(self._runs, self._names, self.metric)]
 
     @property
     def labelled(self) -> list[RankedRun]:
-        """The entries with labels enough to correct a score or to measure an error, the best by them first."""
-        found = [entry for entry in self.entries if entry.run.corrected]
-        return sorted(found, key=lambda entry: -(getattr(entry.run.corrected.get(self.metric), "value", None) or 0))
+        """The entries that have scores corrected by labels, the best by those first."""
+
+        def corrected_score(entry: RankedRun) -> float:
+            score = entry.run.corrected.get(self.metric)
+            return (score.value or 0) if score else 0
+
+        return sorted((entry for entry in self.entries if entry.run.corrected), key=corrected_score, reverse=True)
 
     def parts(self, aspect: str) -> list[str]:
+        """Return the parts of an aspect on which any entry has a score, in display order."""
         return ordered(aspect, [part for entry in self.entries for part in entry.breakdowns.get(aspect, ())])
 
     @property
     def ties(self) -> list[tuple[str, str]]:
-        tied = [one for one in self.differences if one.is_tie]
-        return [(self.entries[one.first].name, self.entries[one.second].name) for one in tied]
+        """The names of each two models that are tied."""
+        tied = [test for test in self.differences if test.is_tie]
+        return [(self.entries[test.first].name, self.entries[test.second].name) for test in tied]
 
     @property
     def wins(self) -> list[tuple[str, str]]:
-        """Each model that beats some others, with their names."""
+        """The name of each model that beats some others, with the names of those."""
         beaten = defaultdict(list)
         for test in self.differences:
             if test.winner is not None:
-                beaten[test.winner].append(self.entries[test.first + test.second - test.winner].name)
+                loser = test.second if test.winner == test.first else test.first
+                beaten[test.winner].append(self.entries[loser].name)
         return [(self.entries[winner].name, words.series(losers)) for winner, losers in beaten.items()]
 
     def changes(self, test: Difference) -> list[StoryDifference]:
+        """Return the stories on which the two runs of a test differ most."""
         return largest_changes(self.entries[test.first].run, self.entries[test.second].run, self.metric)
 
     @property
     def notes(self) -> list[str]:
         """The videos' format and each caveat once, with the names of its runs unless it holds for them all."""
-        runs = [entry.run for entry in self.entries]
-        held = held_notes(runs, [entry.name for entry in self.entries])
-        return [f"{whose}: {note}" if whose else note for whose, note in held] + changed_stories(runs)
+        return [*map(str, merged_notes(self._runs, self._names)), *changed_stories(self._runs)]
+
+
+class MergedNote(NamedTuple):
+    """A note that one or more runs have."""
+
+    text: str
+    run_names: str  # empty if every run has it
+    names_command: bool  # whether it mentions a command or an option
+
+    def __str__(self) -> str:
+        return f"{self.run_names}: {self.text}" if self.run_names else self.text
 
 
 def boards(runs: Sequence[RunResult]) -> list[Leaderboard]:
-    looks: dict[str, int] = {}
-    return [_board(title, group, looks) for title, group in comparable(runs).items()]
+    """Return a leaderboard for each group of runs that can be compared."""
+    style_indices: dict[str, int] = {}
+    return [_build_board(title, group, style_indices) for title, group in comparable(runs).items()]
 
 
 def comparable(
-    runs: Sequence[RunResult], across: str = "", shown: Callable[[str], str] = str
+    runs: Sequence[RunResult], across: str = "", display_name: Callable[[str], str] = str
 ) -> dict[str, list[RunResult]]:
-    """The runs in groups that were measured alike, by title. Within a group they may differ in the part `across`."""
-    groups, differing = defaultdict(list), mismatches(runs).keys() - {across}
+    """Group the runs that were measured alike, and return the groups by title.
+
+    Within a group, runs may differ in the part of their method that `across` names, such as "suite".
+    """
+    differing = mismatches(runs).keys() - {across}
+    by_method = defaultdict(list)
     for run in runs:
         parts = {part: value for part, value in method(run).items() if part in differing}
         if across == "mode" and run.may_rewrite and REWRITING in differing:  # its told run stays beside its implied one
             parts[REWRITING] = "may be rewritten"
-        groups[digest(parts)].append(run)
-    leaders = [group[0] for group in groups.values()]
-    titles = [_title(group, across, shown) for group in groups.values()]
-    variants = [
-        _variant(run, [other for other, its in zip(leaders, titles, strict=True) if its == title], across)
-        for run, title in zip(leaders, titles, strict=True)
-    ]
-    return dict(zip(numbered(map(str.__add__, titles, variants)), groups.values(), strict=True))
+        by_method[digest(parts)].append(run)
+    groups = list(by_method.values())
+    titles = [_group_title(group, across, display_name) for group in groups]
+    full_titles = []
+    for group, title in zip(groups, titles, strict=True):
+        same_title = [other[0] for other, other_title in zip(groups, titles, strict=True) if other_title == title]
+        full_titles.append(title + _title_suffix(group[0], same_title, across))
+    return dict(zip(numbered(full_titles), groups, strict=True))
 
 
-def held_notes(runs: Sequence[RunResult], names: Sequence[str]) -> list[tuple[str, str]]:
-    """Each note once, after the names of its runs. Those are empty if it holds for them all."""
-    holders = defaultdict(list)
+def merged_notes(runs: Sequence[RunResult], names: Sequence[str], with_formats: bool = True) -> list[MergedNote]:
+    """Return each of the runs' notes once. With `with_formats`, a run's video format comes first among its notes."""
+    names_by_note = defaultdict(list)
     for run, name in zip(runs, names, strict=True):
-        found = [f"Videos of {words.video_format(run.format)}."] if run.format else []
-        for note in dict.fromkeys([*found, *run.notes]):
-            holders[note].append(name)
-    return [(", ".join(who) * (len(who) < len(runs)), note) for note, who in holders.items()]
+        texts = list(run.notes)
+        if with_formats and run.format:
+            texts.insert(0, f"Videos of {words.video_format(run.format)}.")
+        for text in dict.fromkeys(texts):
+            names_by_note[text].append(name)
+    command_notes = {text for run in runs for text in run.command_notes}
+    return [
+        MergedNote(text, words.names_unless_all(run_names, len(runs)), text in command_notes)
+        for text, run_names in names_by_note.items()
+    ]
 
 
-def unshared(runs: Sequence[RunResult], suite: str = "") -> list[str]:
-    """A warning, if the runs hold different stories, or if the scores of some lack many."""
-    runs = [run for run in runs if any(video.scored for video in run.videos)] if runs[1:] else ()
+def unshared_stories(runs: Sequence[RunResult], suite: str = "") -> list[TableWarning]:
+    """Return a warning if the runs hold different stories or some lack scores on many, and otherwise none."""
+    runs = [run for run in runs if any(video.scored for video in run.videos)]
     if len(runs) < 2:
         return []
-    asked = [frozenset(video.prompt.story_key for video in run.videos) for run in runs]
-    held = [{video.prompt.story_key for video in counted(run.videos, run.unscored)} for run in runs]
-    common, every = len(set.intersection(*held)), len(set.union(*held))
-    whole = frozenset().union(*asked)
-    is_by_design = all(own == whole or run.stopping for run, own in zip(runs, asked, strict=True))
-    is_nearly_all = all(len(own) >= NEARLY_ALL * len(wanted) for own, wanted in zip(held, asked, strict=True))
-    if common == every or (is_by_design and is_nearly_all and common):
+    asked_by_run = [{video.prompt.story_key for video in run.videos} for run in runs]
+    counted_by_run = [{video.prompt.story_key for video in counted(run.videos, run.unscored)} for run in runs]
+    shared, total = len(set.intersection(*counted_by_run)), len(set.union(*counted_by_run))
+    all_asked = set.union(*asked_by_run)
+    is_by_design = all(asked == all_asked or run.stopping for run, asked in zip(runs, asked_by_run, strict=True))
+    is_nearly_all = all(
+        len(stories) >= NEARLY_ALL * len(asked) for stories, asked in zip(counted_by_run, asked_by_run, strict=True)
+    )
+    if shared == total or (is_by_design and is_nearly_all and shared):
         return []
-    start = f"These runs' scores{f' on {suite}' if suite else ''} rest on different stories"
-    if not common:
-        return [f"{start}, so they do not compare: none of the {every:,} is in all of them."]
-    return [
-        f"{start}: only {common:,} of the {every:,} are in all of them. Ranks and differences use the stories that "
-        f"each two runs share.{words.ADD_SHARED}"
-    ]
+    where = f" on {suite}" if suite else ""
+    start = f"These runs' scores{where} rest on different stories"
+    if not shared:
+        return [TableWarning(f"{start}, so they do not compare: none of the {total:,} is in all of them.")]
+    text = (
+        f"{start}: only {shared:,} of the {total:,} are in all of them. Ranks and differences use the stories that "
+        "each two runs share."
+    )
+    return [TableWarning(text, hint="Add --shared to keep only those.")]
 
 
 def method(run: RunResult) -> dict[str, object]:
-    """All that must be equal for two scores to be comparable."""
-    found: dict[str, object] = {"suite": suite_of(run), "mode": mode_of(run), "judge": run.judge}
+    """Return how a run was measured, by part: all that must be equal for two scores to be comparable."""
+    parts: dict[str, object] = {"suite": suite_of(run), "mode": mode_of(run), "judge": run.judge}
     if run.may_rewrite and mode_of(run) == "implied":  # a rewriter can draw the inference for the video model
-        found[REWRITING] = "may be rewritten"
-    if tool := run.instrument:
-        found |= {
-            "protocol": tool.protocol,
-            "judge revision": tool.revision,
-            "server": tool.server,
-            "votes": tool.votes,
+        parts[REWRITING] = "may be rewritten"
+    if instrument := run.instrument:
+        parts |= {
+            "protocol": instrument.protocol,
+            "judge revision": instrument.revision,
+            "server": instrument.server,
+            "votes": instrument.votes,
+            "threshold": run.calibration.threshold if run.calibration else None,
         }
-        found["threshold"] = run.calibration and run.calibration.threshold
-        found |= {f"{name} settings": value for name, value in tool.settings.items()}
-    return found
+        parts |= {f"{name} settings": value for name, value in instrument.settings.items()}
+    return parts
 
 
 def mismatches(runs: Sequence[RunResult]) -> dict[str, list[object]]:
-    """The parts of the method in which these runs differ, with each run's value."""
+    """Return the parts of the method in which these runs differ, with each run's value."""
     methods = [method(run) for run in runs]
-    values = {part: [one.get(part) for one in methods] for own in methods for part in own}
-    # A run that lacks an optional check has no scores from it, so it does not differ in how that was asked.
     optional = {f"{name} settings" for run in runs if run.instrument for name in run.instrument.optional}
-    ways = {part: {digest(one) for one in found if one or part not in optional} for part, found in values.items()}
-    return {part: found for part, found in values.items() if len(ways[part]) > 1}
+    differing = {}
+    for part in dict.fromkeys(part for parts in methods for part in parts):
+        values = [parts.get(part) for parts in methods]
+        # A run that lacks an optional check has no scores from it, so it does not differ in how that was asked.
+        distinct = {digest(value) for value in values if value or part not in optional}
+        if len(distinct) > 1:
+            differing[part] = values
+    return differing
 
 
 def changed_stories(runs: Sequence[RunResult]) -> list[str]:
-    """A caveat, if the runs hold stories of one id and suite to different events."""
+    """Return a caveat if a story of one id and suite has different events in different runs, and otherwise none."""
+    if len(runs) < 2:
+        return []
     versions = defaultdict(set)
-    for run in runs if runs[1:] else ():
+    for run in runs:
         for video in run.videos:
             versions[suite_of(run), video.prompt.id].add(video.prompt.story_key)
     count = sum(len(keys) > 1 for keys in versions.values())
-    caveat = "have other events in some runs, which hold different versions of the suite. Their scores do not compare."
-    return [f"{count} of the stories {caveat}"] * bool(count)
+    if not count:
+        return []
+    return [
+        f"{count} of the stories have other events in some runs, which hold different versions of the suite. "
+        "Their scores do not compare."
+    ]
 
 
 def format_differences(runs: Sequence[RunResult]) -> list[str]:
-    """Those of length, size and rate in which the runs' videos differ. Lengths within a tenth count as equal."""
-    found = [run.format for run in runs if run.format]
-    lengths = [one.seconds for one in found]
-    differs = {
-        "length": bool(found) and max(lengths) > 1.1 * min(lengths),
-        "size": len({(one.width, one.height) for one in found}) > 1,
-        "frame rate": len({round(one.fps) for one in found}) > 1,
-    }
-    return [name for name, yes in differs.items() if yes]
+    """Return which of "length", "size" and "frame rate" differ between runs. Lengths within a tenth count as equal."""
+    formats = [run.format for run in runs if run.format]
+    lengths = [format.seconds for format in formats]
+    differing = []
+    if lengths and max(lengths) > 1.1 * min(lengths):
+        differing.append("length")
+    if len({(format.width, format.height) for format in formats}) > 1:
+        differing.append("size")
+    if len({round(format.fps) for format in formats}) > 1:
+        differing.append("frame rate")
+    return differing
 
 
 def names(runs: Sequence[RunResult]) -> list[str]:
-    """Each run's model, with its judge or folder where that is needed to tell it from another."""
-    found = []
+    """Return a unique name for each run: its model, with its judge or folder where that is needed."""
+    run_names = []
     for run in runs:
-        namesakes = [other for other in runs if other.model == run.model]
-        details = [run.judge] if len({other.judge for other in namesakes}) > 1 else []
-        if len({other.folder for other in namesakes if other.judge == run.judge}) > 1:
+        same_model = [other for other in runs if other.model == run.model]
+        details = []
+        if len({other.judge for other in same_model}) > 1:
+            details.append(str(run.judge))
+        if len({other.folder for other in same_model if other.judge == run.judge}) > 1:
             details.append(run.folder.name)
-        found.append(f"{run.model} ({', '.join(map(str, details))})" if details else run.model)
-    return numbered(found)
+        run_names.append(f"{run.model} ({', '.join(details)})" if details else run.model)
+    return numbered(run_names)
 
 
 def numbered(texts: Iterable[str]) -> list[str]:
+    """Make the texts unique by adding " #2", " #3" and so on to repeats."""
     seen: Counter[str] = Counter()
-    found = []
+    unique = []
     for text in texts:
         seen[text] += 1
-        found.append(text if seen[text] == 1 else f"{text} #{seen[text]}")
-    return found
+        unique.append(text if seen[text] == 1 else f"{text} #{seen[text]}")
+    return unique
 
 
 def suite_of(run: RunResult) -> str:
-    """The suite's name, without the mode that a run adds to it."""
-    return run.suite.removesuffix(" (implied)")
+    """Return the name of the run's suite, without the mode that an implied run adds to it."""
+    return run.suite_name or run.suite
 
 
 def mode_of(run: RunResult) -> str:
+    """Return "implied" if any of the run's prompts is implied, and otherwise "told"."""
     return "implied" if any(video.prompt.mode == "implied" for video in run.videos) else "told"
 
 
-def _title(runs: Sequence[RunResult], across: str, shown: Callable[[str], str]) -> str:
-    run, suites = runs[0], dict.fromkeys(shown(suite_of(one)) for one in runs)
-    suite = words.series(suites)
-    suite += f" ({'all ' * (len(suites) > 1)}implied)" * (
-        across != "mode" and mode_of(run) == "implied" and "implied" not in suite
-    )
-    if run.instrument is None:
-        return f"{suite}, not judged yet"
-    return f"{suite}, judged by {shown(run.instrument.judge)} ({run.instrument.protocol})"
+def _group_title(runs: Sequence[RunResult], across: str, display_name: Callable[[str], str]) -> str:
+    """Return the title of a group of comparable runs, which names its suites, mode, judge and protocol."""
+    suites = dict.fromkeys(display_name(suite_of(run)) for run in runs)
+    title = words.series(suites)
+    if across != "mode" and mode_of(runs[0]) == "implied" and "implied" not in title:  # a suite's name may say it
+        title += " (all implied)" if len(suites) > 1 else " (implied)"
+    instrument = runs[0].instrument
+    if instrument is None:
+        return f"{title}, not judged yet"
+    return f"{title}, judged by {display_name(instrument.judge)} ({instrument.protocol})"
 
 
-def _variant(run: RunResult, namesakes: Sequence[RunResult], across: str) -> str:
-    """What sets a group apart from others of the same title."""
-    own = method(run)
-    parts = [part for part in mismatches(namesakes) if own.get(part) and part != across]
-    return "".join(f", own {part}" if isinstance(own[part], dict | list) else f", {part} {own[part]}" for part in parts)
+def _title_suffix(run: RunResult, same_title: Sequence[RunResult], across: str) -> str:
+    """Return the words that tell a run's group from others of the same title, such as ", votes 3"."""
+    parts = method(run)
+    suffix = ""
+    for part in mismatches(same_title):
+        value = parts.get(part)
+        if value and part != across:
+            suffix += f", own {part}" if isinstance(value, dict | list) else f", {part} {value}"
+    return suffix
 
 
-def _board(title: str, runs: list[RunResult], looks: dict[str, int]) -> Leaderboard:
+def _build_board(title: str, runs: list[RunResult], style_indices: dict[str, int]) -> Leaderboard:
+    """Sort and rank comparable runs. A name that `style_indices` lacks is added to it."""
     metric = ranked_metric_of(runs)
     runs = sorted(runs, key=lambda run: (run.score(metric).n > 0, run.score(metric).value or 0), reverse=True)
-    found = differences(runs, metric)
-    corrected = corrected_differences([run for run in runs if run.score(metric).n], metric)  # those come first
-    entries = [
-        RankedRun(run, name, rank(index, found), looks.setdefault(name, len(looks)), rank(index, corrected))
-        for index, (run, name) in enumerate(zip(runs, names(runs), strict=True))
-    ]
-    return Leaderboard(title, entries, found, corrected, metric)
+    tests = differences(runs, metric)
+    # The runs that have a score come first, so these tests' indices hold for `runs` too.
+    corrected_tests = corrected_differences([run for run in runs if run.score(metric).n], metric)
+    entries = []
+    for index, (run, name) in enumerate(zip(runs, names(runs), strict=True)):
+        style_index = style_indices.setdefault(name, len(style_indices))
+        entries.append(RankedRun(run, name, rank(index, tests), style_index, rank(index, corrected_tests)))
+    return Leaderboard(title, entries, tests, corrected_tests, metric)

@@ -19,10 +19,12 @@ from t2v_eval.utils.files import replacing, sha256, write_text
 from t2v_eval.video.writer import convert_for_browser, plays_in_browser
 
 EMBED_BYTES = 48 << 20
-OUR_SCRIPT = re.compile(r"[0-9a-f]{32}\.js")
+EVIDENCE_FILE_NAME = re.compile(r"[0-9a-f]{32}\.js")
 
 
 class Shown(NamedTuple):
+    """How the page shows a video: the address of its file, and a note."""
+
     src: str | None = None
     note: str = ""  # why there is no player, or what is odd about it
 
@@ -31,7 +33,7 @@ UNPLAYABLE = Shown(note="The video could not be converted for the browser.")
 
 
 def playable(source: Path, converted: Path) -> Path | None:
-    """The file itself if browsers play it, else a conversion made once at `converted`. None if it is unreadable."""
+    """Return the file itself if browsers play it, or else its conversion at `converted`. None if it is unreadable."""
     try:
         if plays_in_browser(source):
             return source
@@ -44,22 +46,28 @@ def playable(source: Path, converted: Path) -> Path | None:
 
 
 def copy_playable(source: Path, target: Path) -> bool:
-    """Copy or convert a video for browsers. False if it is unreadable. A link would change along with the source."""
-    found = playable(source, target)
-    if found == source:
+    """Copy or convert a video for browsers, and return False if it is unreadable.
+
+    It makes no link, since that would change along with the source.
+    """
+    playable_file = playable(source, target)
+    if playable_file == source:
         with replacing(target) as draft:
             shutil.copyfile(source, draft)
-    return found is not None
+    return playable_file is not None
 
 
 class Media(ABC):
+    """Stores the videos of one page, and keeps track of those that it cannot show."""
+
     def __init__(self) -> None:
-        self.playing = 0
-        self._gone: dict[Path, bool] = {}  # each with whether a copy plays in its place
+        self.playing = 0  # the number of videos that have a player
+        self._missing: dict[Path, bool] = {}  # each with whether a copy plays in its place
 
     def show(self, video: VideoResult) -> Shown:
+        """Store a video for the page and return its address, or return a note on why it cannot be shown."""
         if video.file is None:
-            return Shown(note="This run holds the votes, but not the video." * bool(video.votes))
+            return Shown(note="This run holds the votes, but not the video." if video.votes else "")
         if video.status == "unreadable":
             return Shown()
         if video.file.exists() and not video.sha256:  # a run's record could name any file
@@ -68,33 +76,42 @@ class Media(ABC):
             shown = self._store(video, video.file)
         else:
             copy = self._earlier_copy(video)
-            self._gone[video.file] = bool(copy)
+            self._missing[video.file] = bool(copy)
             note = f"{video.file.name} is no longer where the run has it."
-            shown = Shown(copy, note + " This is the copy made for an earlier report." * bool(copy))
-        self.playing += bool(shown.src)
+            if copy:
+                note += " This is the copy made for an earlier report."
+            shown = Shown(copy, note)
+        if shown.src:
+            self.playing += 1
         return shown
 
     def warnings(self) -> list[str]:
-        """What the page says about videos that it lacks."""
-        if not self._gone:
-            return []
-        kept = sum(self._gone.values())
-        return [
-            f"{words.plural(len(self._gone), 'video')} cannot be found where the run has "
-            f"{'them' if len(self._gone) > 1 else 'it'}. The scores stand."
-            + f" {kept:,} play from the copies made for an earlier report."
-            * bool(kept)
-        ]
+        """Return what the page says about videos that it lacks."""
+        return [self._missing_warning()] if self._missing else []
+
+    def _missing_warning(self) -> str:
+        """Say how many videos' files are gone, and how many of those play from earlier copies."""
+        count = len(self._missing)
+        warning = (
+            f"{words.plural(count, 'video')} cannot be found where the run has {'them' if count > 1 else 'it'}. "
+            "The scores stand."
+        )
+        if copied := sum(self._missing.values()):
+            warning += f" {copied:,} play from the copies made for an earlier report."
+        return warning
 
     def log_warnings(self) -> None:
-        if self._gone:
-            mend = "Move them back, or run score on their new folder with the same --out."
-            log.warning("%s One was %s. %s", Media.warnings(self)[0], min(self._gone), mend)
+        """Log a warning if the page lacks videos, with what to do about it."""
+        if self._missing:
+            hint = "Move them back, or run score on their new folder with the same --out."
+            log.warning("%s One was %s. %s", self._missing_warning(), min(self._missing), hint)
 
     @abstractmethod
-    def _store(self, video: VideoResult, file: Path) -> Shown: ...
+    def _store(self, video: VideoResult, file: Path) -> Shown:
+        """Put a playable copy of the file where the page can load it."""
 
     def _earlier_copy(self, video: VideoResult) -> str | None:
+        """Return the address of the copy that an earlier report made of a video whose file is gone, if any."""
         return None
 
 
@@ -107,22 +124,23 @@ class Folder(Media):
     def __init__(self, page: Path, earlier_page: Path | None = None) -> None:
         """A video that has gone is looked for among the copies of `earlier_page`, which by default is this page."""
         super().__init__()
-        self.path = _folder_of(page)
+        self.path = _media_folder_of(page)
         self.used: set[str] = set()
-        self._earlier = defaultdict(list)
-        for file in _folder_of(earlier_page or page).glob("*.mp4"):
-            self._earlier[file.name[:16]].append(file)
+        self._earlier_copies = defaultdict(list)
+        for file in _media_folder_of(earlier_page or page).glob("*.mp4"):
+            self._earlier_copies[file.name[:16]].append(file)
 
     def script(self, text: str) -> str:
+        """Write a script into the folder, and return its address."""
         target = self.path / f"{digest(text)}.js"
         if not target.exists():
             write_text(target, text)
         return self._address(target)
 
     def tidy(self) -> None:
-        """Remove the evidence that earlier builds of this page left."""
+        """Remove the evidence scripts that earlier builds of this page left."""
         for file in self.path.glob("*.js"):
-            if OUR_SCRIPT.fullmatch(file.name) and file.name not in self.used:
+            if EVIDENCE_FILE_NAME.fullmatch(file.name) and file.name not in self.used:
                 file.unlink()
 
     def _store(self, video: VideoResult, file: Path) -> Shown:
@@ -133,13 +151,14 @@ class Folder(Media):
 
     def _earlier_copy(self, video: VideoResult) -> str | None:
         name = _copy_name(video)
-        for copy in self._earlier[name[:16]]:
+        for copy in self._earlier_copies[name[:16]]:
             # One of another name may be a hard link to a file that has been overwritten since.
             if copy.name == name or sha256(copy) == video.sha256:
                 return self._store(video, copy).src
         return None
 
     def _address(self, file: Path) -> str:
+        """Return a file's address from the page, and note that the page uses it."""
         self.used.add(file.name)
         return f"{quote(os.fsencode(self.path.name))}/{file.name}"
 
@@ -149,37 +168,42 @@ class Embedded(Media):
 
     def __init__(self) -> None:
         super().__init__()
-        self._room, self._left_out = EMBED_BYTES, 0
+        self._bytes_left, self._left_out = EMBED_BYTES, 0
 
     def warnings(self) -> list[str]:
-        return super().warnings() + [self._full()] * bool(self._left_out)
+        warnings = super().warnings()
+        if self._left_out:
+            warnings.append(self._no_room_warning())
+        return warnings
 
     def log_warnings(self) -> None:
         super().log_warnings()
         if self._left_out:
-            log.warning("%s", self._full())
+            log.warning("%s", self._no_room_warning())
 
     def _store(self, video: VideoResult, file: Path) -> Shown:
+        """Return the video as a data URL, or a note if it cannot be converted or the page is full."""
         with tempfile.TemporaryDirectory() as scratch:
-            source = playable(file, Path(scratch, "video.mp4")) if self._room >= 0 else file
+            source = playable(file, Path(scratch, "video.mp4")) if self._bytes_left >= 0 else file
             if source is None:
                 return UNPLAYABLE
-            self._room -= source.stat().st_size
-            if self._room < 0:
+            self._bytes_left -= source.stat().st_size
+            if self._bytes_left < 0:
                 self._left_out += 1
                 return Shown(note="This page had no room for the video. With -o report.html it holds them all.")
             return Shown(f"data:video/mp4;base64,{base64.b64encode(source.read_bytes()).decode()}")
 
-    def _full(self) -> str:
+    def _no_room_warning(self) -> str:
         return (
             f"One file holds {EMBED_BYTES >> 20} MB of videos, so this page lacks {self._left_out:,} of them. "
             "Give -o report.html or -o report.zip for a page with them all."
         )
 
 
-def _folder_of(page: Path) -> Path:
+def _media_folder_of(page: Path) -> Path:
     return page.with_name(f"{page.stem}_files")
 
 
 def _copy_name(video: VideoResult) -> str:
+    """Return the file name of a video's copy, which is made from its content."""
     return f"{digest(video.sha256)}.mp4"

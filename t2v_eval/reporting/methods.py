@@ -6,12 +6,12 @@ from importlib.metadata import version
 from statistics import median
 from typing import NamedTuple
 
-from t2v_eval.core import EVENTS, EXPRESSIONS, Prompt, RunResult, Stopping, digest
+from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, RunResult, Stopping, VideoFormat, digest
 from t2v_eval.metrics.correction import RATES
 from t2v_eval.metrics.floors import floors
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
-from t2v_eval.reporting.leaderboards import held_notes, method, mode_of, names, suite_of, unshared
+from t2v_eval.reporting.leaderboards import merged_notes, method, mode_of, names, suite_of, unshared_stories
 from t2v_eval.suites.load import list_suites, load_suite
 
 UNSCORED = {
@@ -31,8 +31,8 @@ PPI = "PPI++ (Angelopoulos, Duchi and Zrnic, 2023, arXiv 2311.01453), for the co
 FERPLUS = "FER+ (Barsoum, Zhang, Canton Ferrer and Zhang, 2016), on which the face reader was trained"
 
 
-class _Recorded(NamedTuple):
-    """What the votes say of how they were cast."""
+class _VoteMetadata(NamedTuple):
+    """What the stored votes record: releases of this package, the models that a server named, and frame counts."""
 
     releases: set[str]
     served: set[str]
@@ -40,51 +40,58 @@ class _Recorded(NamedTuple):
 
 
 def paragraphs(runs: Sequence[RunResult]) -> list[str]:
-    """A paragraph for each way of judging, then the sources to cite, then the runs' caveats."""
-    groups = defaultdict(list)
+    """Return a paragraph for each way of judging, then one of the sources to cite, then one of the runs' caveats."""
+    by_judging = defaultdict(list)
     for run in runs:
-        groups[digest({part: own for part, own in method(run).items() if part not in ("suite", "mode")})].append(run)
-    found = [" ".join(filter(None, _sentences(own))) for own in groups.values()]
-    found.append("Sources to cite: " + " ".join(f"[{n}] {one.rstrip('.')}." for n, one in enumerate(_sources(runs), 1)))
-    notes = [(whose, note) for whose, note in held_notes(runs, names(runs)) if not note.startswith("Videos of ")]
-    notes = [(whose, note) for whose, note in notes if note not in {str(run.benchmark) for run in runs}]
-    caveats = [f"{whose}: {note}" if whose else note for whose, note in notes]
-    return [words.one_line(one) for one in found + ["Caveats to weigh: " + " ".join(caveats)] * bool(caveats)]
+        judging = {part: value for part, value in method(run).items() if part not in ("suite", "mode")}
+        by_judging[digest(judging)].append(run)
+    texts = [" ".join(filter(None, _sentences(group))) for group in by_judging.values()]
+    sources = [f"[{number}] {source.rstrip('.')}." for number, source in enumerate(_sources(runs), 1)]
+    texts.append("Sources to cite: " + " ".join(sources))
+    # The paragraphs have already given the videos' formats and the judge's benchmark.
+    benchmarks = {str(run.benchmark) for run in runs if run.benchmark}
+    caveats = [str(note) for note in merged_notes(runs, names(runs), with_formats=False) if note.text not in benchmarks]
+    if caveats:
+        texts.append("Caveats to weigh: " + " ".join(caveats))
+    return [words.one_line(text) for text in texts]
 
 
 def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
-    models = _models(runs)
-    recorded = _recorded(runs)
+    """Yield the sentences of the paragraph on runs that were judged alike. Some may be empty."""
+    models = _runs_by_model(runs)
+    recorded = _vote_metadata(runs)
     releases = sorted(recorded.releases) or [version("t2v-eval")]
-    suites = [_suite([run for run in runs if suite_of(run) == name]) for name in dict.fromkeys(map(suite_of, runs))]
     yield f"We evaluated {words.series(models)} with t2v-eval {words.series(releases)}."
-    yield from suites
-    made = defaultdict(list)
-    for name, own in models.items():
-        made[_generation(own)].append(name)
-    for how, who in made.items():
-        yield f"The videos{f' of {words.series(who)}' * (len(who) < len(models))} {how}."
+    for suite in dict.fromkeys(map(suite_of, runs)):
+        yield _describe_suite([run for run in runs if suite_of(run) == suite])
+    models_by_generation = defaultdict(list)
+    for name, model_runs in models.items():
+        models_by_generation[_describe_generation(model_runs)].append(name)
+    for generation, model_names in models_by_generation.items():
+        of_models = f" of {words.series(model_names)}" if len(model_names) < len(models) else ""
+        yield f"The videos{of_models} {generation}."
     if not runs[0].instrument:
         yield "They have not been judged."
         return
-    yield from _judging(runs, recorded)
-    yield _counts(models)
+    yield from _describe_judging(runs, recorded)
+    yield _describe_video_counts(models)
     yield (
         "Completion is the share of a story's required events that a video shows, averaged over videos. Intervals are "
         "95% Wilson intervals at the sample size that the variance between stories is worth, with a story's seeds and "
         "twins in one cluster."
     )
     yield words.what_is_measured(runs)
-    yield from _inference([run for run in runs if mode_of(run) == "implied"])
+    yield from _describe_implied_ranking([run for run in runs if mode_of(run) == "implied"])
     if len(models) > 1:
         yield "Models were compared on shared stories, by a paired cluster-robust t test with Holm's correction."
-        yield from dict.fromkeys(_stopping(run.stopping, runs) for run in runs if run.stopping)
+        yield from dict.fromkeys(_describe_stopping(run.stopping, runs) for run in runs if run.stopping)
         if runs[0].unfit and not any(run.corrected for run in runs):
             yield trust.no_winner(runs[0].unfit)
-    yield from _error(runs)
+    yield from _describe_judge_error(runs)
 
 
-def _stopping(stopping: Stopping, runs: Sequence[RunResult]) -> str:
+def _describe_stopping(stopping: Stopping, runs: Sequence[RunResult]) -> str:
+    """Describe the rule by which a sweep stopped early."""
     baseline = next((run.model for run in runs if run.folder.name == stopping.baseline), None)
     against = f" with {baseline}" if baseline else ""
     margin = f", or an interval within {100 * stopping.margin:g} points of zero" if stopping.margin else ""
@@ -96,140 +103,190 @@ def _stopping(stopping: Stopping, runs: Sequence[RunResult]) -> str:
     )
 
 
-def _inference(implied: Sequence[RunResult]) -> Iterator[str]:
+def _describe_implied_ranking(implied: Sequence[RunResult]) -> Iterator[str]:
+    """Yield the sentences on what implied runs were ranked by, and on its floors. None if that is completion."""
     metric = ranked_metric_of(implied)
     if metric == "completion":
         return
-    scored = {
+    definitions = {
         "twin_pairs": "twin pairs in which both videos show the events that tell the true belief from the false one",
         "right_inference": "videos that show the set-up and the withheld ending",
     }
-    yield f"Implied runs were ranked on the share of {scored[metric]}."
+    yield f"Implied runs were ranked on the share of {definitions[metric]}."
     levels = floors(video.prompt for run in implied for video in run.videos)
-    said = [f"{words.percent(own[metric])}% if it {floor.lower()}" for floor, own in levels.items()]
-    yield f"A model that draws all that it is told gets {words.series(said)}."
+    floor_scores = [f"{words.percent(scores[metric])}% if it {floor.lower()}" for floor, scores in levels.items()]
+    yield f"A model that draws all that it is told gets {words.series(floor_scores)}."
 
 
-def _models(runs: Sequence[RunResult]) -> dict[str, list[RunResult]]:
-    """The runs of each model. Namesakes with other settings are numbered."""
-    found: dict[str, dict[str, list[RunResult]]] = defaultdict(lambda: defaultdict(list))
+def _runs_by_model(runs: Sequence[RunResult]) -> dict[str, list[RunResult]]:
+    """Return the runs of each model. A model that was run with several settings gets a numbered name for each."""
+    by_model: dict[str, dict[str, list[RunResult]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:
-        found[run.model][digest(run.generator_settings)].append(run)
-    return {
-        model + f" (setting {number})" * (len(ways) > 1): own
-        for model, ways in found.items()
-        for number, own in enumerate(ways.values(), 1)
-    }
+        by_model[run.model][digest(run.generator_settings)].append(run)
+    named = {}
+    for model, by_settings in by_model.items():
+        for number, model_runs in enumerate(by_settings.values(), 1):
+            named[f"{model} (setting {number})" if len(by_settings) > 1 else model] = model_runs
+    return named
 
 
-def _suite(runs: Sequence[RunResult]) -> str:
+def _describe_suite(runs: Sequence[RunResult]) -> str:
+    """Describe the stories that these runs of one suite used: their number, events, fingerprint and modes."""
     name = suite_of(runs[0])
     by_mode: dict[str, dict[object, Prompt]] = defaultdict(dict)
     for run in runs:
         by_mode[mode_of(run)] |= {video.prompt.story_key: video.prompt for video in run.videos}
-    stories = {key: prompt for own in by_mode.values() for key, prompt in own.items()}
-    events = [event for prompt in stories.values() for event in prompt.events]
-    kinds = Counter("absent" if event.absent else event.kind for event in events)
-    titles = {"action": "action", "expression": "facial expression"}
-    held = [words.plural(kinds[kind], title) for kind, title in titles.items() if kinds[kind]]
-    held += [f"{words.plural(kinds['absent'], 'event')} that must not happen"] * bool(kinds["absent"])
-    size = _size(name, set(stories))
-    texts = sorted(
-        ((prompt.id, prompt.event_texts), prompt.text) for own in by_mode.values() for prompt in own.values()
-    )
-    count = words.plural(len(stories), "story", "stories")
-    text = (
-        f"From the suite {name} (fingerprint {digest(texts)[:8]}) we used "
-        f"{f'{len(stories):,} of its {size:,} stories' if len(stories) < size else count}, with {words.series(held)}."
-    )
+    prompts = [prompt for mode_prompts in by_mode.values() for prompt in mode_prompts.values()]
+    stories: dict[object, Prompt] = {prompt.story_key: prompt for prompt in prompts}
+    fingerprint = digest(sorted(((prompt.id, prompt.event_texts), prompt.text) for prompt in prompts))[:8]
+    suite_size = _built_in_suite_size(name, set(stories))
+    if len(stories) < suite_size:
+        used = f"{len(stories):,} of its {suite_size:,} stories"
+    else:
+        used = words.plural(len(stories), "story", "stories")
+    text = f"From the suite {name} (fingerprint {fingerprint}) we used {used}, with {_event_counts(stories.values())}."
     if implied := len(by_mode.get("implied", ())):
-        told = f"; {len(by_mode['told']):,} were also run with every event told" if "told" in by_mode else ""
-        told = told if implied == len(stories) else told.replace(" also", "")
-        text += f" The prompts of {implied:,} left the belief-driven events for the model to infer{told}."
-    for mode in by_mode:
-        if unshared([run for run in runs if mode_of(run) == mode]):
-            return f"{text} Not every model was scored on all of them."
+        text += f" The prompts of {implied:,} left the belief-driven events for the model to infer"
+        if "told" in by_mode:
+            were = "were also" if implied == len(stories) else "were"
+            text += f"; {len(by_mode['told']):,} {were} run with every event told"
+        text += "."
+    if any(unshared_stories([run for run in runs if mode_of(run) == mode]) for mode in by_mode):
+        text += " Not every model was scored on all of them."
     return text
 
 
-def _size(name: str, stories: set[object]) -> int:
-    """The size of the built-in suite that holds these stories. 0 for any other suite."""
-    if not any(one.name == name and not one.terms for one in list_suites()):
+def _event_counts(prompts: Iterable[Prompt]) -> str:
+    """Count the prompts' events by kind, as in "12 actions and 4 facial expressions"."""
+    kinds = Counter("absent" if event.absent else event.kind for prompt in prompts for event in prompt.events)
+    nouns = {"action": "action", "expression": "facial expression"}
+    counts = [words.plural(kinds[kind], noun) for kind, noun in nouns.items() if kinds[kind]]
+    if kinds["absent"]:
+        counts.append(f"{words.plural(kinds['absent'], 'event')} that must not happen")
+    return words.series(counts)
+
+
+def _built_in_suite_size(name: str, stories: set[object]) -> int:
+    """Return the number of stories in the built-in suite of this name, or 0 if there is none that holds these."""
+    if not any(suite.name == name and not suite.terms for suite in list_suites()):
         return 0
     prompts = load_suite(name).prompts
     return len(prompts) if stories <= {prompt.story_key for prompt in prompts} else 0
 
 
-def _generation(runs: Sequence[RunResult]) -> str:
+def _describe_generation(runs: Sequence[RunResult]) -> str:
+    """Say how one model's videos were made and what format they have, in words that follow "The videos"."""
     seeds = sorted({video.seed for run in runs for video in run.videos})
-    if (settings := runs[0].generator_settings) is None:
-        how = "were made outside t2v-eval" + f", up to {len(seeds)} for each story" * (len(seeds) > 1)
+    settings = runs[0].generator_settings
+    if settings is None:
+        text = "were made outside t2v-eval"
+        if len(seeds) > 1:
+            text += f", up to {len(seeds)} for each story"
     else:
-        how = f"were generated with seed{'s' * (len(seeds) > 1)} {words.series(map(str, seeds))}"
-        how += f" ({words.settings(settings)})" * bool(words.settings(settings))
-    if not (formats := [run.format for run in runs if run.format]):
-        return how
-    shortest, longest = min(one.shortest for one in formats), max(one.longest for one in formats)
-    length = f"{shortest:.3g} to {longest:.3g} s" if longest > 1.1 * shortest else f"{formats[0].seconds:.3g} s"
-    length += f" (median {formats[0].seconds:.3g})" * (len(formats) == 1 and longest > 1.1 * shortest)
-    shapes = dict.fromkeys(f"{'mostly ' * one.mixed}{one.width}x{one.height} and {one.fps:g} fps" for one in formats)
-    return f"{how}, and last {length} at {' or '.join(shapes)}"
+        noun = "seeds" if len(seeds) > 1 else "seed"
+        text = f"were generated with {noun} {words.series(map(str, seeds))}{_in_brackets(words.settings(settings))}"
+    formats = [run.format for run in runs if run.format]
+    return f"{text}, and last {_length_and_size(formats)}" if formats else text
 
 
-def _judging(runs: Sequence[RunResult], recorded: _Recorded) -> Iterator[str]:
-    tool, served, frames = runs[0].instrument, sorted(recorded.served), recorded.frames
-    assert tool
-    if tool.protocol == "labels":
+def _length_and_size(formats: Sequence[VideoFormat]) -> str:
+    """Describe video formats, as in "5 s at 1280x720 and 24 fps"."""
+    shortest, longest = min(format.shortest for format in formats), max(format.longest for format in formats)
+    if longest > 1.1 * shortest:
+        length = f"{shortest:.3g} to {longest:.3g} s"
+        if len(formats) == 1:
+            length += f" (median {formats[0].seconds:.3g})"
+    else:
+        length = f"{formats[0].seconds:.3g} s"
+    sizes = []
+    for format in formats:
+        mostly = "mostly " if format.mixed else ""
+        sizes.append(f"{mostly}{format.width}x{format.height} and {format.fps:g} fps")
+    return f"{length} at {' or '.join(dict.fromkeys(sizes))}"
+
+
+def _in_brackets(text: str) -> str:
+    """Return a space and the text in brackets, or nothing for an empty text."""
+    return f" ({text})" if text else ""
+
+
+def _describe_judging(runs: Sequence[RunResult], recorded: _VoteMetadata) -> Iterator[str]:
+    """Yield the sentences on the judge, its votes, its threshold, the reading of faces, and optional checks."""
+    first_run = runs[0]
+    instrument = first_run.instrument
+    assert instrument
+    if instrument.protocol == "labels":
         yield "The scores rest on labels alone: an event counted as shown if most of its labellers said so."
         return
-    about = [f"revision {tool.revision}"] * bool(tool.revision) + [f"served as {words.series(served)}"] * bool(served)
-    saw = f", seeing a median of {median(frames):g} frames of a video" if frames else ""
-    protocol = f"the protocol {tool.protocol}"
-    if tool.protocol.endswith("@imported"):
-        protocol = "StoryEval's protocol, as recorded in imported result files"
-    own = tool.settings.get(EVENTS)
-    own = {key: value for key, value in own.items() if key != "written"} if isinstance(own, dict) else {}
-    protocol += f" ({words.settings(own)})" * bool(words.settings(own))
-    yield f"The judge was {tool.judge}{f' ({words.series(about)})' * bool(about)}, under {protocol}{saw}."
-    if tool.votes > 1:
-        yield f"It cast {tool.votes} votes on a video, and an event {VOTES[runs[0].vote]}."
-        if runs[0].vote != "mean" and any(event.absent for video in runs[0].videos for event in video.prompt.events):
+    yield _judge_sentence(instrument, recorded)
+    if instrument.votes > 1:
+        yield f"It cast {instrument.votes} votes on a video, and an event {VOTES[first_run.vote]}."
+        has_absent_events = any(event.absent for video in first_run.videos for event in video.prompt.events)
+        if first_run.vote != "mean" and has_absent_events:
             yield "An event that must not happen counted as avoided by the same rule."
     else:
         yield "It cast one vote on each video."
-    if (fitted := runs[0].calibration) and fitted.threshold is not None:
-        yield f"A vote said yes to an action above a probability of {fitted.threshold:.3g}, fitted to labels."
-    if _has_faces(runs):
-        reader = _trained_reader(runs)
-        who = f"a network trained on FER+ ({reader}), with the judge as a fallback" if reader else "the judge"
-        yield f"Facial expressions were read as one of seven emotions by {who}."
+    calibration = first_run.calibration
+    if calibration and calibration.threshold is not None:
+        yield f"A vote said yes to an action above a probability of {calibration.threshold:.3g}, fitted to labels."
+    if any(map(_has_faces, runs)):
+        network = _trained_reader(first_run)
+        reader = f"a network trained on FER+ ({network}), with the judge as a fallback" if network else "the judge"
+        yield f"Facial expressions were read as one of seven emotions by {reader}."
     if checks := sorted({name for run in runs if run.instrument for name in run.instrument.optional}):
-        yield f"We also ran the {words.series(checks)} check{'s' * (len(checks) > 1)}."
+        yield f"We also ran the {words.series(checks)} {'checks' if len(checks) > 1 else 'check'}."
 
 
-def _counts(models: dict[str, list[RunResult]]) -> str:
-    runs = [run for own in models.values() for run in own]
+def _judge_sentence(instrument: Instrument, recorded: _VoteMetadata) -> str:
+    """Name the judge and its version, its protocol and settings, and how many frames it saw."""
+    versions = []
+    if instrument.revision:
+        versions.append(f"revision {instrument.revision}")
+    if recorded.served:
+        versions.append(f"served as {words.series(sorted(recorded.served))}")
+    if instrument.protocol.endswith("@imported"):
+        protocol = "StoryEval's protocol, as recorded in imported result files"
+    else:
+        protocol = f"the protocol {instrument.protocol}"
+    settings = instrument.settings.get(EVENTS)
+    if isinstance(settings, dict):
+        protocol += _in_brackets(words.settings({key: value for key, value in settings.items() if key != "written"}))
+    frames = f", seeing a median of {median(recorded.frames):g} frames of a video" if recorded.frames else ""
+    return f"The judge was {instrument.judge}{_in_brackets(words.series(versions))}, under {protocol}{frames}."
+
+
+def _describe_video_counts(models: dict[str, list[RunResult]]) -> str:
+    """Say how many videos were scored, and why the others were not."""
+    runs = [run for model_runs in models.values() for run in model_runs]
     scored, asked = sum(run.counts.get("scored", 0) for run in runs), sum(len(run.videos) for run in runs)
     if scored == asked:
         return f"All {asked:,} videos were scored." if asked > 1 else "The video was scored."
     gaps = []
-    for status, said in UNSCORED.items():
-        each = {
-            name: sum(video.status == status for run in own for video in run.videos) for name, own in models.items()
+    for status, description in UNSCORED.items():
+        counts = {
+            name: sum(video.status == status for run in model_runs for video in run.videos)
+            for name, model_runs in models.items()
         }
-        whose = ", ".join(f"{name} {count:,}" for name, count in each.items() if count)
-        gaps += [f"{sum(each.values()):,} {said}" + f" ({whose})" * (len(models) > 1)] * bool(whose)
-    fate = "were left out" if runs[0].unscored == "skip" else "counted as 0"
-    return f"Of {asked:,} videos, {scored:,} were scored. The others {fate}: {words.series(gaps)}."
+        if total := sum(counts.values()):
+            gap = f"{total:,} {description}"
+            if len(models) > 1:
+                gap += _in_brackets(", ".join(f"{name} {count:,}" for name, count in counts.items() if count))
+            gaps.append(gap)
+    treatment = "were left out" if runs[0].unscored == "skip" else "counted as 0"
+    return f"Of {asked:,} videos, {scored:,} were scored. The others {treatment}: {words.series(gaps)}."
 
 
-def _error(runs: Sequence[RunResult]) -> Iterator[str]:
-    titles = names(runs)
-    measured = [words.judge_error(*one) for one in trust.calibrations(runs, titles)]
+def _describe_judge_error(runs: Sequence[RunResult]) -> Iterator[str]:
+    """Yield the sentences on the judge's measured error, and on the correction by labels."""
+    run_names = names(runs)
+    measured = [
+        words.judge_error(measured_runs, calibration)
+        for measured_runs, calibration in trust.calibrations(runs, run_names)
+    ]
     if runs[0].benchmark:
         yield str(runs[0].benchmark)
     yield from measured
-    if labelled := [(name, run) for name, run in zip(titles, runs, strict=True) if run.corrected]:
+    if labelled := [(name, run) for name, run in zip(run_names, runs, strict=True) if run.corrected]:
         count = sum(bool(video.labels) for _, run in labelled for video in run.videos)
         yield (
             f"Corrected scores use labels on {words.plural(count, 'video')}, taken as a random sample, with "
@@ -242,31 +299,55 @@ def _error(runs: Sequence[RunResult]) -> Iterator[str]:
         ]
         if rates:
             yield f"Against those labels, the judge's false-yes and false-no rates in per cent were {'; '.join(rates)}."
-        yield from trust.warnings(runs, titles, ranked_metric_of(runs)) if len({run.suite for run in runs}) == 1 else ()
+        if len({run.suite for run in runs}) == 1:
+            yield from trust.warnings(runs, run_names, ranked_metric_of(runs))
     elif not measured and runs[0].judge != "people":
         yield "The judge's error was not measured on these videos, and the intervals do not allow for it."
 
 
 def _sources(runs: Sequence[RunResult]) -> Iterable[str]:
-    found = [run.terms for run in runs if run.terms and not run.terms.startswith("The terms of")]
-    found += [STORYEVAL] * (not any(terms.startswith("StoryEval") for terms in found))
-    found += [PPI] * any(run.corrected for run in runs)
-    return dict.fromkeys(found + [FERPLUS] * any(_has_faces([run]) and _trained_reader([run]) != "" for run in runs))
+    """Return the works to cite, each once: the suites' sources, and the methods that were used."""
+    sources = _suite_credits(runs)
+    if any(run.corrected for run in runs):
+        sources.append(PPI)
+    if any(_has_faces(run) and _trained_reader(run) for run in runs):
+        sources.append(FERPLUS)
+    return dict.fromkeys(sources)
 
 
-def _recorded(runs: Sequence[RunResult]) -> _Recorded:
-    found = _Recorded(set(), set(), [])
-    for vote in (vote for run in runs for video in run.videos for vote in video.votes if vote.status == "scored"):
-        found.releases.update(filter(None, [vote.environment.get("t2v-eval")]))
-        found.served.update(vote.environment.get("served_as", ()))
-        found.frames.extend([len(vote.frames)] * bool(vote.frames))
-    return found
+def _suite_credits(runs: Sequence[RunResult]) -> list[str]:
+    """Return the credits of the runs' benchmarks, and StoryEval's for its metric unless it is one of them.
+
+    A run stores its credit only as text, so the opening words tell a user's own file, which has nothing to cite, and
+    StoryEval from the rest. They are those of `sources/catalog.py`.
+    """
+    suite_credits = [run.terms for run in runs if run.terms and not run.terms.startswith("The terms of")]
+    if not any(credit.startswith("StoryEval") for credit in suite_credits):
+        suite_credits.append(STORYEVAL)
+    return suite_credits
 
 
-def _has_faces(runs: Sequence[RunResult]) -> bool:
-    return any(one.face for run in runs for video in run.videos for one in video.events)
+def _vote_metadata(runs: Sequence[RunResult]) -> _VoteMetadata:
+    """Collect what the runs' successful votes record of how they were cast."""
+    recorded = _VoteMetadata(releases=set(), served=set(), frames=[])
+    videos = [video for run in runs for video in run.videos]
+    for video in videos:
+        for vote in video.votes:
+            if vote.status != "scored":
+                continue
+            if release := vote.environment.get("t2v-eval"):
+                recorded.releases.add(release)
+            recorded.served.update(vote.environment.get("served_as", ()))
+            if vote.frames:
+                recorded.frames.append(len(vote.frames))
+    return recorded
 
 
-def _trained_reader(runs: Sequence[RunResult]) -> str:
-    tool = runs[0].instrument
-    return str(tool.settings.get(EXPRESSIONS, {}).get("reader", "")) if tool else ""
+def _has_faces(run: RunResult) -> bool:
+    """Return whether a face was read for any of the run's events."""
+    return any(event.face for video in run.videos for event in video.events)
+
+
+def _trained_reader(run: RunResult) -> str:
+    """Return the name of the network that read the run's faces, or an empty string if none did."""
+    return str(run.instrument.settings.get(EXPRESSIONS, {}).get("reader", "")) if run.instrument else ""

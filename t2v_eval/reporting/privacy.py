@@ -17,17 +17,17 @@ _FOLDERS = re.compile(rf"(?<![^\s'\"(\[=:,])(?:file://)?{_ROOT}{_NAME}[\\/](?:{_
 
 
 def without_paths(text: str) -> str:
-    """The text with each absolute path cut down to its last name."""
+    """Return the text with each absolute path cut down to its last name."""
     if "/" not in text and "\\" not in text:
         return text
     return _FOLDERS.sub("", text)
 
 
 def shareable(run: RunResult) -> RunResult:
-    """The result as a report shows it. It keeps the paths of the run and its videos, by which they are read."""
+    """Return the result without paths in its texts. It keeps those of the run and its videos, to read them by."""
     instrument = run.instrument
     if instrument:
-        changes = {"judge": without_paths(instrument.judge), "settings": _setting(instrument.settings)}
+        changes = {"judge": without_paths(instrument.judge), "settings": _setting_without_paths(instrument.settings)}
         instrument = instrument.model_copy(update=changes | {"note": without_paths(instrument.note)})
     videos = []
     for video in run.videos:
@@ -39,12 +39,13 @@ def shareable(run: RunResult) -> RunResult:
         instrument=instrument,
         videos=tuple(videos),
         notes=tuple(map(without_paths, run.notes)),
-        generator_settings=_setting(run.generator_settings),
+        command_notes=tuple(map(without_paths, run.command_notes)),
+        generator_settings=_setting_without_paths(run.generator_settings),
     )
 
 
 def run_name(run: RunResult) -> str:
-    """The run's path as the user gave it, or only its last name if that does not lie below the current folder."""
+    """Return the run's path as the user gave it, or only its last name if it is not below the current folder."""
     given = run.given_folder
     if given is None or given.is_absolute() or ".." in given.parts:
         return Path(os.path.normpath(run.folder)).name
@@ -52,28 +53,34 @@ def run_name(run: RunResult) -> str:
 
 
 def video_names(run: RunResult) -> Callable[[Path], str]:
-    """Gives a video's path from the same place as `run_name`, or only its name if it does not lie below that."""
+    """Return a function that gives a video's path as reports show it.
+
+    The path starts from the same place as `run_name`. A video that is not below that place gets only its name.
+    """
     name = run_name(run)
-    starts = {f"{run.folder}{os.sep}": "" if name == "." else f"{name}/"}
+    replacements = {f"{run.folder}{os.sep}": "" if name == "." else f"{name}/"}
     if Path(name) == run.given_folder and Path.cwd() not in Path.home().parents:
-        starts[f"{Path.cwd()}{os.sep}"] = ""
+        replacements[f"{Path.cwd()}{os.sep}"] = ""
 
     def name_of(file: Path) -> str:
         text = str(file)
-        for start, shown in starts.items():
-            if text.startswith(start) and ".." not in text[len(start) :].split(os.sep):  # noqa: PTH206
-                return shown + text[len(start) :]
+        for prefix, replacement in replacements.items():
+            if text.startswith(prefix) and ".." not in text[len(prefix) :].split(os.sep):  # noqa: PTH206
+                return replacement + text[len(prefix) :]
         return file.name
 
     return name_of
 
 
-def _setting(value: Any) -> Any:
-    """A path becomes its last name and a hash, since settings that differ only in a folder still differ."""
+def _setting_without_paths(value: Any) -> Any:
+    """Return a setting with each path in it replaced by its last name and a hash.
+
+    The hash keeps settings apart that differ only in a folder.
+    """
     if isinstance(value, dict):
-        return {_setting(key): _setting(one) for key, one in value.items()}
+        return {_setting_without_paths(key): _setting_without_paths(inner) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_setting(one) for one in value]
+        return [_setting_without_paths(element) for element in value]
     if not isinstance(value, str):
         return value
     if path := _WHOLE_PATH.fullmatch(value):

@@ -11,7 +11,7 @@ PAGES = files(__package__) / "pages"
 
 
 def fill(page: str, scripts: Sequence[str], **values: object) -> str:
-    """The template `page`.html with `page`.css and the named scripts. Every value is escaped."""
+    """Render the template `page`.html, with `page`.css and the named scripts in it. Every value is escaped."""
     script = "\n".join((PAGES / f"{name}.js").read_text(encoding="utf-8") for name in ("dom", *scripts))
     style = "\n".join((PAGES / f"{name}.css").read_text(encoding="utf-8") for name in ("base", page))
     fingerprint = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

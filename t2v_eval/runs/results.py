@@ -1,14 +1,12 @@
 """Reads a run for a report: votes counted, thresholds applied, and a status for every video."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import get_args
 
-from t2v_eval.checks.motion import BLANK, STILL
 from t2v_eval.core import (
     EVENTS,
     Instrument,
@@ -23,93 +21,94 @@ from t2v_eval.core import (
     VoteRule,
 )
 from t2v_eval.errors import InputError
-from t2v_eval.generators.base import CHAIN
 from t2v_eval.metrics.correction import as_labelled, corrected_metrics, error_rates
-from t2v_eval.metrics.ranking import ranked_metric
-from t2v_eval.metrics.sequence import without_times
 from t2v_eval.metrics.sequential import repeated_intervals
-from t2v_eval.metrics.summary import is_timed, summarise
-from t2v_eval.metrics.votes import EVEN, count_votes, settled, successful
+from t2v_eval.metrics.summary import summarise
+from t2v_eval.metrics.votes import count_votes, settled
 from t2v_eval.runs.calibration import Audited, audited, benchmark_of
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.imported_labels import all_labels, people_labels
-from t2v_eval.runs.label_results import answers_by_video, provenance, random_sample, with_labels
+from t2v_eval.runs.label_results import answers_by_video, random_sample, with_labels
+from t2v_eval.runs.notes import NOT_DRAWN_AT_RANDOM, STOPPED_EARLY, RunNote, VideoTally, label_notes, run_notes
 from t2v_eval.runs.purchases import other_costs, unreceipted
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, common_format, items_of
 from t2v_eval.runs.stopping import read_stopping
 from t2v_eval.runs.store import read_record
 from t2v_eval.runs.verdicts import NOT_JUDGED, StoredVotes, VerdictStore, VideoChecks
 from t2v_eval.runs.video_files import has_changed_shot, may_use
-from t2v_eval.staging.lint_twins import keyword_fault
-from t2v_eval.staging.timing import SLACK, seconds_needed
 
 PEOPLE = "people"
 VOTES_KEPT = 500  # the votes of this many videos are held in memory
 
 
 class _PaidReply(Record):
+    """The part of a stored reply that says what it cost."""
+
     usage: Usage = Usage()
 
 
 def results_of(
     run: Run, vote: VoteRule = "unanimous", unscored: Unscored = "skip", panel: bool = False
 ) -> list[RunResult]:
-    """A result per instrument. With `panel`, one in which they all vote together."""
+    """Return a result for each of the run's instruments or, with `panel`, one in which they all vote together."""
     instruments = run.instruments.all()
-    panels = [_without_repeats(run, instruments)] if panel or not instruments else [[one] for one in instruments]
-    return [result_of(run, judges, vote, unscored) for judges in panels]
+    if panel or not instruments:
+        return [result_of(run, _distinct_voters(run, instruments), vote, unscored)]
+    return [result_of(run, [instrument], vote, unscored) for instrument in instruments]
 
 
 def result_of(
     run: Run, judges: Sequence[Instrument], vote: VoteRule = "unanimous", unscored: Unscored = "skip"
 ) -> RunResult:
+    """Return the run's scores and notes, with the votes of all `judges` counted together."""
     reader = _VideoResultReader(run, judges, vote)
-    videos = tuple(map(reader.video, run.each_item()))
-    names = {one.judge for one in judges}  # a judge that stands in for people does not correct itself
-    labels = [label for label in all_labels(run) if not (label.source == "judge" and label.labeller in names)]
+    videos = tuple(map(reader.read, run.each_item()))
+    judge_names = {instrument.judge for instrument in judges}
+    # A judge that stands in for people does not correct itself.
+    labels = [label for label in all_labels(run) if not (label.source == "judge" and label.labeller in judge_names)]
     sample = random_sample(run.path, labels, [video for video in videos if video.events] if labels else ())
     videos = with_labels(videos, sample.answers)
     stopping = read_stopping(run.path)
     looks = stopping.looks if stopping else ()
     corrected = repeated_intervals(corrected_metrics(videos, unscored), looks)
-    counts = Counter(video.status for video in videos)
-    instrument = _as_one(judges)
-    if (
-        instrument and (cast := reader.cast) and not reader.stopped_early
-    ):  # a few videos with further votes do not make another method
-        instrument = instrument.model_copy(update={"votes": cast.most_common(1)[0][0]})
-    notes = [
-        *_notes(run, judges, videos, reader),
-        *(provenance(videos, sample) if corrected else ()),
-        sample.why_not_all,
-    ]
-    if stopping:
-        notes.append(
-            "Videos were made in rounds, until the comparisons were settled, so a score may rest on a random part of "
-            "the stories. Intervals and p values allow for that. A difference that led to a stop tends to look too "
-            "large."
-        )
     benchmark = benchmark_of(run, judges[0]) if len(judges) == 1 else None
+
+    instrument = _combined_instrument(judges)
+    if instrument and reader.tally.by_vote_count and not reader.stopped_early:
+        # A few videos with further votes do not make another method.
+        usual_votes = reader.tally.by_vote_count.most_common(1)[0][0]
+        instrument = instrument.model_copy(update={"votes": usual_votes})
+
+    notes = list(run_notes(run, judges, videos, reader.tally, reader.audit))
+    if corrected:
+        notes += label_notes(videos, sample)
+    notes.append(RunNote(sample.why_not_all, names_command=True))
+    if stopping:
+        notes.append(RunNote(STOPPED_EARLY))
     if benchmark:
-        notes.append(str(benchmark))
+        notes.append(RunNote(str(benchmark)))
+    notes = [note for note in notes if note.text]
+
     return RunResult(
         folder=run.path,
         model=run.manifest.model,
         suite=run.manifest.suite,
+        suite_name=run.manifest.suite_name,
         terms=run.manifest.terms,
         format=common_format(reader.formats),
         instrument=instrument,
         vote=vote,
         unscored=unscored,
         videos=videos,
-        counts={status: counts[status] for status in get_args(Status)},
+        counts=_count_statuses(videos),
         metrics=repeated_intervals(summarise(videos, unscored), looks),
         stopping=stopping,
         unused_labels=sample.why_not_all,
         calibration=reader.audit.calibration,
-        generation_cost=(reader.cost + other_costs(run, reader.records)).cost,
-        judging=Usage.total(map(_spent, {run.instruments.replies(one.judge, one.server) for one in judges})),
-        notes=tuple(dict.fromkeys(filter(None, notes))),
+        generation_cost=(reader.cost + other_costs(run, reader.record_count)).cost,
+        judging=_judging_usage(run, judges),
+        notes=tuple(dict.fromkeys(note.text for note in notes)),
+        command_notes=tuple(note.text for note in notes if note.names_command),
         corrected=corrected,
         errors=error_rates(videos),
         given_folder=run.given_path,
@@ -122,7 +121,7 @@ def result_of(
 
 
 def _why_unfit(run: Run, judges: Sequence[Instrument]) -> str:
-    """Why these judges' scores must name no winner. Empty if they may."""
+    """Return why these judges' scores must name no winner, or an empty string if they may name one."""
     if any(instrument.is_small for instrument in judges):
         return "is small"
     for instrument in judges:
@@ -133,25 +132,24 @@ def _why_unfit(run: Run, judges: Sequence[Instrument]) -> str:
 
 
 def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
-    """The run as people's labels alone have it."""
-    plain = result_of(run, [], "majority")
+    """Return the run's result as scored by people's labels alone, without any judge."""
+    unjudged = result_of(run, [], "majority")
     labels = people_labels(run.path)
-    answers = answers_by_video(labels, plain.videos)
-    labelled = with_labels(plain.videos, answers)
+    answers = answers_by_video(labels, unjudged.videos)
+    labelled = with_labels(unjudged.videos, answers)
     videos = tuple(as_labelled(video) if video.file or video.labels else video for video in labelled)
     if unscored == "zero" and any(video.file and not video.scored for video in videos):
         raise InputError(f"--unscored zero would count the unlabelled videos of {run.path} as 0. Leave it out.")
-    counts = Counter(video.status for video in videos)
-    notes = plain.notes
-    if random_sample(run.path, labels, [video for video in plain.videos if video.file]).why_not_all:
-        notes += ("Some labelled videos were not drawn at random, so these scores may not hold for the rest.",)
+    notes = unjudged.notes
+    if random_sample(run.path, labels, [video for video in unjudged.videos if video.file]).why_not_all:
+        notes += (NOT_DRAWN_AT_RANDOM,)
     return replace(
-        plain,
+        unjudged,
         instrument=Instrument(judge=PEOPLE, protocol="labels"),
         unscored=unscored,
         videos=videos,
-        counts={status: counts[status] for status in get_args(Status)},
-        metrics=repeated_intervals(summarise(videos, unscored), plain.looks),
+        counts=_count_statuses(videos),
+        metrics=repeated_intervals(summarise(videos, unscored), unjudged.looks),
         notes=notes,
         corrected={},
         errors={},
@@ -159,114 +157,155 @@ def people_result(run: Run, unscored: Unscored = "skip") -> RunResult:
 
 
 class _VideoResultReader:
+    """Reads a run's videos one at a time, and adds up their costs, formats and the counts for the run's notes."""
+
     def __init__(self, run: Run, judges: Sequence[Instrument], rule: VoteRule) -> None:
         self._run, self._rule = run, rule
         self._stores = [VerdictStore(run, instrument) for instrument in judges]
         self._brief_stores = [VerdictStore(run, instrument, brief=True) for instrument in judges]
-        self._stops = [instrument.votes if run.instruments.stops_early(instrument) else 0 for instrument in judges]
+        # For each judge, the votes that were asked for if it may have stopped early, and otherwise 0.
+        self._early_stop_votes = [judge.votes if run.instruments.stops_early(judge) else 0 for judge in judges]
+        self._shared_statuses: dict[tuple[tuple[str, Status], ...], dict[str, Status]] = {}
+        self._read_votes = partial(_read_votes, self._stores, run.manifest)
         self.audit = audited(run, judges[0]) if len(judges) == 1 else Audited(None, ())
-        self.threshold = self.audit.threshold
-        self.stopped_early: set[tuple[str, int]] = set()
-        self.cast = Counter[int]()  # scored videos by their number of votes, unless those stopped early
-        self.short = 0  # scored videos of which some vote failed
-        self.lacking = Counter[tuple[str, Status]]()  # scored videos by each check that has no result
+        self._threshold = self.audit.threshold
+        self.tally = VideoTally()
+        self.stopped_early = False  # on any video
         self.may_rewrite = False
-        self.rewritten = self.chained = 0  # videos whose prompt is known to be reworded, and those of several clips
-        self.still = self.blank = 0  # videos in which the rule on motion decided
-        self.records, self.cost, self.formats = 0, Usage(), Counter[tuple[int, int, float, float]]()
-        self._checks: dict[tuple[tuple[str, Status], ...], dict[str, Status]] = {}
-        self._reread = partial(_votes_of, self._stores, run.manifest)
+        self.record_count = 0
+        self.cost = Usage()
+        self.formats = Counter[tuple[int, int, float, float]]()  # by width, height, frame rate and length
 
-    def video(self, item: Item) -> VideoResult:
+    def read(self, item: Item) -> VideoResult:
+        """Return the status of an item's video, and its events with the votes counted."""
         prompt, seed, record = item.prompt, item.seed, self._run.videos.get(item.key)
         if record is None:
             return VideoResult(prompt, seed, "missing", "not generated yet" if self._run.made_here else "no video")
-        self.records += 1
-        self.may_rewrite = self.may_rewrite or any(clip.may_be_rewritten for clip in record.clips)
-        self.rewritten += any(clip.rewritten and clip.may_be_rewritten for clip in record.clips)
-        self.chained += len(record.clips) > 1
+        self._add_to_totals(record)
+        if record.status != "ready":
+            return VideoResult(prompt, seed, record.status, record.reason)
+        file, stamp = self._run.locate(record), self._run.stamp_of(record)
+        if stamp and has_changed_shot(record):
+            return VideoResult(prompt, seed, "missing", "one of its shots has changed: score their folder again", file)
+        if stamp and record.sha256:
+            current_hash = self._run.hash_of(record, stamp)
+            if current_hash != record.sha256:
+                what = "the run" if may_use(self._run, record, current_hash) else "its folder"
+                return VideoResult(prompt, seed, "missing", f"the file has changed: score {what} again", file)
+        return self._read_verdicts(item, record, file, file_exists=bool(stamp))
+
+    def _add_to_totals(self, record: VideoRecord) -> None:
+        self.record_count += 1
+        self.tally.add_record(record)
+        if any(clip.may_be_rewritten for clip in record.clips):
+            self.may_rewrite = True
         for cost in unreceipted(record):
             self.cost += Usage(cost=cost)
         if info := record.info:
             self.formats[info.width, info.height, round(info.fps, 2), info.duration] += 1
-        if record.status != "ready":
-            return VideoResult(prompt, seed, record.status, record.reason)
-        file, now = self._run.locate(record), self._run.stamp_of(record)
-        if now and has_changed_shot(record):
-            return VideoResult(prompt, seed, "missing", "one of its shots has changed: score their folder again", file)
-        if now and record.sha256 and (content := self._run.hash_of(record, now)) != record.sha256:
-            what = "the run" if may_use(self._run, record, content) else "its folder"
-            return VideoResult(prompt, seed, "missing", f"the file has changed: score {what} again", file)
-        keeps = self.records <= VOTES_KEPT
-        seats = [store.read(item, record.sha256) for store in (self._stores if keeps else self._brief_stores)]
-        status, reason = seats[0].status if len(seats) == 1 else _panel_status(seats)
-        if status == "missing" and file and not now:
+
+    def _read_verdicts(self, item: Item, record: VideoRecord, file: Path | None, file_exists: bool) -> VideoResult:
+        """Return the result of a video that is ready and unchanged, from each judge's stored votes."""
+        prompt, seed = item.prompt, item.seed
+        keeps_votes = self.record_count <= VOTES_KEPT
+        stores = self._stores if keeps_votes else self._brief_stores
+        judge_results = [store.read(item, record.sha256) for store in stores]
+        status, reason = _panel_status(judge_results)
+        if status == "missing" and file and not file_exists:
             reason = "the file is gone"
-        elif status == "missing" and now and not record.sha256 and not may_use(self._run, record, ""):
+        elif status == "missing" and file_exists and not record.sha256 and not may_use(self._run, record, ""):
             reason = "not judged yet: score its folder again"
-        for seat, asked in zip(seats, self._stops, strict=True) if any(self._stops) else ():
-            if len(seat.verdicts) < asked and settled(prompt, seat.verdicts, self.threshold):
-                self._note_early_stop(item)
-        votes = seats[0].verdicts if len(seats) == 1 else tuple(one for seat in seats for one in seat.verdicts)
-        reasons = [one.reason for vote in votes for one in vote.findings]
-        self.still += STILL.reason in reasons
-        self.blank += BLANK.reason in reasons
-        waits = status == "missing" and len(seats) > 1
-        events = () if waits else count_votes(prompt, votes, self._rule, self.threshold)
-        outcomes = [(name, seat.outcome(name).status) for seat in seats for name in seat.results]
-        if (checks := self._checks.get(tuple(outcomes))) is None:
-            checks = self._checks[tuple(outcomes)] = dict(outcomes + [one for one in outcomes if one[1] == "scored"])
+        stopped_early = self._check_early_stop(prompt, judge_results)
+        votes = tuple(verdict for judge_result in judge_results for verdict in judge_result.verdicts)
+        panel_is_waiting = status == "missing" and len(judge_results) > 1
+        events = () if panel_is_waiting else count_votes(prompt, votes, self._rule, self._threshold)
+        checks = self._check_statuses(judge_results)
+        self.tally.add_votes(votes)
         if status == "scored":
-            self.short += len(votes) > 1 and len(successful(votes)) < len(votes)
-            if (prompt.id, seed) not in self.stopped_early:
-                self.cast[len(votes)] += 1
-            if len(checks) > 1:
-                self.lacking.update(pair for pair in checks.items() if pair[1] != "scored")
-        kept = votes if keeps else StoredVotes(votes, self._reread, prompt, seed, record.sha256)
+            self.tally.add_scored(votes, checks, stopped_early)
+        kept_votes = votes if keeps_votes else StoredVotes(votes, self._read_votes, prompt, seed, record.sha256)
         return VideoResult(
-            prompt, seed, status, reason, file, record.sha256, events, kept, checks, seconds=self._seconds(record)
+            prompt, seed, status, reason, file, record.sha256, events, kept_votes, checks, seconds=self._seconds(record)
         )
 
-    def _seconds(self, record: VideoRecord) -> float | None:
-        generator = self._run.manifest.generator
-        if generator and generator.kind != "model":  # a drawing takes the time that it needs
-            return None
-        return record.info.duration if record.info else None
-
-    def _note_early_stop(self, item: Item) -> None:
+    def _check_early_stop(self, prompt: Prompt, judge_results: Sequence[VideoChecks]) -> bool:
+        """Return whether a judge stopped voting early on a video. Raise if the vote rule needs the other votes."""
+        stopped_early = any(
+            len(judge_result.verdicts) < asked and settled(prompt, judge_result.verdicts, self._threshold)
+            for judge_result, asked in zip(judge_results, self._early_stop_votes, strict=True)
+        )
+        if not stopped_early:
+            return False
         if self._rule != "unanimous":
             raise InputError(
                 f"--vote {self._rule} is unavailable for {self._run.path}: voting stopped early where the unanimous "
                 "result was settled. Run score again without --early-stop to cast the rest."
             )
-        self.stopped_early.add((item.prompt.id, item.seed))
+        self.stopped_early = True
+        return True
+
+    def _check_statuses(self, judge_results: Sequence[VideoChecks]) -> dict[str, Status]:
+        """Return each check's status: "scored" if any judge scored it. Videos share equal dicts, to save memory."""
+        outcomes = tuple(
+            (name, judge_result.outcome(name).status) for judge_result in judge_results for name in judge_result.results
+        )
+        if outcomes not in self._shared_statuses:
+            scored: dict[str, Status] = {name: status for name, status in outcomes if status == "scored"}
+            self._shared_statuses[outcomes] = dict(outcomes) | scored
+        return self._shared_statuses[outcomes]
+
+    def _seconds(self, record: VideoRecord) -> float | None:
+        """Return the video's length, or None if it is unknown or the generator is not a model."""
+        generator = self._run.manifest.generator
+        if generator and generator.kind != "model":  # a drawing takes the time that it needs
+            return None
+        return record.info.duration if record.info else None
 
 
-def _panel_status(seats: Sequence[VideoChecks]) -> tuple[Status, str]:
-    """A panel waits for each of its judges. After that, one success is enough."""
-    ranks, unjudged = {"missing": 0, "scored": 1, "judge_refused": 3}, (NOT_JUDGED.status, NOT_JUDGED.reason)
-    return min((seat.status for seat in seats), key=lambda one: ranks.get(one[0], 2), default=unjudged)
+def _panel_status(judge_results: Sequence[VideoChecks]) -> tuple[Status, str]:
+    """Return a video's status and reason over all judges.
+
+    It is missing until each judge has a result. After that, one success is enough.
+    """
+    if not judge_results:
+        return NOT_JUDGED.status, NOT_JUDGED.reason
+    precedence = {"missing": 0, "scored": 1, "judge_refused": 3}  # any other status is 2
+    statuses = [judge_result.status for judge_result in judge_results]
+    return min(statuses, key=lambda status_and_reason: precedence.get(status_and_reason[0], 2))
 
 
-def _votes_of(
+def _count_statuses(videos: Sequence[VideoResult]) -> dict[Status, int]:
+    counts = Counter(video.status for video in videos)
+    return {status: counts[status] for status in get_args(Status)}
+
+
+def _read_votes(
     stores: Sequence[VerdictStore], manifest: Manifest, prompt: Prompt, seed: int, sha256: str | None
 ) -> tuple[Verdict, ...]:
-    (item,) = (one for one in items_of(prompt, manifest) if one.seed == seed)
+    """Read a video's complete votes from the run's folder."""
+    (item,) = (item for item in items_of(prompt, manifest) if item.seed == seed)
     return tuple(verdict for store in stores for verdict in store.read(item, sha256).verdicts)
 
 
-def _without_repeats(run: Run, instruments: Sequence[Instrument]) -> list[Instrument]:
-    """Of instruments that share their verdicts on events, keep the one that has scored most, so none votes twice."""
-    seats: dict[str, list[Instrument]] = {}
+def _distinct_voters(run: Run, instruments: Sequence[Instrument]) -> list[Instrument]:
+    """Return the instruments of a panel, so that no stored vote counts twice.
+
+    Of instruments that share their verdicts on events, the one that has scored most videos is kept.
+    """
+    by_events_key: dict[str, list[Instrument]] = {}
     for instrument in instruments:
-        seats.setdefault(check_key(instrument, EVENTS), []).append(instrument)
-    return [
-        max(alike, key=lambda one: result_of(run, [one]).counts["scored"]) if alike[1:] else alike[0]
-        for alike in seats.values()
-    ]
+        by_events_key.setdefault(check_key(instrument, EVENTS), []).append(instrument)
+    voters = []
+    for sharing in by_events_key.values():
+        if len(sharing) == 1:
+            voters.append(sharing[0])
+        else:
+            voters.append(max(sharing, key=lambda instrument: result_of(run, [instrument]).counts["scored"]))
+    return voters
 
 
-def _as_one(judges: Sequence[Instrument]) -> Instrument | None:
+def _combined_instrument(judges: Sequence[Instrument]) -> Instrument | None:
+    """Return one instrument that describes all the judges, or None if there are none."""
     if len(judges) < 2:
         return judges[0] if judges else None
     return Instrument(
@@ -277,79 +316,12 @@ def _as_one(judges: Sequence[Instrument]) -> Instrument | None:
     )
 
 
-def _spent(replies: Path) -> Usage:
-    """All that a judge has cost in this run, under any protocol, unusable replies included."""
-    return Usage.total(reply.usage for file in replies.rglob("[!.]*.json") if (reply := read_record(file, _PaidReply)))
+def _judging_usage(run: Run, judges: Sequence[Instrument]) -> Usage:
+    """Return all that the judges have cost in this run, under any protocol, unusable replies included."""
+    folders = {run.instruments.replies(instrument.judge, instrument.server) for instrument in judges}
+    return Usage.total(map(_usage_of_replies, folders))
 
 
-def _length_notes(manifest: Manifest, videos: Sequence[VideoResult]) -> Iterator[str]:
-    if manifest.too_long:
-        yield f"{manifest.too_long} of the suite's stories are left out, as too long for {manifest.seconds:g} s."
-    lengths, needs = [], []
-    for video in videos:
-        if video.seconds and video.seconds + SLACK * max(len(video.prompt.shots), 1) < seconds_needed(video.prompt):
-            lengths.append(video.seconds)
-            needs.append(seconds_needed(video.prompt))
-    if lengths:
-        yield (
-            f"{len(lengths)} of the videos are shorter than their stories need (a median of {median(lengths):.3g} s "
-            f"against {median(needs):.3g} s), so their scores partly measure the lack of time."
-        )
-
-
-def _notes(
-    run: Run, judges: Sequence[Instrument], videos: Sequence[VideoResult], reader: _VideoResultReader
-) -> Iterator[str]:
-    yield run.part
-    yield run.manifest.generator.note if run.manifest.generator else ""
-    yield from _length_notes(run.manifest, videos)
-    if pictured := sum(bool(prompt.image) for prompt in run.prompts):
-        yield f"{pictured} of the stories start from a given picture."
-    if reader.chained and run.manifest.generator and run.manifest.generator.settings.get(CHAIN):
-        yield "Each shot starts from the last frame of the one before."
-    if reader.rewritten:
-        yield f"The prompts of {reader.rewritten} videos were rewritten before the model saw them. The run records how."
-    for reader_name, count in Counter(prompt.read_by for prompt in run.prompts if prompt.prose).items():
-        yield f"{count} of the stories list no events. Theirs were found by {reader_name or 'rules, which are rough'}."
-    if ranked_metric(run.prompts) == "right_inference" and any(prompt.twin for prompt in run.prompts):
-        yield "No pair of twins is whole here, so a model that always shows one stock ending could get every inference."
-    if fault := keyword_fault(run.prompts):
-        yield f"A model could get these twins right without any belief: {fault}."
-    for instrument in judges:
-        yield instrument.note
-        yield from run.instruments.doubts(instrument)
-    scored = [video for video in videos if video.scored]
-    if short := reader.short:
-        yield f"{short} of the scored videos rest on fewer votes than asked for: others failed or were refused."
-    if len(cast := reader.cast) > 1:
-        spread = ", ".join(f"{count} with {votes}" for votes, count in sorted(cast.items()))
-        yield f"The videos have different numbers of votes ({spread}). To even them: score with --votes {max(cast)}."
-    if partly := sum(bool(video.events) for video in videos if not video.scored):
-        yield (
-            f"{partly} of the unscored videos have verdicts on some events. Those count in scores of single events, "
-            "such as actions shown, and not in scores of whole videos."
-        )
-    for (name, status), count in sorted(reader.lacking.items()):
-        yield f"The {name} check has no result for {count} of the scored videos ({status})."
-    if (untimed := [count for video in scored if (count := len(without_times(video.events)))]) and is_timed(scored):
-        yield (
-            f"The judge gave no usable time for {sum(untimed)} shown events in {len(untimed)} videos. They are left "
-            "out of the score for order, as is a video with fewer than two timed events left."
-        )
-    if reader.blank:
-        yield (
-            f"{reader.blank} of the videos are blank for most of their length, so none of their events counts as "
-            "shown. Look for a fault in how they were made or saved."
-        )
-    if reader.still:
-        yield (
-            f"Nothing moves in {reader.still} of the videos, so their actions count as not shown, whatever the judge "
-            "would say. If a prompt asks for a still scene, word its events as states."
-        )
-    if outdated := reader.audit.outdated:
-        yield (
-            f"The audit by {' and '.join(outdated)} is left out, with any threshold from it: the labels, videos or "
-            "votes that it was measured on have changed. Run audit again."
-        )
-    if reader.threshold != EVEN:
-        yield f"Actions count as done above p = {reader.threshold:.3g}, a threshold fitted by audit."
+def _usage_of_replies(folder: Path) -> Usage:
+    replies = (read_record(file, _PaidReply) for file in folder.rglob("[!.]*.json"))
+    return Usage.total(reply.usage for reply in replies if reply)

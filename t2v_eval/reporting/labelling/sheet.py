@@ -15,19 +15,22 @@ COLUMNS = ("video", "event number", "question", "choices", "answer", "labeller")
 
 
 def check_sheet(path: Path) -> None:
+    """Raise `InputError` unless the path is that of a CSV file that does not exist yet."""
     if path.suffix.lower() != ".csv":
         raise InputError(f"The sheet is a CSV file. Call it {path.with_suffix('.csv')}.")
     if path.exists():
         raise InputError(f"{path} exists, and may hold someone's answers. Give another name.")
 
 
-def write_sheet(takes: Sequence[VideoFile], path: Path, labeller: str) -> None:
+def write_sheet(videos: Sequence[VideoFile], path: Path, labeller: str) -> None:
+    """Write a row for each question, and copy the videos beside the sheet. An unplayable one is answered "unsure"."""
     folder = path.with_name(f"{path.stem}_videos")
     rows = []
-    for name, take in {blind_name(take.prompt, take.seed, take.sha256): take for take in takes}.items():
+    by_blind_name = {blind_name(video.prompt, video.seed, video.sha256): video for video in videos}
+    for name, video in by_blind_name.items():
         file = folder / f"{name}.mp4"
-        plays = copy_playable(take.file, file)
-        for number, question in enumerate(questions_on(take.prompt.events), 1):
+        plays = copy_playable(video.file, file)
+        for number, question in enumerate(questions_on(video.prompt.events), 1):
             choices = ", ".join(question.keys.values())
             cells = f"{folder.name}/{file.name}", number, question.text, choices, "" if plays else "unsure", labeller
             rows.append(dict(zip(COLUMNS, cells, strict=True)))

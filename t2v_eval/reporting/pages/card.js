@@ -46,7 +46,7 @@ function card(take, events, { told, belief, metric, seeds }) {
       if (canvas) stills.push({ canvas, time, box });
       return h("span.still", {}, canvas, text);
     },
-    nearestFrame: (time) => time === null ? null : frames.reduce((best, one) => (Math.abs(one - time) < Math.abs(best - time) ? one : best), frames[0] ?? time),
+    nearestFrame: (time) => time === null ? null : frames.reduce((best, frame) => (Math.abs(frame - time) < Math.abs(best - time) ? frame : best), frames[0] ?? time),
     sampleFrames: spread(frames, SAMPLE_FRAMES),
     overview: () => overview.splice(0), // once a card, since it is the same for each event
   };
@@ -82,7 +82,7 @@ function card(take, events, { told, belief, metric, seeds }) {
       votes,
     ),
   );
-  element.style.setProperty("--length", Math.max(0.1, ...take.events.map((one) => one.end ?? one.start), ...frames));
+  element.style.setProperty("--length", Math.max(0.1, ...take.events.map((event) => event.end ?? event.start), ...frames));
   if (video) {
     video.onloadedmetadata = () => element.style.setProperty("--length", video.duration);
     video.ontimeupdate = () => element.style.setProperty("--now", `${(100 * video.currentTime) / video.duration}%`);
@@ -148,6 +148,6 @@ function voteBlock(events, vote, number, ballots) {
     findings.length > 0 && h("ol", {}, findings),
     answers.length > 0 && h("ul", {}, answers),
     Object.entries(vote.scores).map(([title, score]) => h("p", {}, `${title} ${score.toFixed(2)}`)),
-    exchanges.length > 0 && h("details", { open: !vote.findings.some((one) => one.reason) && exchanges.length <= 2 }, h("summary", {}, "What was sent and received"), exchanges),
+    exchanges.length > 0 && h("details", { open: !vote.findings.some((finding) => finding.reason) && exchanges.length <= 2 }, h("summary", {}, "What was sent and received"), exchanges),
   );
 }

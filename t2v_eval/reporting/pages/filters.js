@@ -17,7 +17,7 @@ const plain = (values) => values.map((value) => [String(value), String(value).re
 /** Each control's label, its options as [value, text], and how many it needs to be of use. */
 function controls() {
   const events = stories.flatMap((story) => story.events);
-  const occurring = videos.reduce((bits, video) => video.outcomes.reduce((all, own) => all | own, bits), 0);
+  const occurring = videos.reduce((bits, video) => video.outcomes.reduce((all, eventBits) => all | eventBits, bits), 0);
   const wanted = new Set(events.map((event) => event.emotion));
   const unscored = videos.filter((video) => video.status !== "scored");
   const reasons = new Map();

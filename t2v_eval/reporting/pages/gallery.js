@@ -21,14 +21,14 @@ async function evidenceFor(group) {
   return (await chunks.get(number))?.[group.number % index.perChunk];
 }
 
-function inPages(found) {
+function inPages(matchingGroups) {
   const pages = [[]];
-  let held = 0;
-  for (const group of found) {
-    held += group.matches.length;
-    if (pages.at(-1).length === PAGE.groups || (held > PAGE.videos && pages.at(-1).length)) {
+  let videosOnPage = 0;
+  for (const group of matchingGroups) {
+    videosOnPage += group.matches.length;
+    if (pages.at(-1).length === PAGE.groups || (videosOnPage > PAGE.videos && pages.at(-1).length)) {
       pages.push([]);
-      held = group.matches.length;
+      videosOnPage = group.matches.length;
     }
     pages.at(-1).push(group);
   }
@@ -41,8 +41,8 @@ async function showView() {
   showControls(view);
   if (address === shownAddress) return;
   shownAddress = address;
-  const found = sorted(select(view), view);
-  const pages = inPages(found);
+  const matchingGroups = sorted(select(view), view);
+  const pages = inPages(matchingGroups);
   const page = Math.min(Math.max(parseInt(view.page) || 1, 1), pages.length);
   const evidence = await Promise.all(pages[page - 1].map(evidenceFor));
   if (address !== shownAddress) return;
@@ -51,7 +51,7 @@ async function showView() {
   releaseSources();
   const options = { metric: view.metric, seeds: hasSeeds };
   byId("stories").replaceChildren(...pages[page - 1].map((group, n) => groupBlock(group, evidence[n], options)));
-  byId("found").textContent = summary(found, view);
+  byId("found").textContent = summary(matchingGroups, view);
   byId("pager").hidden = pages.length < 2;
   byId("position").textContent = `Page ${page} of ${pages.length}`;
   for (const [name, to] of [["previous", page - 1], ["next", page + 1]]) {

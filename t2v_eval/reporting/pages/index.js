@@ -23,8 +23,8 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCa
 
 /** A video's part in a metric, as the sum and the count of its single scores. Null if it has none. */
 function scoreOf(video, metric) {
-  const found = video.scores[METRICS.get(metric)?.place] ?? null;
-  return found === null ? null : { total: found[0] ?? found, count: found[1] ?? 1 };
+  const stored = video.scores[METRICS.get(metric)?.place] ?? null;
+  return stored === null ? null : { total: stored[0] ?? stored, count: stored[1] ?? 1 };
 }
 
 const isAboutEvents = (view) => BITS.has(view.outcome) || EVENT_FILTERS.some((name) => view[name]);
@@ -34,7 +34,7 @@ function storyTest(view) {
   const words = (story) => (story.words ??= folded([story.id, story.text, story.source, ...story.tags].join(" ")));
   const isCounted = (story, key) => story.videos.some((video) => video.run === RUNS.get(key) && scoreOf(video, "completion"));
   return (story, group) =>
-    (!view.story || group.stories.some((one) => one.id === view.story)) &&
+    (!view.story || group.stories.some((story) => story.id === view.story)) &&
     (!view.source || story.source === view.source) &&
     (!view.tag || story.tags.includes(view.tag)) &&
     (!view.belief || (view.belief === "any" ? story.belief : story.belief === view.belief)) &&
@@ -120,22 +120,22 @@ const ORDERS = new Map([
   ["gap", (group, metric) => -Math.max(...group.sides.map((side) => gap(side, metric)))],
 ]);
 
-function sorted(found, view) {
+function sorted(matchingGroups, view) {
   const order = ORDERS.get(view.order);
-  if (!order) return found;
-  for (const group of found) {
+  if (!order) return matchingGroups;
+  for (const group of matchingGroups) {
     const place = order(group, view.metric || "completion");
     group.place = Number.isNaN(place) ? 2 : place; // unscored ones come last
   }
-  return found.sort((a, b) => a.place - b.place);
+  return matchingGroups.sort((a, b) => a.place - b.place);
 }
 
 const counted = (count, noun, nouns = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : nouns}`;
 
 /** What a view holds, beginning with the count that the number which leads to it stands for. */
-function summary(found, view) {
-  const matches = found.flatMap((group) => group.matches);
-  const shown = sum(found.map((group) => group.sides.filter((side) => side.length).length));
+function summary(matchingGroups, view) {
+  const matches = matchingGroups.flatMap((group) => group.matches);
+  const shown = sum(matchingGroups.map((group) => group.sides.filter((side) => side.length).length));
   const rest = `${counted(matches.length, "video")}, ${shown.toLocaleString("en")} of ${counted(stories.length, "story", "stories")}`;
   if (isAboutEvents(view)) return `${counted(sum(matches.map(({ hits }) => hits.length)), "event")} in ${rest}`;
   const unit = METRICS.get(view.metric)?.unit ?? "videos";

@@ -24,7 +24,7 @@ let queue = Promise.resolve();
 
 const players = () => [...byId("videos").querySelectorAll("video")];
 const play = (video) => video.play().catch(() => {}); // rejected when the next video replaces it
-const isOpen = (one) => !one.done && !one.left_out;
+const isOpen = (listed) => !listed.done && !listed.left_out;
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -48,11 +48,11 @@ async function call(path, options) {
 
 /** Steps run in the order of the keys. After one fails, those behind it are dropped. */
 function enqueue(step) {
-  const own = (queue = queue.then(step));
-  own.then(
+  const queued = (queue = queue.then(step));
+  queued.then(
     () => warn(""),
     (error) => {
-      if (queue !== own) return;
+      if (queue !== queued) return;
       queue = Promise.resolve();
       warn(`Not saved: that did not go through. Check that t2v-eval label is running, and try again. (${error.message})`);
       if (!task) return;
@@ -96,7 +96,7 @@ function neighbour(from, step) {
 async function show(number, ask) {
   const shown = await call(`tasks/${tasks[number].key}`);
   [task, place, ready] = [Object.assign(shown, { loaded: false }), number, false];
-  current = ask === "last" && tasks[number].done ? task.asks.length - 1 : Number.isInteger(ask) ? ask : Math.max(0, task.asks.findIndex((one) => !one.answer));
+  current = ask === "last" && tasks[number].done ? task.asks.length - 1 : Number.isInteger(ask) ? ask : Math.max(0, task.asks.findIndex((question) => !question.answer));
   byId("guide").textContent = GUIDES[task.videos.length - 1];
   byId("story").replaceChildren(...task.story.map((text) => h("li", {}, text)));
   loadVideos(shown, 1);
@@ -142,10 +142,10 @@ async function leaveOut() {
 }
 
 function draw() {
-  const kept = tasks.filter((one) => !one.left_out);
-  const done = kept.filter((one) => one.done).length;
+  const kept = tasks.filter((listed) => !listed.left_out);
+  const done = kept.filter((listed) => listed.done).length;
   const progress = done && done === kept.length ? `All ${done} labelled. You can close this page.` : `${done} of ${kept.length} labelled`;
-  const leftOut = tasks.flatMap((one, number) => (one.left_out ? number + 1 : []));
+  const leftOut = tasks.flatMap((listed, number) => (listed.left_out ? number + 1 : []));
   byId("place").textContent = `${task.videos.length > 1 ? "Pair" : "Video"} ${place + 1}`;
   byId("count").textContent = progress + (leftOut.length ? ` (${leftOut.length} left out as unplayable or changed: number ${leftOut.join(", ")}. The terminal names the files.)` : "");
   Object.assign(byId("progress"), { max: kept.length, value: done });
@@ -169,7 +169,7 @@ function draw() {
 async function save(ask, answer) {
   await call("answers", { method: "POST", body: JSON.stringify({ labeller, task: tasks[place].key, ask, answer }) });
   task.asks[ask].answer = answer;
-  tasks[place].done = task.asks.every((one) => one.answer);
+  tasks[place].done = task.asks.every((question) => question.answer);
 }
 
 /** The mark moves down at once, so that keys typed ahead land on the following questions and never beyond them. */

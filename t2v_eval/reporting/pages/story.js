@@ -4,9 +4,9 @@ const MOST_MARKED_WORDS = 1500;
 
 /** The text, with the words marked that are not in its longest common subsequence with the other. */
 function markedAgainst(text, other) {
-  const [own, theirs] = [text, other].map((one) => one.match(/\s*\S+\s*/g) ?? []);
-  if (Math.max(own.length, theirs.length) > MOST_MARKED_WORDS) return text;
-  const [a, b] = [own, theirs].map((words) => words.map((word) => word.toLowerCase().replace(/[\p{P}\s]/gu, "")));
+  const [ownWords, otherWords] = [text, other].map((prompt) => prompt.match(/\s*\S+\s*/g) ?? []);
+  if (Math.max(ownWords.length, otherWords.length) > MOST_MARKED_WORDS) return text;
+  const [a, b] = [ownWords, otherWords].map((words) => words.map((word) => word.toLowerCase().replace(/[\p{P}\s]/gu, "")));
   const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));
   for (let i = a.length - 1; i >= 0; i--) {
     for (let j = b.length - 1; j >= 0; j--) {
@@ -16,11 +16,11 @@ function markedAgainst(text, other) {
   const parts = [];
   for (let i = 0, j = 0; i < a.length; ) {
     if (a[i] === b[j]) {
-      parts.push(own[i++]);
+      parts.push(ownWords[i++]);
       j++;
     } else if (j < b.length && common[i][j + 1] > common[i + 1][j]) j++;
-    else if (parts.at(-1) instanceof Element) parts.at(-1).append(own[i++]);
-    else parts.push(h("mark", {}, own[i++]));
+    else if (parts.at(-1) instanceof Element) parts.at(-1).append(ownWords[i++]);
+    else parts.push(h("mark", {}, ownWords[i++]));
   }
   return parts;
 }
@@ -43,26 +43,26 @@ function storyHead(story, text, twinText, twinIsShown) {
   );
 }
 
-/** `found` is the evidence for each of the group's stories, unless the report's folder is gone. */
-function groupBlock({ stories: told, sides }, found, options) {
+/** `evidence` has an item for each of the group's stories, unless the report's folder is gone. */
+function groupBlock({ stories: told, sides }, evidence, options) {
   const shown = sides.flatMap((side, n) => (side.length ? n : []));
-  const promptOf = (n, video) => found?.[n].videos[video?.place]?.prompt ?? told[n].text;
+  const promptOf = (n, video) => evidence?.[n].videos[video?.place]?.prompt ?? told[n].text;
   const texts = told.map((story, n) => {
     const { run } = sides[shown[0]][0].video; // told and implied prompts differ, so both twins are taken from one run
     return promptOf(n, story.videos.find((video) => video.run === run) ?? sides[n][0]?.video);
   });
   const heads = shown.map((n) => storyHead(told[n], texts[n], texts[1 - n], shown.length > 1));
-  if (!found) return h("div.group", {}, heads, h("div.absent", {}, "The evidence is in the report's folder. Keep it beside this page."));
+  if (!evidence) return h("div.group", {}, heads, h("div.absent", {}, "The evidence is in the report's folder. Keep it beside this page."));
   const cardOf = (n, { video, hits }) => {
-    const take = { ...video, ...found[n].videos[video.place], hits, prompt: promptOf(n, video) };
-    return card(take, found[n].events, { ...options, told: texts[n], belief: shown.length > 1 && told[n].belief });
+    const take = { ...video, ...evidence[n].videos[video.place], hits, prompt: promptOf(n, video) };
+    return card(take, evidence[n].events, { ...options, told: texts[n], belief: shown.length > 1 && told[n].belief });
   };
   const inOrder = (matches) => matches.toSorted((a, b) => a.video.seed - b.video.seed || a.video.run - b.video.run);
   if (shown.length === 1) return h("div.group", {}, heads, h("div.cards", {}, inOrder(sides[shown[0]]).map((match) => cardOf(shown[0], match))));
   const rowOf = ({ video }) => `${video.seed} ${video.run}`;
   const cards = distinct(inOrder(sides.flat()).map(rowOf)).map((row) =>
     sides.map((side, n) => {
-      const match = side.find((one) => rowOf(one) === row);
+      const match = side.find((candidate) => rowOf(candidate) === row);
       return match ? cardOf(n, match) : h("div.blank");
     }),
   );
