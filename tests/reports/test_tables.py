@@ -265,3 +265,12 @@ def test_methods_give_counts_measured_error_and_sources(social_study, tmp_path, 
         "PPI++ (Angelopoulos",
     ):
         assert expected in text
+
+
+def test_a_note_on_a_commands_options_stays_out_of_the_caption_whatever_its_words(sweep):
+    (run,) = t2v_eval.report(sweep / "strong").runs
+    run = replace(run, notes=("Ask again.", "It is `odd`."), command_notes=("Ask again.",))
+    lines = t2v_eval.Report([run]).render("latex").splitlines()
+    (caption,) = (line for line in lines if line.startswith("\\caption"))
+    assert "% Ask again." in lines
+    assert "Ask again" not in caption and "odd" in caption
