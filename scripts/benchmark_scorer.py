@@ -21,16 +21,19 @@ import torch
 import t2v_eval
 
 
-def video(seed: int, frames: int, height: int, width: int) -> torch.Tensor:
+def random_video(seed: int, frames: int, height: int, width: int) -> torch.Tensor:
+    """Return a float tensor of smooth random colours, of shape (frames, 3, height, width)."""
     coarse = torch.rand(frames, 3, 6, 8, generator=torch.Generator().manual_seed(seed))
     return torch.nn.functional.interpolate(coarse, (height, width), mode="bilinear")
 
 
-def story(number: int) -> list[str]:
+def numbered_story(number: int) -> list[str]:
     return [f"A woman opens box {number}", f"The woman dances to song {number}"]
 
 
 class Stopwatch:
+    """Patches these (object, method name) pairs, and adds up the CPU time of their calls in `seconds`."""
+
     def __init__(self, *methods: tuple[Any, str]) -> None:
         self.seconds = 0.0
         for owner, name in methods:
@@ -47,31 +50,36 @@ class Stopwatch:
         return timed
 
 
-def cost(judge: str, calls: int) -> None:
-    """On clips of Wan's size: 81 frames of 832x480."""
+def measure_cost(judge: str, calls: int) -> None:
+    """Print the CPU time of a call against the network's forward passes alone, and of a batch against single calls.
+
+    The clips are of Wan's size: 81 frames of 832x480.
+    """
     scorer = t2v_eval.Scorer(judge)
-    scorer(video(0, 2, 480, 832), story(0))  # the proof, and the first pass
-    inner: Any = scorer._scorer.judge
-    network = inner.model.network
+    scorer(random_video(0, 2, 480, 832), numbered_story(0))  # the proof, and the first pass
+    local_judge: Any = scorer._scorer.judge
+    network = local_judge.model.network
     passes = Stopwatch((network, "forward"), (network.base_model, "get_image_features"))
-    whole = 0.0
+    call_seconds = 0.0
     for number in range(1, calls + 1):
-        frames, started = video(number, 81, 480, 832), time.process_time()
-        scorer(frames, story(number), fps=16)
-        whole += time.process_time() - started
-    print(f"A call takes {whole / calls:.2f} s: {whole / passes.seconds:.3f} times the network's forward passes alone.")
-    group, started = [video(-number, 81, 480, 832) for number in range(1, calls + 1)], time.process_time()
-    scorer.batch(group, [story(-1)] * calls, fps=16)
-    print(f"A batch of {calls} with one story takes {(time.process_time() - started) / whole:.2f} of that time.")
+        frames, started = random_video(number, 81, 480, 832), time.process_time()
+        scorer(frames, numbered_story(number), fps=16)
+        call_seconds += time.process_time() - started
+    ratio = call_seconds / passes.seconds
+    print(f"A call takes {call_seconds / calls:.2f} s: {ratio:.3f} times the network's forward passes alone.")
+    group, started = [random_video(-number, 81, 480, 832) for number in range(1, calls + 1)], time.process_time()
+    scorer.batch(group, [numbered_story(-1)] * calls, fps=16)
+    print(f"A batch of {calls} with one story takes {(time.process_time() - started) / call_seconds:.2f} of that time.")
 
 
-def memory(judge: str, calls: int, frames: int) -> None:
+def measure_memory(judge: str, calls: int, frames: int) -> None:
+    """Call a scorer many times, and print the process's memory, threads and open files after each tenth."""
     scorer, process = t2v_eval.Scorer(judge), psutil.Process()
     for number in range(1, calls + 1):
-        scorer(video(number, frames, 144, 256), story(number))
+        scorer(random_video(number, frames, 144, 256), numbered_story(number))
         if number % max(1, calls // 10) == 0:
-            held = f"{process.memory_info().rss / 2**20:.1f} MiB, {process.num_threads()} threads"
-            print(f"After {number:5} calls: {held}, {process.num_fds()} open files", flush=True)
+            resources = f"{process.memory_info().rss / 2**20:.1f} MiB, {process.num_threads()} threads"
+            print(f"After {number:5} calls: {resources}, {process.num_fds()} open files", flush=True)
 
 
 def main() -> None:
@@ -80,13 +88,13 @@ def main() -> None:
     parser.add_argument("--judge")
     parser.add_argument("--calls", type=int)
     parser.add_argument("--frames", type=int, default=17)
-    given = parser.parse_args()
-    if given.part == "cost":
-        cost(given.judge or "auto", given.calls or 3)
+    arguments = parser.parse_args()
+    if arguments.part == "cost":
+        measure_cost(arguments.judge or "auto", arguments.calls or 3)
         return
     with TemporaryDirectory() as folder:
-        judge = given.judge or f"hf:{resolve_name('tests.localjudge.tiny:save')('smolvlm', Path(folder))}"
-        memory(judge, given.calls or 1000, given.frames)
+        judge = arguments.judge or f"hf:{resolve_name('tests.localjudge.tiny:save')('smolvlm', Path(folder))}"
+        measure_memory(judge, arguments.calls or 1000, arguments.frames)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Measure a judge."""
+"""Measures judges: against labels, against each other, on altered videos (probes), or on a benchmark."""
 
 import json
 from collections import defaultdict
@@ -13,7 +13,7 @@ from t2v_eval.api.consent import ask_to_spend
 from t2v_eval.api.report import judge_meant
 from t2v_eval.audits.between_judges import between_judges, between_readers, preference_agreement, subject
 from t2v_eval.audits.importing import from_file, from_judge
-from t2v_eval.audits.labelled import against_labels, between_labellers, collect_marks
+from t2v_eval.audits.labelled import Marks, against_labels, between_labellers, collect_marks
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.people.benchmark import PeopleBenchmark, local_copy, run_folder
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
@@ -51,18 +51,45 @@ from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.files import refuse_overwriting, write_text
 
 PROBED_VIDEOS = 8
-Judged = list[tuple[Run, Instrument]]  # the runs that one instrument has judged
 
 
-class _Probing(NamedTuple):
-    judged: Judged
+class _JudgedRuns(NamedTuple):
+    """The runs that one judge has scored in one way, each with its instrument. Those differ only in optional checks."""
+
+    runs: list[tuple[Run, Instrument]]
+
+    @property
+    def first_run(self) -> Run:
+        return self.runs[0][0]
+
+    @property
+    def instrument(self) -> Instrument:
+        return self.runs[0][1]
+
+    def results(self) -> list[RunResult]:
+        """Read each run's result under its instrument, and under the threshold that is stored now."""
+        return [result_of(run, [instrument]) for run, instrument in self.runs]
+
+    def may_be_paid(self) -> bool:
+        """Return whether the judge may cost money, as a hosted one or any plug-in may."""
+        entries = self.first_run.instruments.entries(self.instrument)
+        specs = [entry.config.judge if entry.config else "" for entry in entries]
+        return any(not is_built_in(spec) or profile_of(spec).paid for spec in specs)
+
+
+class _PreparedProbes(NamedTuple):
+    """One judge's probes, ready to be judged."""
+
+    judged: _JudgedRuns
     probes: ProbeRun
-    stories: set[str]
+    stories: set[str]  # the ids of the probes' stories
     scorer: VideoScorer
 
 
 @dataclass(frozen=True)
 class Audit:
+    """What `audit` measured."""
+
     measurements: tuple[Measurement, ...] = ()
     failed: int = 0  # probes that the same call will try again
     plans: tuple[Plan, ...] = ()  # from a dry run
@@ -71,20 +98,21 @@ class Audit:
 
     @checks_arguments
     def render(self, format: Format = "table") -> str:
+        """Return the measurements as text in this format."""
         match format:
             case "table":
                 return "\n\n".join([*self.warnings, *map(tables.render, self.measurements), *map(str, self.plans)])
             case "json":
-                measurements = [asdict(one) for one in self.measurements]
+                measurements = [asdict(measurement) for measurement in self.measurements]
                 return json.dumps({"measurements": measurements, "warnings": self.warnings}, indent=2)
             case "csv":
                 return tables.as_csv(self.measurements)
             case "latex":
                 return tables.as_latex(self.measurements, self.warnings)
-        raise unknown("format", format, get_args(Format))
 
     @checks_arguments
     def save(self, path: str | Path, format: Format | None = None) -> Path:
+        """Write the measurements in the format that is given, or that the name's ending stands for. Return the path."""
         refuse_overwriting(path := Path(path), self.inputs)
         write_text(path, self.render(format_of(path, format, get_args(Format))))
         return path
@@ -125,7 +153,7 @@ def audit(
         if runs or labels or probes or stand_in or withdraw:
             raise InputError("--benchmark has clips and labels of its own. Leave out runs, labels and probes.")
         config = JudgeConfig.of(judge=judge, protocol=protocol, base_url=base_url, settings=judge_settings)
-        return _on_benchmark(benchmark, config, limit, dry_run, Budget.of_command(max_cost, yes))
+        return _audit_on_benchmark(benchmark, config, limit, dry_run, Budget.of_command(max_cost, yes))
     if protocol != "default" or judge_settings or not isinstance(judge, str | None):
         raise InputError("A run is audited with its own judge. --protocol and --judge-set are for --benchmark.")
     if not runs:
@@ -134,70 +162,58 @@ def audit(
         raise InputError("--random is a statement about labels. Give it with --labels or --stand-in.")
     if withdraw and dry_run:
         raise InputError("--withdraw costs nothing and has no dry run. Leave out --dry-run.")
-    limit = limit or PROBED_VIDEOS
-    for name in set(probes or ()) - {*KINDS, "all"}:
-        raise unknown("probe", name, (*KINDS, "all"))
-    opened = open_runs(runs, writing=not dry_run)
-    inputs = [file for run in opened for file in run.inputs()] + ([Path(labels)] if labels else [])
+    for name in probes or ():
+        if name not in (*KINDS, "all"):
+            raise unknown("probe", name, (*KINDS, "all"))
+
+    opened, label_file = open_runs(runs, writing=not dry_run), Path(labels) if labels else None
+    inputs = tuple(file for run in opened for file in run.inputs()) + ((label_file,) if label_file else ())
     clusters: dict[str, str] = {}
     for run in opened:  # a judge errs alike on videos of one prompt, also where they were given different ids
         run.prompts = group_repeats(run.prompts, clusters)
-    plain = [result_of(run, []) for run in opened]
-    imports = _read_imports(opened, plain, Path(labels) if labels else None, stand_in)
+    unjudged_results = [result_of(run, []) for run in opened]
+    imports = _read_imports(opened, unjudged_results, label_file, stand_in)
     if withdraw:
-        _withdraw(opened, str(withdraw))
-    for run, imported in () if dry_run else imports:
-        add_import(run.path, imported, at_random)
-    held = {run.path: all_labels(run) for run in opened}
-    for run, imported in imports if dry_run else ():
-        held[run.path] += stand_in_labels(run, imported.judge) if imported.judge else imported.labels
-    marks = collect_marks(plain, held)
+        _withdraw_labels(opened, str(withdraw))
+    labels_by_run = _add_imported_labels(opened, imports, at_random, dry_run)
+    marks = collect_marks(unjudged_results, labels_by_run)
     if withdraw and not marks and not probes:
-        return Audit(inputs=tuple(inputs))
-    found = [*between_labellers(marks), *preference_agreement([run.path for run in opened])]
-    judges, warnings = _judges(opened, judge), list[str]()
-    if not (judges or found):
+        return Audit(inputs=inputs)
+
+    measurements = [*between_labellers(marks), *preference_agreement([run.path for run in opened])]
+    judges = _group_by_judge(opened, judge)
+    if not (judges or measurements):
         raise InputError("Nothing has been judged here yet. Run `t2v-eval score` first.")
-    instruments = [judged[0][1] for judged in judges]
-    for judged in judges:
-        if measured := against_labels(subject(judged[0][1], instruments), _results(judged), marks):
-            own = [one for one in measured.by_run.values() if one.figures and judged[1:]]
-            found += [measured.overall, *own, *measured.by_labeller]
-            if not dry_run:
-                keep_audit(judged, "labels", {path: one.calibration() for path, one in measured.by_run.items()})
-            results = list(map(shareable, _results(judged)))  # under the threshold that has just been stored
-            warnings += trust.warnings(results, names(results))
-            warnings += trust.unused_labels(results, names(results))
-    if marks and not found:
+    instruments = [judged.instrument for judged in judges]
+    against_people, warnings = _measure_against_labels(judges, marks, dry_run)
+    measurements += against_people
+    if marks and not measurements:
         raise InputError("None of the labelled videos has been scored. Run `t2v-eval score` first.")
-    if not found and probes is None:
-        _refuse_to_probe_instead(held)
-    kinds = KINDS if "all" in (probes or ()) or (probes is None and not found) else tuple(probes or ())
-    named = [(subject(judged[0][1], instruments), _results(judged)) for judged in judges if judges[1:]]
-    found += (between := list(between_judges(named)))
-    found += between_readers([result for _, own in named for result in own])
-    budget, failed, plans = Budget.of_command(max_cost, yes), 0, []
+    if not measurements and probes is None:
+        _refuse_if_labels_are_unusable(labels_by_run)
+        kinds: Sequence[str] = KINDS
+    else:
+        kinds = KINDS if probes and "all" in probes else tuple(probes or ())
+
+    named_results = []
+    if len(judges) > 1:
+        named_results = [(subject(judged.instrument, instruments), judged.results()) for judged in judges]
+    judge_agreement = list(between_judges(named_results))
+    measurements += judge_agreement
+    measurements += between_readers([result for _, results in named_results for result in results])
+
+    budget = Budget.of_command(max_cost, yes)
     to_probe = judges if kinds else []
-    if between and probes is None and not (dry_run or budget.is_agreed):
-        for judged in filter(_is_paid, to_probe):
-            name = judged[0][1].judge
-            log.info("%s is not probed, since that is paid for. To do so give --probe all.", name)
-        to_probe = [judged for judged in to_probe if not _is_paid(judged)]
-    with ExitStack() as stack:
-        probings = [_prepare(judged, kinds, limit, base_url, budget, yes, dry_run, stack) for judged in to_probe]
-        if dry_run:
-            plans = [one.probes.plan() for one in probings]
-        else:
-            if not budget.is_agreed:
-                ask_to_spend([one.probes.plan() for one in probings if not one.scorer.judge.is_free], budget)
-            for probing in probings:
-                measurement, missed = _measure(probing, instruments)
-                found.append(measurement)
-                failed += missed
-    return Audit(tuple(map(_without_paths, found)), failed, tuple(plans), tuple(warnings), tuple(inputs))
+    if judge_agreement and probes is None and not (dry_run or budget.is_agreed):
+        to_probe = _without_paid_judges(to_probe)
+    prober = _Prober(kinds, limit or PROBED_VIDEOS, base_url, budget, may_import=yes, dry_run=dry_run)
+    probed = prober.probe(to_probe, instruments)
+    shown = tuple(map(_without_paths, [*measurements, *probed.measurements]))
+    return Audit(shown, probed.failed, probed.plans, tuple(warnings), inputs)
 
 
-def _on_benchmark(spec: str, config: JudgeConfig, limit: int | None, dry_run: bool, budget: Budget) -> Audit:
+def _audit_on_benchmark(spec: str, config: JudgeConfig, limit: int | None, dry_run: bool, budget: Budget) -> Audit:
+    """Measure a judge on the labelled clips of the people benchmark or, in a dry run, plan that."""
     local = local_copy(spec)
     with closing(ScorerPool(config, budget)) as scorers:
         scorer = scorers.of(run_folder())
@@ -212,73 +228,154 @@ def _on_benchmark(spec: str, config: JudgeConfig, limit: int | None, dry_run: bo
     return Audit(tuple(map(_without_paths, measurements)), failed)
 
 
-def _prepare(
-    judged: Judged,
-    kinds: Sequence[str],
-    limit: int | None,
-    base_url: str | None,
-    budget: Budget,
-    trusted: bool,
-    dry_run: bool,
-    stack: ExitStack,
-) -> _Probing:
-    """Make one judge's probes. `stack` closes the judge, and removes a dry run's videos."""
-    run, instrument = judged[0]
-    scorer = stack.enter_context(closing(_scorers(run, instrument, base_url, budget, trusted))).of(run.data)
-    folder = Path(stack.enter_context(TemporaryDirectory())) if dry_run else run.path / "audit" / "videos"
-    made = make_probes(_results(judged), kinds, limit, folder)
-    if not made:
-        raise InputError(f"{instrument.judge} accepted nothing that these probes could take away. Try others.")
-    return _Probing(judged, ProbeRun(made, scorer, run.path / "audit"), {one.prompt.id for one in made}, scorer)
+@dataclass(frozen=True)
+class _Prober:
+    """Shows judges altered videos whose right verdicts are known."""
+
+    kinds: Sequence[str]
+    limit: int  # how many of a judge's videos are altered
+    base_url: str | None
+    budget: Budget
+    may_import: bool  # whether the plug-ins that a run names may be imported
+    dry_run: bool
+
+    def probe(self, judges: Sequence[_JudgedRuns], instruments: Sequence[Instrument]) -> Audit:
+        """Probe each judge, after asking once about the cost of all. A dry run returns only the plans."""
+        with ExitStack() as stack:
+            prepared = [self._prepare(judged, stack) for judged in judges]
+            if self.dry_run:
+                return Audit(plans=tuple(task.probes.plan() for task in prepared))
+            if not self.budget.is_agreed:
+                ask_to_spend([task.probes.plan() for task in prepared if not task.scorer.judge.is_free], self.budget)
+            outcomes = [_judge_probes(task, instruments) for task in prepared]
+        return Audit(tuple(measurement for measurement, _ in outcomes), sum(failed for _, failed in outcomes))
+
+    def _prepare(self, judged: _JudgedRuns, stack: ExitStack) -> _PreparedProbes:
+        """Build one judge again and make its probe videos. `stack` closes the judge, and removes a dry run's videos."""
+        run, instrument = judged.first_run, judged.instrument
+        scorer = stack.enter_context(closing(self._rebuild_judge(run, instrument))).of(run.data)
+        folder = Path(stack.enter_context(TemporaryDirectory())) if self.dry_run else run.path / "audit" / "videos"
+        probes = make_probes(judged.results(), self.kinds, self.limit, folder)
+        if not probes:
+            raise InputError(f"{instrument.judge} accepted nothing that these probes could take away. Try others.")
+        stories = {probe.prompt.id for probe in probes}
+        return _PreparedProbes(judged, ProbeRun(probes, scorer, run.path / "audit"), stories, scorer)
+
+    def _rebuild_judge(self, run: Run, instrument: Instrument) -> ScorerPool:
+        """Return scorers for the judge that scored the run, with the options that it had then."""
+        configs = [entry.config for entry in run.instruments.entries(instrument) if entry.config]
+        if not configs:
+            raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
+        config = min(configs, key=lambda config: len(config.checks))
+        if not self.may_import and (code := config.code_to_import()):  # the run may be someone else's
+            raise InputError(
+                f"{run.path} was scored with {code[0]!r}, and probing would run that code. To allow it: --yes"
+            )
+        changes = {
+            "base_url": self.base_url if profile_of(config.judge).paid else None,
+            "early_stop": False,
+            "settings": {key: value for key, value in config.settings.items() if key not in REMOVED_SETTINGS},
+        }
+        scorers = ScorerPool(config.model_copy(update=changes), self.budget)
+        if not _is_same_judge(instrument, scorers.of(run.data).instrument):
+            raise InputError(
+                f"{instrument.judge} is not as it was when it scored {run.path}. Give the same --base-url, or score "
+                "again."
+            )
+        return scorers
 
 
-def _measure(probing: _Probing, instruments: Sequence[Instrument]) -> tuple[Measurement, int]:
-    """Judge the probes, and store the figures with the verdicts that they speak of."""
-    (run, instrument), ours = probing.judged[0], probing.scorer.instrument
-    with closing(probing.scorer.judge):  # so that one judge's weights are freed before the next loads
-        measurement, failed = probing.probes.measure(audited(run, ours).threshold)
-    if run.instruments.entries(ours) != run.instruments.entries(instrument):
+def _judge_probes(prepared: _PreparedProbes, instruments: Sequence[Instrument]) -> tuple[Measurement, int]:
+    """Judge one judge's probes, and store the figures in its runs. Return the measurement, and how many failed."""
+    judged, current = prepared.judged, prepared.scorer.instrument
+    run, original = judged.first_run, judged.instrument
+    with closing(prepared.scorer.judge):  # so that one judge's weights are freed before the next loads
+        measurement, failed = prepared.probes.measure(audited(run, current).threshold)
+    if run.instruments.entries(current) != run.instruments.entries(original):
         note = (
-            f"The run was scored under {instrument.protocol}, in a way that this release no longer has. The probes "
-            f"were judged under {ours.protocol}, so these figures are not kept with those scores. {measurement.note}"
+            f"The run was scored under {original.protocol}, in a way that this release no longer has. The probes "
+            f"were judged under {current.protocol}, so these figures are not kept with those scores. {measurement.note}"
         )
-        return replace(measurement, subject=f"{ours.judge} ({ours.protocol})", note=note), failed
-    figures = {one.path: measurement.calibration() for one, _ in probing.judged}
-    keep_audit(probing.judged, "probes", figures, probing.stories)
-    return replace(measurement, subject=subject(instrument, instruments)), failed
+        return replace(measurement, subject=f"{current.judge} ({current.protocol})", note=note), failed
+    figures = {run.path: measurement.calibration() for run, _ in judged.runs}
+    keep_audit(judged.runs, "probes", figures, prepared.stories)
+    return replace(measurement, subject=subject(original, instruments)), failed
+
+
+def _measure_against_labels(
+    judges: Sequence[_JudgedRuns], marks: Marks, dry_run: bool
+) -> tuple[list[Measurement], list[str]]:
+    """Measure each judge against the labels and, except in a dry run, store the figures. Return them, and warnings."""
+    instruments = [judged.instrument for judged in judges]
+    measurements: list[Measurement] = []
+    warnings: list[str] = []
+    for judged in judges:
+        measured = against_labels(subject(judged.instrument, instruments), judged.results(), marks)
+        if not measured:
+            continue
+        measurements.append(measured.overall)
+        if len(judged.runs) > 1:
+            measurements += [measurement for measurement in measured.by_run.values() if measurement.figures]
+        measurements += measured.by_labeller
+        if not dry_run:
+            figures = {path: measurement.calibration() for path, measurement in measured.by_run.items()}
+            keep_audit(judged.runs, "labels", figures)
+        results = list(map(shareable, judged.results()))  # under the threshold that has just been stored
+        warnings += trust.warnings(results, names(results))
+        warnings += trust.unused_labels(results, names(results))
+    return measurements, warnings
 
 
 def _without_paths(measurement: Measurement) -> Measurement:
+    """Return the measurement with this machine's paths taken out of its texts, so that it can be shared."""
     texts = {name: without_paths(getattr(measurement, name)) for name in ("subject", "basis", "note", "model")}
     return replace(measurement, **texts)  # type: ignore[arg-type]
 
 
 def _read_imports(
-    runs: Sequence[Run], plain: Sequence[RunResult], file: Path | None, stand_in: str | None
+    runs: Sequence[Run], unjudged_results: Sequence[RunResult], file: Path | None, stand_in: str | None
 ) -> list[tuple[Run, Import]]:
-    """What each run is to get from the file and from the judge that stands in."""
-    by_folder = from_file(plain, file) if file else {}
+    """Read the labels that each run is to get from the file, and from the verdicts of the judge `stand_in`."""
+    by_folder = from_file(unjudged_results, file) if file else {}
     imports = [(run, by_folder[run.path]) for run in runs if run.path in by_folder]
     if stand_in:
         judge = judge_meant(stand_in, {instrument.judge for run in runs for instrument in run.instruments.all()})
-        imports += [(run, from_judge(run, result, judge)) for run, result in zip(runs, plain, strict=True)]
+        imports += [(run, from_judge(run, result, judge)) for run, result in zip(runs, unjudged_results, strict=True)]
     return imports
 
 
-def _withdraw(runs: Sequence[Run], name: str) -> None:
+def _add_imported_labels(
+    runs: Sequence[Run], imports: Sequence[tuple[Run, Import]], at_random: bool | None, dry_run: bool
+) -> dict[Path, list[Label]]:
+    """Add the imported labels to their runs, only in memory for a dry run. Return all labels, by run folder."""
+    if not dry_run:
+        for run, imported in imports:
+            add_import(run.path, imported, at_random)
+    labels = {run.path: all_labels(run) for run in runs}
+    if dry_run:
+        for run, imported in imports:
+            labels[run.path] += stand_in_labels(run, imported.judge) if imported.judge else imported.labels
+    return labels
+
+
+def _withdraw_labels(runs: Sequence[Run], name: str) -> None:
+    """Take back the labels that the runs imported from the file or judge `name`."""
     records = [record for run in runs for record in imports_named(run.path, name)]
     if not records:
-        held = {origin for run in runs for origin in origins(run.path)}
+        present = {origin for run in runs for origin in origins(run.path)}
         raise InputError(
-            f"These runs hold no labels from {name}. They hold those of: {', '.join(sorted(held)) or 'none'}."
+            f"These runs hold no labels from {name}. They hold those of: {', '.join(sorted(present)) or 'none'}."
         )
     withdraw_records(records)
     log.info("The labels from %s are withdrawn. Their records are kept in labels/withdrawn.", name)
 
 
-def _refuse_to_probe_instead(labels: Mapping[Path, Sequence[Label]]) -> None:
-    """Someone who has labelled expects figures from that work, and probes may cost money."""
-    if any(label.unsure for own in labels.values() for label in own):
+def _refuse_if_labels_are_unusable(labels: Mapping[Path, Sequence[Label]]) -> None:
+    """Raise `InputError` if people have labelled or picked, but nothing could be measured from that.
+
+    They expect figures from their work, and falling back on probes may cost money.
+    """
+    if any(label.unsure for run_labels in labels.values() for label in run_labels):
         raise InputError("Every label is unsure, so nothing can be measured. Label more, or give --probe all.")
     if any(PickBook(labels)):
         raise InputError(
@@ -287,48 +384,38 @@ def _refuse_to_probe_instead(labels: Mapping[Path, Sequence[Label]]) -> None:
         )
 
 
-def _is_paid(judged: Judged) -> bool:
-    run, instrument = judged[0]
-    specs = [entry.config.judge if entry.config else "" for entry in run.instruments.entries(instrument)]
-    return any(not is_built_in(spec) or profile_of(spec).paid for spec in specs)  # a plug-in may be
+def _without_paid_judges(judges: Sequence[_JudgedRuns]) -> list[_JudgedRuns]:
+    """Return the judges that are sure to be free, and log that the others are not probed."""
+    free = []
+    for judged in judges:
+        if judged.may_be_paid():
+            log.info("%s is not probed, since that is paid for. To do so give --probe all.", judged.instrument.judge)
+        else:
+            free.append(judged)
+    return free
 
 
-def _judges(runs: Sequence[Run], name: str | None) -> list[Judged]:
-    judges: dict[str, Judged] = defaultdict(list)
+def _group_by_judge(runs: Sequence[Run], name: str | None) -> list[_JudgedRuns]:
+    """Group runs by the instruments that scored them, ignoring optional checks. `name` keeps one judge's groups."""
+    groups: dict[str, list[tuple[Run, Instrument]]] = defaultdict(list)
     for run in runs:
         for instrument in run.instruments.all():
-            held = judges[instrument_key(instrument.without_optional())]
-            held += [] if held and held[-1][0] is run else [(run, instrument)]
-    known = {judged[0][1].judge for judged in judges.values()}
-    meant = known if name is None else {judge_meant(name, known)}
-    return [judged for judged in judges.values() if judged[0][1].judge in meant]
-
-
-def _results(judged: Judged) -> list[RunResult]:
-    return [result_of(run, [instrument]) for run, instrument in judged]
-
-
-def _scorers(run: Run, instrument: Instrument, base_url: str | None, budget: Budget, trusted: bool) -> ScorerPool:
-    """The judge that scored the run, with the options that it had then."""
-    configs = [entry.config for entry in run.instruments.entries(instrument) if entry.config]
-    if not configs:
-        raise InputError(f"{instrument.judge}'s verdicts were imported, so it cannot be probed. Give --labels.")
-    config = min(configs, key=lambda one: len(one.checks))
-    if not trusted and (code := config.code_to_import()):  # the run may be someone else's
-        raise InputError(f"{run.path} was scored with {code[0]!r}, and probing would run that code. To allow it: --yes")
-    changed: dict[str, Any] = {"base_url": base_url if profile_of(config.judge).paid else None, "early_stop": False}
-    changed["settings"] = {key: value for key, value in config.settings.items() if key not in REMOVED_SETTINGS}
-    scorers = ScorerPool(config.model_copy(update=changed), budget)
-    if not _is_same_judge(instrument, scorers.of(run.data).instrument):
-        raise InputError(
-            f"{instrument.judge} is not as it was when it scored {run.path}. Give the same --base-url, or score again."
-        )
-    return scorers
+            group = groups[instrument_key(instrument.without_optional())]
+            if not any(member is run for member, _ in group):
+                group.append((run, instrument))
+    judges = [_JudgedRuns(group) for group in groups.values()]
+    if name is None:
+        return judges
+    chosen = judge_meant(name, {judged.instrument.judge for judged in judges})
+    return [judged for judged in judges if judged.instrument.judge == chosen]
 
 
 def _is_same_judge(then: Instrument, now: Instrument) -> bool:
-    """Where the protocol has changed, the figures are not kept, so the server need only be of the same kind."""
-    kinds = [one.settings.get("judge", {}).get("server") for one in (then, now)]
-    if then.revision != now.revision or kinds[0] != kinds[1]:
+    """Return whether two instruments have the same revision and server.
+
+    Where the protocol has changed, the figures are not kept, so the server need only be of the same kind.
+    """
+    server_kinds = [instrument.settings.get("judge", {}).get("server") for instrument in (then, now)]
+    if then.revision != now.revision or server_kinds[0] != server_kinds[1]:
         return False
     return then.server == now.server or then.protocol != now.protocol

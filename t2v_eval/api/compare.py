@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import comb
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -45,7 +46,7 @@ def compare(
     fail_if_worse: bool = False,
     **choice: Unpack[SelectionOptions],
 ) -> Comparison:
-    """Paired differences in a metric, on the stories that runs share. `judge` keeps one judge's results.
+    """Test paired differences in a metric, on the stories that runs share. `judge` keeps one judge's results.
 
     The metric is by default the one that ranks them: `completion`, or `twin_pairs` for implied runs.
 
@@ -66,21 +67,24 @@ def compare(
         settings, budget = dict(judge_settings or {}), Budget.of_command(max_cost, yes)
         opened = open_runs(runs, writing=not dry_run and judge != PEOPLE)
         parts = chosen_parts(opened, Selection.of(choice))
-        picks = compare_pairwise(parts, reference, judge or "auto", base_url, settings, limit, dry_run, budget)
-        return replace(picks, inputs=tuple(file for run in opened for file in run.inputs()))
+        comparison = compare_pairwise(parts, reference, judge or "auto", base_url, settings, limit, dry_run, budget)
+        return replace(comparison, inputs=tuple(file for run in opened for file in run.inputs()))
     if reference or base_url or judge_settings or dry_run or (limit, max_cost) != (None, None):
         raise InputError("--reference, --base-url, --judge-set, --limit, --dry-run and --max-cost need --pairwise.")
-    read = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge, **choice)
-    results = [shareable(run) for run in read.runs]
+    scores = report(*runs, vote=vote, unscored=unscored, panel=panel, judge=judge, **choice)
+    results = [shareable(run) for run in scores.runs]
     metric = metric or ranked_metric_of(results)
     if metric not in (known := {*METRICS, *(name for run in results for name in run.metrics)}):
         raise unknown("metric", metric, known)
-    baseline = _baseline(runs, read.runs, results) if fail_if_worse else None
-    return replace(_compare_scores(results, metric, baseline), inputs=tuple(read.inputs()))
+    baseline = _find_baseline(runs, scores.runs, results) if fail_if_worse else None
+    return replace(_compare_scores(results, metric, baseline), inputs=tuple(scores.inputs()))
 
 
-def _baseline(given: Sequence[str | Path], runs: Sequence[RunResult], shown: Sequence[RunResult]) -> RunResult:
-    """The run that the others must not be worse than. `shown` holds the same runs as they are named."""
+def _find_baseline(given: Sequence[str | Path], runs: Sequence[RunResult], shown: Sequence[RunResult]) -> RunResult:
+    """Return the run that the others must not be worse than: the first one given, or else a sweep's baseline.
+
+    `shown` holds the same runs as `runs`, as they are displayed, and the result is one of them.
+    """
     if len(runs) != len({run.folder for run in runs}):
         raise InputError("--fail-if-worse needs the scores of one judge. Choose it with --judge, or add --panel.")
     marked = baselines_of(runs)
@@ -91,18 +95,21 @@ def _baseline(given: Sequence[str | Path], runs: Sequence[RunResult], shown: Seq
     return shown[marked.pop()]
 
 
-def _worse(runs: Sequence[RunResult], baseline: RunResult, found: Sequence[Difference], total: int) -> list[int]:
-    """The runs that lose to the baseline. A check that could not have failed is refused, and does not pass."""
-    own = [one for one in found if runs[one.first] is baseline or runs[one.second] is baseline]
-    if len(own) < total - 1:
+def _worse_than_baseline(
+    runs: Sequence[RunResult], baseline: RunResult, pairs: Sequence[Difference], run_count: int
+) -> list[int]:
+    """Return the indices of the runs that lose to the baseline. Raise `InputError` if some run could not have lost."""
+    with_baseline = [pair for pair in pairs if runs[pair.first] is baseline or runs[pair.second] is baseline]
+    if len(with_baseline) < run_count - 1:
         raise InputError("--fail-if-worse: some run shares no scored story with the baseline. Score them on one suite.")
-    if not all(one.may_decide for one in own):
+    if not all(pair.may_decide for pair in with_baseline):
         raise InputError("--fail-if-worse: no winner can be named, for the reason above, so no run could be worse.")
-    lost = [one for one in own if one.winner is not None and runs[one.winner] is baseline]
-    return [one.second if one.winner == one.first else one.first for one in lost]
+    baseline_wins = [pair for pair in with_baseline if pair.winner is not None and runs[pair.winner] is baseline]
+    return [pair.second if pair.winner == pair.first else pair.first for pair in baseline_wins]
 
 
 def _compare_scores(results: list[RunResult], metric: str, baseline: RunResult | None = None) -> ScoreComparison:
+    """Compare every two runs that have scores for `metric`, with warnings on whatever else differs between them."""
     usable = [run for run in results if metric in run.metrics and run.counts.get("scored")]
     if len(usable) < 2:
         raise InputError(
@@ -110,44 +117,58 @@ def _compare_scores(results: list[RunResult], metric: str, baseline: RunResult |
             "Give more runs or score them first; --pairwise compares videos that have no scores."
         )
     usable.sort(key=lambda run: -(run.metrics[metric].value or 0))
-    found, titles = differences(usable, metric), names(usable)
-    if not found:
+    pairs, titles = differences(usable, metric), names(usable)
+    if not pairs:
         raise InputError("These runs share no scored story (the same id and events). Run them on one suite.")
     alerts = trust.warnings(usable, titles, metric)
-    warnings = alerts + [_mismatch(part, values, titles) for part, values in mismatches(usable).items()]
-    if differing := format_differences(usable):
-        detail = "; ".join(
-            f"{title}: {words.video_format(run.format)}"
-            for title, run in zip(titles, usable, strict=True)
-            if run.format
-        )
-        warnings.append(f"The videos differ in {' and '.join(differing)} ({detail}), which moves scores by itself.")
-    warnings += changed_stories(usable)
+    warnings = alerts + _unlike_runs_warnings(usable, titles)
     warnings += [f"{run.model} is left out: it has no {metric} scores." for run in results if not _among(run, usable)]
-    if apart := len(usable) * (len(usable) - 1) // 2 - len(found):
-        warnings.append(f"Left out: {words.plural(apart, 'pair')} of runs with no story in common.")
+    if disjoint_pairs := comb(len(usable), 2) - len(pairs):
+        warnings.append(f"Left out: {words.plural(disjoint_pairs, 'pair')} of runs with no story in common.")
     for warning in warnings:
         log.warning("%s", warning)
     for note in dict.fromkeys(note for run in usable for note in run.notes):
         holders = [title for title, run in zip(titles, usable, strict=True) if note in run.notes]
         warnings.append(note if len(holders) == len(usable) else f"{', '.join(holders)}: {note}")
-    levels = floors(video.prompt for run in usable for video in run.videos)
-    said = [f"{floor.lower()}, {words.percent(own[metric])}%" for floor, own in levels.items() if metric in own]
-    remarks = [words.rules(usable[0]), words.what_is_measured(usable), f"Floors: {'; '.join(said)}." if said else ""]
-    rules = " ".join(filter(None, remarks))
+    rules = _describe_scoring(usable, metric)
     corrected = corrected_differences(usable, metric)
-    changes = [largest_changes(usable[one.first], usable[one.second], metric) for one in found]
-    worse = _worse(usable, baseline, corrected or found, len(results)) if baseline else []
+    changes = [largest_changes(usable[pair.first], usable[pair.second], metric) for pair in pairs]
+    worse = _worse_than_baseline(usable, baseline, corrected or pairs, len(results)) if baseline else []
     return ScoreComparison(
-        titles, warnings, metric, found, rules, corrected, alerts, changes, worse=[titles[n] for n in worse]
+        titles, warnings, metric, pairs, rules, corrected, alerts, changes, worse=[titles[index] for index in worse]
     )
 
 
+def _unlike_runs_warnings(runs: list[RunResult], titles: list[str]) -> list[str]:
+    """Return a warning for each way in which the runs differ apart from their model: judging, video format, stories."""
+    warnings = [_mismatch_warning(part, values, titles) for part, values in mismatches(runs).items()]
+    if differing := format_differences(runs):
+        detail = "; ".join(
+            f"{title}: {words.video_format(run.format)}" for title, run in zip(titles, runs, strict=True) if run.format
+        )
+        warnings.append(f"The videos differ in {' and '.join(differing)} ({detail}), which moves scores by itself.")
+    return [*warnings, *changed_stories(runs)]
+
+
+def _describe_scoring(runs: list[RunResult], metric: str) -> str:
+    """Return sentences on how votes were counted, what is measured, and the metric's floors."""
+    levels = floors(video.prompt for run in runs for video in run.videos)
+    floor_texts = [
+        f"{name.lower()}, {words.percent(values[metric])}%" for name, values in levels.items() if metric in values
+    ]
+    sentences = [words.rules(runs[0]), words.what_is_measured(runs)]
+    if floor_texts:
+        sentences.append(f"Floors: {'; '.join(floor_texts)}.")
+    return " ".join(filter(None, sentences))
+
+
 def _among(run: RunResult, runs: list[RunResult]) -> bool:
+    """Return whether `runs` holds this very object, and not only an equal one."""
     return any(run is other for other in runs)
 
 
-def _mismatch(part: str, values: list[object], titles: list[str]) -> str:
+def _mismatch_warning(part: str, values: list[object], titles: list[str]) -> str:
+    """Return the warning that the runs differ in the property `part`, of which `values` has one for each run."""
     if part == REWRITING:
         helped = words.series([title for title, value in zip(titles, values, strict=True) if value])
         return (

@@ -1,4 +1,4 @@
-"""A command asks once, over all its stages, before it spends much or pays for finished work again."""
+"""Asks for the user's consent, once over all of a command's stages, before it spends much."""
 
 import sys
 from collections.abc import Sequence
@@ -11,7 +11,10 @@ UNASKED_REQUESTS_AT_UNKNOWN_PRICE = 10
 
 
 def ask_to_spend(plans: Sequence[Plan], budget: Budget) -> None:
-    """Return if the plans may go ahead, and otherwise raise. Nothing has been sent by then."""
+    """Ask the user to confirm plans that cost much or pay for finished work again. Nothing has been sent by then.
+
+    Raises `Stopped` if they decline, and `InputError` if there is no terminal to ask on.
+    """
     if budget.is_agreed:
         return
     paid = [plan for plan in plans if plan.usage.requests and plan.usage.cost != 0]

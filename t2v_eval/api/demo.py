@@ -27,7 +27,10 @@ _LOOKS = {
 @checks_arguments
 def demo(out: str | Path = "runs/demo") -> Outcome:
     """Draw one scene, and have the local judge hold it to the right story and to the opposite one."""
-    right, wrong = _prompt("right-story", leaves="Man", enters="Woman"), _prompt("wrong-story", "Woman", "Man")
+    right, wrong = (
+        _doorway_prompt("right-story", leaves="Man", enters="Woman"),
+        _doorway_prompt("wrong-story", "Woman", "Man"),
+    )
     suite = Suite(name="demo", prompts=(right, wrong.model_copy(update={"story": right.story})))
     log.info("One drawing is held to two stories with the same people and place. Only the first is what happens in it.")
     job = GenerateJob(Path(out), create_generator("animatic", GeneratorOptions(settings=_DRAWING)), suite, (0,), None)
@@ -37,7 +40,8 @@ def demo(out: str | Path = "runs/demo") -> Outcome:
     return do_scoring(job.run.path, [job.run], scorers, Shard())
 
 
-def _prompt(name: str, leaves: str, enters: str) -> Prompt:
+def _doorway_prompt(name: str, leaves: str, enters: str) -> Prompt:
+    """Return the prompt of a story in which one person leaves a kitchen and the other enters it."""
     looks = {who: Look.model_validate(look | {"age": "young", "garment": "sweater"}) for who, look in _LOOKS.items()}
     story = Story(
         id=name,

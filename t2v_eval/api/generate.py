@@ -33,17 +33,18 @@ class Stories(NamedTuple):
     events_per_shot: int | None
     seconds: float | None
 
-    def opened(self, folder: Path, model: GeneratorInfo) -> Suite:
-        held = read_manifest(folder) if is_run(folder) else None
-        length = length_to_stage_for(self.seconds, [model], held)
-        spec = default_suite(held) if self.suite is None else self.suite
-        if self.suite is None and held and held.suite_name != spec:
+    def load(self, folder: Path, model: GeneratorInfo) -> Suite:
+        """Load the suite for the run at `folder`, staged for the model's clips. By default it is the run's own."""
+        manifest = read_manifest(folder) if is_run(folder) else None
+        length = length_to_stage_for(self.seconds, [model], manifest)
+        spec = default_suite(manifest) if self.suite is None else self.suite
+        if self.suite is None and manifest and manifest.suite_name != spec:
             # The run may be someone else's, so the file that it names is not read unasked.
-            if named_for(held.suite_name, self.mode) != held.suite:
-                raise InputError(f"{folder} holds {held.suite!r}. Give its --mode, or another --out and a --suite.")
-            own = Run.open(folder).own_suite()
-            self.selection.check(own.prompts)
-            return own.model_copy(update={"events_per_shot": self.events_per_shot, "seconds": length})
+            if named_for(manifest.suite_name, self.mode) != manifest.suite:
+                raise InputError(f"{folder} holds {manifest.suite!r}. Give its --mode, or another --out and a --suite.")
+            stored_suite = Run.open(folder).own_suite()
+            self.selection.check(stored_suite.prompts)
+            return stored_suite.model_copy(update={"events_per_shot": self.events_per_shot, "seconds": length})
         return open_suite(spec, self.mode, self.selection, self.events_per_shot, length, folder)
 
 
@@ -72,11 +73,11 @@ def generate(
     Without `suite`, a run goes on with its own, and a new one takes `social-short`. Stories are staged for the length
     of the model's clips, or for `seconds`.
     """
-    part, selection = start_shard(shard), Selection.of(choice)
-    budget = Budget.of_command(max_cost, yes, part.total)
+    this_shard, selection = start_shard(shard), Selection.of(choice)
+    budget = Budget.of_command(max_cost, yes, this_shard.total)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     stories = Stories(suite, mode, selection, events_per_shot, seconds)
-    job = plan_generation(model, options, stories, seeds, limit, out, part, dry_run)
+    job = plan_generation(model, options, stories, seeds, limit, out, this_shard, dry_run)
     if dry_run:
         job.check()
         return Outcome(job.run.path, plans=(generation_plan(job),))
@@ -84,6 +85,7 @@ def generate(
 
 
 def start_shard(text: str | None) -> Shard:
+    """Return this process's shard, from --shard or the launcher, and hide the GPUs of other ranks."""
     shard = choose_shard(text)
     take_own_gpu()
     if shard.total > 1:
@@ -101,14 +103,18 @@ def plan_generation(
     shard: Shard,
     dry_run: bool = False,
 ) -> GenerateJob:
+    """Build the generator, load the suite, and return the job that makes this shard's videos. No video is made."""
     generator = (generator_to_plan_with if dry_run else create_generator)(model, options)
     folder = Path(out) if out else Path("runs", slug(generator.info.name))
-    suite = stories.opened(folder, generator.info)
+    suite = stories.load(folder, generator.info)
     return GenerateJob(folder, generator, suite, seeds, limit, shard.of, selection=stories.selection, dry_run=dry_run)
 
 
 def do_generation(job: GenerateJob, budget: Budget, later: Sequence[Plan] = ()) -> int:
-    """Return how many videos failed. `later` are the command's other stages, which are agreed to with this one."""
+    """Confirm the cost, make the job's videos, close its generator, and return how many videos failed.
+
+    `later` are the plans of the command's other stages, which are agreed to with this one.
+    """
     generator = job.generator
     if generator.info.note:
         log.info("%s", generator.info.note)

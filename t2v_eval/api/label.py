@@ -26,7 +26,7 @@ USUAL_PORT = 8642  # fixed, so that an open page goes on working after a restart
 def label(
     *runs: str | Path, name: str = "", pairwise: bool = False, port: int = USUAL_PORT, budget: int | None = None
 ) -> LabelServer:
-    """A server that listens on loopback at its `url`. Call `serve_forever()` on it, inside a `with` block.
+    """Return a labelling server that listens on loopback at its `url`. Call its `serve_forever()` in a `with` block.
 
     The person marks each video's events; with `pairwise`, they pick the better of two. Port 0 takes any free one.
     `budget` draws that many videos at random across the runs, which is what corrected scores need.
@@ -56,42 +56,51 @@ def label_sheet(*runs: str | Path, path: str | Path, budget: int | None = None, 
     Once it is filled in, give it to `audit` as `labels`.
     """
     check_sheet(sheet := Path(path))
-    drawn, _ = _draw(open_runs(runs), budget)
+    drawn, _ = _draw_videos(open_runs(runs), budget)
     write_sheet(drawn, sheet, name.strip())
     return sheet
 
 
 def _event_tasks(runs: Sequence[Run], budget: int | None) -> list[Task]:
-    drawn, draws = _draw(runs, budget)
+    """Draw videos from the runs, and return a task of marking the events of each."""
+    drawn, draws = _draw_videos(runs, budget)
     books = {run.path: LabelBook(run.path, people_labels(run.path), draws[run.path]) for run in runs}
-    return [EventTask(take, books[take.run.path]) for take in drawn if take.run]
+    return [EventTask(video, books[video.run.path]) for video in drawn if video.run]
 
 
-def _draw(runs: Sequence[Run], budget: int | None) -> tuple[list[VideoFile], dict[Path, str]]:
-    """The videos to label, in their random order, and the name under which each run has recorded its part of them."""
+def _draw_videos(runs: Sequence[Run], budget: int | None) -> tuple[list[VideoFile], dict[Path, str]]:
+    """Draw `budget` videos at random, or all, and record the draw in each run.
+
+    Return the videos in their random order, and the name of each run's record by its folder.
+    """
     if budget is not None and budget < 1:
         raise InputError("--budget is a number of videos, 1 or more.")
-    takes = [take for run in runs for take in video_files_of(run)]
-    if not takes:
+    available = [video for run in runs for video in video_files_of(run)]
+    if not available:
         raise InputError(f"{runs[0].path} has no video to label. Imported results have none; others may have moved.")
-    drawn = sorted(draw(takes, budget or len(takes)), key=task_key)
+    drawn = sorted(draw(available, budget or len(available)), key=task_key)
     names = {}
     for run in runs:
-        videos = tuple((take.prompt.id, take.seed) for take in drawn if take.run is run)
-        stories = tuple(dict.fromkeys(take.prompt.id for take in takes if take.run is run))
+        videos = tuple((video.prompt.id, video.seed) for video in drawn if video.run is run)
+        stories = tuple(dict.fromkeys(video.prompt.id for video in available if video.run is run))
         names[run.path] = record_draw(run.path, Draw(videos=videos, stories=stories))
     if budget:
-        log.info("%s", _what_it_buys(drawn, takes, len(runs)))
+        log.info("%s", _describe_precision(drawn, available, len(runs)))
     return drawn, names
 
 
-def _what_it_buys(drawn: Sequence[VideoFile], takes: Sequence[VideoFile], models: int) -> str:
-    labelled, clusters = (len({(id(take.run), take.prompt.cluster) for take in own}) / models for own in (drawn, takes))
-    sample = f"Drew {len(drawn):,} of {len(takes):,} videos: about {labelled:.0f} independent stories a model."
+def _describe_precision(drawn: Sequence[VideoFile], available: Sequence[VideoFile], models: int) -> str:
+    """Return sentences on the size of the draw, and on how precise a score corrected by its labels will be."""
+
+    def clusters_per_model(videos: Sequence[VideoFile]) -> float:
+        return len({(id(video.run), video.prompt.cluster) for video in videos}) / models
+
+    labelled, clusters = clusters_per_model(drawn), clusters_per_model(available)
+    sample = f"Drew {len(drawn):,} of {len(available):,} videos: about {labelled:.0f} independent stories a model."
     if labelled < FEWEST_CLUSTERS:
         return f"{sample} That is too few to correct a score; 30 stories a model give sound intervals."
-    alone, helped = (f"{100 * half:.0f}" for half in half_widths(labelled, clusters))
+    labels_only, with_judge = (f"{100 * half:.0f}" for half in half_widths(labelled, clusters))
     return (
-        f"{sample} Expect each model's corrected completion to be good to about {helped} points either way with a fair "
-        f"judge, and to {alone} with a useless one."
+        f"{sample} Expect each model's corrected completion to be good to about {with_judge} points either way "
+        f"with a fair judge, and to {labels_only} with a useless one."
     )

@@ -11,6 +11,8 @@ from t2v_eval.engine.jobs import Plan
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a command did or, in a dry run, would do."""
+
     folder: Path
     failed: int = 0  # videos that the same call will try again
     report: Report | None = None  # None unless videos were judged

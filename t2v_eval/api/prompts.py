@@ -44,24 +44,29 @@ def prompts(
     seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> list[Prompt]:
-    """A suite's prompts. With `model`, as that model would be sent them; with `seconds`, staged for such clips;
-    with `llm`, polished first."""
+    """Return a suite's prompts, and warn of any problem that lint finds in them.
+
+    With `model`, they are as that model would be sent them; with `seconds`, staged for such clips; with `llm`, polished
+    first.
+    """
     from t2v_eval.staging.lint import lint, lint_suite
 
-    generator = _generator(model, checkpoint, settings)
-    loaded = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator)
+    generator = _planning_generator(model, checkpoint, settings)
+    loaded = _load_chosen_stories(suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator)
     if llm:
-        loaded = _refined(loaded, llm, base_url, Budget.of_command(max_cost, yes))
-    found = [one.model_copy(update={"seconds": seconds_needed(one)}) for one in loaded.prompts]
+        loaded = _polish_with_llm(loaded, llm, base_url, Budget.of_command(max_cost, yes))
+    stories = [prompt.model_copy(update={"seconds": seconds_needed(prompt)}) for prompt in loaded.prompts]
     if generator:
-        plans = _plans(found, generator)
-        found = [_fitted(prompt, plans[prompt.id]) if prompt.id in plans else prompt for prompt in found]
-    for prompt in found:
+        clip_texts = _clip_texts(stories, generator)
+        stories = [
+            _with_clip_texts(prompt, clip_texts[prompt.id]) if prompt.id in clip_texts else prompt for prompt in stories
+        ]
+    for prompt in stories:
         for problem in lint(prompt):
             log.warning("%s: %s", prompt.id, problem)
-    for problem in lint_suite(found):
+    for problem in lint_suite(stories):
         log.warning("%s: %s", loaded.name, problem)
-    return found
+    return stories
 
 
 @checks_arguments
@@ -78,16 +83,24 @@ def job_sheet(
     seconds: float | None = None,
     **choice: Unpack[SelectionOptions],
 ) -> list[JobRow]:
-    """A row for each clip to be made elsewhere, as `generate` would send it. `score` knows the clips by these names."""
+    """Return a row for each clip to be made elsewhere, as `generate` would send it. `score` knows the rows' names."""
     check_seeds(seeds)
-    generator = _generator(model, checkpoint, settings)
-    found = _chosen(suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator).prompts
-    plans = {one.id: fit_clips(one, True, None, len, "") for one in found}
-    plans = _plans(found, generator) if generator else plans
-    return [job for one in found if one.id in plans for job in jobs_of(one, plans[one.id], sorted(set(seeds)))]
+    generator = _planning_generator(model, checkpoint, settings)
+    stories = _load_chosen_stories(
+        suite, mode, limit, events_per_shot, Selection.of(choice), seconds, generator
+    ).prompts
+    if generator:
+        clip_texts = _clip_texts(stories, generator)
+    else:
+        clip_texts = {prompt.id: fit_clips(prompt, True, None, len, "") for prompt in stories}  # with no token limit
+    rows: list[JobRow] = []
+    for prompt in stories:
+        if prompt.id in clip_texts:
+            rows += jobs_of(prompt, clip_texts[prompt.id], sorted(set(seeds)))
+    return rows
 
 
-def _chosen(
+def _load_chosen_stories(
     spec: SuiteSpec,
     mode: Mode,
     limit: int | None,
@@ -96,20 +109,23 @@ def _chosen(
     seconds: float | None,
     generator: Generator | None,
 ) -> Suite:
+    """Load a suite with only the selected stories, staged for the clip length and cut into shots."""
     check_limit(limit)
     length = length_to_stage_for(seconds, [generator.info] if generator else [], None)
     suite = selection.apply(open_suite(spec, mode, selection, events_per_shot, length))
     return in_shots(suite.model_copy(update={"prompts": tuple(suite.asked(limit))}))
 
 
-def _generator(
+def _planning_generator(
     model: Model | None, checkpoint: str | Path | None, settings: Mapping[str, Any] | None
 ) -> Generator | None:
+    """Return a generator that serves only to fit prompts to the model, or None if no model is named."""
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}))
     return generator_to_plan_with(model, options) if model else None
 
 
-def _refined(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Suite:
+def _polish_with_llm(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Suite:
+    """Have a language model polish the suite's prompts, after confirming any large cost."""
     from t2v_eval.staging.llm import estimate, refine
     from t2v_eval.staging.writer import Writer
 
@@ -125,19 +141,22 @@ def _refined(suite: Suite, llm: str, base_url: str | None, budget: Budget) -> Su
         return refine(suite, writer)
 
 
-def _plans(found: Sequence[Prompt], generator: Generator) -> dict[str, tuple[str, ...]]:
-    """The texts that the model would be sent, for each story that it would take."""
-    plans = {}
-    for prompt in found:
+def _clip_texts(stories: Sequence[Prompt], generator: Generator) -> dict[str, tuple[str, ...]]:
+    """Return the text of each clip that the model would be sent, by story id. Warn of those that it refuses."""
+    clip_texts = {}
+    for prompt in stories:
         try:
-            plans[prompt.id] = generator.plan(prompt)
+            clip_texts[prompt.id] = generator.plan(prompt)
         except Refused as refusal:
             log.warning("%s would refuse %s: %s", generator.info.name, prompt.id, refusal)
-    warn_if_too_short(generator.info, ((one, len(plans[one.id])) for one in found if one.id in plans))
-    return plans
+    warn_if_too_short(
+        generator.info, ((prompt, len(clip_texts[prompt.id])) for prompt in stories if prompt.id in clip_texts)
+    )
+    return clip_texts
 
 
-def _fitted(prompt: Prompt, texts: Sequence[str]) -> Prompt:
+def _with_clip_texts(prompt: Prompt, texts: Sequence[str]) -> Prompt:
+    """Return the prompt with these texts: one as its whole text, or several as those of its shots."""
     if len(texts) == 1:
         return prompt.model_copy(update={"text": texts[0], "shots": ()})
     shots = [shot.model_copy(update={"text": text}) for shot, text in zip(prompt.shots, texts, strict=True)]

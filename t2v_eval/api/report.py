@@ -1,6 +1,6 @@
 """Scores from judged runs, in any format."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -31,9 +31,8 @@ if TYPE_CHECKING:
 class Report:
     """The results of one or more runs. `runs` has one item for each run and judge."""
 
-    _layout = Layout()
-
-    def __init__(self, runs: Sequence[RunResult], layout: Layout = _layout) -> None:
+    def __init__(self, runs: Sequence[RunResult], layout: Layout | None = None) -> None:
+        layout = layout or Layout()
         runs = with_told_runs(runs)
         layout.check(runs)
         self.runs = [layout.renamed(run) for run in runs]
@@ -41,26 +40,27 @@ class Report:
         self._layout = replace(layout, names=as_shown | dict(layout.names))
 
     @cached_property
-    def _shown(self) -> list[RunResult]:
+    def _shareable_runs(self) -> list[RunResult]:
+        """The runs as they are shown, without this machine's paths."""
         return [shareable(run) for run in self.runs]
 
     def inputs(self) -> Iterator[Path]:
-        """The user's own files that the runs rest on: suites, and videos made elsewhere."""
+        """Yield the user's own files that the runs rest on: suites, and videos made elsewhere."""
         for run in self.runs:
             yield from run.suite_files
             yield from (video.file for video in run.videos if video.file)
 
     @cached_property
     def _boards(self) -> list[Leaderboard]:
-        return boards(self._shown)
+        return boards(self._shareable_runs)
 
     @cached_property
     def _grids(self) -> list[grid.Grid]:
-        return tables.grids(self._shown, self._layout)
+        return tables.grids(self._shareable_runs, self._layout)
 
     @checks_arguments
     def render(self, format: ReportFormat = "table") -> str:
-        """The report as text. HTML comes as one file, which holds the first 48 MB of videos."""
+        """Return the report as text. HTML comes as one file, which holds the first 48 MB of videos."""
         check_output(None, format)
         self._layout.check_format(format)
         match format:
@@ -75,7 +75,7 @@ class Report:
             case "methods":
                 from t2v_eval.reporting import methods
 
-                return "\n\n".join(methods.paragraphs(self._shown)) + "\n"
+                return "\n\n".join(methods.paragraphs(self._shareable_runs)) + "\n"
             case "html":
                 from t2v_eval.reporting import html
 
@@ -83,21 +83,22 @@ class Report:
             case "storyeval":
                 from t2v_eval.reporting import storyeval
 
-                return storyeval.render(self._shown)
+                return storyeval.render(self._shareable_runs)
         raise unknown("format", format, get_args(ReportFormat))
 
     def _pieces(self, format: ReportFormat) -> Iterable[str]:
-        """The same text. Where it has a row for each video or event, it is never all in memory."""
+        """Return the text of `render` in chunks, so that a row for each video or event is never all in memory."""
         self._layout.check_format(format)
         if format == "json":
-            return data.json_pieces(self._as_dict(with_videos=False), self._shown)
+            return data.json_pieces(self._as_dict(with_videos=False), self._shareable_runs)
         if format == "csv" and not self._layout.is_custom:
-            return data.csv_pieces(data.COLUMNS, data.event_rows(self._shown))
+            return data.csv_pieces(data.COLUMNS, data.event_rows(self._shareable_runs))
         return [self.render(format)]
 
     def _as_dict(self, with_videos: bool) -> dict[str, Any]:
+        """Return the JSON format's content, with or without the entry of each video."""
         cells = {"cells": self._cells()} if self._layout.is_custom else {}
-        return data.as_dict(self._shown, self._boards, with_videos) | cells
+        return data.as_dict(self._shareable_runs, self._boards, with_videos) | cells
 
     @checks_arguments
     def save(self, path: str | Path, format: ReportFormat | None = None) -> Path:
@@ -128,18 +129,18 @@ class Report:
         return path
 
     def to_dict(self) -> dict[str, Any]:
-        """What the JSON format holds."""
+        """Return what the JSON format holds."""
         return self._as_dict(with_videos=True)
 
     def to_flat_dict(self, prefix: str = "") -> dict[str, float]:
-        """Every score, bound and count as a number under one key, for W&B, TensorBoard or `accelerator.log`.
+        """Return every score, bound and count as a number under one key, for W&B, TensorBoard or `accelerator.log`.
 
         The keys are `completion`, `completion_low`, `videos_scored` and so on. With several runs, each starts with
         the run's name and a slash.
         """
         flat: dict[str, float] = {}
-        for run, name in zip(self._shown, names_of(self._shown), strict=True):
-            start = f"{prefix}{name}/" if len(self._shown) > 1 else prefix
+        for run, name in zip(self._shareable_runs, names_of(self._shareable_runs), strict=True):
+            start = f"{prefix}{name}/" if len(self._shareable_runs) > 1 else prefix
             scores = run.metrics | {f"corrected_{metric}": score for metric, score in run.corrected.items()}
             for metric, score in scores.items():
                 values = {"": score.value, "_low": score.low, "_high": score.high}
@@ -148,19 +149,20 @@ class Report:
         return flat
 
     def to_dataframe(self) -> "DataFrame":
-        """The rows of the CSV format: one per event or, with `metrics` or `by`, one per cell of the tables."""
+        """Return the rows of the CSV format: one per event or, with `metrics` or `by`, one per cell of the tables."""
         require_extra("pandas", "A DataFrame", "pandas")
         import pandas
 
         if self._layout.is_custom:
             return pandas.DataFrame(self._cells(), columns=list(grid.FIELDS)).convert_dtypes()
-        return pandas.DataFrame(data.event_rows(self._shown), columns=list(data.COLUMNS)).convert_dtypes()
+        return pandas.DataFrame(data.event_rows(self._shareable_runs), columns=list(data.COLUMNS)).convert_dtypes()
 
     def __str__(self) -> str:
         return self.render()
 
     def _cells(self) -> list[data.Row]:
-        return [record for one in self._grids for record in one.records()]
+        """Return a row for each cell of the tables."""
+        return [record for table in self._grids for record in table.records()]
 
 
 @checks_arguments
@@ -185,21 +187,21 @@ def report(
     `metrics` and `by` choose a table's columns. `names` gives display names to models, run folders, suites, judges
     and columns, and `label` is the LaTeX table's.
     """
-    check_rules(vote, unscored)
     if panel and judge:
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
     selection = Selection.of(choice)
     layout = Layout(listed(metrics), by, dict(names or {}), label, selection.tags)
     parts = chosen_parts(open_runs(runs), selection)
-    results = _results(parts, vote, unscored, panel, judge)
+    results = _read_results(parts, vote, unscored, panel, judge)
     if shared:
-        results = _results(_shared_parts(parts, results, by), vote, unscored, panel, judge)
+        results = _read_results(_shared_parts(parts, results, by), vote, unscored, panel, judge)
     return Report(results, layout)
 
 
-def _results(
+def _read_results(
     parts: Sequence[Run], vote: VoteRule, unscored: Unscored, panel: bool, judge: str | None
 ) -> list[RunResult]:
+    """Return each run's results: for every judge, for `judge` alone, or from people's labels."""
     if judge == PEOPLE:
         results = [people_result(run, unscored) for run in parts]
         if not any(video.events for result in results for video in result.videos):
@@ -207,47 +209,52 @@ def _results(
                 "No one has labelled these videos. Use `t2v-eval label`, or `t2v-eval audit --labels FILE`."
             )
         return results
-    found = [one for run in parts for one in results_of(run, vote, unscored, panel)]
-    return found if judge is None else _judged_by(judge, found)
+    results = [result for run in parts for result in results_of(run, vote, unscored, panel)]
+    return results if judge is None else _keep_one_judge(judge, results)
 
 
 def _shared_parts(parts: Sequence[Run], results: Sequence[RunResult], by: Split | None) -> list[Run]:
-    """Views of the runs with the stories that count in every result. Suites that share none are taken one by one."""
-    held = [(suite_of(one), {video.prompt.story_key for video in counted(one.videos, one.unscored)}) for one in results]
-    everywhere = set.intersection(*(stories for _, stories in held)) if by != "suite" else set()
-    found = []
-    suites = {one.folder: suite_of(one) for one in results}
-    for run in (run for run in parts if run.path in suites):
-        kept = everywhere or set.intersection(*(stories for suite, stories in held if suite == suites[run.path]))
+    """Narrow the runs to the stories that count in every result.
+
+    With `by="suite"`, or if no story is in all of them, each suite is narrowed by itself.
+    """
+    shared_by_suite: dict[str, set[Hashable]] = {}
+    for result in results:
+        stories = {video.prompt.story_key for video in counted(result.videos, result.unscored)}
+        suite = suite_of(result)
+        shared_by_suite[suite] = shared_by_suite.get(suite, stories) & stories
+    shared_by_all = set() if by == "suite" else set.intersection(*shared_by_suite.values())
+    suite_of_run = {result.folder: suite_of(result) for result in results}
+    narrowed = []
+    for run in parts:
+        if run.path not in suite_of_run:
+            continue
+        kept = shared_by_all or shared_by_suite[suite_of_run[run.path]]
         if not kept:
-            empty = "".join(f" {one.folder} has none scored." for one in results if not one.counts.get("scored"))
+            unscored = [f" {result.folder} has none scored." for result in results if not result.counts.get("scored")]
             raise InputError(
                 f"--shared leaves nothing of {run.manifest.suite}: no story is scored in every run with the same id "
-                f"and events.{empty} Leave out the runs that differ."
+                f"and events.{''.join(unscored)} Leave out the runs that differ."
             )
-        ids = tuple(one.id for one in run.prompts if one.story_key in kept)
+        ids = tuple(prompt.id for prompt in run.prompts if prompt.story_key in kept)
         (part,) = chosen_parts([run], Selection(ids=ids), checked=True)
         part.part = f"{run.part} Only the {len(kept):,} stories that all the runs share count.".strip()
-        found.append(part)
-    return found
-
-
-def check_rules(vote: VoteRule, unscored: Unscored) -> None:
-    if vote not in get_args(VoteRule):
-        raise unknown("vote rule", vote, get_args(VoteRule))
-    if unscored not in get_args(Unscored):
-        raise unknown("rule for unscored videos", unscored, get_args(Unscored))
+        narrowed.append(part)
+    return narrowed
 
 
 def judge_meant(text: str, judges: set[str]) -> str:
-    """The judge with this name, or else the one judge whose name holds this text."""
-    meant = {text} & judges or {name for name in judges if text.lower() in name.lower()}
-    if len(meant) != 1:
+    """Return the judge with this name, or else the only one whose name contains this text, in any case."""
+    if text in judges:
+        return text
+    matches = [name for name in judges if text.lower() in name.lower()]
+    if len(matches) != 1:
         raise unknown("judge", text, judges)
-    return meant.pop()
+    return matches[0]
 
 
-def _judged_by(judge: str, runs: Sequence[RunResult]) -> list[RunResult]:
+def _keep_one_judge(judge: str, runs: Sequence[RunResult]) -> list[RunResult]:
+    """Return the results of the judge that `judge` names, and warn of the runs that it has not scored."""
     meant = judge_meant(judge, {run.judge for run in runs if run.judge})
     kept = [run for run in runs if run.judge == meant]
     for folder in sorted({run.folder for run in runs} - {run.folder for run in kept}):

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 from t2v_eval.api.generate import Stories, do_generation, plan_generation, start_shard
 from t2v_eval.api.outcome import Outcome
-from t2v_eval.api.report import check_rules
 from t2v_eval.api.score import do_scoring
 from t2v_eval.api.suites import SuiteSpec
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
@@ -54,15 +53,14 @@ def run(
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
     """Generate and then score. The judge is checked before the first video is made; `max_cost` covers both."""
-    check_rules(vote, unscored)
     if early_stop and vote != "unanimous":
         raise InputError(f"--early-stop leaves out votes that --vote {vote} needs. Give one or the other.")
-    part = start_shard(shard)
-    budget = Budget.of_command(max_cost, yes, part.total)
+    this_shard = start_shard(shard)
+    budget = Budget.of_command(max_cost, yes, this_shard.total)
     options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), budget, resend)
     selection = Selection.of(choice)
     stories = Stories(suite, mode, selection, events_per_shot, seconds)
-    job = plan_generation(model, options, stories, seeds, limit, out, part, dry_run)
+    job = plan_generation(model, options, stories, seeds, limit, out, this_shard, dry_run)
     (chosen,) = chosen_parts([job.run], selection, checked=True)
     config = JudgeConfig.of(
         judge=judge,
@@ -76,13 +74,13 @@ def run(
     )
     scorers = ScorerPool(config, budget)
     if dry_run:
-        judging = judging_plan(scorers, chosen, job.pending, share=part.of)
+        judging = judging_plan(scorers, chosen, job.pending, share=this_shard.of)
         job.check()
         return Outcome(job.run.path, plans=(generation_plan(job), judging))
     scorer = scorers.of(job.run.path)
     if job.pending:
         scorer.judge.check()
-    later = [] if budget.is_agreed else paid_judging_plans(scorers, chosen, job.pending, share=part.of)
-    failed = do_generation(job, budget, later)
-    outcome = do_scoring(job.run.path, [chosen], scorers, part, vote=vote, unscored=unscored)
+    judging_plans = [] if budget.is_agreed else paid_judging_plans(scorers, chosen, job.pending, share=this_shard.of)
+    failed = do_generation(job, budget, judging_plans)
+    outcome = do_scoring(job.run.path, [chosen], scorers, this_shard, vote=vote, unscored=unscored)
     return replace(outcome, failed=failed + outcome.failed)

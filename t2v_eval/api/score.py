@@ -10,7 +10,7 @@ from t2v_eval.api.generate import start_shard
 from t2v_eval.api.outcome import Outcome
 from t2v_eval.api.report import Report
 from t2v_eval.api.suites import SuiteSpec
-from t2v_eval.api.targets import find_outside_videos
+from t2v_eval.api.targets import OutsideTarget
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Prompt, Unscored, VoteRule
 from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit, read_stories
@@ -60,7 +60,7 @@ def score(
     replace: bool = False,
     **choice: Unpack[SelectionOptions],
 ) -> Outcome:
-    """Cast the votes that are still missing.
+    """Judge the videos that still lack a verdict, and return the outcome with its report.
 
     `target` is a run; or a folder of videos, with `suite`; or one video, with `events`. The last two get a run
     folder `out`, and `model` names what made them. Batches add up there; with `replace`, these videos take the place
@@ -80,10 +80,10 @@ def score(
         decoder=decoder,
         early_stop=early_stop,
     )
-    part = start_shard(shard)
-    budget = Budget.of_command(max_cost, yes, part.total)
+    this_shard = start_shard(shard)
+    budget = Budget.of_command(max_cost, yes, this_shard.total)
     scorers = ScorerPool(config, budget)
-    for_folders = {
+    folder_options = {
         "--mode": mode,
         "--match": match,
         "--map": mapping,
@@ -91,57 +91,75 @@ def score(
         "--seconds": seconds,
     }
 
-    def ask(runs: Sequence[Run]) -> None:
-        plans = [plan for run in runs for plan in paid_judging_plans(scorers, run, limit=limit, share=part.of)]
+    def confirm_cost(runs: Sequence[Run]) -> None:
+        plans = []
+        for run in runs:
+            plans += paid_judging_plans(scorers, run, limit=limit, share=this_shard.of)
         ask_to_spend(plans, budget)
 
     if is_run(path) or (suite is None and not events and any(path.glob("*/manifest.json"))):
         other_out = out if out and Path(out).resolve() != path.resolve() else None
         given = {"--suite": suite, "--event": events or None, "--out": other_out, "--model": model}
-        _refuse_given(given | for_folders | {"--replace": replace or None}, f"{path} is a run, with its own videos")
+        _refuse_given(given | folder_options | {"--replace": replace or None}, f"{path} is a run, with its own videos")
         whole_runs = open_runs([path], writing=not dry_run)
         folder, runs = path, chosen_parts(whole_runs, selection)
         if not (dry_run or budget.is_agreed):
-            ask(runs)
+            confirm_cost(runs)
         if selection.sample and not dry_run:
             record_sample(whole_runs, selection)
     else:
         if events and not suite:
-            _refuse_given(for_folders, "--event is for one video")
-        folder, outside = find_outside_videos(
-            *(path, suite, mode or "told", events, out, model, match or "auto", mapping, selection),
-            *(events_per_shot, limit, replace, seconds),
+            _refuse_given(folder_options, "--event is for one video")
+        outside = OutsideTarget(
+            path=path,
+            suite=suite,
+            events=events,
+            out=out,
+            model=model,
+            mode=mode or "told",
+            match=match or "auto",
+            mapping=Path(mapping) if mapping else None,
+            selection=selection,
+            events_per_shot=events_per_shot,
+            seconds=seconds,
+            limit=limit,
+            replace=replace,
         )
+        batches, folder = outside.find_videos(), outside.out_folder
         if not dry_run:
             # No run is made or changed until the options, every model's videos and the cost have passed.
-            for one in outside:
-                upgrade(one.out)
-            judge_is_free = scorers.of(outside[0].out).judge.is_free
+            for batch in batches:
+                upgrade(batch.out)
+            judge_is_free = scorers.of(batches[0].out).judge.is_free
             if not (judge_is_free or budget.is_agreed):
-                ask(_runs_of(outside, selection, limit, dry_run=True))
-            elif len(outside) > 1:
-                for one in outside:
-                    one.check()
-        runs = _runs_of(outside, selection, limit, dry_run)
+                confirm_cost(_attach_to_runs(batches, selection, limit, dry_run=True))
+            elif len(batches) > 1:
+                for batch in batches:
+                    batch.check()
+        runs = _attach_to_runs(batches, selection, limit, dry_run)
     if dry_run:
-        plans = [judging_plan(scorers, run, limit=limit, share=part.of) for run in runs]
+        plans = [judging_plan(scorers, run, limit=limit, share=this_shard.of) for run in runs]
         return Outcome(folder.absolute(), plans=tuple(plans))
-    return do_scoring(folder, runs, scorers, part, limit)
+    return do_scoring(folder, runs, scorers, this_shard, limit)
 
 
 def _refuse_given(options: Mapping[str, object], why: str) -> None:
+    """Raise `InputError`, starting with `why`, if any of these options has a value."""
     if given := [name for name, value in options.items() if value is not None]:
         raise InputError(f"{why}. Leave out {' and '.join(given)}.")
 
 
-def _runs_of(outside: Sequence[OutsideVideos], selection: Selection, limit: int | None, dry_run: bool) -> list[Run]:
-    runs = chosen_parts([one.dry_run() if dry_run else one.attach() for one in outside], selection, checked=True)
+def _attach_to_runs(
+    batches: Sequence[OutsideVideos], selection: Selection, limit: int | None, dry_run: bool
+) -> list[Run]:
+    """Record each batch in its run, only in memory for a dry run. Return the runs, narrowed to the chosen stories."""
+    runs = chosen_parts([batch.dry_run() if dry_run else batch.attach() for batch in batches], selection, checked=True)
     if not limit:
         return runs
     # The limit counts among these videos, and not among those that the run held already.
     return [
-        run.only({prompt.id for prompt in one.suite.asked()}, f"--limit {limit}")
-        for run, one in zip(runs, outside, strict=True)
+        run.only({prompt.id for prompt in batch.suite.asked()}, f"--limit {limit}")
+        for run, batch in zip(runs, batches, strict=True)
     ]
 
 
@@ -154,6 +172,7 @@ def do_scoring(
     vote: VoteRule = "unanimous",
     unscored: Unscored = "skip",
 ) -> Outcome:
+    """Judge this shard's pending videos in each run, close the judges, and return the outcome with its report."""
     failed, results = 0, []
     try:
         read_stories(runs, scorers, limit)

@@ -1,6 +1,7 @@
 """What a `Scorer` returns."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -24,8 +25,17 @@ class EventScore:
     observed: Emotion | None
 
     @classmethod
-    def of(cls, one: EventResult) -> "EventScore":
-        return cls(one.event.text, one.event.kind, one.event.absent, one.done, one.p, one.start, one.end, one.observed)
+    def of(cls, result: EventResult) -> "EventScore":
+        return cls(
+            result.event.text,
+            result.event.kind,
+            result.event.absent,
+            result.done,
+            result.p,
+            result.start,
+            result.end,
+            result.observed,
+        )
 
 
 @dataclass(frozen=True)
@@ -42,21 +52,23 @@ class Score:
 
     @classmethod
     def of(cls, checks: VideoChecks, rule: VoteRule) -> "Score":
+        """Count one video's votes by `rule`, and compute its metrics as a report would."""
         status, reason = checks.status
-        cost = Usage.total(one.usage for votes in checks.results.values() for one in votes.values()).cost
+        cost = Usage.total(result.usage for votes in checks.results.values() for result in votes.values()).cost
         if status != "scored":
             return cls(status, reason, cost=cost)
         events = count_votes(checks.prompt, checks.verdicts, rule)
         video = VideoResult(checks.prompt, 0, status, events=events, votes=checks.verdicts)
-        scores = [*video_scores(video, is_timed([video])), *check_scores(video, "skip")]
-        each = {name: [value for other, value in scores if other == name] for name, _ in scores}
-        metrics = {name: sum(values) / len(values) for name, values in each.items()}
+        values_by_metric = defaultdict(list)
+        for name, value in (*video_scores(video, is_timed([video])), *check_scores(video, "skip")):
+            values_by_metric[name].append(value)
+        metrics = {name: sum(values) / len(values) for name, values in values_by_metric.items()}
         optional = {name: checks.outcome(name) for name in checks.results if name not in (EVENTS, EXPRESSIONS)}
-        failed = {name: one.reason for name, one in optional.items() if one.status != "scored"}
+        failed = {name: result.reason for name, result in optional.items() if result.status != "scored"}
         reason = " ".join(f"The check {name} failed: {why}" for name, why in failed.items())
         metrics |= dict.fromkeys(failed, math.nan)
-        shown = tuple(map(EventScore.of, events))
-        return cls(status, reason, metrics["completion"], reward(events), shown, metrics, cost)
+        event_scores = tuple(map(EventScore.of, events))
+        return cls(status, reason, metrics["completion"], reward(events), event_scores, metrics, cost)
 
 
 class Rewards(list[float]):
@@ -68,7 +80,8 @@ class Rewards(list[float]):
         self.reasons = {number: score.reason for number, score in enumerate(listed) if score.status != "scored"}
 
     def filled(self, prompts: Sequence[object]) -> list[float]:
-        """The rewards with each NaN replaced by the mean of its prompt's other videos, which gives it no advantage.
+        """Return the rewards with each NaN replaced by the mean of its prompt's other videos, which gives it no
+        advantage.
 
         Where its prompt has no reward, the mean of the batch is taken, or else 0.
         """
@@ -76,7 +89,9 @@ class Rewards(list[float]):
         result = []
         for prompt, value in zip(prompts, self, strict=True):
             if math.isnan(value):
-                others = [other for same, other in known if same == prompt] or [other for _, other in known]
+                others = [other for other_prompt, other in known if other_prompt == prompt] or [
+                    other for _, other in known
+                ]
                 value = sum(others) / len(others) if others else 0.0
             result.append(value)
         return result

@@ -30,6 +30,8 @@ from t2v_eval.world.search import a_star, at_random
 
 @dataclass(frozen=True)
 class Findings:
+    """What `search` found."""
+
     folder: Path  # a run that holds every story tried
     suite: Path | None  # the failing stories, worst first; None if there are none
     tried: int
@@ -68,20 +70,21 @@ def search(
         raise InputError(f"--budget must be 1 or more, not {budget}.")
     if not 0 < below <= 1:
         raise InputError(f"--below is a share of events, above 0 and at most 1, not {below}.")
-    shape, money = PlotRequirements(people, moves, actions), Budget.of_command(max_cost, yes)
-    options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), money, resend)
+    requirements, spending = PlotRequirements(people, moves, actions), Budget.of_command(max_cost, yes)
+    options = GeneratorOptions(Path(checkpoint) if checkpoint else None, dict(settings or {}), spending, resend)
     generator = create_generator(model, options)
     folder = Path(out or Path("runs", f"search-{slug(generator.info.name)}")).absolute()
     upgrade(folder)
-    scorers = ScorerPool(JudgeConfig.of(judge=judge, base_url=base_url, votes=votes, settings=judge_settings), money)
-    bench = _Evaluator(folder, generator, scorers.of(folder), mode, left=budget, money=money)
+    scorers = ScorerPool(JudgeConfig.of(judge=judge, base_url=base_url, votes=votes, settings=judge_settings), spending)
+    evaluator = _Evaluator(folder, generator, scorers.of(folder), mode, stories_left=budget, spending=spending)
     suite, tried = folder / "found.jsonl", 0
     failing: list[tuple[float, Prompt]] = []
+    strategy = at_random if random else a_star
     try:
-        for tried, trial in enumerate(islice((at_random if random else a_star)(bench.cost, shape, seed), budget), 1):
-            prompt, score = bench.latest
+        for tried, trial in enumerate(islice(strategy(evaluator.cost, requirements, seed), budget), 1):
+            prompt, score = evaluator.latest
             if trial.finished and score is not None and score < below:
-                failing = sorted([*failing, (score, prompt)], key=lambda found: found[0])
+                failing = sorted([*failing, (score, prompt)], key=lambda scored: scored[0])
             outcome = "not scored" if score is None else f"completion {score:.2f}"
             log.info("Story %d of %d: %s, %s. %d failing so far.", tried, budget, prompt.id, outcome, len(failing))
     finally:
@@ -91,55 +94,73 @@ def search(
         scorers.close()
     if not failing:
         suite.unlink(missing_ok=True)  # from an earlier call with another judge or threshold
-    return Findings(folder, suite if failing else None, tried, {p.id: score for score, p in failing}, bench.failed)
+    scores = {prompt.id: score for score, prompt in failing}
+    return Findings(folder, suite if failing else None, tried, scores, evaluator.failed)
 
 
 class _Evaluator:
-    """Films and judges one story at a time in one run."""
+    """Generates and judges one story at a time in one run. `latest` is the last story's prompt and completion."""
 
     latest: tuple[Prompt, float | None]
 
     def __init__(
-        self, folder: Path, generator: Generator, scorer: VideoScorer, mode: Mode, left: int, money: Budget
+        self, folder: Path, generator: Generator, scorer: VideoScorer, mode: Mode, stories_left: int, spending: Budget
     ) -> None:
         self._folder, self._generator, self._scorer, self._mode = folder, generator, scorer, mode
-        self._left, self._money, self._checked = left, money, False
+        self._stories_left, self._spending, self._checked = stories_left, spending, False
         self.failed = 0
 
     def cost(self, story: Story) -> float | None:
+        """Generate and judge a story. Return its completion, to be minimised, or None if it has ever had
+        none.
+        """
         prompt = stage(story, self._mode)
         if isinstance(prompt, Dropped):
             raise AssertionError(f"{story.id} cannot be staged: {prompt.reason}")
-        held = {other.id: other for other in Run.open(self._folder).prompts} if is_run(self._folder) else {}
-        prompt = held.setdefault(prompt.id, prompt)  # as it was filmed and judged, though staging may have changed
-        score = self._completion(prompt, Suite(name=f"search-{self._mode}", prompts=tuple(held.values())))
-        self._left -= 1
+        stored_prompts = {other.id: other for other in Run.open(self._folder).prompts} if is_run(self._folder) else {}
+        prompt = stored_prompts.setdefault(
+            prompt.id, prompt
+        )  # as it was filmed and judged, though staging may have changed
+        score = self._completion(prompt, Suite(name=f"search-{self._mode}", prompts=tuple(stored_prompts.values())))
+        self._stories_left -= 1
         self.latest = prompt, score
         # A story that once went unscored never steers the search, or its retry would send it down a new, unpaid path.
-        mark = self._folder / "unscored" / prompt.id
+        marker = self._folder / "unscored" / prompt.id
         if score is None:
-            write_text(mark, "")
-        return None if mark.exists() else score
+            write_text(marker, "")
+        return None if marker.exists() else score
 
     def _completion(self, prompt: Prompt, suite: Suite) -> float | None:
-        making = GenerateJob(
-            self._folder, self._generator, suite, (0,), None, lambda items: [i for i in items if i.prompt == prompt]
+        """Generate and judge the video of one of the suite's prompts. Return its completion, or None if it is unscored."""
+        generate_job = GenerateJob(
+            self._folder,
+            self._generator,
+            suite,
+            (0,),
+            None,
+            lambda items: [item for item in items if item.prompt == prompt],
         )
-        run = Run(self._folder, making.run.manifest, [prompt])
+        run = Run(self._folder, generate_job.run.manifest, [prompt])
         if not self._checked:
-            self._check(making, ScoreJob(run, self._scorer))
-        making.save()
-        self.failed += making.do(WorkerOptions()) + ScoreJob(run, self._scorer).do(WorkerOptions())
+            self._check_and_confirm(generate_job, ScoreJob(run, self._scorer))
+        generate_job.save()
+        self.failed += generate_job.do(WorkerOptions()) + ScoreJob(run, self._scorer).do(WorkerOptions())
         return result_of(run, [self._scorer.instrument]).metrics["completion"].value
 
-    def _check(self, making: GenerateJob, judging: ScoreJob) -> None:
+    def _check_and_confirm(self, generate_job: GenerateJob, score_job: ScoreJob) -> None:
         """Check that both models can run, and that the user agrees to the rest of the budget."""
-        if not (making.pending or judging.pending):
+        if not (generate_job.pending or score_job.pending):
             return
         self._scorer.judge.check()
-        if making.pending:
+        if generate_job.pending:
             self._generator.check()
             self._checked = True
-        if not self._money.is_agreed:
-            plans = (making.plan(), judging.plan(unmade=making.pending))
-            ask_to_spend([replace(p, videos=self._left, usage=p.usage.times(self._left)) for p in plans], self._money)
+        if not self._spending.is_agreed:
+            plans = (generate_job.plan(), score_job.plan(unmade=generate_job.pending))
+            ask_to_spend(
+                [
+                    replace(plan, videos=self._stories_left, usage=plan.usage.times(self._stories_left))
+                    for plan in plans
+                ],
+                self._spending,
+            )

@@ -1,14 +1,15 @@
-"""Which videos made elsewhere a score command means."""
+"""Finds the videos made elsewhere that a `score` command names, and the run that each model's go into."""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from t2v_eval.api.provenance import suite_used
 from t2v_eval.api.suites import SuiteSpec, length_to_stage_for, open_suite
 from t2v_eval.core import Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError
-from t2v_eval.matching.match import Matching, check_way, counts_positions, match_videos
+from t2v_eval.matching.match import Matching, check_way, counts_positions, list_videos, match_videos
 from t2v_eval.runs.folder import MANIFEST, Run, is_run
 from t2v_eval.runs.outside import OutsideVideos
 from t2v_eval.runs.own_stories import with_own_stories
@@ -22,111 +23,159 @@ from t2v_eval.utils.files import readable, slug
 NAMES_SHOWN = 5
 
 
-def find_outside_videos(
-    path: Path,
-    suite: SuiteSpec | None,
-    mode: Mode,
-    events: Prompt | Events,
-    out: str | Path | None,
-    model: str | None,
-    match: str,
-    mapping: str | Path | None,
-    selection: Selection,
-    events_per_shot: int | None = None,
-    limit: int | None = None,
-    replace: bool = False,
-    seconds: float | None = None,
-) -> tuple[Path, list[OutsideVideos]]:
-    """The output folder, and each model's videos."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Give a run, a folder of videos, or one video.")
-    if bool(suite) == bool(events):
-        raise InputError(
-            f"{path} is not a run, so say what it should show: --suite SUITE for a folder of videos, "
-            "or --event TEXT (once per event) for one video."
-        )
-    folder = Path(out) if out else Path("runs", slug(model or path.resolve().stem))
-    if not suite:
-        return folder, [_one_video(path, events, folder, model, replace)]
-    if not path.is_dir():
-        raise InputError(f"--suite goes with a folder of videos. Give {path.parent}, or use --event for one video.")
-    check_way(match)
-    begun = next((manifest.parent for manifest in sorted(folder.glob(f"*/{MANIFEST}"))), folder)
-    held = Run.open(begun) if is_run(begun) else None
+@dataclass(frozen=True, kw_only=True)
+class OutsideTarget:
+    """The arguments of `score` that describe videos made elsewhere: a folder with a suite, or one video with events."""
 
-    def load(mode: Mode, length: float | None) -> Suite:
-        return with_own_stories(open_suite(suite, mode, selection, events_per_shot, length, begun), held)
+    path: Path
+    suite: SuiteSpec | None
+    events: Prompt | Events
+    out: str | Path | None
+    model: str | None
+    mode: Mode
+    match: str
+    mapping: Path | None
+    selection: Selection
+    events_per_shot: int | None
+    seconds: float | None
+    limit: int | None
+    replace: bool
 
-    length = length_to_stage_for(seconds, [], held.manifest if held else None)
-    loaded = selection.apply(in_shots(suite_used(path, mode, length, load)))
-    # Names are read against every story, so that a choice changes no reading. Row numbers count the chosen ones.
-    among = loaded.asked() if counts_positions(match) else loaded.prompts
-    model = model and readable(model)
-    matchings = match_videos(
-        path, among, by=match, mapping=Path(mapping) if mapping else None, model=model, limit=limit
-    )
-    _warn_if_categories(path, matchings)
-    found = []
-    for matching in matchings:
-        name = matching.model
-        log.info("%s: read by %s.", name, matching.reading)
-        if unchosen := matching.keep({prompt.id for prompt in loaded.asked()}):
-            log.info(
-                "%s: %d videos are of stories that are not chosen%s.",
-                name,
-                unchosen,
-                "" if selection.narrows else "; --all adds them",
+    @property
+    def out_folder(self) -> Path:
+        """The folder of the run, or of the runs if there are several models."""
+        return Path(self.out) if self.out else Path("runs", slug(self.model or self.path.resolve().stem))
+
+    def find_videos(self) -> list[OutsideVideos]:
+        """Return a batch of videos for each model. Nothing is written."""
+        if not self.path.exists():
+            raise InputError(f"{self.path} does not exist. Give a run, a folder of videos, or one video.")
+        if bool(self.suite) == bool(self.events):
+            raise InputError(
+                f"{self.path} is not a run, so say what it should show: --suite SUITE for a folder of videos, "
+                "or --event TEXT (once per event) for one video."
             )
-        asked = loaded
-        if limit:
-            filmed = {story for story, _ in matching.videos}
-            first = [prompt.id for prompt in loaded.asked() if prompt.id in filmed or counts_positions(match)][:limit]
-            asked = loaded.model_copy(update={"chosen": frozenset(first)}) if first else loaded
-            matching.keep({prompt.id for prompt in asked.asked()})
-        log.info(
-            "%s: %d matched, %d missing%s, %d extra%s",
-            name,
-            len(matching.videos),
-            len(matching.missing),
-            _some(matching.missing),
-            len(matching.extra),
-            _some([file.name for file in matching.extra]),
+        return self._folder_batches(self.suite) if self.suite else [self._single_video_batch()]
+
+    def _single_video_batch(self) -> OutsideVideos:
+        """Return a batch of the one video, as a story of the given events that is added to the run's others."""
+        prompt = story_of_events(self.events, readable(self.path.resolve().stem), "events")
+        manifest = Manifest(model=readable(self.model or "video"), suite="events")
+        suite = Suite(name=manifest.suite, prompts=(prompt,))
+        videos = {(prompt.id, 0): self.path}
+        return OutsideVideos(self.out_folder, manifest, suite, videos, add=True, source=self.path, replace=self.replace)
+
+    def _folder_batches(self, spec: SuiteSpec) -> list[OutsideVideos]:
+        """Match the folder's videos to the suite's stories, and return a batch for each model."""
+        if not self.path.is_dir():
+            raise InputError(
+                f"--suite goes with a folder of videos. Give {self.path.parent}, or use --event for one video."
+            )
+        check_way(self.match)
+        folder = self.out_folder
+        model_runs = [manifest.parent for manifest in sorted(folder.glob(f"*/{MANIFEST}"))]
+        suite, matchings = self._match_folder(spec, earlier_run=model_runs[0] if model_runs else folder)
+        _warn_if_categories(self.path, matchings)
+        holds_model_runs = bool(model_runs) and not is_run(folder)
+        batches = []
+        for matching in matchings:
+            needs_subfolder = len(matchings) > 1 or (matching.in_subfolder and holds_model_runs)
+            asked = self._keep_chosen_stories(matching, suite)
+            _log_counts(matching)
+            batch = OutsideVideos(
+                out=folder / _run_folder_name(matching.model) if needs_subfolder else folder,
+                manifest=Manifest.of(matching.model, suite),
+                suite=asked,
+                videos=matching.matched,
+                incomplete=matching.incomplete,
+                source=self.path,
+                replace=self.replace,
+                may_mix=bool(self.out or self.model),
+            )
+            batches.append(batch)
+        return batches
+
+    def _match_folder(self, spec: SuiteSpec, earlier_run: Path) -> tuple[Suite, list[Matching]]:
+        """Load the version of the suite that the videos were made from, and match them to its stories.
+
+        If `earlier_run` is a run, its own stories and clip length are kept.
+        """
+        stored = Run.open(earlier_run) if is_run(earlier_run) else None
+
+        def load(mode: Mode, seconds: float | None) -> Suite:
+            suite = open_suite(spec, mode, self.selection, self.events_per_shot, seconds, earlier_run)
+            return with_own_stories(suite, stored)
+
+        seconds = length_to_stage_for(self.seconds, [], stored.manifest if stored else None)
+        requested = load(self.mode, seconds)
+        listed = list_videos(self.path, in_shots(requested).prompts, self.match, self.mapping)
+        files = [entry.path for entry in listed if not entry.spare]
+        used = suite_used(files, requested, self.mode, seconds, load)
+        suite = self.selection.apply(in_shots(used))
+        # Names are read against every story, so that a choice changes no reading. Row numbers count the chosen ones.
+        candidates = suite.asked() if counts_positions(self.match) else suite.prompts
+        matchings = match_videos(
+            self.path,
+            candidates,
+            by=self.match,
+            mapping=self.mapping,
+            model=self.model and readable(self.model),
+            limit=self.limit,
+            listed=listed if used is requested else None,  # other stories may group loose frames differently
         )
-        own = slug(name) if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
-        manifest = Manifest.of(name, loaded)
-        home = (
-            folder / own
-            if len(matchings) > 1 or (matching.in_subfolder and begun != folder and not is_run(folder))
-            else folder
-        )
-        batch = OutsideVideos(
-            *(home, manifest, asked, matching.videos, matching.clips, matching.frames),
-            incomplete=matching.incomplete,
-            source=path,
-            replace=replace,
-            may_mix=bool(out or model),
-        )
-        found.append(batch)
-    return folder, found
+        return suite, matchings
+
+    def _keep_chosen_stories(self, matching: Matching, suite: Suite) -> Suite:
+        """Drop the stories outside the selection and the limit from `matching`. Return a suite asking for the rest."""
+        log.info("%s: read by %s.", matching.model, matching.reading)
+        chosen = [prompt.id for prompt in suite.asked()]
+        if dropped := matching.keep(set(chosen)):
+            hint = "" if self.selection.narrows else "; --all adds them"
+            log.info("%s: %d videos are of stories that are not chosen%s.", matching.model, dropped, hint)
+        if not self.limit:
+            return suite
+        if not counts_positions(self.match):  # the limit then counts the stories that have a video
+            with_video = matching.stories
+            chosen = [story for story in chosen if story in with_video]
+        if chosen:
+            suite = suite.model_copy(update={"chosen": frozenset(chosen[: self.limit])})
+        matching.keep({prompt.id for prompt in suite.asked()})
+        return suite
+
+
+def _run_folder_name(model: str) -> str:
+    """Return a model's name as a folder name, with a hash added if characters had to change."""
+    return model if slug(model) == model else f"{slug(model)}-{digest(model)[:6]}"
+
+
+def _log_counts(matching: Matching) -> None:
+    """Log how many videos are matched, missing and extra."""
+    log.info(
+        "%s: %d matched, %d missing%s, %d extra%s",
+        matching.model,
+        len(matching.matched),
+        len(matching.missing),
+        _examples(matching.missing),
+        len(matching.extra),
+        _examples([file.name for file in matching.extra]),
+    )
 
 
 def _warn_if_categories(path: Path, matchings: Sequence[Matching]) -> None:
-    stories = Counter(story for matching in matchings for story in {story for story, _ in matching.videos})
-    if matchings[1:] and 10 * sum(count > 1 for count in stories.values()) <= len(stories):
+    """Warn if the subfolders share at most a tenth of their stories, and so may be categories and not models."""
+    folders_per_story = Counter(story for matching in matchings for story in matching.stories)
+    shared = sum(count > 1 for count in folders_per_story.values())
+    if len(matchings) > 1 and 10 * shared <= len(folders_per_story):
         log.warning(
             "The folders in %s%s share %s story, so they may be categories and not models. Each is scored as a "
             "model. If they hold one model's videos, add --model NAME.",
-            *(path, _some([one.model for one in matchings]), "hardly a" if stories.total() > len(stories) else "no"),
+            path,
+            _examples([matching.model for matching in matchings]),
+            "hardly a" if shared else "no",
         )
 
 
-def _one_video(path: Path, events: Prompt | Events, out: Path, model: str | None, replace: bool) -> OutsideVideos:
-    prompt = story_of_events(events, readable(path.resolve().stem), "events")
-    manifest = Manifest(model=readable(model or "video"), suite="events")
-    suite = Suite(name=manifest.suite, prompts=(prompt,))
-    return OutsideVideos(out, manifest, suite, {(prompt.id, 0): path}, add=True, source=path, replace=replace)
-
-
-def _some(names: Sequence[str]) -> str:
+def _examples(names: Sequence[str]) -> str:
+    """Return the first few names in brackets, to follow a count, or "" if there are none."""
     more = ", ..." if len(names) > NAMES_SHOWN else ""
     return f" ({', '.join(names[:NAMES_SHOWN])}{more})" if names else ""

@@ -24,7 +24,9 @@ def listing(what: Annotated[Literal["suites", "models", "judges"], Argument()]) 
     for listing in listings:
         fields = asdict(listing)
         print(fields.pop("name"))
-        for name, text in filter(lambda field: field[1], fields.items()):
+        for name, text in fields.items():
+            if not text:
+                continue
             line = text if name == "about" else f"{name.capitalize()}: {text}"
             print(textwrap.fill(line, width, initial_indent="    ", subsequent_indent="    "))
 

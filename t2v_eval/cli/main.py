@@ -59,6 +59,7 @@ def _start(
 
 
 def main() -> None:
+    """Run the command line, first restarting Python in UTF-8 mode if the locale is ASCII."""
     if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
         # In the C locale no argument or path could hold an accent.
         os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})

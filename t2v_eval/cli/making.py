@@ -85,13 +85,13 @@ def search(
 ) -> None:
     """Find stories that a model fails, and write them as a suite."""
     shared |= {"people": people, "moves": moves, "actions": actions}
-    found = t2v_eval.search(budget=budget, below=below, seed=seed, random=random, out=out, **shared)
-    for name, score in found.scores.items():
+    findings = t2v_eval.search(budget=budget, below=below, seed=seed, random=random, out=out, **shared)
+    for name, score in findings.scores.items():
         print(f"{score:.2f}  {name}")
-    print(printable(f"{len(found.scores)} failing of {found.tried} tried. The run is {found.folder}"))
-    if found.suite:
-        print(printable(f"The suite is {found.suite}"))
-    leave_if_failed(found.failed)
+    print(printable(f"{len(findings.scores)} failing of {findings.tried} tried. The run is {findings.folder}"))
+    if findings.suite:
+        print(printable(f"The suite is {findings.suite}"))
+    leave_if_failed(findings.failed)
 
 
 @options.takes(options.PAYING)
@@ -114,10 +114,10 @@ def status(
 
     rows, comparisons = t2v_eval.status(target), comparisons_of(target)
     if format == "json":
-        found = {"stages": [asdict(row) for row in rows]}
+        document = {"stages": [asdict(row) for row in rows]}
         if comparisons:
-            found["comparisons"] = [comparison.model_dump() for comparison in comparisons]
-        print(json.dumps(found, indent=2, default=str))
+            document["comparisons"] = [comparison.model_dump() for comparison in comparisons]
+        print(json.dumps(document, indent=2, default=str))
         return
     print(f"{'done':>8} {'failed':>7} {'left':>8} {'time left':>10}  stage")
     for title, stages in groupby(rows, lambda row: f"{row.model} on {row.suite} ({row.folder})"):

@@ -84,31 +84,40 @@ class Shared:
 
 
 def takes(*groups: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Add these shared options to a command. They arrive in its `**shared`, parsed, and left out where not given."""
+    """Add these shared options to a command. They arrive in its `**shared`, parsed, and left out where not given.
+
+    Each group is a string of attribute names of `Shared`, separated by spaces.
+    """
+    names = " ".join(groups).split()
+    parsers: dict[str, Callable[[Any], Any]] = {
+        "seeds": parse_seeds,
+        "settings": parse_settings,
+        "judge_settings": parse_settings,
+    }
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        names = " ".join(groups).split()
+        """Wrap the command, with a signature from which typer reads both its own and the shared options."""
 
         @functools.wraps(command)
         def wrapped(**given: Any) -> None:
-            parsers = {"seeds": parse_seeds, "settings": parse_settings, "judge_settings": parse_settings}
             given = {name: value for name, value in given.items() if name not in names or value is not None}
-            command(**given | {name: parsers[name](given[name]) for name in parsers.keys() & given})
+            parsed = {name: parse(given[name]) for name, parse in parsers.items() if name in given}
+            command(**(given | parsed))
 
-        own = [one for one in signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]
-        hints, empty = Shared.__annotations__, Parameter.empty
-        added = [
-            Parameter(n, Parameter.KEYWORD_ONLY, default=getattr(Shared, n, empty), annotation=hints[n]) for n in names
-        ]
-        wrapped.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
-        wrapped.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
+        declared = signature(command).parameters.values()
+        parameters = [parameter for parameter in declared if parameter.kind != Parameter.VAR_KEYWORD]
+        for name in names:
+            default, annotation = getattr(Shared, name, Parameter.empty), Shared.__annotations__[name]
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation))
+        wrapped.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        wrapped.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return wrapped
 
     return decorate
 
 
 def parse_settings(pairs: Sequence[str] | None) -> dict[str, Any]:
-    """A value is JSON where it parses as JSON, and text otherwise."""
+    """Parse KEY=VALUE pairs into a dict. A value is JSON where it parses as JSON, and text otherwise."""
     settings = {}
     for pair in pairs or ():
         key, equals, value = pair.partition("=")

@@ -21,49 +21,56 @@ RESUME = "Finished work is kept, and the same command goes on from there."
 
 
 class _StderrHandler(logging.Handler):
-    """Looks the stream up each time, since a progress bar swaps it."""
+    """Prints log records to standard error, which it looks up each time, since a progress bar swaps the stream."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        _say(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+        _print_to_stderr(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
 def log_to_stderr(quiet: bool = False) -> None:
+    """Send the package's log to standard error: everything, or with `quiet` only warnings."""
     logger = logging.getLogger("t2v_eval")
     logger.handlers = [_StderrHandler()]
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
 def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a command so that an expected failure prints one message and sets the exit status, with no traceback."""
+
     @functools.wraps(command)
     def wrapped(*args: Any, **options: Any) -> None:
         try:
             with interrupted_by_sigterm():
                 command(*args, **options)
         except InputError as error:
-            _leave(2, f"error: {error}")
+            _exit_with(2, f"error: {error}")
         except Stopped as error:
-            _leave(1, f"stopped: {error}")
+            _exit_with(1, f"stopped: {error}")
         except Terminated:
-            _leave(143, f"Terminated. {RESUME}")
+            _exit_with(143, f"Terminated. {RESUME}")
         except KeyboardInterrupt:
-            _leave(130, f"Interrupted. {RESUME}")
+            _exit_with(130, f"Interrupted. {RESUME}")
         except OSError as error:
             if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
-                _leave(1, f"stopped: {error.strerror}. Free some space. {RESUME}")
+                _exit_with(1, f"stopped: {error.strerror}. Free some space. {RESUME}")
             if error.filename is None:
                 raise
-            _leave(2, f"error: cannot use {error.filename}: {error.strerror}.")
+            _exit_with(2, f"error: cannot use {error.filename}: {error.strerror}.")
 
     return wrapped
 
 
 def finish(outcome: "Outcome", format: Any = None, file: Path | None = None, plans_as_table: bool = False) -> None:
+    """Print a command's plans, its report (or save that to `file`) or its folder. Exit with 1 if any video failed."""
     if plans_as_table and outcome.plans:
         from t2v_eval.reporting import plans
 
         print(printable(plans.render(outcome.plans, outcome.total)))
     else:
-        for plan in (*outcome.plans, outcome.total) if len(outcome.plans) > 1 else outcome.plans:
+        shown = list(outcome.plans)
+        if len(shown) > 1:
+            shown.append(outcome.total)
+        for plan in shown:
             print(printable(f"{plan}. {plan.forecast}" if plan.forecast else str(plan)))
     for problem in dict.fromkeys(plan.problem for plan in outcome.plans if plan.problem):
         print(printable(f"Cannot run here: {problem}"))
@@ -79,19 +86,20 @@ def finish(outcome: "Outcome", format: Any = None, file: Path | None = None, pla
 
 
 def leave_if_failed(failed: int) -> None:
+    """Exit with status 1, and say so, if any item failed."""
     if failed:
-        _leave(1, f"{failed} failed or were not reached. The same command tries those again.")
+        _exit_with(1, f"{failed} failed or were not reached. The same command tries those again.")
 
 
 def printable(text: str) -> str:
-    """Prompts, file names and servers' replies must not steer the terminal."""
+    """Replace control characters by "?", so that prompts, file names and servers' replies cannot steer the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
-def _say(text: str) -> None:
+def _print_to_stderr(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
-def _leave(status: int, message: str) -> NoReturn:
-    _say(message)
+def _exit_with(status: int, message: str) -> NoReturn:
+    _print_to_stderr(message)
     raise typer.Exit(status)

@@ -37,17 +37,20 @@ def report(
     """Show scores as a table, a page with the videos, data, LaTeX, figures or a methods paragraph."""
     check_output(output, format)
     shared |= {"metrics": metrics or (), "by": by, "shared": only_shared, "label": label}
-    report = t2v_eval.report(*runs, judge=judge, names=dict(map(_renaming, names or ())), **shared)
+    report = t2v_eval.report(*runs, judge=judge, names=dict(map(_parse_rename, names or ())), **shared)
     if not output and format in ("json", "csv"):
         sys.stdout.writelines(report._pieces(format))
     else:
         print(report.save(output, format) if output else report.render(format or "table").rstrip("\r\n"))
 
 
-def _renaming(pair: str) -> tuple[str, str]:
-    """Split at the last equals sign outside brackets: a sweep's names hold settings, as may a new name's brackets."""
-    found = re.fullmatch(r"(.*)=(?![^(]*\))(.*)", pair, re.DOTALL)
-    old, new = found.groups() if found else ("", "")
+def _parse_rename(pair: str) -> tuple[str, str]:
+    """Split OLD=NEW at the last equals sign outside brackets.
+
+    A sweep's names hold settings with equals signs, as may a new name's brackets.
+    """
+    match = re.fullmatch(r"(.*)=(?![^(]*\))(.*)", pair, re.DOTALL)
+    old, new = match.groups() if match else ("", "")
     if not old.strip():
         raise InputError(f"""--name {pair!r} must be OLD=NEW, such as --name "kling1.5=Kling 1.5".""")
     return old.strip(), new.strip()
@@ -116,9 +119,12 @@ def audit(
         format_of(output, format, ("table", "json", "csv", "latex"))  # before any probe is paid for
         refuse_overwriting(output, [labels])
     shared |= {"at_random": at_random, "withdraw": withdraw, "stand_in": stand_in, "benchmark": benchmark}
-    result = t2v_eval.audit(*runs or (), labels=labels, probes=probes, judge=judge, limit=limit, **shared)
+    result = t2v_eval.audit(*(runs or ()), labels=labels, probes=probes, judge=judge, limit=limit, **shared)
     text = result.render(format or "table").rstrip("\r\n")
-    print(result.save(output, format) if output else text if format == "csv" else printable(text))
+    if output:
+        print(result.save(output, format))
+    else:
+        print(text if format == "csv" else printable(text))
     leave_if_failed(result.failed)
 
 

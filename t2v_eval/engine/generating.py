@@ -25,15 +25,17 @@ from t2v_eval.video.reader import Video
 from t2v_eval.video.writer import join_videos
 
 
-def extended_run(path: Path, held: Run | None, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
-    """The run at `path` with these seeds and prompts added. It keeps the stories of the suite that it already has."""
+def extended_run(path: Path, stored_run: Run | None, manifest: Manifest, suite: Suite, limit: int | None) -> Run:
+    """Return the run at `path`, unsaved, with these seeds and prompts added to those of the suite that it has."""
     asked = dict.fromkeys((prompt.id for prompt in suite.asked(limit)), manifest.seeds)
-    if held:
-        for story, seeds in held.manifest.asked.items():
+    if stored_run:
+        for story, seeds in stored_run.manifest.asked.items():
             asked[story] = tuple(sorted({*seeds, *asked.get(story, ())}))
-    prompts = with_events_found((one for one in suite.prompts if one.id in asked), held.prompts if held else ())
+    prompts = with_events_found(
+        (prompt for prompt in suite.prompts if prompt.id in asked), stored_run.prompts if stored_run else ()
+    )
     manifest = manifest.asking({prompt.id: asked[prompt.id] for prompt in prompts})
-    return held.changed_to(manifest, prompts) if held else Run(path, manifest, prompts)
+    return stored_run.changed_to(manifest, prompts) if stored_run else Run(path, manifest, prompts)
 
 
 def generating_label(run: Run) -> str:
@@ -41,15 +43,18 @@ def generating_label(run: Run) -> str:
 
 
 class GenerateStage(Stage):
+    """Makes the videos of one run with one generator, and records each."""
+
     def __init__(self, run: Run, generator: Generator) -> None:
         self.label = generating_label(run)
         self.locks = run.path / "locks" / "generate"
         self.concurrency = generator.concurrency
         self.paid = generator.paid
         self._run, self._generator, self.model = run, generator, generator
-        self._plans: dict[str, tuple[str, ...] | Refused] = {}
+        self._texts_by_story: dict[str, tuple[str, ...] | Refused] = {}
 
     def is_done(self, item: Item) -> bool:
+        """Return whether the item was refused for good, or has a video that can still be read."""
         record = self._run.videos.get(item.key)
         if record is None or record.status == "failed":
             return False
@@ -59,7 +64,7 @@ class GenerateStage(Stage):
         return now is not None and not self._is_damaged(record, now)
 
     def _is_damaged(self, record: VideoRecord, now: Stamp) -> bool:
-        """Whether the video can no longer be read. Only one that is not as it was made is decoded."""
+        """Return whether the video can no longer be read. It is decoded only if it has changed since it was made."""
         if record.stamp == now and not record.altered:
             return False
         if not record.altered and self._run.hash_of(record, now) == record.sha256:
@@ -67,12 +72,17 @@ class GenerateStage(Stage):
         return not _is_readable(self._run.path / str(record.file))
 
     def check(self, items: Sequence[Item]) -> None:
-        """Before any weights load: say which prompts cannot be sent or will not fit a clip, and stop if none can."""
-        prompts = {item.prompt.id: item.prompt for item in items}
-        self._check_images(list(prompts.values()))
-        refusals = {name: plan for name, prompt in prompts.items() if isinstance(plan := self._plan(prompt), Refused)}
-        sent = ((prompt, len(plan)) for prompt in prompts.values() if isinstance(plan := self._plan(prompt), tuple))
-        warn_if_too_short(self._generator.info, sent)
+        """Warn of prompts that cannot be sent or will not fit a clip. Raise if none can be sent. Loads no weights."""
+        prompts = list({item.prompt.id: item.prompt for item in items}.values())
+        self._check_images(prompts)
+        refusals, clip_counts = {}, []
+        for prompt in prompts:
+            texts = self._clip_texts(prompt)
+            if isinstance(texts, Refused):
+                refusals[prompt.id] = texts
+            else:
+                clip_counts.append((prompt, len(texts)))
+        warn_if_too_short(self._generator.info, clip_counts)
         if not refusals:
             return
         name, reason = next(iter(refusals.items()))
@@ -81,6 +91,7 @@ class GenerateStage(Stage):
         log.warning("%d of the prompts cannot be sent and will count as refused. %s: %s", len(refusals), name, reason)
 
     def _check_images(self, prompts: Sequence[Prompt]) -> None:
+        """Raise `InputError` if a story's opening image cannot be read, or the generator takes none."""
         pictured = [prompt for prompt in prompts if prompt.image]
         if pictured and not self._generator.takes_image:
             raise InputError(
@@ -92,33 +103,40 @@ class GenerateStage(Stage):
             first_frame(self._run, prompt)
 
     def estimate(self, items: Sequence[Item]) -> Usage:
+        """Estimate what a paid generator will charge for the items."""
         if not self.paid:
             return Usage()
-        return Usage.total(self._unpaid(item) for item in items if not isinstance(self._plan(item.prompt), Refused))
+        return Usage.total(
+            self._remaining_usage(item) for item in items if not isinstance(self._clip_texts(item.prompt), Refused)
+        )
 
-    def _unpaid(self, item: Item) -> Usage:
-        """The usage of one video, less the jobs that an earlier command has bought."""
+    def _remaining_usage(self, item: Item) -> Usage:
+        """Estimate the usage of one video, less the jobs that an earlier command has bought."""
         from t2v_eval.generators.hosted.submitter import jobs_bought
 
-        whole = self._generator.estimate(item.prompt)
-        if not (bought := min(whole.requests, sum(map(jobs_bought, self._shot_folders(item))))):
-            return whole
-        left = whole.requests - bought
-        return Usage(requests=left, cost=(whole.cost and whole.cost * left / whole.requests) if left else 0.0)
+        full = self._generator.estimate(item.prompt)
+        bought = min(full.requests, sum(map(jobs_bought, self._shot_folders(item))))
+        if not bought:
+            return full
+        left = full.requests - bought
+        if not left:
+            return Usage(requests=0, cost=0.0)
+        return Usage(requests=left, cost=None if full.cost is None else full.cost * left / full.requests)
 
     def clips(self, items: Sequence[Item]) -> int:
-        return sum(len(plan) for item in items if not isinstance(plan := self._plan(item.prompt), Refused))
+        """Return how many clips the items' videos are made of."""
+        return sum(len(self._sendable_texts(item.prompt)) for item in items)
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
-        plans = (self._plan(later.prompt) for later in (item, *upcoming))
-        self._generator.expect([text for plan in plans if not isinstance(plan, Refused) for text in plan])
+        """Make the item's video, and record it or the refusal. Return False if it failed and is worth another try."""
+        self._generator.expect([text for queued in (item, *upcoming) for text in self._sendable_texts(queued.prompt)])
         if (earlier := self._run.videos.get(item.key)) and earlier.status == "ready":
             keep_cost(self._run, item.key, earlier)
         try:
-            record = self._make(item, progress)
+            record = self._make_video(item, progress)
         except Refused as refusal:
             log.warning("%s was refused: %s", item.prompt.id, refusal)
-            self._run.videos.put(item.key, self._record(item, status="refused", reason=str(refusal)))
+            self._run.videos.put(item.key, self._build_record(item, status="refused", reason=str(refusal)))
             return True
         except ItemError as error:
             self.record_failure(item, str(error))
@@ -129,42 +147,46 @@ class GenerateStage(Stage):
 
     def record_failure(self, item: Item, reason: str) -> None:
         log.warning("%s failed: %s", item.prompt.id, reason)
-        self._run.videos.put(item.key, self._record(item, status="failed", reason=reason))
+        self._run.videos.put(item.key, self._build_record(item, status="failed", reason=reason))
 
-    def _plan(self, prompt: Prompt) -> tuple[str, ...] | Refused:
-        if prompt.id not in self._plans:
+    def _clip_texts(self, prompt: Prompt) -> tuple[str, ...] | Refused:
+        """Return the text to send for each of the prompt's clips, or the generator's refusal. The result is cached."""
+        if prompt.id not in self._texts_by_story:
             try:
-                self._plans[prompt.id] = self._generator.plan(prompt)
+                self._texts_by_story[prompt.id] = self._generator.plan(prompt)
             except Refused as refusal:
-                self._plans[prompt.id] = Refused(str(refusal))  # without the traceback, which holds memory
-        return self._plans[prompt.id]
+                self._texts_by_story[prompt.id] = Refused(str(refusal))  # without the traceback, which holds memory
+        return self._texts_by_story[prompt.id]
 
-    def _workdir(self, item: Item) -> Path:
-        return work_folder(self._run, item.key)
+    def _sendable_texts(self, prompt: Prompt) -> tuple[str, ...]:
+        """Return the text of each of the prompt's clips, or none if the generator refuses it."""
+        texts = self._clip_texts(prompt)
+        return () if isinstance(texts, Refused) else texts
 
     def _shot_folders(self, item: Item) -> list[Path]:
-        plan = self._plan(item.prompt)
-        texts = () if isinstance(plan, Refused) else plan
-        return [self._workdir(item) / f"{number}-{digest(text)[:8]}" for number, text in enumerate(texts)]
+        """Return the work folder of each of the item's clips."""
+        parent, texts = work_folder(self._run, item.key), self._sendable_texts(item.prompt)
+        return [parent / f"{number}-{digest(text)[:8]}" for number, text in enumerate(texts)]
 
-    def _record(self, item: Item, **fields: object) -> VideoRecord:
-        """The item's record, with the clips made so far, since they were paid for even if a later one fails."""
+    def _build_record(self, item: Item, **fields: object) -> VideoRecord:
+        """Return the item's record, with the clips made so far, since they were paid for even if a later one fails."""
         clips = tuple(filter(None, (read_record(folder / "clip.json", Clip) for folder in self._shot_folders(item))))
         common = {"id": item.prompt.id, "seed": item.seed, "clips": clips, "environment": versions()}
         return VideoRecord.model_validate(common | fields)
 
-    def _make(self, item: Item, progress: Callable[[float], None]) -> VideoRecord:
-        texts = self._plan(item.prompt)
+    def _make_video(self, item: Item, progress: Callable[[float], None]) -> VideoRecord:
+        """Make the item's missing clips, join them into its video, and return its record. Earlier work is reused."""
+        texts = self._clip_texts(item.prompt)
         if isinstance(texts, Refused):
             raise texts
         name = f"videos/{slug(item.prompt.id)}.s{item.seed}.{item.key[:8]}.mp4"
         file = self._run.path / name
-        if not (_is_own(file) and _is_readable(file)):
+        if not (_is_real_file(file) and _is_readable(file)):
             clips = [folder / "clip.mp4" for folder in self._shot_folders(item)]
             for number, (text, clip) in enumerate(zip(texts, clips, strict=True)):
-                if not _is_own(clip):
-                    share = _share_of(progress, number, len(texts))
-                    image = self._start_of(item.prompt, clips[:number])
+                if not _is_real_file(clip):
+                    share = _clip_progress(progress, number, len(texts))
+                    image = self._first_image(item.prompt, clips[:number])
                     self._make_clip(
                         ClipRequest(item.prompt, text, item.seed, clip.parent, share, image, number + 1), clip
                     )
@@ -174,10 +196,15 @@ class GenerateStage(Stage):
             else:
                 with replacing(file) as draft:
                     join_videos(clips, draft)
-        return self._record(item, file=name, info=self._info(item, file), sha256=sha256(file), stamp=stamp(file))
+        return self._build_record(
+            item, file=name, info=self._video_info(item, file), sha256=sha256(file), stamp=stamp(file)
+        )
 
-    def _start_of(self, prompt: Prompt, earlier: Sequence[Path]) -> Image | None:
-        """The picture that a shot starts from. It is read from the clip's file, so that a restart changes nothing."""
+    def _first_image(self, prompt: Prompt, earlier: Sequence[Path]) -> Image | None:
+        """Return the picture that a shot starts from, if any: the story's own, or the last frame of the clip before.
+
+        That frame is read from the clip's file, so that a restart changes nothing.
+        """
         if not earlier:
             return first_frame(self._run, prompt)
         if not self._generator.info.settings.get(CHAIN):
@@ -185,24 +212,24 @@ class GenerateStage(Stage):
         before = Video(earlier[-1])
         return before.frames_at([before.info.duration])[0].image
 
-    def _info(self, item: Item, file: Path) -> VideoInfo:
-        """The video's size and rate. A lone clip need not be decoded again for them."""
+    def _video_info(self, item: Item, file: Path) -> VideoInfo:
+        """Return the video's size and rate: from the record of its lone clip, or else by decoding it."""
         folder, *others = self._shot_folders(item)
         clip = None if others else read_record(folder / "clip.json", Clip)
         return VideoInfo(**clip.details["output"]) if clip else Video(file).info
 
     def _make_clip(self, request: ClipRequest, file: Path) -> None:
+        """Generate one clip into `file`, and write its record beside it."""
         with replacing(file) as draft:
             clip = self._generator.make(request, draft)
-            came_out: dict[str, object] = {
-                "output": Video(draft).info.as_dict()
-            }  # decoding it all proves that it is whole
-            came_out |= {"receipts": count} if (count := len(receipts_in(file.parent))) else {}
-            write_record(file.with_suffix(".json"), clip.model_copy(update={"details": clip.details | came_out}))
+            details = clip.details | {"output": Video(draft).info.as_dict()}  # decoding it all proves that it is whole
+            if receipts := receipts_in(file.parent):
+                details["receipts"] = len(receipts)
+            write_record(file.with_suffix(".json"), clip.model_copy(update={"details": details}))
 
 
-def _is_own(file: Path) -> bool:
-    """Whether an earlier command left this file. A link, in someone else's run, could lead to any video."""
+def _is_real_file(file: Path) -> bool:
+    """Return whether the file exists and is no link. A link, in someone else's run, could lead to any video."""
     return file.exists() and not file.is_symlink()
 
 
@@ -213,5 +240,6 @@ def _is_readable(file: Path) -> bool:
         return False
 
 
-def _share_of(progress: Callable[[float], None], number: int, count: int) -> Callable[[float], None]:
+def _clip_progress(progress: Callable[[float], None], number: int, count: int) -> Callable[[float], None]:
+    """Return a progress callback for clip `number` of `count`, which reports its share of the whole video."""
     return lambda share: progress((number + share) / count)

@@ -1,4 +1,4 @@
-"""A stage and the items that it still owes, planned before anything is written, loaded or paid."""
+"""Jobs: the generating or judging that is pending in one run, planned before anything is written, loaded or paid."""
 
 from collections.abc import Callable, Collection, Sequence
 from copy import copy
@@ -10,8 +10,8 @@ from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.checks.registry import OPTIONAL_CHECKS
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Prompt, Suite, Usage
-from t2v_eval.engine.earlier_verdicts import keep_key_across_caps, second_row
-from t2v_eval.engine.forecast import Forecast
+from t2v_eval.engine.earlier_verdicts import second_row
+from t2v_eval.engine.forecast import Forecast, describe_power
 from t2v_eval.engine.generating import GenerateStage, extended_run
 from t2v_eval.engine.reading import estimate_reading, settle_events
 from t2v_eval.engine.scoring import ScoreStage
@@ -20,8 +20,6 @@ from t2v_eval.engine.worker import WorkerOptions, work
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.catalog import METRICS
-from t2v_eval.metrics.power import detectable_difference
-from t2v_eval.metrics.ranking import ranked_metric, whole_pairs
 from t2v_eval.runs.calibration import copy_into_run
 from t2v_eval.runs.first_frames import keep_first_frames
 from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
@@ -35,8 +33,8 @@ from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.plugins import not_imported
 
-Share = Callable[[Sequence[Item]], list[Item]]
-ESTIMATED_VIDEOS = 16
+Share = Callable[[Sequence[Item]], list[Item]]  # picks this process's part of a run's items
+ESTIMATED_VIDEOS = 16  # the size of the sample behind a quick estimate
 
 
 @dataclass(frozen=True)
@@ -67,6 +65,8 @@ class Plan:
 
 
 class GenerateJob:
+    """The videos that one generator has yet to make for a run. `save` writes the run, and `do` makes them."""
+
     def __init__(
         self,
         out: Path,
@@ -83,10 +83,10 @@ class GenerateJob:
         check_seeds(seeds)
         if not dry_run:
             upgrade(out)
-        held = Run.open(out) if is_run(out) else None
-        generator.continue_from(held.manifest.generator if held else None)
+        stored_run = Run.open(out) if is_run(out) else None
+        generator.continue_from(stored_run.manifest.generator if stored_run else None)
         self._manifest = Manifest.of(
-            name or (held.manifest.model if held else generator.info.name),
+            name or (stored_run.manifest.model if stored_run else generator.info.name),
             suite,
             seeds=tuple(sorted(set(seeds))),
             events_per_shot=suite.events_per_shot,
@@ -94,11 +94,13 @@ class GenerateJob:
         )
         held_manifest(out, self._manifest)
         selection = selection or Selection()
-        suite = selection.apply(with_own_stories(in_shots(suite), held, asks_for_more(held, selection, limit)))
+        suite = selection.apply(
+            with_own_stories(in_shots(suite), stored_run, asks_for_more(stored_run, selection, limit))
+        )
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
-        if held:
-            held.check_same_suite(suite)
-        self.run = extended_run(out, held, self._manifest, suite, limit)
+        if stored_run:
+            stored_run.check_same_suite(suite)
+        self.run = extended_run(out, stored_run, self._manifest, suite, limit)
         self._stage = GenerateStage(self.run, generator)
 
     @property
@@ -110,7 +112,7 @@ class GenerateJob:
         return self._suite.asked(self._limit)
 
     def only(self, stories: Collection[str]) -> "GenerateJob":
-        """The same job for some of its stories, on the run as it is now."""
+        """Return a copy of this job for only these story ids, on the run as it is now on disk."""
         job, path = copy(self), self.run.path
         job.__dict__.pop("pending", None)
         job._suite, job._limit = self._suite.model_copy(update={"chosen": frozenset(stories)}), None
@@ -120,45 +122,44 @@ class GenerateJob:
 
     @cached_property
     def pending(self) -> list[Item]:
-        """What was owed when this was first asked."""
-        return self.owed()
-
-    def owed(self) -> list[Item]:
-        asked, seeds = {prompt.id for prompt in self._suite.asked(self._limit)}, set(self._manifest.seeds)
-        mine = (item for item in self._share(self.run.items) if item.prompt.id in asked and item.seed in seeds)
-        return [item for item in mine if not self._stage.is_done(item)]
+        """The items of this process's share that lacked a video when this was first read."""
+        story_ids, seeds = {prompt.id for prompt in self.stories}, set(self._manifest.seeds)
+        asked = (item for item in self._share(self.run.items) if item.prompt.id in story_ids and item.seed in seeds)
+        return [item for item in asked if not self._stage.is_done(item)]
 
     def check(self) -> None:
         """Check that the prompts can be sent. Loads a tokenizer at most."""
         self._stage.check(self.pending)
 
     def plan(self) -> Plan:
-        usage, asked = self._stage.estimate(self.pending), self._suite.asked(self._limit)
-        power = _power(self._suite.name, asked, len(self._manifest.seeds))
-        manifest = self._manifest
+        """Return the number of pending videos, their estimated cost, and what difference the run could show."""
         return Plan(
             self._stage.label,
             self.run.path,
             len(self.pending),
-            usage,
-            power,
-            model=manifest.model,
-            suite=manifest.suite,
+            self._stage.estimate(self.pending),
+            power=describe_power(self._suite.name, self.stories, len(self._manifest.seeds)),
+            model=self._manifest.model,
+            suite=self._manifest.suite,
         )
 
     def clips(self) -> int:
+        """Return how many clips the pending videos are made of."""
         return self._stage.clips(self.pending)
 
     def unfinished(self) -> int:
+        """Return how many of the pending items still lack a video."""
         return sum(not self._stage.is_done(item) for item in self.pending)
 
     def save(self) -> None:
+        """Write the run's manifest, stories and first frames, merged with what its folder holds."""
         with editing(self.run.path):  # another process may have added to the run since it was read
-            held = Run.existing(self.run.path, self._manifest)
-            extended_run(self.run.path, held, self._manifest, self._suite, self._limit).save()
+            stored_run = Run.existing(self.run.path, self._manifest)
+            extended_run(self.run.path, stored_run, self._manifest, self._suite, self._limit).save()
             keep_first_frames(self.run)
 
     def do(self, worker: WorkerOptions) -> int:
+        """Generate the pending videos, and return how many failed."""
         return work(self._stage, self.pending, worker)
 
 
@@ -167,38 +168,40 @@ class ScorerPool:
 
     def __init__(self, config: JudgeConfig, budget: Budget, may_import: bool = True) -> None:
         self.config, self._budget, self._may_import = config, budget, may_import
-        self._made: dict[Path, VideoScorer] = {}
+        self._scorers: dict[Path, VideoScorer] = {}
 
     def of(self, run: Path) -> VideoScorer:
-        """`run` is the folder of a run's records, which need not exist yet."""
+        """Return the scorer for a run's folder of records, which need not exist yet. It is built at the first call."""
         if not self._may_import and (code := self.config.code_to_import()):
             raise not_imported(code[0])
         run = run.absolute()
-        if run not in self._made:
-            local = next((one.judge for one in self._made.values() if not one.judge.profile.paid), None)
-            held = Instruments(run)
-            scorer = VideoScorer(self.config, self._budget, partial(held.replies, self.config.judge), local)
-            for name in (scorer.instrument.optional.keys() - OPTIONAL_CHECKS.keys()) & METRICS.keys():
-                raise InputError(f"A check is called {name!r}, as one of our metrics is. Give it another `name`.")
-            scorer.judge.votes = scorer.instrument.votes
-            keep_key_across_caps(scorer, held)
-            self._made[run] = scorer
-        return self._made[run]
+        if run not in self._scorers:
+            self._scorers[run] = self._build(Instruments(run))
+        return self._scorers[run]
+
+    def _build(self, instruments: Instruments) -> VideoScorer:
+        """Build the scorer for the run that has these instruments, reusing a local judge that another run has."""
+        local_judge = next((scorer.judge for scorer in self._scorers.values() if not scorer.judge.profile.paid), None)
+        scorer = VideoScorer(
+            self.config,
+            self._budget,
+            replies=partial(instruments.replies, self.config.judge),
+            judge=local_judge,
+            earlier_instruments=[entry.instrument for entry in instruments.entries()],
+        )
+        plugin_names = scorer.instrument.optional.keys() - OPTIONAL_CHECKS.keys()
+        if clashes := plugin_names & METRICS.keys():
+            raise InputError(f"A check is called {min(clashes)!r}, as one of our metrics is. Give it another `name`.")
+        return scorer
 
     def close(self) -> None:
-        for judge in {scorer.judge for scorer in self._made.values()}:
+        for judge in {scorer.judge for scorer in self._scorers.values()}:
             judge.close()
 
 
-def read_stories(runs: Sequence[Run], scorers: ScorerPool, limit: int | None = None) -> None:
-    """Settle the events of the stories that came as prose and have a video to be judged in one of these runs."""
-    runs = [run for run in runs if any(prompt.prose for prompt in run.prompts)]
-    jobs = [ScoreJob(run, scorers.of(run.path), limit) for run in runs]
-    if owing := [job for job in jobs if job.pending]:
-        settle_events(runs, owing[0].scorer.judge, (item.prompt for job in owing for item in job.pending))
-
-
 class ScoreJob:
+    """The videos of a run that one scorer has yet to judge. `limit` keeps the first stories that have a video."""
+
     def __init__(self, run: Run, scorer: VideoScorer, limit: int | None = None, share: Share = list) -> None:
         check_limit(limit)
         self.run, self.scorer = run, scorer
@@ -212,13 +215,13 @@ class ScoreJob:
         self._second_row = second_row(run.instruments, scorer)
 
     def plan(self, unmade: Sequence[Item] = (), quick: bool = False) -> Plan:
-        """What is left to do, with `unmade` videos that will have been generated by then.
+        """Return what is left to judge and its estimated cost, with `unmade` videos that will exist by then.
 
         An estimate decodes each video. A `quick` one goes by a sample of them.
         """
         estimate, estimate_unmade = self._stage.estimate, self._stage.estimate_unmade
         if quick:
-            usage = _from_sample(estimate, self.pending) + _from_sample(estimate_unmade, unmade)
+            usage = _estimate_from_sample(estimate, self.pending) + _estimate_from_sample(estimate_unmade, unmade)
         else:
             usage = estimate(self.pending) + estimate_unmade(unmade)
         usage += estimate_reading(self.run, self.scorer.judge, (item.prompt for item in (*self.pending, *unmade)))
@@ -227,31 +230,32 @@ class ScoreJob:
         return Plan(self._stage.label, self.run.path, len(self.pending) + len(unmade), usage, repeats=repeats)
 
     def warn_of_second_row(self) -> None:
+        """Warn if the same judge has already scored these videos under other settings."""
         if self.pending and self._second_row:
             log.warning("%s %s", self.run.path, self._second_row.notice)
 
     def do(self, worker: WorkerOptions) -> int:
+        """Record the instrument in the run and judge the pending videos. Return how many failed."""
         self.warn_of_second_row()
         self.run.add_instrument(self.scorer.instrument, self.scorer.config)
         copy_into_run(self.run, self.scorer.instrument)
         return work(self._stage, self.pending, worker)
 
 
-def _from_sample(estimate: Callable[[Sequence[Item]], Usage], items: Sequence[Item]) -> Usage:
+def read_stories(runs: Sequence[Run], scorers: ScorerPool, limit: int | None = None) -> None:
+    """Extract and store the events of the stories that came as prose and have a video to be judged in these runs."""
+    runs = [run for run in runs if any(prompt.prose for prompt in run.prompts)]
+    jobs = [ScoreJob(run, scorers.of(run.path), limit) for run in runs]
+    unfinished = [job for job in jobs if job.pending]
+    if unfinished:
+        prompts = [item.prompt for job in unfinished for item in job.pending]
+        settle_events(runs, unfinished[0].scorer.judge, prompts)
+
+
+def _estimate_from_sample(estimate: Callable[[Sequence[Item]], Usage], items: Sequence[Item]) -> Usage:
+    """Estimate the usage of a sample of the items, and scale it up to all of them."""
     sample = sorted(items, key=lambda item: item.key)[:ESTIMATED_VIDEOS]  # keys are hashes, so this is a random draw
     return estimate(sample).times(len(items) / len(sample)) if sample else Usage()
-
-
-def _power(suite: str, stories: Sequence[Prompt], seeds: int) -> str:
-    metric = ranked_metric(stories)
-    units = whole_pairs(stories) if metric == "twin_pairs" else stories
-    clusters = len({prompt.cluster for prompt in units})
-    one, several = ("pair", "pairs") if metric == "twin_pairs" else ("story", "stories")
-    design = f"{suite}: with {clusters:,} independent {one if clusters == 1 else several}"
-    design += f" and {seeds} seed{'s' * (seeds > 1)}"
-    if (gap := detectable_difference(clusters, len(units) * seeds, metric)) is None:
-        return f"{design}, no difference between two models can be shown."
-    return f"{design}, two models that differ by about {100 * gap:.0f} points of {metric} are told apart 4 times in 5."
 
 
 def check_limit(limit: int | None) -> None:

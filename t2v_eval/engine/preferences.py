@@ -41,77 +41,92 @@ class PairwiseStage(Stage):
         self.label, self.locks = f"Comparing with {check.judge.name}", locks
         self.concurrency, self.paid = check.judge.concurrency, check.judge.profile.paid
         self.model = check.judge
-        self._check, self._name = check, instrument_key(check.instrument)
-        self._pairs = {digest(self._name, number, _key(pair)): pair for number, pair in enumerate(pairs)}
+        self._check, self._instrument_key = check, instrument_key(check.instrument)
+        self._pairs = {digest(self._instrument_key, number, _pick_key(pair)): pair for number, pair in enumerate(pairs)}
 
     def pending(self) -> list[Item]:
+        """Return an item for each pair that still has to be asked in some order."""
         items = [Item(pair[0].prompt, pair[0].seed, key, "") for key, pair in self._pairs.items()]
         return [item for item in items if not self.is_done(item)]
 
     def picks(self, pair: Pair) -> list[Pick | None]:
-        """The picks for the pair as given, and then reversed."""
-        return [self._store(order).get(_key(order)) for order in _orders(pair)]
+        """Return the stored picks for the pair as given, and then reversed."""
+        return [self._store(order).get(_pick_key(order)) for order in _both_orders(pair)]
 
     def estimate(self, items: Sequence[Item]) -> Usage:
-        return Usage.total(self._check.estimate(item.prompt) for item in items for _ in self._owed(item))
+        """Estimate the usage of the items' pending requests."""
+        return Usage.total(self._check.estimate(item.prompt) for item in items for _ in self._pending_orders(item))
 
     def is_done(self, item: Item) -> bool:
-        return not self._owed(item)
+        return not self._pending_orders(item)
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
-        videos = {take.file: Video(take.file) for take in self._pairs[item.key]}
+        """Ask the judge about a pair in each pending order, and store its picks. Return whether the pair is done."""
+        videos = {video.file: Video(video.file) for video in self._pairs[item.key]}
         deferred = None
-        for order in self._owed(item):
+        for order in self._pending_orders(item):
             transcript = Transcript()
             try:
-                p = self._check.first_wins(videos[order[0].file], videos[order[1].file], item.prompt, transcript)
-            except Deferred as later:
-                deferred = later  # the other order goes into the same batch
+                first_wins = self._check.first_wins(
+                    videos[order[0].file], videos[order[1].file], item.prompt, transcript
+                )
+            except Deferred as deferral:
+                deferred = deferral  # the other order goes into the same batch
                 continue
             except ItemError as error:
                 log.warning("%s: %s", item.prompt.id, error)
-                self._keep(order, transcript, None, FINAL.get(type(error), "failed"), str(error))
+                self._store_pick(order, transcript, None, FINAL.get(type(error), "failed"), str(error))
                 break
-            self._keep(order, transcript, p, "judged")
+            self._store_pick(order, transcript, first_wins, "judged")
         if deferred:
             raise deferred
         return self.is_done(item)
 
     def record_failure(self, item: Item, reason: str) -> None:
-        for order in self._owed(item):
-            self._keep(order, Transcript(), None, "failed", reason)
+        for order in self._pending_orders(item):
+            self._store_pick(order, Transcript(), None, "failed", reason)
 
-    def _owed(self, item: Item) -> list[Pair]:
-        """The orders still to ask. One alone is of no use, so a final fault in either settles the pair."""
+    def _pending_orders(self, item: Item) -> list[Pair]:
+        """Return the orders of a pair that are still to ask.
+
+        One alone is of no use, so a refusal or an unreadable clip in either settles the pair.
+        """
         pair = self._pairs[item.key]
         picks = self.picks(pair)
         if any(pick and pick.status in FINAL.values() for pick in picks):
             return []
-        return [order for order, pick in zip(_orders(pair), picks, strict=True) if not pick or pick.first_wins is None]
+        return [
+            order for order, pick in zip(_both_orders(pair), picks, strict=True) if not pick or pick.first_wins is None
+        ]
 
-    def _keep(self, order: Pair, told: Transcript, p: float | None, status: Outcome, reason: str = "") -> None:
+    def _store_pick(
+        self, order: Pair, transcript: Transcript, first_wins: float | None, status: Outcome, reason: str = ""
+    ) -> None:
+        """Store the judge's answer, or its failure, for two clips in the order shown."""
         pick = Pick(
             id=order[0].prompt.id,
             clips=(order[0].sha256, order[1].sha256),
             instrument=self._check.instrument,
-            first_wins=p,
+            first_wins=first_wins,
             status=status,
             reason=reason,
-            exchanges=tuple(told.exchanges),
-            usage=told.usage,
+            exchanges=tuple(transcript.exchanges),
+            usage=transcript.usage,
             doubt=self._check.judge.doubt,
         )
-        self._store(order).put(_key(order), pick)
+        self._store(order).put(_pick_key(order), pick)
 
     def _store(self, order: Pair) -> Store[Pick]:
+        """Return the store of picks in the first clip's run, or in the second's if the first belongs to none."""
         run = order[0].run or order[1].run
         assert run
-        return Store(run.data / "preferences" / self._name, Pick)
+        return Store(run.data / "preferences" / self._instrument_key, Pick)
 
 
-def _orders(pair: Pair) -> tuple[Pair, Pair]:
+def _both_orders(pair: Pair) -> tuple[Pair, Pair]:
     return pair, (pair[1], pair[0])
 
 
-def _key(order: Pair) -> str:
-    return digest(order[0].prompt.event_texts, [take.sha256 for take in order])
+def _pick_key(order: Pair) -> str:
+    """Return the key of a pick: a hash of the story's events and of the two clips in the order shown."""
+    return digest(order[0].prompt.event_texts, [video.sha256 for video in order])

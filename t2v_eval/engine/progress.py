@@ -15,6 +15,8 @@ LOG_EVERY_SECONDS = 20
 
 
 class ProgressMeter:
+    """Shows how many of `total` items are done, and the time left. Use it as a context manager."""
+
     def __init__(self, label: str, total: int) -> None:
         console = Console(stderr=True)
         self._label, self._total, self._done = label, total, 0
@@ -44,10 +46,11 @@ class ProgressMeter:
             self._bar.stop()
 
     def partly(self, share: float) -> None:
-        """Show how far the one item in hand has come."""
+        """Show that the current item is done to this share, from 0 to 1."""
         self._bar.update(self._task, completed=self._done + min(share, 0.99))
 
     def advance(self, steps: int = 1) -> None:
+        """Count `steps` more items as done. Without a bar, log a line now and then, and at the end."""
         with self._lock:
             if steps <= 0 or self._done == self._total:
                 return

@@ -15,7 +15,7 @@ from t2v_eval.staging.extraction import extract, request_for
 from t2v_eval.staging.writer import Writer, can_write
 from t2v_eval.utils import log
 
-_SHOWN = 3
+_STORIES_SHOWN = 3
 
 
 def settle_events(runs: Sequence[Run], judge: Judge, to_judge: Iterable[Prompt]) -> None:
@@ -45,13 +45,14 @@ def settle_events(runs: Sequence[Run], judge: Judge, to_judge: Iterable[Prompt])
             writer = Writer(judge)
             unread = writer.each(partial(extract, writer=writer), unread)
             settled |= {prompt.prose: prompt for prompt in unread}
-        for run, kept in zip(runs, in_use, strict=True):
-            free = [prompt for prompt in run.prompts if prompt.id not in kept and prompt.prose in settled]
-            run.replace_stories([prompt.with_events_of(settled[prompt.prose]) for prompt in free])
-    _show(unread, runs[0])
+        for run, fixed_ids in zip(runs, in_use, strict=True):
+            changeable = [prompt for prompt in run.prompts if prompt.id not in fixed_ids and prompt.prose in settled]
+            run.replace_stories([prompt.with_events_of(settled[prompt.prose]) for prompt in changeable])
+    _log_extracted_events(unread, runs[0])
 
 
 def estimate_reading(run: Run, judge: Judge, to_judge: Iterable[Prompt]) -> Usage:
+    """Estimate the usage of having the judge list the events of the stories that came as prose."""
     unread = {prompt.prose: prompt for prompt in to_judge if prompt.prose and not prompt.read_by}
     if not (unread and can_write(judge)):
         return Usage()
@@ -60,13 +61,15 @@ def estimate_reading(run: Run, judge: Judge, to_judge: Iterable[Prompt]) -> Usag
 
 
 def _stories_in_use(run: Run) -> Collection[str]:
-    """The ids of the stories whose events cannot change without losing work."""
+    """Return the ids of the stories whose events cannot change without losing a verdict, a label or a drawing."""
     generator = run.manifest.generator
     if generator and generator.kind != "model":  # its videos are drawn from the events
         return {prompt.id for prompt in run.prompts}
     ids = {label.id for label in people_labels(run.path)}
     stores = [VerdictStore(run, instrument, brief=True) for instrument in run.instruments.all()]
-    for item in run.items if stores else ():
+    if not stores:
+        return ids
+    for item in run.items:
         if item.prompt.prose and (record := run.videos.get(item.key)):
             checks = [votes for store in stores for votes in store.read(item, record.sha256).results.values()]
             if any(result.status == "scored" for votes in checks for result in votes.values()):
@@ -74,19 +77,28 @@ def _stories_in_use(run: Run) -> Collection[str]:
     return ids
 
 
-def _show(stories: Sequence[Prompt], run: Run) -> None:
+def _log_extracted_events(stories: Sequence[Prompt], run: Run) -> None:
+    """Warn that a model or rules found these stories' events, with examples and the way to correct them."""
     by_model = [prompt for prompt in stories if prompt.read_by]
     by_rules = [prompt for prompt in stories if not prompt.read_by]
     review = f"To mend them, save them with `t2v-eval prompts --suite {run.path / 'suite.jsonl'} -o FILE.jsonl`."
     if by_model:
         log.warning(
-            "%s found the events of %d stories:%s\n%s", by_model[0].read_by, len(by_model), _some(by_model), review
+            "%s found the events of %d stories:%s\n%s",
+            by_model[0].read_by,
+            len(by_model),
+            _example_events(by_model),
+            review,
         )
     if by_rules:
         log.warning(
-            "Rules, which are rough, found the events of %d stories:%s\n%s", len(by_rules), _some(by_rules), review
+            "Rules, which are rough, found the events of %d stories:%s\n%s",
+            len(by_rules),
+            _example_events(by_rules),
+            review,
         )
 
 
-def _some(stories: Sequence[Prompt]) -> str:
-    return "".join(f"\n  {' | '.join(event.text for event in prompt.events)}" for prompt in stories[:_SHOWN])
+def _example_events(stories: Sequence[Prompt]) -> str:
+    """Return an indented line with the events of each of the first few stories."""
+    return "".join(f"\n  {' | '.join(event.text for event in prompt.events)}" for prompt in stories[:_STORIES_SHOWN])

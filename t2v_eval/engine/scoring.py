@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import repeat
+from itertools import count, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -12,9 +12,10 @@ import numpy as np
 
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import EVENTS, CheckResult, Instrument, Prompt, Usage
+from t2v_eval.engine.voting import cast_votes, pending_votes
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import Deferred, ItemError
-from t2v_eval.metrics.votes import EVEN, settled
+from t2v_eval.metrics.votes import EVEN
 from t2v_eval.runs.calibration import audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, check_key
@@ -30,13 +31,17 @@ def scoring_label(instrument: Instrument) -> str:
     return f"Judging with {instrument.judge}"
 
 
-class _Found(NamedTuple):
+class _VideoToJudge(NamedTuple):
+    """An item's video file, its hash, and the results stored for it so far."""
+
     file: Path
     sha256: str
     checks: VideoChecks
 
 
 class ScoreStage(Stage):
+    """Judges the videos of one run with one scorer, and stores each result as it comes."""
+
     def __init__(self, run: Run, scorer: VideoScorer) -> None:
         self.label = scoring_label(scorer.instrument)
         self.locks = run.path / "locks" / check_key(scorer.instrument, EVENTS)
@@ -44,108 +49,118 @@ class ScoreStage(Stage):
         self._run, self._scorer, self.model = run, scorer, scorer.judge
         self._store = VerdictStore(run, scorer.instrument)
         self._threshold = audited(run, scorer.instrument).threshold if scorer.config.early_stop else EVEN
-        self._decoder, self._doubt = ThreadPoolExecutor(1), ""
-        self._next: tuple[Path, Video] | None = None
+        self._prefetcher, self._doubt = ThreadPoolExecutor(1), ""
+        self._prefetched: tuple[Path, Video] | None = None
 
     def is_done(self, item: Item) -> bool:
-        """Whether nothing is owed, which is also so if there is no video to judge."""
-        found = self._find(item)
-        return found is None or not self._owed(found.checks)
+        """Return whether no vote is pending, which is also so if there is no video to judge."""
+        located = self._locate_video(item)
+        return located is None or not self._pending(located.checks)
 
     def estimate(self, items: Sequence[Item]) -> Usage:
-        """The likely usage with every vote run, so an early stop can only lower it."""
-        found = filter(None, map(self._find, items if self.paid else ()))
-        return Usage.total(self._estimate(self._scorer.open(one.file), one.checks) for one in found)
+        """Estimate a paid judge's usage for the items. It counts every vote, so an early stop can only lower it."""
+        if not self.paid:
+            return Usage()
+        videos = filter(None, map(self._locate_video, items))
+        return Usage.total(self._estimate_video(self._scorer.open(video.file), video.checks) for video in videos)
 
     def estimate_unmade(self, items: Sequence[Item]) -> Usage:
-        """The likely usage for videos that do not exist yet, as if each were five seconds of 720p."""
+        """Estimate the usage for videos that do not exist yet, as if each were five seconds of 720p."""
         if not (self.paid and items):
             return Usage()
         with TemporaryDirectory() as folder:
             write_video(Path(folder, "blank.mp4"), repeat(np.zeros((720, 1280, 3), np.uint8), 120), 24)
             blank = self._scorer.open(Path(folder, "blank.mp4"))
             stories = {item.prompt.id: item for item in items}
-            usages = {name: self._estimate(blank, self._store.read(item, None)) for name, item in stories.items()}
+            usages = {name: self._estimate_video(blank, self._store.read(item, None)) for name, item in stories.items()}
         return Usage.total(usages[item.prompt.id] for item in items)
 
     def do(self, item: Item, upcoming: Sequence[Item], progress: Callable[[float], None]) -> bool:
-        if (found := self._find(item)) is None:
+        """Cast and store the item's pending votes. Return False if some failed and are worth another try."""
+        located = self._locate_video(item)
+        if located is None:
             return True
-        video = self._next[1] if self._next and self._next[0] == found.file else self._scorer.open(found.file)
-        if upcoming and self.concurrency == 1 and (ahead := self._find(upcoming[0])):
-            self._next = ahead.file, self._scorer.open(ahead.file)
-            self._decoder.submit(self._prefetch, self._next[1], ahead.checks.prompt, self._owed(ahead.checks))
-        deferred = None
-        for step, (vote, check) in enumerate(owed := self._owed(found.checks), 1):
-            if (vote, check) not in self._owed(found.checks):  # voting has stopped early
-                continue
-            try:
-                result = self._scorer.run(check, video, item.prompt, vote)
-            except Deferred as later:
-                self._keep_doubt()
-                if self._scorer.config.early_stop:  # this vote may make the next one needless
-                    raise
-                deferred = later  # the other votes and checks go into the same batch
-                continue
+        video = self._open_and_prefetch(located.file, upcoming)
+        steps, total = count(1), len(self._pending(located.checks))
+
+        def store(check: str, vote: int, result: CheckResult) -> None:
             if result.status == "scored":
-                self._keep_doubt()
-            self._store.add(item, found.sha256, check, vote, result)
-            found.checks.add(check, vote, result)
-            progress(step / len(owed))
+                self._store_doubt()
+            self._store.add(item, located.sha256, check, vote, result)
+            progress(next(steps) / total)
             if result.status != "scored":
                 log.warning("%s, %s: %s: %s", item.prompt.id, check, result.status, result.reason)
-            if result.status == "unreadable":
-                return True
-        if deferred:
-            raise deferred
+
+        try:
+            is_readable = cast_votes(self._scorer, video, located.checks, self._threshold, store)
+        except Deferred:
+            self._store_doubt()
+            raise
+        if not is_readable:
+            return True
         self._record_format(item, video)
-        return not self._owed(found.checks)
+        return not self._pending(located.checks)
 
     def record_failure(self, item: Item, reason: str) -> None:
+        """Store a failed result for each of the item's pending votes."""
         log.warning("%s failed: %s", item.prompt.id, reason)
-        if found := self._find(item):
-            for vote, check in self._owed(found.checks):
-                self._store.add(item, found.sha256, check, vote, CheckResult(status="failed", reason=reason))
+        if located := self._locate_video(item):
+            for vote, check in self._pending(located.checks):
+                self._store.add(item, located.sha256, check, vote, CheckResult(status="failed", reason=reason))
 
-    def _keep_doubt(self) -> None:
-        """What the judge's proof left in doubt stays with the run, and so reaches every report."""
+    def _store_doubt(self) -> None:
+        """Store in the run any new doubt that the judge's frame test left, so that every report shows it."""
         if (doubt := self._scorer.judge.doubt) != self._doubt:
             self._run.instruments.add_doubt(self._scorer.instrument, doubt)
             self._doubt = doubt
 
     def _record_format(self, item: Item, video: Video) -> None:
-        """The length, size and rate of a video made elsewhere are first known when it is judged."""
+        """Store the video's length, size and frame rate if its record lacks them, as for one made elsewhere."""
         if (record := self._run.videos.get(item.key)) and not record.info:
             with suppress(ItemError):
                 self._run.videos.put(item.key, record.model_copy(update={"info": video.info}))
 
-    def _owed(self, checks: VideoChecks) -> list[tuple[int, str]]:
-        stops = self._scorer.config.early_stop and settled(checks.prompt, checks.verdicts, self._threshold)
-        return checks.owed(dict.fromkeys(self._scorer.votes, 1) if stops else self._scorer.votes)
+    def _open_and_prefetch(self, file: Path, upcoming: Sequence[Item]) -> Video:
+        """Open a video, or take the prefetched one, and start decoding the next item's in the background."""
+        video = self._prefetched[1] if self._prefetched and self._prefetched[0] == file else self._scorer.open(file)
+        if upcoming and self.concurrency == 1 and (following := self._locate_video(upcoming[0])):
+            next_video, checks = self._scorer.open(following.file), following.checks
+            self._prefetched = following.file, next_video
+            self._prefetcher.submit(self._prefetch, next_video, checks.prompt, self._pending(checks))
+        return video
 
-    def _estimate(self, video: Video, checks: VideoChecks) -> Usage:
-        owed = [check for _, check in self._owed(checks)]
+    def _pending(self, checks: VideoChecks) -> list[tuple[int, str]]:
+        return pending_votes(self._scorer, checks, self._threshold)
+
+    def _estimate_video(self, video: Video, checks: VideoChecks) -> Usage:
+        """Estimate the usage of one video's pending votes."""
+        pending = [check for _, check in self._pending(checks)]
         try:
-            usages = {check: self._scorer.checks[check].estimate(video, checks.prompt) for check in set(owed)}
+            usages = {check: self._scorer.checks[check].estimate(video, checks.prompt) for check in set(pending)}
         except ItemError:
             return Usage()  # an unreadable video is never sent
-        return Usage.total(usages[check] for check in owed)
+        return Usage.total(usages[check] for check in pending)
 
-    def _prefetch(self, video: Video, prompt: Prompt, owed: list[tuple[int, str]]) -> None:
-        for _, check in owed:  # `run` meets any error again
+    def _prefetch(self, video: Video, prompt: Prompt, pending: list[tuple[int, str]]) -> None:
+        """Decode the frames that the pending checks will need."""
+        for _, check in pending:  # `run` meets any error again
             self._scorer.checks[check].prefetch(video, prompt)
 
-    def _find(self, item: Item) -> _Found | None:
-        """The item's video and its results so far. A file that has changed is hashed again."""
+    def _locate_video(self, item: Item) -> _VideoToJudge | None:
+        """Return the item's video with its results so far, or None if there is no usable video.
+
+        A file that has changed is hashed again, and its record is updated.
+        """
         record = self._run.videos.get(item.key)
-        if not (record and (now := self._run.stamp_of(record)) and (file := self._run.locate(record))):
+        if not (record and (stamp := self._run.stamp_of(record)) and (file := self._run.locate(record))):
             return None
-        content = self._run.hash_of(record, now)
-        if not may_use(self._run, record, content):
+        sha256 = self._run.hash_of(record, stamp)
+        if not may_use(self._run, record, sha256):
             return None
-        if content != record.sha256 or record.stamp != now:
-            altered = record.altered or (self._run.made_here and content != record.sha256)
-            seen = {"sha256": content, "stamp": None if content == UNREADABLE else now, "altered": altered}
-            seen |= {"info": None} if content != record.sha256 else {}
-            self._run.videos.put(item.key, record.model_copy(update=seen))
-        return _Found(file, content, self._store.read(item, content))
+        if sha256 != record.sha256 or record.stamp != stamp:
+            altered = record.altered or (self._run.made_here and sha256 != record.sha256)
+            changes = {"sha256": sha256, "stamp": None if sha256 == UNREADABLE else stamp, "altered": altered}
+            if sha256 != record.sha256:
+                changes["info"] = None
+            self._run.videos.put(item.key, record.model_copy(update=changes))
+        return _VideoToJudge(file, sha256, self._store.read(item, sha256))

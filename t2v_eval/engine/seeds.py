@@ -10,6 +10,7 @@ MAX_SEEDS = 10_000
 
 
 def parse_seeds(text: str) -> list[int]:
+    """Parse numbers and inclusive ranges that are separated by commas, such as "0,3-5"."""
     seeds: list[int] = []
     for part in text.split(","):
         match = re.fullmatch(r"\s*(\d{1,10})(?:-(\d{1,10}))?\s*", part)
@@ -21,5 +22,6 @@ def parse_seeds(text: str) -> list[int]:
 
 
 def check_seeds(seeds: Sequence[int]) -> None:
+    """Raise `InputError` unless there is at least one seed, and all are whole numbers that fit in 32 bits."""
     if not seeds or not all(isinstance(seed, int) and 0 <= seed <= MAX_SEED for seed in seeds):
         raise InputError(f"Seeds must be one or more whole numbers from 0 to {MAX_SEED}.")

@@ -87,3 +87,17 @@ def test_numbers_as_text_reach_the_judge(bench):
 def test_an_unknown_keyword_is_still_a_type_error():
     with pytest.raises(TypeError, match="limt"):
         t2v_eval.prompts(limt=2)
+
+
+@pytest.mark.parametrize(
+    ("function", "given", "message"),
+    [
+        (t2v_eval.report, {"vote": "majorty"}, "Unknown vote rule 'majorty'. Did you mean 'majority'?"),
+        (t2v_eval.prompts, {"mode": "implid"}, "Unknown mode 'implid'. Did you mean 'implied'?"),
+        (t2v_eval.sweep, {"file": "sweep.yaml", "executor": "slrm"}, "Unknown executor 'slrm'. Did you mean 'slurm'?"),
+    ],
+)
+def test_a_mistyped_choice_is_refused_with_the_nearest_one(function, given, message):
+    with pytest.raises(InputError) as caught:
+        function(**given)
+    assert str(caught.value).startswith(message)

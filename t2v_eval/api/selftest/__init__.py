@@ -53,32 +53,38 @@ def selftest(
         raise InputError("--checkpoint and --set belong to a model. Add --model.")
     if sweep:
         spec = read_sweep(Path(sweep))
-        models, configs = [one for named in spec.models for one in named.variants()], [j.config() for j in spec.judges]
+        models = [variant for entry in spec.models for variant in entry.variants()]
+        configs = [entry.config() for entry in spec.judges]
     else:
         weights = str(checkpoint) if checkpoint else None
         models = [ModelEntry(name=model, label=model, checkpoint=weights, set=dict(settings or {}))] if model else []
         config = JudgeConfig.of(judge=judge, protocol=protocol, base_url=base_url, settings=judge_settings)
         configs = [config] if judge or base_url or judge_settings or not model else []
-    folder, budget, may_pay = Path(out or cache_folder() / "selftest"), Budget(max_cost), yes or max_cost is not None
-    trials = [(f"Model {one.label}", partial(try_model, one, folder, full, budget, may_pay)) for one in models]
-    trials += [(f"Judge {one.judge}", partial(try_judge, one, folder, budget, may_pay)) for one in configs]
-    hide = partial(_without_secrets, given=[*(one.set for one in models), *(one.settings for one in configs)])
-    rows = [
-        SelfTestRow(hide(subject), step.name, step.status, hide(step.detail))
-        for subject, trial in trials
-        for step in _steps(hide(subject), trial, alone=not sweep)
+    folder, budget = Path(out or cache_folder() / "selftest"), Budget(max_cost)
+    may_pay = yes or max_cost is not None
+    trials = [(f"Model {entry.label}", partial(try_model, entry, folder, full, budget, may_pay)) for entry in models]
+    trials += [(f"Judge {config.judge}", partial(try_judge, config, folder, budget, may_pay)) for config in configs]
+    all_settings = [entry.set for entry in models] + [config.settings for config in configs]
+    redact = partial(_without_secrets, settings=all_settings)
+    rows = []
+    for subject, trial in trials:
+        for step in _run_trial(redact(subject), trial, raise_mistyped=not sweep):
+            rows.append(SelfTestRow(redact(subject), step.name, step.status, redact(step.detail)))
+    machine = [
+        redact(f"{diagnosis.name}: {diagnosis.detail}")
+        for diagnosis in doctor()
+        if diagnosis.topic in ("Install", "Hardware") and (diagnosis.ok or diagnosis.name.startswith("GPU"))
     ]
-    there = (one for one in doctor() if one.topic in ("Install", "Hardware") and (one.ok or "GPU" in one.name))
-    return SelfTest(tuple(hide(f"{one.name}: {one.detail}") for one in there), tuple(rows))
+    return SelfTest(tuple(machine), tuple(rows))
 
 
-def _steps(subject: str, trial: Callable[[], Iterator[StepResult]], alone: bool) -> Iterator[StepResult]:
-    """A trial's steps, ending in its failure if it has one, so that it hides no other trial."""
+def _run_trial(subject: str, trial: Callable[[], Iterator[StepResult]], raise_mistyped: bool) -> Iterator[StepResult]:
+    """Yield a trial's steps. An exception becomes a last, failed step, so that the other trials still run."""
     log.info("Testing: %s", subject)
     try:
         yield from trial()
     except (InputError, Stopped, ItemError) as error:
-        if alone and isinstance(error, Mistyped):
+        if raise_mistyped and isinstance(error, Mistyped):
             raise
         yield StepResult("set-up" if isinstance(error, Unavailable | Mistyped) else "run", "failed", str(error))
     except Exception as error:  # noqa: BLE001 - a crash in a driver or a pipeline is what this is here to report
@@ -87,8 +93,12 @@ def _steps(subject: str, trial: Callable[[], Iterator[StepResult]], alone: bool)
         yield StepResult("run", "failed", f"{type(error).__name__}: {excerpt(str(error), 500)} ({where})")
 
 
-def _without_secrets(text: str, given: list[dict[str, Any]]) -> str:
-    secrets = {str(value) for one in (os.environ, *given) for name, value in one.items() if _SECRET.search(name)}
-    for secret in sorted((one.strip() for one in secrets if len(one.strip()) >= SHORTEST_SECRET), key=len)[::-1]:
-        text = text.replace(secret, "[hidden]")
+def _without_secrets(text: str, settings: list[dict[str, Any]]) -> str:
+    """Hide the home folder, and the value of every environment variable or setting that is named like a secret."""
+    secrets: set[str] = set()
+    for variables in (os.environ, *settings):
+        secrets.update(str(value).strip() for name, value in variables.items() if _SECRET.search(name))
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[hidden]")
     return text.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")
