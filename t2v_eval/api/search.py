@@ -118,9 +118,8 @@ class _Evaluator:
         if isinstance(prompt, Dropped):
             raise AssertionError(f"{story.id} cannot be staged: {prompt.reason}")
         stored_prompts = {other.id: other for other in Run.open(self._folder).prompts} if is_run(self._folder) else {}
-        prompt = stored_prompts.setdefault(
-            prompt.id, prompt
-        )  # as it was filmed and judged, though staging may have changed
+        # A stored prompt stays as it was filmed and judged, though staging may have changed.
+        prompt = stored_prompts.setdefault(prompt.id, prompt)
         score = self._completion(prompt, Suite(name=f"search-{self._mode}", prompts=tuple(stored_prompts.values())))
         self._stories_left -= 1
         self.latest = prompt, score
@@ -131,14 +130,14 @@ class _Evaluator:
         return None if marker.exists() else score
 
     def _completion(self, prompt: Prompt, suite: Suite) -> float | None:
-        """Generate and judge the video of one of the suite's prompts. Return its completion, or None if it is unscored."""
+        """Generate and judge one prompt of the suite. Return its video's completion, or None if it is unscored."""
         generate_job = GenerateJob(
             self._folder,
             self._generator,
             suite,
-            (0,),
-            None,
-            lambda items: [item for item in items if item.prompt == prompt],
+            seeds=(0,),
+            limit=None,
+            share=lambda items: [item for item in items if item.prompt == prompt],
         )
         run = Run(self._folder, generate_job.run.manifest, [prompt])
         if not self._checked:

@@ -23,14 +23,14 @@ NAMED = [
 def test_a_wrong_type_is_named_before_anything_is_written(function, parameter, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "clip.mp4").touch()
-    needed = {"model": TOY, "target": "clip.mp4", "events": ["A waves"], "file": "sweep.yaml"}
+    needed = {"model": TOY, "target": "clip.mp4", "events": ["A waves"], "file": "sweep.yaml", "path": "sheet.csv"}
     if function is t2v_eval.score and parameter.name == "suite":
         needed = {"target": "."}
     given = {name: value for name, value in needed.items() if name in inspect.signature(function).parameters}
-    wrong = "perhaps" if parameter.annotation is bool else 3j
+    wrong = "perhaps" if parameter.annotation in (bool, bool | None) else 3j
     with pytest.raises(InputError, match=f"(?i){parameter.name}"):
         if parameter.kind is parameter.VAR_POSITIONAL:
-            function(wrong)
+            function(wrong, **({"path": "sheet.csv"} if function is t2v_eval.label_sheet else {}))
         else:
             function(**given | {parameter.name: wrong})
     assert [path.name for path in tmp_path.iterdir()] == ["clip.mp4"]
