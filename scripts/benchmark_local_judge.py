@@ -33,8 +33,7 @@ from t2v_eval.utils.budget import Budget
 from t2v_eval.video.frame import Frame, Sampling
 from t2v_eval.video.reader import Video
 
-PARTS = ("questions", "score", "floor", "fast", "start")
-FAST = {"fast": True}
+PARTS = ("questions", "score", "floor", "start")
 EIGHT_FRAMES = Sampling(8, max_side=512)
 EVENTS = [
     "A woman opens a box",
@@ -156,13 +155,6 @@ class Benchmark:
         looking, _ = timed(lambda: prefetch(scorer, video, prompt))
         asking, _ = timed(lambda: vote(scorer, video, prompt))
         return looking, asking, sum(seconds for seconds, _ in passes), sum(count for _, count in passes)
-
-    def fast(self) -> None:
-        def votes(scorer: VideoScorer) -> float:
-            return timed(lambda: [vote(scorer, scorer.open(clip), story(3)) for clip in self.clips])[0]
-
-        usual, fast = votes(self.scorer()), votes(self.scorer(**FAST))
-        print(f"{FAST}, {len(self.clips)} videos of 3 events: {fast:.1f} s against {usual:.1f} s, {usual / fast:.1f}x")
 
     def start(self) -> None:
         for arguments in (["--help"], ["list", "models"], ["list", "suites"], ["list", "judges"]):

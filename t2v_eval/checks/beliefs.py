@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from pydantic import Field
-
 from t2v_eval.checks.asking import ask, likely_usage, not_empty
 from t2v_eval.checks.base import Check
-from t2v_eval.core import Answer, CheckResult, Prompt, Question, Record, Usage
+from t2v_eval.core import Answer, CheckResult, Prompt, Question, Usage
 from t2v_eval.judges.base import Choice, Transcript
 from t2v_eval.utils import log
-from t2v_eval.video.frame import Frame, Sampling
+from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 
 Way = Literal["direct", "verbalized", "blind"]
@@ -27,20 +25,18 @@ _LEADS: dict[Way, str] = {
 }
 
 
-class BeliefSettings(Record):
-    belief_frames: int | None = Field(None, ge=1, le=128)  # by default, the frames in which the events were sought
-
-
 class BeliefCheck(Check):
-    Settings = BeliefSettings
+    """Asks each closed question from the frames, from the judge's own description of them, and with no video."""
+
     repeats = True
 
     def setup(self) -> None:
         self._ways: tuple[Way, ...] = tuple(_LEADS) if self.judge.profile.writes else ("direct", "blind")
         if not self.judge.profile.writes:
             log.warning("%s cannot write. Expect chance on beliefs, and no verbalized score.", self.judge.name)
-        self.settings = {"wording": self.version, "frames": self.options.belief_frames, "ways": self._ways}
-        if self.events and not self.options.belief_frames:
+        # "frames" is not a setting, but part of the key of stored verdicts.
+        self.settings = {"wording": self.version, "frames": None, "ways": self._ways}
+        if self.events:
             self.settings["frames_of"] = self.events.settings
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
@@ -67,9 +63,10 @@ class BeliefCheck(Check):
         return usage
 
     def _frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
-        if self.events and not self.options.belief_frames:
-            return video.frames_at([frame.time or 0.0 for frame in self.events.frames(video, prompt)], _SIDE)
-        return video.sample(Sampling(self.options.belief_frames, max_side=_SIDE))
+        """Return the frames in which the events were sought."""
+        assert self.events, "the belief check needs the events check"
+        times = [frame.time or 0.0 for frame in self.events.frames(video, prompt)]
+        return video.frames_at(times, _SIDE)
 
     def _choice(self, question: Question, way: Way, description: str) -> Choice:
         if self.judge.profile.captions:

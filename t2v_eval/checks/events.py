@@ -27,16 +27,17 @@ _FEWEST_FRAMES, _MOST_FRAMES = 5, 48
 
 class EventSettings(Record):
     frames: int | None = Field(None, ge=1, le=256)
-    fast: bool = False
 
 
 class EventCheck(ProtocolCheck):
     Settings = EventSettings
     protocol = "choices@3"
 
+    def setup(self) -> None:
+        self.settings["fast"] = False  # not a setting, but part of the key of stored verdicts
+
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
-        frames = video.sample(Sampling(self.options.frames or _usual_frames(prompt), max_side=_SIDE))
-        return frames[::2] if self.options.fast else frames
+        return video.sample(Sampling(self.options.frames or _usual_frames(prompt), max_side=_SIDE))
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
         frames, listed = self.frames(video, prompt), blind_list(prompt)

@@ -1,4 +1,4 @@
-"""Why torch cannot use an NVIDIA card that is there, and how much of one it may use."""
+"""Diagnoses why torch cannot use an NVIDIA card, and says how much of a card's memory it may use."""
 
 import re
 import warnings
@@ -10,21 +10,22 @@ _REINSTALL = (
 
 
 def driver_fault() -> str | None:
-    """Why CUDA does not start although the driver counts cards. Torch then acts as if there were none."""
+    """Return a message if the driver counts cards but CUDA does not start. Torch then acts as if it had none."""
     import torch
 
     with warnings.catch_warnings(action="ignore"):
         if not (cards := torch.cuda.device_count()) or torch.cuda.is_available():
             return None
+    noun = "GPUs" if cards > 1 else "GPU"
     return (
-        f"The driver shows {cards} GPU{'s' * (cards > 1)}, but torch {torch.__version__} cannot start CUDA "
+        f"The driver shows {cards} {noun}, but torch {torch.__version__} cannot start CUDA "
         f"{torch.version.cuda}, most often because the driver is too old for it (nvidia-smi shows the newest CUDA "
         f"that it takes). Update the driver, or {_REINSTALL}"
     )
 
 
 def card_fault(index: int | None) -> str | None:
-    """Why this build of torch has no kernels for the card. It would fail only at the first operation."""
+    """Return a message if this build of torch has no kernels for the card, which would fail at first use."""
     import torch
 
     built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
@@ -44,8 +45,8 @@ def card_fault(index: int | None) -> str | None:
     )
 
 
-def own_share(index: int | None, total: int) -> int:
-    """The bytes of a card that this process may still take: its allowance, less what its tensors hold already."""
+def remaining_allowance(index: int | None, total: int) -> int:
+    """Return the bytes of a card that this process may still take: its limit, less what its tensors hold."""
     import torch
 
     if not torch.cuda.is_initialized():

@@ -14,6 +14,7 @@ from scipy.special import softmax
 from t2v_eval.core.record import Record
 from t2v_eval.core.verdict import Exchange
 from t2v_eval.errors import InputError, require_extra
+from t2v_eval.hardware import devices
 from t2v_eval.judges.base import YES_NO, Choice, Judge, JudgeOptions, Transcript
 from t2v_eval.judges.clip_weights import Loaded, find_weights
 from t2v_eval.judges.profiles import PROFILES
@@ -52,7 +53,7 @@ class ClipJudge(Judge):
 
     def __init__(self, name: str, device: str = "auto") -> None:
         require_extra("clip", f"clip:{name}", "torch", "open_clip", "transformers")
-        self._device = _device(device)
+        self._device = _choose_device(device)
         self._weights = find_weights(name)
         self._vectors: dict[str | bytes, Vectors] = {}
         self.name = f"clip:{name}"
@@ -118,16 +119,12 @@ class ClipJudge(Judge):
         return np.stack([self._vectors[key] for key in keys])
 
 
-def _device(name: str) -> str:
-    import torch
-
-    if name == "auto":
-        return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    try:
-        torch.empty(0, device=name)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"--judge-set device={name} cannot be used on this machine. Try device=cpu.") from error
-    return name
+def _choose_device(name: str) -> str:
+    """Resolve the `device` setting. "auto" takes CUDA, MPS or the CPU; any other accelerator has to be named."""
+    device = devices.find_device(name, devices.COMMON_KINDS if name == "auto" else None)
+    if device is None:
+        raise InputError(f"--judge-set device={name} cannot be used on this machine. Try device=cpu.")
+    return str(device)
 
 
 def create(spec: str, options: JudgeOptions) -> ClipJudge:

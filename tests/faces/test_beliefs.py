@@ -44,7 +44,7 @@ def test_three_ways_of_asking_never_show_the_prompt(hosted, woman_smiles):
 def test_a_prompt_without_closed_questions_costs_nothing(hosted, woman_smiles):
     prompt = PROMPT.model_copy(update={"questions": PROMPT.questions[:1]})
     with Viewer() as server:
-        check = BeliefCheck(hosted(server), {"belief_frames": 4})
+        check = BeliefCheck(hosted(server), {}, EventCheck(hosted(server), {"frames": 4}))
         assert check.run(woman_smiles[1], prompt, Transcript()).answers == ()
         assert check.estimate(woman_smiles[1], prompt).input_tokens == 0
         assert check.estimate(woman_smiles[1], PROMPT).input_tokens > 0

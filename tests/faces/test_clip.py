@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from t2v_eval.checks.beliefs import BeliefCheck
+from t2v_eval.checks.events import EventCheck
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.identity import CLIP_MODEL, IdentityCheck
 from t2v_eval.core.story import Question
@@ -79,5 +80,5 @@ def test_every_check_runs_on_it(judge, woman_smiles, recast):
     assert verdict(expressions, MAN).findings[1].p < 0.5 < verdict(expressions).findings[1].p
     assert verdict(identity, video=recast).score + 0.1 < verdict(identity).score
     asked = (Question(text="Where?", answer="indoors", options=("indoors", "at sea")),)
-    answers = verdict(BeliefCheck(judge, {"belief_frames": 1}), questions=asked).answers
+    answers = verdict(BeliefCheck(judge, {}, EventCheck(judge, {"frames": 1})), questions=asked).answers
     assert [answer.way for answer in answers] == ["direct", "blind"]

@@ -120,8 +120,8 @@ def test_an_endpoint_that_blurs_faces_stops_the_run_before_any_is_read(hosted, w
 
 
 def test_a_bad_setting_is_named(hosted):
-    with Viewer() as server, pytest.raises(InputError, match="face_fps"):
-        ExpressionCheck(hosted(server), CASCADE | {"face_fps": 0})
+    with Viewer() as server, pytest.raises(InputError, match="face_blur_test"):
+        ExpressionCheck(hosted(server), CASCADE | {"face_blur_test": "maybe"})
 
 
 def test_two_wordings_of_one_character_are_not_rivals():

@@ -15,7 +15,13 @@ from tests.hostedjudge.fake_batches import FakeBatches
 from tests.hostedjudge.fake_judge import FakeJudge, completion, error, make_videos
 
 JUDGE = "openai:gpt-6.1-terra"
-QUICK = {"batch_api": True, "poll_seconds": 0.01, "backoff": 0}
+QUICK = {"batch_api": True}
+MAIN_WITHOUT_WAITING = """
+from t2v_eval.cli.main import main
+from t2v_eval.judges.hosted import batch, settings
+batch.POLL_SECONDS, settings.FIRST_RETRY_SECONDS = 0.01, 0
+main()
+"""
 EACH = 1000 * 1e-6 + 100 * 5e-6
 
 
@@ -136,7 +142,7 @@ def test_kills_buy_nothing_twice_and_lose_nothing(tmp_path, kills):
     moments = [("POST", "/v1/batches"), ("GET", "/content"), ("POST", "/v1/files"), ("DELETE", ""), ("GET", "batch_")]
     chance, endings = random.Random(0), []
     with FakeBatches() as server:
-        command = [sys.executable, "-m", "t2v_eval", "score", tmp_path / "model", "--suite", suite, *settings]
+        command = [sys.executable, "-c", MAIN_WITHOUT_WAITING, "score", tmp_path / "model", "--suite", suite, *settings]
         command += ["--out", tmp_path / "run", "--judge", JUDGE, "--base-url", f"{server.url}/v1"]
         command += ["--protocol", "storyeval", "--votes", "1"]
         for number in range(kills):

@@ -21,7 +21,7 @@ def score(tmp_path):
 
     def run(url, **settings):
         options = {"events": ["A man opens a door"], "out": tmp_path / "run", "judge": "openai:m", "base_url": url}
-        return t2v_eval.score(tmp_path / "model/s0.mp4", judge_settings=settings | {"backoff": 0}, **options).report
+        return t2v_eval.score(tmp_path / "model/s0.mp4", judge_settings=settings, **options).report
 
     return run
 

@@ -33,7 +33,7 @@ def test_many_questions_take_one_request(judge_at, frames):
 
 def test_a_small_model_can_be_asked_one_question_at_a_time(judge_at):
     with FakeJudge(completion(" Answer: B"), completion("C. angry")) as fake:
-        assert judge_at(fake.url, batch=1).choose([], CHOICES, Transcript()) == [(0, 1), (0, 0, 1)]
+        assert judge_at(fake.url, questions_per_request=1).choose([], CHOICES, Transcript()) == [(0, 1), (0, 0, 1)]
     assert question(fake.requests[0]) == "Is it red?\nA. Yes\nB. No\nAnswer with the letter."
 
 

@@ -95,11 +95,12 @@ def test_a_hopeless_fault_stops_every_thread(judge_at, monkeypatch, fault, reaso
 
 def test_waits_grow_and_honour_the_server(judge_at, monkeypatch):
     waits = []
+    monkeypatch.setattr("t2v_eval.judges.hosted.settings.FIRST_RETRY_SECONDS", 1)
     monkeypatch.setattr(Client, "_pause", lambda _, seconds, error: waits.append(seconds))
     asked = [{"Retry-After": "30"}, {"retry-after-ms": "45000"}, {"Retry-After": formatdate(time.time() + 100)}]
     odd = error(500, **{"Retry-After": "nan"})
     with FakeJudge(odd, error(500), *(error(429, **headers) for headers in asked), GOOD) as fake:
-        ask(judge_at(fake.url, backoff=1))
+        ask(judge_at(fake.url))
     bounds = [(1, 1.5), (2, 3), (30, 32), (45, 49), (60, 108)]
     assert [low <= wait <= high for wait, (low, high) in zip(waits, bounds, strict=True)] == [True] * 5
 

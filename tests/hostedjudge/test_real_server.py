@@ -84,7 +84,7 @@ def test_a_served_model_tells_what_is_in_a_real_video_from_what_is_not(shared_da
         judge=f"openai:{model}",
         base_url=server,
         protocol="choices",
-        judge_settings={"frames": 2, "batch": 1, "max_output_tokens": 16},
+        judge_settings={"frames": 2, "questions_per_request": 1, "max_output_tokens": 16},
     )
     (run,) = outcome.report.runs
     (video,) = run.videos

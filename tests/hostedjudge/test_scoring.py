@@ -37,7 +37,7 @@ def score(fake, videos, out, settings=None, **options):
         out=out,
         judge="openai:gpt-6.1-terra",
         base_url=fake.url,
-        judge_settings={"backoff": 0.001} | (settings or {}),
+        judge_settings=settings,
         **options,
     )
 

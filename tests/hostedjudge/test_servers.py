@@ -47,7 +47,7 @@ def score(videos, tmp_path, monkeypatch):
     monkeypatch.setenv("T2V_EVAL_CACHE", str(tmp_path / "cache"))
 
     def run(server, settings=(), judge="openai:m", out="run", path="", **options):
-        settings = {"backoff": 0} | dict(settings)
+        settings = dict(settings)
         if "server" in settings or judge.startswith("azure"):
             for name in ("OPENAI_API_KEY", "GEMINI_API_KEY", "ANTHROPIC_API_KEY", "AZURE_OPENAI_API_KEY"):
                 monkeypatch.setenv(name, KEY)
@@ -220,7 +220,7 @@ def lettered(*tokens):
 
 
 def probability(score, server, settings=(), **options):
-    outcome = score(server, {"batch": 1, "frames": 2} | dict(settings), **CHOICES, **options)
+    outcome = score(server, {"questions_per_request": 1, "frames": 2} | dict(settings), **CHOICES, **options)
     return first(outcome).events[0].p
 
 
@@ -395,7 +395,9 @@ def test_a_model_that_has_the_decisions_route_gets_closed_questions_there(score)
     with FakeJudge(answer=decide) as server:
         assert probability(score, server, {"server": "openai"}, **LUNA) == pytest.approx(0.7)
         sent = len(server.requests)
-        (vote,) = first(score(server, {"server": "openai", "batch": 1, "frames": 2}, **CHOICES, **LUNA)).votes
+        (vote,) = first(
+            score(server, {"server": "openai", "questions_per_request": 1, "frames": 2}, **CHOICES, **LUNA)
+        ).votes
     assert [request.path for request in server.requests] == ["/v1/decisions"] * sent
     assert vote.usage.cost == pytest.approx(sent * 5000 * 0.1e-6)
 

@@ -95,11 +95,11 @@ def test_frames_that_the_judge_cannot_tell_apart_show_no_order(film):
     assert in_order(found) == 0.5
 
 
-def test_the_fast_setting_looks_at_every_other_frame(film):
+def test_three_frames_are_every_other_one_of_the_usual_five(film):
     video, prompt = film(seconds_of(*COLOURS)), Prompt(id="ball", text="Ball", events=(Event(text="A red ball"),))
-    usual, fast = (EventCheck(ColourJudge(), {"fast": fast}).run(video, prompt, Transcript()) for fast in (False, True))
-    assert (len(usual.frames), fast.frames) == (5, usual.frames[::2])
-    assert fast.findings[0].p > 0.5
+    usual, few = (EventCheck(ColourJudge(), given).run(video, prompt, Transcript()) for given in ({}, {"frames": 3}))
+    assert (len(usual.frames), few.frames) == (5, usual.frames[::2])
+    assert few.findings[0].p > 0.5
 
 
 def test_for_the_small_judge_props_that_are_there_from_the_start_count_for_less(film):
@@ -138,6 +138,6 @@ def test_the_real_judge_tells_two_real_videos_apart(shared_data, tmp_path):
     bear, boy = sorted((shared_data / "storyeval/videos/hailuo").iterdir())
     events = ["A bear licks honey", "A boy climbs a tree"]
     for video, expected in ((bear, [True, False]), (boy, [False, True])):
-        out, fast = tmp_path / video.stem, {"fast": True}
-        t2v_eval.score(video, events=events, out=out, judge=f"hf:{SMALL_MODEL}", judge_settings=fast)
+        out = tmp_path / video.stem
+        t2v_eval.score(video, events=events, out=out, judge=f"hf:{SMALL_MODEL}", judge_settings={"frames": 3})
         assert [event.done for event in t2v_eval.report(out).runs[0].videos[0].events] == expected

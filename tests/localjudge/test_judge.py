@@ -75,14 +75,14 @@ def test_control_tokens_in_an_event_stay_text(tiny_judge, frames):
 
 
 def test_writing_tries_again_with_other_replies_then_fails(tiny_judge, frames):
-    judge, transcript = tiny_judge(max_tokens=6), Transcript()
+    judge, transcript = tiny_judge(max_output_tokens=6), Transcript()
     with pytest.raises(ItemError, match="no usable reply in 3 tries"):
         judge.write(frames, "List them.", transcript, parse=json.loads)
     assert len({exchange.received for exchange in transcript.exchanges}) == 3
 
 
 def test_a_sampled_reply_depends_on_the_vote_alone(tiny_judge):
-    judge = tiny_judge(max_tokens=6)
+    judge = tiny_judge(max_output_tokens=6)
     first, second, again = (judge.write([], "Hi", Transcript(vote), parse=str, temperature=1.0) for vote in (0, 1, 0))
     assert first == again != second
 

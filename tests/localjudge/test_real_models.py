@@ -129,26 +129,26 @@ def test_a_written_reply_ends_with_its_turn(judge_of):
 
 def test_votes_differ_although_the_checkpoint_samples_greedily(judge_of):
     greedy = {"generation_config.json": {"do_sample": True, "top_k": 1, "top_p": 0.001}}
-    judge = judge_of(files=greedy, max_tokens=6)
+    judge = judge_of(files=greedy, max_output_tokens=6)
     assert len({judge.write([], "Hi", Transcript(vote), parse=str, temperature=1) for vote in range(4)}) == 4
     assert (bool(judge.writing), bool(judge_of("smolvlm").writing)) == (True, False)
 
 
 def test_a_cut_off_reply_names_the_setting(judge_of):
-    with pytest.raises(ItemError, match=r"cut off after 4 tokens.*max_tokens"):
-        judge_of(max_tokens=4).write([], "List them.", Transcript(), parse=json.loads)
+    with pytest.raises(ItemError, match=r"cut off after 4 tokens.*max_output_tokens"):
+        judge_of(max_output_tokens=4).write([], "List them.", Transcript(), parse=json.loads)
 
 
 def test_the_default_cap_grows_for_a_reply_that_must_be_whole(judge_of):
     judge = judge_of(proof=False)
-    judge._options = judge._options.model_construct(set(), max_tokens=4)
+    judge._options = judge._options.model_construct(set(), max_output_tokens=4)
     script(judge, "~" * 4, "~" * 6, "<|im_end|>")
     assert judge.write([], "Describe it.", Transcript(needs_whole_replies=True), parse=str) == "~" * 6
 
 
 def test_the_default_cap_follows_the_likely_length(judge_of):
     judge, transcript = judge_of(proof=False), Transcript(needs_whole_replies=True, reply_tokens=5)
-    judge._options = judge._options.model_construct(set(), max_tokens=4)
+    judge._options = judge._options.model_construct(set(), max_output_tokens=4)
     script(judge, "~" * 6, "<|im_end|>")
     assert (judge.write([], "Describe it.", transcript, parse=str), len(transcript.exchanges)) == ("~" * 6, 1)
 

@@ -52,13 +52,13 @@ def test_pictures_encoded_in_a_batch_equal_those_encoded_singly(tiny_judge, fram
 
 @pytest.mark.parametrize("architecture", sorted(PROVEN))
 def test_writing_from_kept_features_equals_writing_from_pixels(tiny_judge, frames, architecture):
-    judges = [tiny_judge(architecture, share=share, max_tokens=8) for share in (True, False)]
+    judges = [tiny_judge(architecture, share=share, max_output_tokens=8) for share in (True, False)]
     kept, fresh = (judge.write(frames, "Describe it.", Transcript(), parse=str) for judge in judges)
     assert kept == fresh != ""
 
 
 def test_each_picture_meets_the_encoder_once(tiny_judge, frames):
-    judge, seen = tiny_judge(max_tokens=2), []
+    judge, seen = tiny_judge(max_output_tokens=2), []
     judge.model.network.model.vision_model.register_forward_hook(lambda _, __, out: seen.append(len(out[0])))
     judge.choose([*frames[:2], frames[0]], QUESTIONS, Transcript())
     judge.choose(frames[::-1], QUESTIONS, Transcript())

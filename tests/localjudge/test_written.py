@@ -44,11 +44,11 @@ def scorer_of(folder, **settings):
 def test_the_default_protocol_goes_by_the_model_s_size(tiny_folder, monkeypatch):
     small = scorer_of(tiny_folder("smolvlm")).instrument
     assert (small.protocol, small.is_small) == ("choices@3", True)
+    with pytest.raises(InputError, match="max_side is for --protocol written"):
+        scorer_of(tiny_folder("smolvlm"), max_side=64)
     monkeypatch.setattr("t2v_eval.judges.local.judge._SMALL", 1000)
     capable = scorer_of(tiny_folder("smolvlm")).instrument
     assert (capable.protocol, capable.is_small) == ("default@3", False)
-    with pytest.raises(InputError, match="fast is for --protocol choices"):
-        scorer_of(tiny_folder("smolvlm"), fast=True)
 
 
 def test_a_removed_setting_says_what_to_do(tiny_folder):

@@ -82,7 +82,7 @@ def test_a_panel_counts_only_videos_that_each_judge_has_seen(study):
 
 
 @pytest.mark.parametrize("fps", [1, 3])
-def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, fps):
+def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, monkeypatch, fps):
     """Every video is asked for each of the seven emotions, and the reader's guesses do not depend on which."""
 
     def guess(request):
@@ -92,6 +92,7 @@ def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, fps):
         letters = [rng.choice("ABCDEFGHIJ") for _ in blocks]
         return completion(json.dumps({f"q{n}": letter for n, letter in enumerate(letters, 1)}), usage=(20_000, 100))
 
+    monkeypatch.setattr("t2v_eval.checks.faces.tracker._FRAMES_PER_SECOND", fps)
     rng, rows = np.random.default_rng(0), []
     for clip in range(2):
         frames = rng.integers(0, 255, (48, 4, 4, 1), dtype=np.uint8).repeat(6, 1).repeat(6, 2).repeat(3, 3)
@@ -102,7 +103,7 @@ def test_a_reader_that_guesses_is_right_one_time_in_seven(tmp_path, fps):
             rows.append({"id": f"{emotion}{clip}", "prompt": f"{emotion} {clip}", "events": [feeling(emotion)]})
     (tmp_path / "suite.jsonl").write_text("\n".join(map(json.dumps, rows)))
     with FakeJudge(answer=guess) as server:
-        options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES | {"face_fps": fps}}
+        options = {"judge": "openai:m", "base_url": server.url, "judge_settings": FACES}
         outcome = t2v_eval.score(tmp_path / "videos", suite=tmp_path / "suite.jsonl", out=tmp_path / "run", **options)
     assert max(question(request).count("what does it do") for request in server.requests) > 4
     metrics = outcome.report.runs[0].metrics
@@ -170,8 +171,8 @@ def test_a_changed_setting_runs_only_its_check_again_and_gives_no_second_vote(st
     (before,) = study.rows()
     shutil.rmtree(study.out / "replies")
     study.server.requests.clear()
-    study.score(settings={"face_fps": 2}, limit=1)
-    assert ["event_1" in question(request) for request in study.server.requests] == [False]
+    study.score(settings={"face_blur_test": True}, limit=1)
+    assert ["event_1" in question(request) for request in study.server.requests] == [False, False]  # blur, then face
     assert sorted(row["counts"]["scored"] for row in study.rows()) == [1, 4]
     assert study.rows(panel=True)[0]["videos"] == before["videos"]
 

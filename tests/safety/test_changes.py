@@ -44,7 +44,7 @@ class Study:
         self.chance.choice(self.models)["set"][key] = value
 
     def tune_judge(self):
-        changes = [{"concurrency": 2}, {"max_output_tokens": 999}, {"price_in": 0.1, "price_out": 0.1}, {"tries": 2}]
+        changes = [{"concurrency": 2}, {"max_output_tokens": 999}, {"price_in": 0.1, "price_out": 0.1}, {"attempts": 2}]
         self.chance.choice(self.judges)["set"] |= self.chance.choice(changes)
 
     def shuffle(self):

@@ -223,7 +223,9 @@ def test_a_story_that_is_given_another_id_is_not_made_again(bench):
 
 
 @pytest.mark.parametrize("gone", ["/batches/batch_0", "/content"])
-def test_a_batch_that_the_server_has_lost_is_named_and_can_be_bought_again(bench, gone):
+def test_a_batch_that_the_server_has_lost_is_named_and_can_be_bought_again(bench, gone, monkeypatch):
+    monkeypatch.setattr("t2v_eval.judges.hosted.batch.POLL_SECONDS", 0.01)
+
     class Forgetful(FakeBatches):
         def respond(self, request):
             return error(404) if request.path.endswith(gone) else super().respond(request)
@@ -233,9 +235,7 @@ def test_a_batch_that_the_server_has_lost_is_named_and_can_be_bought_again(bench
         options = {"judge": "openai:fake", "base_url": f"{server.url}/v1"}
         for batched in (True, False):
             with pytest.raises(Stopped, match=r"replies again, delete \S+\.batch") as stop:
-                t2v_eval.score(
-                    bench.out, judge_settings=CHEAP | {"batch_api": batched, "poll_seconds": 0.01}, **options
-                )
+                t2v_eval.score(bench.out, judge_settings=CHEAP | {"batch_api": batched}, **options)
         Path(re.search(r"\S+\.batch", str(stop.value))[0]).unlink()
         assert t2v_eval.score(bench.out, judge_settings=CHEAP, **options).report.runs[0].counts["scored"] == 3
 

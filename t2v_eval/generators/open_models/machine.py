@@ -6,17 +6,19 @@ import torch
 
 from t2v_eval.errors import InputError
 from t2v_eval.generators.open_models.settings import Offload, PipelineSettings
-from t2v_eval.hardware import cuda, host
+from t2v_eval.hardware import cuda, devices, host
 from t2v_eval.utils import log
 
-GB = 1e9
+GB = devices.GB
 CORE_FLOPS = 1e11  # generous for float32, so that a job refused as too slow surely is
-LONGEST_CPU_CLIP = 3600
+LONGEST_CPU_CLIP = 3600  # seconds
 ALTERNATIVES = "Use a GPU that is large enough, a hosted model (`t2v-eval list models`), or `--model animatic`."
 
 
 @dataclass(frozen=True)
 class Machine:
+    """The device that a generator runs on, and its free memory."""
+
     device: str
     memory: float  # bytes free on the device
     ram: float
@@ -33,24 +35,21 @@ class Machine:
 
 
 def this_machine(device: str) -> Machine:
-    ram = host.main_memory().available
+    """Describe the named device, or the fastest for "auto". Raises `InputError` if torch cannot use it."""
     if device == "auto" and (fault := cuda.driver_fault()):
         log.warning("%s", fault)
-    accelerator = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
-    if device == "cpu" or (device == "auto" and accelerator is None):
-        return Machine("cpu", ram, ram, host.cores(), bfloat16=False)
-    wanted = torch.device(accelerator if device == "auto" else device)
-    if not accelerator or wanted.type != accelerator.type or (wanted.index or 0) >= torch.accelerator.device_count():
+    chosen = devices.find_device(device)
+    if chosen is None:
         raise InputError(f"--set device={device}: PyTorch finds no such device here. `t2v-eval doctor` shows why.")
-    if wanted.type == "mps":
+    ram = host.main_memory().available
+    if chosen.type == "cpu":
+        return Machine("cpu", ram, ram, host.cores(), bfloat16=False)
+    if chosen.type == "mps":
         return Machine("mps", ram, ram)
-    if wanted.type == "cuda" and (fault := cuda.card_fault(wanted.index)):
+    if chosen.type == "cuda" and (fault := cuda.card_fault(chosen.index)):
         raise InputError(fault)
-    free, total = torch.get_device_module(wanted).mem_get_info(wanted.index)
-    if wanted.type == "cuda":
-        free = min(free, cuda.own_share(wanted.index, total))
-    native = wanted.type != "cuda" or torch.cuda.get_device_capability(wanted.index)[0] >= 8
-    return Machine(str(wanted), free, ram, bfloat16=native)
+    has_bfloat16 = chosen.type != "cuda" or torch.cuda.get_device_capability(chosen.index)[0] >= 8
+    return Machine(str(chosen), devices.free_memory(chosen), ram, bfloat16=has_bfloat16)
 
 
 @dataclass(frozen=True)
@@ -66,30 +65,35 @@ class ClipEstimate:
     @property
     def loaded(self) -> float:
         """The peak size of the weights that are held at once, in bytes."""
-        return max(self._text, self._resident) if self.text_apart else self._resident
+        return max(self._text_encoder_bytes, self._resident_bytes) if self.text_apart else self._resident_bytes
 
     @property
-    def _text(self) -> float:
+    def _text_encoder_bytes(self) -> float:
         return sum(size for part, size in self.weights.items() if part.startswith("text_encoder"))
 
     @property
-    def _resident(self) -> float:
-        return sum(self.weights.values()) - (self._text if self.text_apart else 0)
+    def _resident_bytes(self) -> float:
+        """The size of the weights that stay loaded while denoising."""
+        return sum(self.weights.values()) - (self._text_encoder_bytes if self.text_apart else 0)
 
     def needs(self, offload: Offload) -> float:
         """The bytes of device memory needed with this kind of offloading."""
         if offload == "none":
-            return max(self.loaded, self._resident + self.working)
+            return max(self.loaded, self._resident_bytes + self.working)
         if offload == "model":
-            return max((size + self.working * is_denoiser(part) for part, size in self.weights.items()), default=0)
+            peaks = [size + self.working if is_denoiser(part) else size for part, size in self.weights.items()]
+            return max(peaks, default=0)
         return self.working
 
     def decodes_whole(self, offload: Offload, memory: float) -> bool:
-        return self.decoding + (self._resident if offload == "none" else self.weights.get("vae", 0)) <= memory
+        """Whether the VAE can decode the clip without tiling in this many bytes."""
+        return self.decoding + (self._resident_bytes if offload == "none" else self.weights.get("vae", 0)) <= memory
 
 
 @dataclass(frozen=True)
 class Placement:
+    """How a pipeline saves device memory: its kind of offloading, and whether the VAE decodes in tiles."""
+
     offload: Offload
     tiling: bool
 
@@ -102,7 +106,7 @@ def is_denoiser(part: str) -> bool:
 
 
 def placements(job: ClipEstimate, machine: Machine, settings: PipelineSettings) -> list[Placement]:
-    """The ways to run the job, from the fastest that should fit to the leanest."""
+    """Return the ways to run the job, from the fastest that should fit to the one that needs least memory."""
     offloads: list[Offload] = ["none"] if machine.shares_ram else ["none", "model", "sequential"]
     if settings.offload != "auto" and not machine.is_cpu:  # there is nowhere to offload to from the CPU
         offloads = [settings.offload]

@@ -33,6 +33,7 @@ from t2v_eval.utils.http import SLOWEST_TRANSFER, RetryableError, excerpt, retry
 
 Answer = TypeVar("Answer")
 MOST_BYTES, MOST_REQUESTS = 190 * 10**6, 50_000  # of one input file, which may hold 200 MB
+POLL_SECONDS = 30
 _ROUTE: Any = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
 _CLOCK_SKEW = 24 * 3600
@@ -194,7 +195,7 @@ class Batches:
             return None
 
         if not (found := self._call(look)):
-            time.sleep(self._limits.poll_seconds)  # the request may still be on its way
+            time.sleep(POLL_SECONDS)  # the request may still be on its way
             found = self._call(look)
         if found:
             write_text(self._file(batch), batch.model_copy(update={"id": found}).model_dump_json())
@@ -225,7 +226,7 @@ class Batches:
                 cancelled |= state.status == "cancelled"
                 errors = (str(error.message) for error in (state.errors and state.errors.data) or ())
                 problem = f"Batch {name} ended as {state.status}. {excerpt(' '.join(errors))}".strip()
-            time.sleep(self._limits.poll_seconds if waiting else 0)
+            time.sleep(POLL_SECONDS if waiting else 0)
         if lost:
             raise self._lost(lost)
         # One that fails beside others has mostly met the account's limit on queued tokens, and goes in the next round.
@@ -291,9 +292,8 @@ class Batches:
             return within(self._limits.timeout + size / SLOWEST_TRANSFER, call)
 
     def _retried(self, call: Callable[[], Answer]) -> Answer:
-        own = self._limits
         try:
-            return retry(call, own.attempts, (own.backoff, own.max_wait), lambda seconds, _: time.sleep(seconds))
+            return retry(call, self._limits.attempts, self._limits.retry_waits, lambda seconds, _: time.sleep(seconds))
         except NotServed:
             raise _Unknown(
                 f"{self._endpoint.title} has no Batch API, or none for this key. Leave out --judge-set batch_api."

@@ -77,11 +77,12 @@ class Client:
         self._why_stopped = "The judge was closed."
 
     def send(self, request: Request) -> Reply:
-        own = self._limits
+        """Send the request, retrying after transient errors, and return the reply with its cost."""
+        attempts = self._limits.attempts
         try:
-            return retry(partial(self._attempt, request), own.attempts, (own.backoff, own.max_wait), self._pause)
+            return retry(partial(self._attempt, request), attempts, self._limits.retry_waits, self._pause)
         except RetryableError as error:
-            raise ItemError(f"No reply from the judge in {own.attempts} attempts. The last: {error}") from None
+            raise ItemError(f"No reply from the judge in {attempts} attempts. The last: {error}") from None
 
     def bound(self, request: Request, batched: bool = False) -> tuple[int, float]:
         """The request's likely input tokens, and the most that it can cost."""

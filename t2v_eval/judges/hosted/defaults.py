@@ -45,8 +45,7 @@ def terms_of(settings: RequestSettings, model: ListedModel, effort_is_ours: bool
     sampling_is_fixed = reasons and (model.reasoning_effort is not None or settings.server in ("openai", "azure"))
     unwanted = {
         "temperature": sampling_is_fixed or not model.takes_temperature,
-        "logprobs": sampling_is_fixed or not settings.logprobs,
-        "response_format": not settings.structured,
+        "logprobs": sampling_is_fixed,
         "prompt_cache_options": not model.marks_cache,
     }
     fields = {name for name in takes.fields if not unwanted.get(name)}

@@ -34,6 +34,7 @@ from t2v_eval.video.frame import Frame, VideoFrames
 
 THINKING_TOKENS = 500  # a guess, for estimates
 _USUAL_SIZE = 512, 288
+_STORED_NAMES = {"questions_per_request": "batch"}  # as the keys of stored verdicts and replies spell it
 
 
 class HostedJudge(Judge):
@@ -73,7 +74,8 @@ class HostedJudge(Judge):
 
         by_default = model.decides and endpoint.server == "openai"
         self._decides = by_default if given.decisions is None else given.decisions
-        self.settings = settings.model_copy(update={"decisions": self._decides or None}).as_dict()
+        recorded = settings.model_copy(update={"decisions": self._decides or None}).as_dict()
+        self.settings = {_STORED_NAMES.get(name, name): value for name, value in recorded.items()}
         self.settings["choice_wording"] = VERSION
         if settings.extra:  # it may hold anything, a token included
             self.settings["extra"] = digest(settings.extra)
@@ -111,7 +113,7 @@ class HostedJudge(Judge):
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
-        pictures, size = encode(frames), self._settings.batch or len(choices) or 1
+        pictures, size = encode(frames), self._settings.questions_per_request or len(choices) or 1
         size = min(size, decisions.MOST_QUESTIONS) if self._decides else size
         shown = Request(pictures, "", shown_again=len(choices) > size)
         parts = (choices[start : start + size] for start in range(0, len(choices), size))

@@ -22,6 +22,7 @@ from t2v_eval.judges.hosted.settings import ClientSettings
 from t2v_eval.judges.proof import plain_frames
 from t2v_eval.utils.http import excerpt
 
+MAX_TRIES = 3  # to get a usable reply to one request
 MOST_GROWTH = 4  # of the default cap, after replies that were cut off
 UNUSABLE_AT_FIRST = 10  # requests, after which a judge that has never kept to a format is given up
 TRIAL = "This is a test clip. Is it red?"
@@ -84,7 +85,7 @@ class RequestRunner:
                 self._spent(reply, batched)
                 tries += counts
                 stuck = reply.ending == "cut off" and self._cap_is_fixed and not reply.ran_into_white_space
-                if reply.ending == "refused" or (counts and (stuck or tries >= self._limits.tries)):
+                if reply.ending == "refused" or (counts and (stuck or tries >= MAX_TRIES)):
                     raise self._final(error, reply) from None
                 request = self._next_try(request, reply, self._largest_cap + MOST_GROWTH * more)
             else:
@@ -158,7 +159,7 @@ class RequestRunner:
                 ) from None
             raise ItemError(
                 f"The judge's reply was unparsable: {error}. It began: {excerpt(reply.text, 80)!r}. "
-                "A small model may need --protocol choices --judge-set batch=1."
+                "A small model may need --protocol choices --judge-set questions_per_request=1."
             ) from None
 
     def _final(self, error: ItemError, reply: Reply) -> Exception:

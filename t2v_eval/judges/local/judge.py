@@ -16,11 +16,12 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoProcessor
 from t2v_eval.core.verdict import SMALL_JUDGE, Exchange
 from t2v_eval.errors import InputError, ItemError, Stopped, Unavailable
 from t2v_eval.hardware import cuda
+from t2v_eval.hardware.devices import GB
 from t2v_eval.judges import proof
 from t2v_eval.judges.base import REPLY_MARGIN, Choice, Judge, Parsed, Transcript, Written
 from t2v_eval.judges.local import chat
 from t2v_eval.judges.local.checkpoint import JudgeFiles
-from t2v_eval.judges.local.machine import GB, JudgeDevice
+from t2v_eval.judges.local.machine import JudgeDevice
 from t2v_eval.judges.local.model import CutOff, VisionLanguageModel
 from t2v_eval.judges.local.proof import LEAST_SHARE, prove
 from t2v_eval.judges.local.settings import LocalSettings
@@ -38,7 +39,9 @@ _RETRY_TEMPERATURE = 0.7  # greedy decoding would only repeat the unusable reply
 
 
 class LocalJudge(Judge):
-    reply_cap = "max_tokens"
+    """A vision-language model on this machine, whose weights are loaded at first use."""
+
+    reply_cap = "max_tokens"  # the setting max_output_tokens, as the keys of stored verdicts spell it
 
     def __init__(self, model: str, machine: JudgeDevice, settings: LocalSettings) -> None:
         folder = Path(model).expanduser()
@@ -56,8 +59,10 @@ class LocalJudge(Judge):
         self._config, self.parameters = self._read_config()
         with self._loading():
             self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
-        own = settings.model_dump(include={"dtype", "max_tokens"}, exclude_defaults=True)
-        self.settings = {"chat": chat.VERSION, **own}
+        changed = settings.model_dump(include={"dtype", "max_output_tokens"}, exclude_defaults=True)
+        if "max_output_tokens" in changed:
+            changed[self.reply_cap] = changed.pop("max_output_tokens")
+        self.settings = {"chat": chat.VERSION, **changed}
         by_size = PROFILES["small" if self.parameters < _SMALL else "local"]
         self.profile = PROFILES.get(f"{self._config.model_type}:{self.parameters}", by_size)
         if self.parameters < _SMALL:
@@ -235,7 +240,7 @@ class LocalJudge(Judge):
         temperature: float | None = None,
     ) -> Parsed:
         self._require_proof(writing=True)
-        cap, is_fixed = self._options.max_tokens, "max_tokens" in self._options.model_fields_set
+        cap, is_fixed = self._options.max_output_tokens, "max_output_tokens" in self._options.model_fields_set
         cap = cap if is_fixed else max(cap, REPLY_MARGIN * transcript.reply_tokens)
         for attempt in range(_ATTEMPTS):
             warmth = temperature or (_RETRY_TEMPERATURE if attempt else 0.0)
@@ -244,7 +249,9 @@ class LocalJudge(Judge):
                 reply = model.generate(frames, chat.ChatTurn(text), cap, warmth, seed)
             transcript.exchanges.append(Exchange(sent=_shown(frames) + text, received=reply.strip()))
             cut = (
-                f"it was cut off after {cap} tokens. Raise --judge-set max_tokens" if isinstance(reply, CutOff) else ""
+                f"it was cut off after {cap} tokens. Raise --judge-set max_output_tokens"
+                if isinstance(reply, CutOff)
+                else ""
             )
             try:
                 if cut and transcript.needs_whole_replies:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 
 from t2v_eval.errors import InputError
-from t2v_eval.hardware import cuda, host
+from t2v_eval.hardware import cuda, devices
+from t2v_eval.hardware.devices import GB
 from t2v_eval.utils import log
 
-GB = 10**9
 SMALL_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 # Strongest first, each with the memory that its 16-bit weights and a few thousand tokens need.
 ACCELERATED_MODELS = (
@@ -21,6 +21,8 @@ ACCELERATED_MODELS = (
 
 @dataclass(frozen=True)
 class JudgeDevice:
+    """The device and precision of a local judge, with the bytes of memory that it can count on."""
+
     device: torch.device
     dtype: torch.dtype
     memory: int  # less what this process holds, but not what others do, so that `auto` names one model on every run
@@ -28,19 +30,17 @@ class JudgeDevice:
 
     @classmethod
     def find(cls, device_name: str | None = None, dtype_name: str | None = None) -> "JudgeDevice":
-        device = _device(device_name)
-        if device.type == "cuda":
-            cards = [torch.cuda.get_device_properties(card).total_memory for card in range(torch.cuda.device_count())]
-            cards = [cuda.own_share(card, total) for card, total in enumerate(cards)]
-            memory = cards[device.index or 0]
-            pooled = sum(cards) if device.index is None else memory
-        elif device.type == "mps":
-            memory = pooled = torch.mps.recommended_max_memory()
-        else:
-            memory = pooled = host.main_memory().total
-        return cls(device, getattr(torch, dtype_name) if dtype_name else _fastest_dtype(device), memory, pooled)
+        """Resolve the `device` and `dtype` settings. None means the fastest."""
+        device = _choose_device(device_name)
+        memory = pooled = devices.memory_capacity(device)
+        if device.type == "cuda" and device.index is None:
+            cards = [torch.device("cuda", index) for index in range(torch.cuda.device_count())]
+            pooled = sum(map(devices.memory_capacity, cards))
+        dtype = getattr(torch, dtype_name) if dtype_name else devices.fastest_dtype(device)
+        return cls(device, dtype, memory, pooled)
 
     def best_model(self) -> str:
+        """Return the hub id of the strongest model that fits on this device."""
         if self.device.type == "cpu":
             return SMALL_MODEL
         fitting = (model for model, need in ACCELERATED_MODELS if need * self.dtype.itemsize // 2 <= self.memory)
@@ -51,23 +51,13 @@ class JudgeDevice:
         return str(torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type)
 
 
-def _device(name: str | None) -> torch.device:
-    present = ["cuda", *(f"cuda:{card}" for card in range(torch.cuda.device_count()))] * torch.cuda.is_available()
-    present += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
-    fault = None if name == "cpu" else cuda.driver_fault()
-    if name is not None and name not in present:
-        raise InputError(
-            f"--judge-set device={name}: this machine has only {', '.join(present)}. {fault or ''}".strip()
-        )
-    if fault:
-        log.warning("Judging on the CPU, where `auto` is a small model. %s", fault)
-    return torch.device(name or present[0])
-
-
-def _fastest_dtype(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if device.type == "mps":
-        return torch.bfloat16 if torch.backends.mps.is_macos_or_newer(14, 0) else torch.float16
-    # Without these instructions bfloat16 is emulated, several times slower than float32.
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+def _choose_device(name: str | None) -> torch.device:
+    """Return the named or the fastest device, with a warning if a GPU is there but its driver does not work."""
+    device = devices.find_device("auto" if name is None else name, devices.COMMON_KINDS)
+    driver_fault = None if name == "cpu" else cuda.driver_fault()
+    if device is None:
+        present = ", ".join(devices.device_names(devices.COMMON_KINDS))
+        raise InputError(f"--judge-set device={name}: this machine has only {present}. {driver_fault or ''}".strip())
+    if driver_fault:
+        log.warning("Judging on the CPU, where `auto` is a small model. %s", driver_fault)
+    return device

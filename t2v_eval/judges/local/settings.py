@@ -12,6 +12,6 @@ class LocalSettings(Record):
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     share: bool = True  # off: one full forward pass per question
     batch: int = Field(16, ge=1)  # questions or images per forward pass
-    max_tokens: int = Field(512, ge=1)  # of a written reply. The default grows for long ones.
+    max_output_tokens: int = Field(512, ge=1)  # of a written reply. The default grows for long ones.
     proof: bool = True
     force: bool = False  # load it even if it seems too large
