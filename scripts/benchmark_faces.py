@@ -20,6 +20,7 @@ WAYS = {"judge": {"face_reader": "judge", "face_detector": "cascade"}, "trained"
 
 
 def main() -> None:
+    """Time both ways of reading faces on each video, and print the ratio of their totals."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("videos", type=Path, nargs="+", help="the first only warms up")
     parser.add_argument("--judge", default="auto")

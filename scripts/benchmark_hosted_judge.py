@@ -29,7 +29,7 @@ SMILE = {"text": "The woman smiles", "kind": "expression", "actor": "the woman",
 
 
 class StandIn(ThreadingHTTPServer):
-    """Serves from a process of its own, as a real one would."""
+    """A fake chat-completions server that waits for `latency` and counts requests. It runs in its own process."""
 
     request_queue_size = 256
     latency = FORK.Value("d", 0.0)
@@ -57,6 +57,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 def answer(body: bytes) -> str:
+    """Return a well-formed reply to a request of any of the protocols, with every event shown."""
     words = body[body.rfind(b"base64,") + 1 :].decode()  # the pictures are not read, as they would not be here
     if events := set(re.findall(r"event_\d+", words)):
         return json.dumps({event: {"reason": "", "shown": True, "start": 0, "end": 0} for event in events})
@@ -65,7 +66,7 @@ def answer(body: bytes) -> str:
     return "[COMPLETE_LIST]: " + ", ".join("1" * words.count("<flag"))
 
 
-def judge(server: StandIn, clip: Path, count: int, events: list[Any], **options: Any) -> tuple[float, float]:
+def time_scoring(server: StandIn, clip: Path, count: int, events: list[Any], **options: Any) -> tuple[float, float]:
     """Seconds, and requests per video, for a whole `score` of `count` copies of a clip."""
     with tempfile.TemporaryDirectory() as scratch:
         videos, suite = Path(scratch, "videos"), Path(scratch, "suite.jsonl")
@@ -84,9 +85,9 @@ def judge(server: StandIn, clip: Path, count: int, events: list[Any], **options:
 
 
 def cpu_seconds() -> float:
-    """Of this process, its decoders and the stand-in."""
+    """Return the CPU time used so far by this process, its decoders and the stand-in."""
     process = psutil.Process()
-    return sum(one.cpu_times().user + one.cpu_times().system for one in (process, *process.children()))
+    return sum(member.cpu_times().user + member.cpu_times().system for member in (process, *process.children()))
 
 
 def drifting_clip(path: Path) -> Path:
@@ -97,6 +98,7 @@ def drifting_clip(path: Path) -> Path:
 
 
 def main() -> None:
+    """Print the requests per video of each protocol, and the time of concurrent against sequential requests."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--videos", type=int, default=200)
     parser.add_argument("--latency", type=float, default=1.0, help="seconds")
@@ -115,14 +117,14 @@ def main() -> None:
             ("storyeval protocol", EVENTS, "storyeval"),
         ]:
             # The proof is made once for a judge, not for each video.
-            _, requests = judge(server, clips[0], 1, events, protocol=protocol, judge_settings={"proof": False})
+            _, requests = time_scoring(server, clips[0], 1, events, protocol=protocol, judge_settings={"proof": False})
             print(f"Requests per video, {name}: {requests:g}")
         server.latency.value = args.latency
         for clip in clips:
             before, load = cpu_seconds(), psutil.getloadavg()[0]
-            together, _ = judge(server, clip, args.videos, EVENTS)
+            together, _ = time_scoring(server, clip, args.videos, EVENTS)
             cpu = (cpu_seconds() - before) / args.videos
-            in_turn, _ = judge(server, clip, args.videos, EVENTS, judge_settings={"concurrency": 1})
+            in_turn, _ = time_scoring(server, clip, args.videos, EVENTS, judge_settings={"concurrency": 1})
             info = Video(clip).info
             print(
                 f"{args.videos} videos of {info.frames} frames at {info.width} x {info.height}: {together:.1f} s, "

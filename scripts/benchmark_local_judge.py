@@ -53,6 +53,7 @@ SMILE = Event(text="The person smiles", kind="expression", actor="the person", e
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    """Call `work`, and return its seconds and its result."""
     start = time.perf_counter()
     result = work()
     if torch.cuda.is_available():
@@ -64,7 +65,8 @@ def story(actions: int, *more: Event) -> Prompt:
     return Prompt(id="story", text="A story", events=(*(Event(text=text) for text in EVENTS[:actions]), *more))
 
 
-def chances(judge: LocalJudge, clip: Path, events: Sequence[str]) -> list[float]:
+def yes_probabilities(judge: LocalJudge, clip: Path, events: Sequence[str]) -> list[float]:
+    """Ask whether eight frames of the clip show each event, and return the probabilities of yes."""
     questions = [Choice(f'Does this video show "{event}"?') for event in events]
     return [yes for yes, _ in judge.choose(Video(clip).sample(EIGHT_FRAMES), questions, Transcript())]
 
@@ -79,23 +81,27 @@ def prefetch(scorer: VideoScorer, video: Video, prompt: Prompt) -> None:
 
 
 def vote(scorer: VideoScorer, video: Video, prompt: Prompt) -> list[CheckResult]:
+    """Run the checks that the prompt needs on the video, once."""
     results = [scorer.run(name, video, prompt) for name in checks_of(prompt)]
     assert all(result.status == "scored" for result in results), results
     return results
 
 
 def command(*arguments: str | Path) -> None:
+    """Run t2v-eval with these arguments in a new process."""
     subprocess.run([sys.executable, "-m", "t2v_eval", *arguments], check=True, capture_output=True)
 
 
 def warmed(judge: Any, clip: Path) -> LocalJudge:
-    """Loaded, and past its slow first pass, on a picture that no timed work will meet again."""
+    """Return the judge, loaded and past its slow first pass, which is on a picture that no timed work meets again."""
     assert isinstance(judge, LocalJudge), "name a local judge"
     judge.choose([Frame(Video(clip).sample(Sampling(1, max_side=100))[0].image)], [Choice("Is it?")], Transcript())
     return judge
 
 
 class Benchmark:
+    """Each method named in `PARTS` times one thing and prints the result."""
+
     def __init__(self, clips: list[Path], spec: str) -> None:
         self.clips, self.spec = clips, spec
 
@@ -108,14 +114,15 @@ class Benchmark:
         return scorer
 
     def questions(self) -> None:
-        plain, theirs = timed(partial(chances, self.judge(share=False), self.clips[0], EVENTS))
-        shared, ours = timed(partial(chances, judge := self.judge(), self.clips[0], EVENTS))
-        gap = max(abs(one - other) for one, other in zip(ours, theirs, strict=True))
+        """Time 12 questions on one clip with shared passes, against a full pass for each."""
+        plain, theirs = timed(partial(yes_probabilities, self.judge(share=False), self.clips[0], EVENTS))
+        shared, ours = timed(partial(yes_probabilities, judge := self.judge(), self.clips[0], EVENTS))
+        gap = max(abs(p_shared - p_plain) for p_shared, p_plain in zip(ours, theirs, strict=True))
         print(judge.name, judge.environment(), f"{torch.get_num_threads()} threads")
         print(f"12 questions: {shared:.1f} s against {plain:.1f} s, {plain / shared:.1f}x; largest gap in p {gap:.1g}")
 
     def score(self) -> None:
-        """Ours is the whole command, with its imports and loading. The baseline's model is loaded beforehand."""
+        """Time the whole `score` command, with imports and loading, against unshared passes on a loaded model."""
         with tempfile.TemporaryDirectory() as scratch:
             videos, suite = Path(scratch, "videos"), Path(scratch, "suite.jsonl")
             videos.mkdir()
@@ -127,10 +134,13 @@ class Benchmark:
             options = ("--suite", suite, "--out", Path(scratch, "run"), "--judge", self.spec)
             ours, _ = timed(lambda: command("score", videos, *options))
         judge = self.judge(share=False)
-        plain, _ = timed(lambda: [chances(judge, c, row["events"]) for c, row in zip(self.clips, rows, strict=True)])
+        plain, _ = timed(
+            lambda: [yes_probabilities(judge, c, row["events"]) for c, row in zip(self.clips, rows, strict=True)]
+        )
         print(f"score, {len(rows)} videos of 6 events: {ours:.1f} s against {plain:.1f} s, {plain / ours:.1f}x")
 
     def floor(self) -> None:
+        """Time a vote against the vision encoder's part of it, which is the least that it could take."""
         for name, prompt in (("3 actions", story(3)), ("3 actions and an expression", story(3, SMILE))):
             for clip in self.clips:
                 looking, asking, vision, pictures = self._vote_in_parts(clip, prompt)
@@ -157,6 +167,7 @@ class Benchmark:
         return looking, asking, sum(seconds for seconds, _ in passes), sum(count for _, count in passes)
 
     def start(self) -> None:
+        """Time how long the quickest commands take to start and finish."""
         for arguments in (["--help"], ["list", "models"], ["list", "suites"], ["list", "judges"]):
             seconds = statistics.median(timed(partial(command, *arguments))[0] for _ in range(7))
             print(f"{' '.join(arguments)}: {seconds:.2f} s")

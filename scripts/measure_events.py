@@ -37,6 +37,8 @@ PARTS = ("labels", "reversed", "frozen", "wrong-story", "ratings")
 
 
 class Clip(NamedTuple):
+    """A labelled video with its story. `labels` are 0 or 1 for each event, and `ratings` people's marks from 1 to 5."""
+
     path: Path
     group: str
     prompt: Prompt
@@ -60,6 +62,7 @@ class Clip(NamedTuple):
 
 
 def read_clips(folder: Path) -> Iterator[Clip]:
+    """Yield the clips in the folder's labels.jsonl that have events or ratings."""
     for row in map(json.loads, (folder / "labels.jsonl").read_text(encoding="utf-8").splitlines()):
         if texts := row.get("events") or ("alignment_1to5" in row and [row["prompt"]]):
             story = row.get("prompt") or ". ".join(texts)
@@ -79,11 +82,13 @@ def read_pairs(folder: Path, out: Path, development: bool) -> Iterator[Clip]:
 
 
 class Measurer:
+    """Judges clips, keeps the verdicts in `out`, and prints how they compare with the truth."""
+
     def __init__(self, scorer: VideoScorer, out: Path) -> None:
         self.scorer, self.out = scorer, out
 
     def judged(self, path: Path, prompt: Prompt) -> list[float]:
-        """Each event's probability."""
+        """Return each event's probability, judging the video only if no verdict is kept."""
         kept = self.out / "verdicts" / f"{digest(self.scorer.instrument, str(path), prompt)}.json"
         if not kept.exists():
             result = self.scorer.run(EVENTS, self.scorer.open(path), prompt)
@@ -104,6 +109,7 @@ class Measurer:
         return path
 
     def labels(self, clips: Sequence[Clip]) -> None:
+        """Print how well the verdicts agree with the clips' labels."""
         rows, by_text = [], defaultdict(list)
         for clip in clips:
             for event, label, p in zip(
@@ -116,47 +122,62 @@ class Measurer:
         for name, figure in agreement(rows).items():
             print(f"  {name:18} {figure.value:.2f} ({figure.low:.2f} to {figure.high:.2f})")
         if 0 < true < len(rows):
-            best = sum(max(sum(own) / true, own.count(0) / (len(rows) - true)) for own in by_text.values()) / 2
+            best = (
+                sum(
+                    max(sum(text_labels) / true, text_labels.count(0) / (len(rows) - true))
+                    for text_labels in by_text.values()
+                )
+                / 2
+            )
             print(f"  never looking: balanced accuracy 0.50; at most {best:.2f} if told each event's usual label")
 
     def rejections(self, clips: Sequence[Clip], kind: str, instead: Callable[[Clip], Path]) -> None:
-        """Of the true events that were accepted, those rejected on another video. Reversal needs a direction."""
+        """Print how many accepted true events are rejected on the video that `instead` gives.
+
+        For reversed copies, only events with states count, since only those have a direction.
+        """
         rejected = []
         for clip in clips:
-            asked = [at for at, event in enumerate(clip.prompt.events) if kind != "reversed" or states_of(event)]
-            if accepted := [at for at in asked if clip.labels[at] and self.judged(clip.path, clip.prompt)[at] > 0.5]:
-                rejected += [self.judged(instead(clip), clip.prompt)[at] <= 0.5 for at in accepted]
+            asked = [index for index, event in enumerate(clip.prompt.events) if kind != "reversed" or states_of(event)]
+            if accepted := [
+                index for index in asked if clip.labels[index] and self.judged(clip.path, clip.prompt)[index] > 0.5
+            ]:
+                rejected += [self.judged(instead(clip), clip.prompt)[index] <= 0.5 for index in accepted]
         if rejected:
             low, high = stats.binomtest(sum(rejected), len(rejected)).proportion_ci(method="wilson")
             print(f"  rejected, {kind}: {sum(rejected)} of {len(rejected)} ({low:.2f} to {high:.2f}); never looking: 0")
 
     def ratings(self, clips: Sequence[Clip]) -> None:
+        """Print Spearman's correlation between the judge's probability and people's mean rating."""
         ours, theirs = (
             [self.judged(clip.path, clip.prompt)[0] for clip in clips],
             [mean(clip.ratings) for clip in clips],
         )
-        found = stats.pearsonr(stats.rankdata(ours), stats.rankdata(theirs))
-        low, high = found.confidence_interval()
-        print(f"  Spearman with people's ratings: {found.statistic:.2f} ({low:.2f} to {high:.2f}), {len(clips)} clips")
+        rho = stats.pearsonr(stats.rankdata(ours), stats.rankdata(theirs))
+        low, high = rho.confidence_interval()
+        print(f"  Spearman with people's ratings: {rho.statistic:.2f} ({low:.2f} to {high:.2f}), {len(clips)} clips")
 
 
-def measure(measurer: Measurer, part: str, own: Sequence[Clip], everything: Sequence[Clip]) -> None:
-    def stranger(clip: Clip) -> Path:
-        others = [one for one in everything if one.path.parent.name == "generated" and one.group != clip.group]
-        return random.Random(clip.path.name).choice([one for one in others if one.labels]).path
+def measure(measurer: Measurer, part: str, clips: Sequence[Clip], all_clips: Sequence[Clip]) -> None:
+    """Print one part of the measurement for one set's clips. Wrong-story videos are drawn from `all_clips`."""
 
-    labelled, rated = [clip for clip in own if clip.labels], [clip for clip in own if clip.ratings]
+    def unrelated_video(clip: Clip) -> Path:
+        others = [other for other in all_clips if other.path.parent.name == "generated" and other.group != clip.group]
+        return random.Random(clip.path.name).choice([other for other in others if other.labels]).path
+
+    labelled, rated = [clip for clip in clips if clip.labels], [clip for clip in clips if clip.ratings]
     if part == "labels" and labelled:
         measurer.labels(labelled)
     elif part == "ratings" and len(rated) > 3:
         measurer.ratings(rated)
     elif part in ("reversed", "frozen", "wrong-story"):
         measurer.rejections(
-            labelled, part, stranger if part == "wrong-story" else lambda clip: measurer.copy(clip, part)
+            labelled, part, unrelated_video if part == "wrong-story" else lambda clip: measurer.copy(clip, part)
         )
 
 
 def main() -> None:
+    """Build the scorer from the command line, and print each chosen part for each chosen set."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", type=Path)
     parser.add_argument("--out", type=Path, required=True)

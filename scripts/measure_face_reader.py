@@ -32,35 +32,39 @@ TURNED += [298, 310, 312, 323, 336, 339, 358, 362]
 
 
 def share(right: int, count: int) -> str:
+    """Format a proportion with its Wilson interval."""
     low, high = binomtest(right, count).proportion_ci(method="wilson")
     return f"{right}/{count} = {right / count:.3f} ({low:.2f} to {high:.2f})"
 
 
 def print_confusion(wanted: Sequence[str], seen: Sequence[str | None]) -> None:
+    """Print a Markdown confusion matrix of labelled against observed emotions, with accuracy and mean recall."""
     pairs, columns = list(zip(wanted, seen, strict=True)), [*EMOTIONS, *{None} & set(seen)]
-    print(f"| Labelled | {' | '.join(one or 'no face' for one in columns)} | Recall |\n{'|---' * (len(columns) + 2)}|")
+    headings = " | ".join(column or "no face" for column in columns)
+    print(f"| Labelled | {headings} | Recall |\n{'|---' * (len(columns) + 2)}|")
     recalls = []
     for emotion in EMOTIONS:
         recalls.append(pairs.count((emotion, emotion)) / wanted.count(emotion))
-        print(f"| {emotion} | {' | '.join(str(pairs.count((emotion, one))) for one in columns)} | {recalls[-1]:.2f} |")
-    print(
-        f"accuracy {share(sum(a == b for a, b in pairs), len(pairs))}, mean recall {np.mean(recalls):.3f}", flush=True
-    )
+        counts = " | ".join(str(pairs.count((emotion, column))) for column in columns)
+        print(f"| {emotion} | {counts} | {recalls[-1]:.2f} |")
+    right = sum(label == observed for label, observed in pairs)
+    print(f"accuracy {share(right, len(pairs))}, mean recall {np.mean(recalls):.3f}", flush=True)
 
 
 def measure_reader(faces: Faces) -> None:
+    """Print the trained reader's accuracy on these faces, as they are and when degraded."""
     network, names = FaceNetwork(), np.array(list(EMOTIONS))
-    odds = np.array([network.read(Image.fromarray(image)) for image in faces.images])
-    wanted, seen = names[faces.votes.argmax(axis=1)], names[odds.argmax(axis=1)]
-    clear, sure = faces.votes.max(axis=1) > 0.5, odds.max(axis=1) >= 0.5
+    probabilities = np.array([network.read(Image.fromarray(image)) for image in faces.images])
+    wanted, seen = names[faces.votes.argmax(axis=1)], names[probabilities.argmax(axis=1)]
+    clear, sure = faces.votes.max(axis=1) > 0.5, probabilities.max(axis=1) >= 0.5
     sighting = whole_frames([Frame(Image.fromarray(faces.images[0]))]).segments(1)[0]
     alone = [
-        SegmentReading(sighting, dict(zip(EMOTIONS, one, strict=True)), slight_smile=network.slight_smile)
-        for one in odds
+        SegmentReading(sighting, dict(zip(EMOTIONS, row, strict=True)), slight_smile=network.slight_smile)
+        for row in probabilities
     ]
     for title, kept, read in (
         ("A clear majority", clear, seen),
-        ("The same, counting slight smiles as on a photograph", clear, np.array([one.seen for one in alone])),
+        ("The same, counting slight smiles as on a photograph", clear, np.array([reading.seen for reading in alone])),
         ("Any top vote among the seven", faces.votes.sum(axis=1) > 0.5, seen),
     ):
         print(f"\n{title}")
@@ -80,30 +84,35 @@ def measure_reader(faces: Faces) -> None:
 
 
 def measure_detectors(folder: Path, faces: Faces) -> None:
-    """Each picture goes in the middle of a 720p frame."""
+    """Print how often each detector finds a face that is pasted in the middle of a 720p frame."""
     rows = map(json.loads, (folder / "labels.jsonl").read_text().splitlines())
     sitters = [Image.open(folder / row["file"]) for row in rows if row["subset"] == "london"]
     wild = [Image.fromarray(image).resize((160, 160), Image.Resampling.BICUBIC) for image in faces.images]
 
     def sized(pixels: int) -> list[Image.Image]:
-        return [one.resize((round(pixels / LONDON_FACE),) * 2, Image.Resampling.LANCZOS) for one in sitters]
+        return [sitter.resize((round(pixels / LONDON_FACE),) * 2, Image.Resampling.LANCZOS) for sitter in sitters]
 
     sets = {f"London, {pixels} px": sized(pixels) for pixels in (28, 40, 120, 500)} | {
-        "tilted by 30 degrees": [one.rotate(30, Image.Resampling.BILINEAR, fillcolor=BACKGROUND) for one in sitters],
-        "a tenth of the light": [ImageEnhance.Brightness(one).enhance(0.1) for one in sitters],
+        "tilted by 30 degrees": [
+            sitter.rotate(30, Image.Resampling.BILINEAR, fillcolor=BACKGROUND) for sitter in sitters
+        ],
+        "a tenth of the light": [ImageEnhance.Brightness(sitter).enhance(0.1) for sitter in sitters],
         "FER+, 160 px, as they come": wild[:100],
         "FER+, 160 px, in half or full profile": [wild[number] for number in TURNED],
     }
     for detector in map(create_detector, ("auto", "cascade")):
         start = time.process_time()
         for title, pictures in sets.items():
-            found = []
+            detected = []
             for picture in pictures:
                 frame = Image.new("RGB", (1280, 720), BACKGROUND)
                 frame.paste(picture, ((1280 - picture.width) // 2, (720 - picture.height) // 2))
                 near = [np.hypot(x - 640, y - 360) < picture.width / 4 for x, y, _ in detector.find(frame)]
-                found.append(near == [True])
-            print(f"{detector.name}, {title}: found once and nothing else {share(sum(found), len(found))}", flush=True)
+                detected.append(near == [True])
+            print(
+                f"{detector.name}, {title}: found once and nothing else {share(sum(detected), len(detected))}",
+                flush=True,
+            )
         print(f"{detector.name}: {(time.process_time() - start) / sum(map(len, sets.values())):.3f} s a frame")
 
 

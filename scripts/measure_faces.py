@@ -62,23 +62,27 @@ def write_scene(path: Path, *people: Sequence[Image.Image], side: int = PORTRAIT
 
 
 def asking_for(emotion: Emotion, actor: str = "the person") -> Prompt:
+    """Return a prompt whose only event is that the actor shows this emotion."""
     event = Event(text=f"{actor} looks {emotion}", kind="expression", actor=actor, emotion=emotion)
     return Prompt(id="trial", text=event.text, events=(event,))
 
 
 def reacting_with(emotion: Emotion, actor: str = "the person") -> Prompt:
-    """The same expression after another event, so that it must be a change."""
+    """Return a prompt in which the expression follows another event, so that it must be a change."""
     prompt = asking_for(emotion, actor)
     return prompt.model_copy(update={"events": (Event(text="A bell rings"), *prompt.events)})
 
 
 def flawed(image: Image.Image, flaw: str) -> Image.Image:
+    """Return the image blurred, overexposed or darkened, as `flaw` says."""
     if flaw == "blurred":
         return image.filter(ImageFilter.GaussianBlur(image.width / 60))
     return ImageEnhance.Brightness(image).enhance({"bright": 2.0, "dark": 0.1}[flaw])
 
 
 class Bench:
+    """Each public method is one part of the measurement, and yields the outcomes of its trials."""
+
     def __init__(self, data: Path, out: Path, judge: str, settings: dict[str, Any], half: Part) -> None:
         self._data, self._faces, self._out, self._settings, self._half = data, data / "clips/faces", out, settings, half
         self._labels = [json.loads(line) for line in (self._faces / "labels.jsonl").read_text().splitlines()]
@@ -86,20 +90,22 @@ class Bench:
         self.expressions = ExpressionCheck(self._judge, for_check)
 
     def london(self) -> Trials:
+        """Still portraits of the London sitters, each asked for a smile."""
         for row in self._subset("london"):
-            found = self._find(self._faces / row["file"], asking_for("happy"))
-            yield "smile credited if and only if posed", (found.p > 0.5) == (row["emotion"] == "happy")
-            yield "right of seven", _observed(found) == row["emotion"]
-            odds = found.face.probabilities if found.face else {}
+            finding = self._finding(self._faces / row["file"], asking_for("happy"))
+            yield "smile credited if and only if posed", (finding.p > 0.5) == (row["emotion"] == "happy")
+            yield "right of seven", _observed(finding) == row["emotion"]
+            odds = finding.face.probabilities if finding.face else {}
             yield "right of the two", bool(odds) and (odds["happy"] > odds["neutral"]) == (row["emotion"] == "happy")
 
     def smiles(self) -> Trials:
+        """Each sitter going from neutral to a smile, and the reverse, asked for a smile as a reaction."""
         for name, poses in self._sitters.items():
-            found = self._find(self._scene(f"smile-{name}", poses, sways=True), reacting_with("happy"))
-            yield "credited", found.p > 0.5
-            yield "credited, with its onset right", found.p > 0.5 and 0 <= (found.start or 0) - SECONDS_A_POSE < 0.5
-            found = self._find(self._scene(f"fade-{name}", poses[::-1], sways=True), reacting_with("happy"))
-            yield "credited if played backwards", found.p > 0.5
+            finding = self._finding(self._scene(f"smile-{name}", poses, sways=True), reacting_with("happy"))
+            yield "credited", finding.p > 0.5
+            yield "credited, with its onset right", finding.p > 0.5 and 0 <= (finding.start or 0) - SECONDS_A_POSE < 0.5
+            finding = self._finding(self._scene(f"fade-{name}", poses[::-1], sways=True), reacting_with("happy"))
+            yield "credited if played backwards", finding.p > 0.5
 
     def ferplus(self) -> Trials:
         """Someone's neutral face, then a face of each class in its place. All are asked for the same emotion."""
@@ -109,7 +115,7 @@ class Bench:
                 poses = [self._ferplus["neutral"][-1 - number], face]
                 clip = self._scene(f"{self._half}-{emotion}-{number}", poses, side=FER_FACE)
                 wanted.append(emotion)
-                seen.append(_observed(self._find(clip, reacting_with("happy"))))
+                seen.append(_observed(self._finding(clip, reacting_with("happy"))))
                 yield "right of seven", seen[-1] == emotion
         print_confusion(wanted, seen)
 
@@ -123,8 +129,8 @@ class Bench:
         ]
         for name, face, side in sitters + others:
             clip = self._scene(f"unchanged-{name}", [face, face], side=side, sways=True)
-            seen = _observed(self._find(clip, asking_for("happy")))
-            passes = seen is not None and seen != "neutral" and self._find(clip, reacting_with(seen)).p > 0.5
+            seen = _observed(self._finding(clip, asking_for("happy")))
+            passes = seen is not None and seen != "neutral" and self._finding(clip, reacting_with(seen)).p > 0.5
             yield f"{'London' if side == PORTRAIT else 'FER+'}, a reaction passes", passes
 
     def flaws(self) -> Trials:
@@ -132,8 +138,8 @@ class Bench:
         for name, (_, smile) in self._sitters.items():
             for flaw in ("blurred", "bright", "dark"):
                 clip = self._scene(f"{flaw}-{name}", [flawed(smile, flaw), smile])
-                yield "passes as a reaction", self._find(clip, reacting_with("happy")).p > 0.5
-                state = self._find(clip, asking_for("happy"))
+                yield "passes as a reaction", self._finding(clip, reacting_with("happy")).p > 0.5
+                state = self._finding(clip, asking_for("happy"))
                 yield "observed", _observed(state) == "happy"
                 if _observed(state) == "happy":
                     yield "of those, passes as a state", state.p > 0.5
@@ -159,17 +165,17 @@ class Bench:
             (smiler, first), (other, second) = cast[::-1] if number % 2 else cast
             people = [self._sitters[first], self._sitters[second][:1] * 2]
             clip = self._scene(f"pair-{number}", *(people[::-1] if number % 4 > 1 else people))
-            yield "smile credited to the smiler", self._find(clip, asking_for("happy", smiler)).p > 0.5
-            yield "smile refused to the other", self._find(clip, asking_for("happy", other)).p <= 0.5
+            yield "smile credited to the smiler", self._finding(clip, asking_for("happy", smiler)).p > 0.5
+            yield "smile refused to the other", self._finding(clip, asking_for("happy", other)).p <= 0.5
 
     def acted(self) -> Trials:
         """Held to the crowd's votes on the silent recording, or where there are none to what the actor was told."""
         for row in (row for row in self._labels if row["media"] == "video"):
             emotion = row.get("original_recording", row).get("face_only_majority", [row.get("emotion")])[0]
-            found = self._find(self._faces / row["file"], asking_for(emotion))
+            finding = self._finding(self._faces / row["file"], asking_for(emotion))
             kind = "regenerated lips" if "original_recording" in row else "recorded"
-            yield f"{kind}, observed rightly", _observed(found) == emotion
-            yield f"{kind}, credited", found.p > 0.5
+            yield f"{kind}, observed rightly", _observed(finding) == emotion
+            yield f"{kind}, credited", finding.p > 0.5
 
     def drawn(self) -> Trials:
         """The first story of each emotion in social-mini, as written and with the expression given to someone else."""
@@ -186,7 +192,7 @@ class Bench:
                 asked = prompt.model_copy(
                     update={"events": (event.model_copy(update={"actor": actor, "cause": None}),)}
                 )
-                credited = self._find(clip, asked).p > 0.5
+                credited = self._finding(clip, asked).p > 0.5
                 yield ("credited", credited) if actor == event.actor else ("refused to the other", not credited)
 
     def identity(self) -> Trials:
@@ -218,10 +224,12 @@ class Bench:
         return [row for row in self._labels if row["subset"] == name]
 
     def _scene(self, name: str, *people: Sequence[Image.Image], **how: Any) -> Path:
+        """Return the path of the named clip, writing it first if it is not there."""
         path = self._out / f"{name}.mp4"
         return path if path.exists() else write_scene(path, *people, **how)
 
-    def _find(self, clip: Path, prompt: Prompt) -> Finding:
+    def _finding(self, clip: Path, prompt: Prompt) -> Finding:
+        """Run the expression check for a prompt with one expression, and return its finding."""
         (finding,) = self._verdict(self.expressions, clip, prompt).findings.values()
         return finding
 
@@ -234,6 +242,7 @@ def _observed(finding: Finding) -> Emotion | None:
 
 
 def main() -> None:
+    """Run the parts named on the command line, and print the share of trials that pass for each figure."""
     parts = ["people", "london", "smiles", "ferplus", "unchanged", "flaws", "pairs", "acted", "drawn", "identity"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -250,8 +259,8 @@ def main() -> None:
         outcomes = defaultdict(list)
         for figure, outcome in trials():
             outcomes[figure].append(outcome)
-        for figure, each in outcomes.items():
-            print(f"{part}: {figure}: {share(sum(each), len(each))}", flush=True)
+        for figure, results in outcomes.items():
+            print(f"{part}: {figure}: {share(sum(results), len(results))}", flush=True)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,8 @@ FAIR = (
 
 
 class Item(NamedTuple):
+    """One prompt on a reader's sheet."""
+
     suite: str
     prompt: Prompt
     options: list[str]  # its ending and its twin's, shuffled
@@ -44,8 +46,8 @@ class Item(NamedTuple):
 def bag_of_words(pairs: Sequence[Pair]) -> int:
     """The pairs in which ridge regression on word counts, fitted to all other pairs, gets both twins right."""
     counts = [word_counts(prompt) for pair in pairs for prompt in pair]
-    vocabulary = sorted({word for own in counts for word in own})
-    features = np.array([[1, *(own[word] for word in vocabulary)] for own in counts], dtype=float)
+    vocabulary = sorted({word for prompt_counts in counts for word in prompt_counts})
+    features = np.array([[1, *(prompt_counts[word] for word in vocabulary)] for prompt_counts in counts], dtype=float)
     labels, similarity = np.tile([1.0, -1.0], len(pairs)), features @ features.T
     right = 0
     for number in range(len(pairs)):
@@ -58,6 +60,7 @@ def bag_of_words(pairs: Sequence[Pair]) -> int:
 
 
 def ending(prompt: Prompt) -> str:
+    """Return the events that the implied prompt leaves out, as one text."""
     return "; then ".join(event.text for event in prompt.events if event.withheld)
 
 
@@ -83,11 +86,13 @@ def write_sheet(file: Path, task: str, entries: Sequence[str]) -> dict[str, str]
 
 
 def truth(prompt: Prompt) -> str:
+    """Return the prompt with what its video must and must not show."""
     forbidden = "".join(f"\nMust not show: {event.text}" for event in prompt.events if event.absent)
     return f"{prompt.text}\nMust show: {ending(prompt)}{forbidden}"
 
 
-def read(suites: dict[str, list[Pair]], folder: Path, seed: int) -> None:
+def run_reader_study(suites: dict[str, list[Pair]], folder: Path, seed: int) -> None:
+    """Write the readers' sheets, and print for each suite the counts from any answers saved beside them."""
     folder.mkdir(parents=True, exist_ok=True)
     sheets = draw(suites, seed)
     picked: list[tuple[Item, bool]] = []
@@ -101,11 +106,12 @@ def read(suites: dict[str, list[Pair]], folder: Path, seed: int) -> None:
     fair = [(items[int(key) - 1], answer == "fair") for key, answer in verdicts.items()]
     for name in suites:
         for title, results in (("ending picked", picked), ("truth found fair", fair)):
-            own = [passed for item, passed in results if item.suite == name]
-            print(f"{name}: {title} in {sum(own)} of {len(own)} prompts")
+            outcomes = [passed for item, passed in results if item.suite == name]
+            print(f"{name}: {title} in {sum(outcomes)} of {len(outcomes)} prompts")
 
 
 def main() -> None:
+    """Print how well words alone tell each suite's twins apart, and with --readers run the reader study."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("suites", nargs="+")
     parser.add_argument("--readers", type=Path)
@@ -122,7 +128,7 @@ def main() -> None:
             f"({word!r}) in {count}, by a bag of words in {bag_of_words(pairs)}"
         )
     if given.readers:
-        read(suites, given.readers, given.seed)
+        run_reader_study(suites, given.readers, given.seed)
 
 
 if __name__ == "__main__":

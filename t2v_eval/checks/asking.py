@@ -1,7 +1,8 @@
-"""Putting closed questions to a judge so that the order of the options decides nothing, and requests are few."""
+"""Helpers for asking a judge multiple-choice questions: cancelling option-order bias, batching, and blind lists."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,45 +16,52 @@ from t2v_eval.video.frame import Frame
 Probabilities = dict[str, float]  # the probability of each option
 
 TINY = 1e-9  # added before a logarithm, since a judge may give an option no chance at all
-_PICTURE_SIDES = (224, 448)  # sent to a hosted judge: the least and the most
+_PICTURE_SIDE_RANGE = (224, 448)  # sent to a hosted judge: the least and the most
 _CAPTION_HEIGHT = 28
 
 
 def ask(
     judge: Judge, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
 ) -> list[Probabilities]:
-    """Each option's probability, asked forwards and backwards or shuffled, as the judge's profile says."""
-    orders = [_orders(judge, choice) for choice in choices]
+    """Ask the questions about the frames, and return each option's probability for each question.
+
+    The options are shuffled, or asked in both orders and averaged, as the judge's profile says.
+    """
+    orders_by_choice = [_option_orders(judge, choice) for choice in choices]
     # An answer is read and not sampled, so later votes ask as the first did, and a paid reply is used again.
     vote, transcript.vote = transcript.vote, 0
     try:
-        replies = iter(judge.choose(frames, [order for each in orders for order in each], transcript))
+        replies = iter(judge.choose(frames, list(chain.from_iterable(orders_by_choice)), transcript))
     finally:
         transcript.vote = vote
     answers = []
-    for choice, each in zip(choices, orders, strict=True):
-        given = [dict(zip(order.options, next(replies), strict=True)) for order in each]
-        answers.append({option: sum(odds[option] for odds in given) / len(given) for option in choice.options})
+    for choice, orders in zip(choices, orders_by_choice, strict=True):
+        by_order = [dict(zip(order.options, next(replies), strict=True)) for order in orders]
+        answers.append({option: sum(reply[option] for reply in by_order) / len(orders) for option in choice.options})
     return answers
 
 
 def likely_usage(judge: Judge, sizes: Sequence[tuple[int, int]], choices: Sequence[Choice]) -> Usage:
+    """Estimate the tokens and cost of asking these questions about pictures of these sizes in one request."""
     text = "\n\n".join("\n".join(("Question:", choice.text, *choice.options)) for choice in choices)
     return judge.estimate_choices(sizes, text, TOKENS_PER_ANSWER * len(choices))
 
 
 def log_odds(chances: Sequence[float]) -> NDArray[np.float64]:
+    """Convert probabilities to log odds, which stay finite at 0 and 1."""
     p = np.array(chances)
     return np.asarray(np.log((p + TINY) / (1 - p + TINY)))
 
 
 def not_empty(description: str) -> str:
+    """Parse a written description: strip it, and raise `ValueError` if nothing is left."""
     if not description.strip():
         raise ValueError("the description is empty")
     return description.strip()
 
 
-def _orders(judge: Judge, choice: Choice) -> list[Choice]:
+def _option_orders(judge: Judge, choice: Choice) -> list[Choice]:
+    """Return the versions of the question to ask: as it is for yes/no, else in both orders or shuffled by a hash."""
     if choice.options == YES_NO:
         return [choice]
     if judge.profile.option_order == "both":
@@ -72,48 +80,61 @@ class QuestionBatcher:
         self._pictures: dict[int, Image.Image] = {}
         self._answers: dict[tuple[int, Choice], Probabilities | None] = {}
 
-    def later(self, picture: Image.Image, choice: Choice) -> Callable[[], Probabilities]:
+    def enqueue(self, picture: Image.Image, choice: Choice) -> Callable[[], Probabilities]:
+        """Queue a question about a picture. Return a function that gives the answer, asking the judge if needed."""
         self._pictures[id(picture)] = picture
         key = (id(picture), choice)
         self._answers.setdefault(key, None)
 
         def answer() -> Probabilities:
-            while (odds := self._answers[key]) is None:
-                self._ask(id(picture))
-            return odds
+            while (probabilities := self._answers[key]) is None:
+                self._ask_next_batch(id(picture))
+            return probabilities
 
         return answer
 
     def likely_usage(self) -> Usage:
-        if not (waiting := self._waiting()):
+        """Estimate the tokens and cost of all queued questions."""
+        pending = self._pending()
+        if not pending:
             return Usage()
-        frames, choices = self._together(waiting)
+        frames, choices = self._combined_request(pending)
         return likely_usage(self._judge, [frame.image.size for frame in frames], choices)
 
-    def _ask(self, needed: int) -> None:
-        if (most := self._judge.profile.pictures_per_request) > 1:
-            pictures = list(dict.fromkeys(picture for picture, _ in self._waiting()))[:most]
-            keys = [key for key in self._waiting() if key[0] in pictures]
-            frames, choices = self._together(keys)
+    def _ask_next_batch(self, needed_picture_id: int) -> None:
+        """Send one request and store its answers.
+
+        It holds the first queued pictures, or only the needed one if the judge takes one picture at a time.
+        """
+        pending, max_pictures = self._pending(), self._judge.profile.pictures_per_request
+        if max_pictures > 1:
+            picture_ids = list(dict.fromkeys(picture_id for picture_id, _ in pending))[:max_pictures]
+            keys = [(picture_id, choice) for picture_id, choice in pending if picture_id in picture_ids]
+            frames, choices = self._combined_request(keys)
         else:
-            keys = [key for key in self._waiting() if key[0] == needed]
-            frames, choices = [Frame(self._pictures[needed])], [choice for _, choice in keys]
+            keys = [(picture_id, choice) for picture_id, choice in pending if picture_id == needed_picture_id]
+            frames, choices = [Frame(self._pictures[needed_picture_id])], [choice for _, choice in keys]
         self._answers.update(zip(keys, ask(self._judge, frames, choices, self._transcript), strict=True))
 
-    def _waiting(self) -> list[tuple[int, Choice]]:
-        return [key for key, odds in self._answers.items() if odds is None]
+    def _pending(self) -> list[tuple[int, Choice]]:
+        """Return the picture id and the question of everything that is not answered yet."""
+        return [key for key, answer in self._answers.items() if answer is None]
 
-    def _together(self, keys: list[tuple[int, Choice]]) -> tuple[list[Frame], list[Choice]]:
-        numbers = {picture: number for number, picture in enumerate(dict.fromkeys(key[0] for key in keys), 1)}
-        frames = [numbered(self._pictures[picture], number) for picture, number in numbers.items()]
-        choices = [replace(choice, text=f"Picture {numbers[picture]} only. {choice.text}") for picture, choice in keys]
+    def _combined_request(self, keys: list[tuple[int, Choice]]) -> tuple[list[Frame], list[Choice]]:
+        """Return numbered pictures, and the questions reworded so that each names its picture's number."""
+        picture_ids = dict.fromkeys(picture_id for picture_id, _ in keys)
+        numbers = {picture_id: number for number, picture_id in enumerate(picture_ids, 1)}
+        frames = [numbered(self._pictures[picture_id], number) for picture_id, number in numbers.items()]
+        choices = [
+            replace(choice, text=f"Picture {numbers[picture_id]} only. {choice.text}") for picture_id, choice in keys
+        ]
         return frames, choices
 
 
 def numbered(picture: Image.Image, number: int) -> Frame:
-    """The picture under its number, since a model loses count in a long row of them."""
+    """Return the picture, resized, under the caption "Picture N", since a model loses count in a long row."""
     side = max(picture.size)
-    scale = min(max(side, _PICTURE_SIDES[0]), _PICTURE_SIDES[1]) / side
+    scale = min(max(side, _PICTURE_SIDE_RANGE[0]), _PICTURE_SIDE_RANGE[1]) / side
     size = (max(1, round(picture.width * scale)), max(1, round(picture.height * scale)))
     card = Image.new("RGB", (max(size[0], 4 * _CAPTION_HEIGHT), size[1] + _CAPTION_HEIGHT), "white")
     card.paste(picture.resize(size, Image.Resampling.LANCZOS), (0, _CAPTION_HEIGHT))
@@ -122,16 +143,18 @@ def numbered(picture: Image.Image, number: int) -> Frame:
 
 
 class BlindList(NamedTuple):
+    """The events that a judge is asked about, with nothing that shows which of them are wanted."""
+
     events: list[Event]
     indices: list[int | None]  # of each among the story's own events; None for one that only its twin has
 
-    def own(self, findings: Mapping[int, Finding]) -> dict[int, Finding]:
-        """From findings by their place in this list to findings by the story's own indices."""
-        return {index: findings[place] for place, index in enumerate(self.indices) if index is not None}
+    def by_story_index(self, findings: Mapping[int, Finding]) -> dict[int, Finding]:
+        """Re-key findings from their position in this list to the story's event index, and drop the twin's."""
+        return {index: findings[position] for position, index in enumerate(self.indices) if index is not None}
 
 
 def blind_list(prompt: Prompt) -> BlindList:
-    """The story's events and its twin's, without expressions, which have a check of their own.
+    """List the story's events and its twin's, without expressions, which have a check of their own.
 
     A list that mixes wanted and unwanted events is ordered by a hash of their wording, so both twins get the same.
     Any other keeps the story's order, from which a judge can tell who "she" is.

@@ -27,7 +27,7 @@ class Check(Pluggable, ABC):
             self.attach(judge, given, events)
 
     def attach(self, judge: Judge, given: Mapping[str, Any], events: "ProtocolCheck | None") -> None:
-        """Take a judge and the settings. A plug-in is built without them, and gets them here."""
+        """Give the check its judge and settings, and call `setup`. A plug-in is built without them."""
         self.judge, self.events = judge, events
         self.options: Any = read_settings(self.Settings, given, "--judge-set", others=True)
         self.settings = {"version": self.version, **self.options.model_dump(mode="json")}  # its part of the key
@@ -40,14 +40,15 @@ class Check(Pluggable, ABC):
         """Decode what `run` will need. Runs on another thread while the previous video is judged."""
 
     def sure_requests(self, video: Video, prompt: Prompt) -> list[Request]:
-        """What `run` is sure to ask about single frames, so that a judge can take several videos' at once."""
+        """Return the single-frame questions that `run` will certainly ask, so that a judge can batch them."""
         return []
 
     @abstractmethod
-    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult: ...
+    def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
+        """Judge one video. Requests to the judge are recorded in `transcript`."""
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        """The likely usage of one run by a paid judge. It takes the video to move, since it may be a stand-in."""
+        """Estimate the tokens and cost of one `run`. The video may be a placeholder, so assume that it moves."""
         return Usage()
 
 
@@ -59,7 +60,8 @@ class ProtocolCheck(Check):
     reads_faces = False  # whether it decides expression events too, in place of the expression check
 
     @abstractmethod
-    def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]: ...
+    def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
+        """Return the frames of the video that the judge is shown."""
 
     def prefetch(self, video: Video, prompt: Prompt) -> None:
         self.frames(video, prompt)

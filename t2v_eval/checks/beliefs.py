@@ -1,4 +1,4 @@
-"""Whether a viewer who has not read the prompt can answer the story's questions."""
+"""The belief check: whether a viewer who has not read the prompt can answer the story's questions."""
 
 from typing import Literal
 
@@ -12,13 +12,13 @@ from t2v_eval.video.reader import Video
 
 Way = Literal["direct", "verbalized", "blind"]
 
-_SIDE = 512
+_MAX_SIDE = 512
 _DESCRIPTION_TOKENS = 300
 _DESCRIBE = (
     "Describe what happens in this video, in order and in at most 150 words. Call each person by their clothes. "
     "Say who comes and goes, what each one does, watches or misses, where things are put, and what the faces show."
 )
-_LEADS: dict[Way, str] = {
+_QUESTION_PREFIXES: dict[Way, str] = {
     "direct": "Going by what this video shows: ",
     "verbalized": "Here is a description of a video.\n{description}\n\nGoing by that description: ",
     "blind": "This question is about a video that you cannot see. Give your best guess: ",
@@ -31,7 +31,7 @@ class BeliefCheck(Check):
     repeats = True
 
     def setup(self) -> None:
-        self._ways: tuple[Way, ...] = tuple(_LEADS) if self.judge.profile.writes else ("direct", "blind")
+        self._ways: tuple[Way, ...] = tuple(_QUESTION_PREFIXES) if self.judge.profile.writes else ("direct", "blind")
         if not self.judge.profile.writes:
             log.warning("%s cannot write. Expect chance on beliefs, and no verbalized score.", self.judge.name)
         # "frames" is not a setting, but part of the key of stored verdicts.
@@ -40,20 +40,25 @@ class BeliefCheck(Check):
             self.settings["frames_of"] = self.events.settings
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
-        if not (questions := _closed(prompt)):
+        """Ask every multiple-choice question in each of the ways, and return the options' probabilities."""
+        questions = _multiple_choice_questions(prompt)
+        if not questions:
             return CheckResult()
         frames = self._frames(video, prompt)
         answers = []
         for way in self._ways:
-            said = self.judge.write(frames, _DESCRIBE, transcript, parse=not_empty) if way == "verbalized" else ""
-            choices = [self._choice(question, way, said) for question in questions.values()]
+            description = ""
+            if way == "verbalized":
+                description = self.judge.write(frames, _DESCRIBE, transcript, parse=not_empty)
+            choices = [self._choice(question, way, description) for question in questions.values()]
             replies = ask(self.judge, frames if way == "direct" else (), choices, transcript)
-            for number, choice, odds in zip(questions, choices, replies, strict=True):
-                answers.append(Answer(question=number, way=way, probabilities=tuple(odds[o] for o in choice.options)))
+            for index, choice, reply in zip(questions, choices, replies, strict=True):
+                probabilities = tuple(reply[option] for option in choice.options)
+                answers.append(Answer(question=index, way=way, probabilities=probabilities))
         return CheckResult(answers=tuple(answers))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if not (questions := _closed(prompt)):
+        if not (questions := _multiple_choice_questions(prompt)):
             return Usage()
         sizes = [frame.image.size for frame in self._frames(video, prompt)]
         usage = self.judge.estimate(sizes, _DESCRIBE, _DESCRIPTION_TOKENS)
@@ -66,16 +71,17 @@ class BeliefCheck(Check):
         """Return the frames in which the events were sought."""
         assert self.events, "the belief check needs the events check"
         times = [frame.time or 0.0 for frame in self.events.frames(video, prompt)]
-        return video.frames_at(times, _SIDE)
+        return video.frames_at(times, _MAX_SIDE)
 
     def _choice(self, question: Question, way: Way, description: str) -> Choice:
+        """Word the question for this way of asking, or as captions for a judge that only matches captions."""
         if self.judge.profile.captions:
             return Choice("", tuple(f"{question.text} {option}" for option in question.options))
-        return Choice(_LEADS[way].format(description=description) + question.text, question.options)
+        return Choice(_QUESTION_PREFIXES[way].format(description=description) + question.text, question.options)
 
 
-def _closed(prompt: Prompt) -> dict[int, Question]:
-    """The questions that offer a real choice."""
+def _multiple_choice_questions(prompt: Prompt) -> dict[int, Question]:
+    """Return, by index, the prompt's questions that have two or more options, all different."""
     return {
         number: question
         for number, question in enumerate(prompt.questions)

@@ -1,4 +1,4 @@
-"""Whether the right face shows the right emotion, and when."""
+"""The expression check: whether the right face shows the right emotion, and when."""
 
 from typing import Any
 
@@ -10,10 +10,10 @@ from t2v_eval.checks.faces.reading import FaceReader
 from t2v_eval.checks.faces.scene import FaceScene
 from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.checks.motion import BLANK, is_blank
-from t2v_eval.core import CheckResult, Face, Prompt, Usage
+from t2v_eval.core import CheckResult, Face, Finding, Prompt, Usage
 from t2v_eval.judges.base import Transcript
 from t2v_eval.judges.face_reader.network import FaceNetwork
-from t2v_eval.judges.face_reader.plugin import BUILT_IN, PluggedReader
+from t2v_eval.judges.face_reader.plugin import PluggedReader
 from t2v_eval.video.faces.tracking import Track, whole_frames
 from t2v_eval.video.reader import Video
 
@@ -24,22 +24,29 @@ class ExpressionSettings(TrackerSettings):
 
 
 class ExpressionCheck(Check):
+    """Finds the faces in a video, reads their emotions over time, and compares those with the story's events."""
+
     Settings = ExpressionSettings
     version = 4
 
     def setup(self) -> None:
-        profile, own = self.judge.profile, self.options
-        reader = own.face_reader or profile.face_reader
-        plugged = None if reader in BUILT_IN else PluggedReader(reader)
-        self._network: FaceNetwork | PluggedReader | None = FaceNetwork() if reader == "trained" else plugged
-        self._tracker = FaceTracker(own)
-        # Beside the trained reader, a judge that may not see faces is never asked what one shows.
-        self._judge_reads = not (plugged or (self._network and profile.may_blur_faces))
+        """Choose what reads the faces (the trained network, a plug-in or the judge), and record that in `settings`."""
+        profile = self.judge.profile
+        reader = self.options.face_reader or profile.face_reader
+        self._network: FaceNetwork | PluggedReader | None
+        if reader == "judge":
+            self._network, self._judge_reads = None, True
+        elif reader == "trained":
+            # The judge reads what the network cannot, such as drawings, unless its server may blur faces.
+            self._network, self._judge_reads = FaceNetwork(), not profile.may_blur_faces
+        else:
+            self._network, self._judge_reads = PluggedReader(reader), False
+        self._tracker = FaceTracker(self.options)
         may_blur = profile.may_blur_faces and self._judge_reads
-        self._blur_test = BlurTest(self.judge) if may_blur and own.face_blur_test else None
+        self._blur_test = BlurTest(self.judge) if may_blur and self.options.face_blur_test else None
         self.settings = {"version": self.version, **self._tracker.settings}
         if may_blur:
-            self.settings["blur_test"] = own.face_blur_test
+            self.settings["blur_test"] = self.options.face_blur_test
         if self._network:
             self.settings["reader"] = self._network.name
 
@@ -47,33 +54,40 @@ class ExpressionCheck(Check):
         self._tracker.tracks(video)
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
+        """Queue the questions about the faces without asking them, and return their likely tokens and cost."""
         reader = FaceReader(self.judge, Transcript())
         self._scene(video, prompt, reader, self._tracker.tracks(video))
         return reader.likely_usage()
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
+        """Return a finding for each expression event of the story."""
         if is_blank(video, self._tracker.frames(video)):
             return CheckResult(findings=dict.fromkeys(prompt.expressions, BLANK.model_copy(update={"face": Face()})))
         if self._blur_test:
-            self._blur_test.require_sight(transcript)
+            self._blur_test.require_unblurred_faces(transcript)
         reader, tracks = FaceReader(self.judge, transcript), self._tracker.tracks(video)
         scene = self._scene(video, prompt, reader, tracks)
-        if not scene.look() and tracks:  # the detector took something else for a face
+        if not scene.read_faces() and tracks:  # the detector took something else for a face
             scene = self._scene(video, prompt, reader, [])
-            scene.look()
-        findings, wanted = {}, prompt.expressions
-        for index in wanted:
-            event, order, is_reaction = prompt.events[index], prompt.required, prompt.is_reaction(index)
-            own = [other for other in order if other in wanted and prompt.events[other].actor == event.actor]
-            times = [video.info.duration * (order.index(other) + 0.5) / len(order) for other in own]
-            if event.absent or event.first:  # there is room for one expression more than the story has
-                findings[index] = scene.find_any(event, [*times, video.info.duration], is_reaction)
-            else:
-                findings[index] = scene.find(event, times, own.index(index), is_reaction)
+            scene.read_faces()
+        findings = {index: _judge_expression(scene, prompt, index, video.info.duration) for index in prompt.expressions}
         return CheckResult(findings=findings)
 
     def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> FaceScene:
+        """Build the scene for these tracks, read by the network if it suits them and otherwise by the judge."""
         # The trained reader knows only photographs of human faces. It takes a drawing's wide eyes for surprise.
         if self._network and (not self._judge_reads or (tracks and not tracks[0].is_drawn)):
             return FaceScene(prompt, reader, tracks, True, self._network)
         return FaceScene(prompt, reader, tracks or [whole_frames(self._tracker.frames(video))], bool(tracks))
+
+
+def _judge_expression(scene: FaceScene, prompt: Prompt, index: int, duration: float) -> Finding:
+    """Judge the expression event at `index`, taking the story's events to be spread evenly over the clip."""
+    event, order = prompt.events[index], prompt.required
+    by_same_actor = [
+        other for other in order if other in prompt.expressions and prompt.events[other].actor == event.actor
+    ]
+    expected_times = [duration * (order.index(other) + 0.5) / len(order) for other in by_same_actor]
+    if event.absent or event.first:  # there is room for one expression more than the story has
+        return scene.find_any(event, [*expected_times, duration], prompt.is_reaction(index))
+    return scene.find(event, expected_times, by_same_actor.index(index), prompt.is_reaction(index))

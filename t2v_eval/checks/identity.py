@@ -1,4 +1,4 @@
-"""Whether the characters keep their looks from event to event and from shot to shot."""
+"""The identity check: whether the characters keep their looks from event to event and from shot to shot."""
 
 from itertools import combinations
 from typing import TYPE_CHECKING, Literal
@@ -38,14 +38,16 @@ class IdentitySettings(TrackerSettings):
 
 
 class IdentityCheck(Check):
+    """Compares crops of the people across a video, with CLIP embeddings or by asking the judge, and gives a score."""
+
     Settings = IdentitySettings
     version = 2
 
     def setup(self) -> None:
         profile = self.judge.profile
-        self._by = "clip" if profile.captions else self.options.identity_by or profile.identity_by
+        self._method = "clip" if profile.captions else self.options.identity_by or profile.identity_by
         self._tracker = FaceTracker(self.options, across_cuts=True)
-        self._clip = _clip(self.judge) if self._by == "clip" else None
+        self._clip = _clip_model(self.judge) if self._method == "clip" else None
         self._blur_test = BlurTest(self.judge) if profile.may_blur_faces and self.options.face_blur_test else None
         by = f"{self._clip.name}@{self._clip.revision}" if self._clip else "judge"
         self.settings = {"version": self.version, "by": by, **self._tracker.settings}
@@ -54,71 +56,77 @@ class IdentityCheck(Check):
         self._tracker.tracks(video)
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
-        detections = self._detections(video)
-        times = [one.frame.index for one in detections]
+        detections = self._sample_detections(video)
+        times = [detection.frame.index for detection in detections]
         if len(set(times)) < 2:
             return CheckResult()
-        return CheckResult(score=consistency(self._sameness(detections, transcript), times, len(characters(prompt))))
+        return CheckResult(
+            score=consistency(self._same_person_probabilities(detections, transcript), times, len(characters(prompt)))
+        )
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if self._clip or len(detections := self._detections(video)) < 2:
+        if self._clip or len(detections := self._sample_detections(video)) < 2:
             return Usage()
-        frames, choices = _pairs(detections)
+        frames, choices = _pair_questions(detections)
         return likely_usage(self.judge, [frame.image.size for frame in frames], choices)
 
-    def _detections(self, video: Video) -> list[Detection]:
-        """Each person's detections, evenly from first to last, so that a look that drifts shows too."""
-        tracks = self._tracker.tracks(video)[: _MOST_DETECTIONS[self._by] // 2]
+    def _sample_detections(self, video: Video) -> list[Detection]:
+        """Pick up to four detections of each person, evenly from first to last so that a drifting look shows."""
+        tracks = self._tracker.tracks(video)[: _MOST_DETECTIONS[self._method] // 2]
         chosen = []
         for track in tracks:
-            places = np.linspace(0, len(track.detections) - 1, min(_MOST_DETECTIONS[self._by] // len(tracks), 4))
-            chosen += [track.detections[place] for place in sorted(set(places.round().astype(int)))]
-        return sorted(chosen, key=lambda one: one.frame.index)
+            indices = np.linspace(0, len(track.detections) - 1, min(_MOST_DETECTIONS[self._method] // len(tracks), 4))
+            chosen += [track.detections[index] for index in sorted(set(indices.round().astype(int)))]
+        return sorted(chosen, key=lambda detection: detection.frame.index)
 
-    def _sameness(self, detections: list[Detection], transcript: Transcript) -> np.ndarray:
+    def _same_person_probabilities(self, detections: list[Detection], transcript: Transcript) -> np.ndarray:
+        """Return a matrix with the probability that each pair of detections shows the same person."""
         if self._clip:
-            vectors = self._clip.embed([one.figure() for one in detections])
-            gaps = np.array([colour_gaps(one, detections) for one in detections])
-            odds = np.minimum((vectors @ vectors.T - EVEN_COSINE) / COSINE_SCALE, (EVEN_GAP - gaps) / GAP_SCALE)
-            return np.asarray(expit(odds))
+            vectors = self._clip.embed([detection.figure() for detection in detections])
+            gaps = np.array([colour_gaps(detection, detections) for detection in detections])
+            log_odds = np.minimum((vectors @ vectors.T - EVEN_COSINE) / COSINE_SCALE, (EVEN_GAP - gaps) / GAP_SCALE)
+            return np.asarray(expit(log_odds))
         if self._blur_test:
-            self._blur_test.require_sight(transcript)
+            self._blur_test.require_unblurred_faces(transcript)
         same = np.eye(len(detections))
-        answers = ask(self.judge, *_pairs(detections), transcript)
-        for (one, other), odds in zip(combinations(range(len(detections)), 2), answers, strict=True):
-            same[one, other] = same[other, one] = odds[_SAME]
+        answers = ask(self.judge, *_pair_questions(detections), transcript)
+        for (first, second), answer in zip(combinations(range(len(detections)), 2), answers, strict=True):
+            same[first, second] = same[second, first] = answer[_SAME]
         return same
 
 
 def consistency(same: np.ndarray, times: list[int], cast: int) -> float | None:
-    """The mean chance that a detection is of someone already established. None if nobody is seen twice.
+    """Return the mean probability that a detection is of someone already established. None if nobody is seen twice.
 
+    `same` is the matrix of same-person probabilities, `times` each detection's frame, and `cast` the cast's size.
     The cast is established by the first of the fullest frames, and then by the detections least like anyone so far,
     until it has as many people as the story. Whoever comes after that must look like one of them.
     """
     from scipy.optimize import linear_sum_assignment
 
     fullest = max(times, key=times.count)
-    known = [place for place, time in enumerate(times) if time == fullest]
+    known = [index for index, time in enumerate(times) if time == fullest]
     while len(known) < min(cast, len(times)):
         likeness = same[known].max(axis=0)
         likeness[known] = np.inf
         known.append(int(likeness.argmin()))
     matches = []
     for time in dict.fromkeys(times):
-        present = [place for place, when in enumerate(times) if when == time and place not in known]
+        present = [index for index, when in enumerate(times) if when == time and index not in known]
         chances = same[np.ix_(present, known)]  # nobody is in one frame twice
         matches += chances[linear_sum_assignment(chances, maximize=True)].tolist()
     return float(np.mean(matches)) if matches else None
 
 
-def _pairs(detections: list[Detection]) -> tuple[list[Frame], list[Choice]]:
-    frames = [numbered(one.figure(), number) for number, one in enumerate(detections, 1)]
+def _pair_questions(detections: list[Detection]) -> tuple[list[Frame], list[Choice]]:
+    """Return a numbered picture of each detection, and a same-or-different question for every pair."""
+    frames = [numbered(detection.figure(), number) for number, detection in enumerate(detections, 1)]
     pairs = combinations(range(1, len(frames) + 1), 2)
-    return frames, [Choice(f"What do pictures {one} and {other} show?", (_SAME, _OTHER)) for one, other in pairs]
+    return frames, [Choice(f"What do pictures {first} and {second} show?", (_SAME, _OTHER)) for first, second in pairs]
 
 
-def _clip(judge: Judge) -> "ClipJudge":
+def _clip_model(judge: Judge) -> "ClipJudge":
+    """Return the CLIP model that embeds people: the judge itself if it is that model, or else a new one."""
     from t2v_eval.judges.clip import ClipJudge
 
     return judge if isinstance(judge, ClipJudge) and judge.name == f"clip:{CLIP_MODEL}" else ClipJudge(CLIP_MODEL)

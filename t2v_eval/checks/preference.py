@@ -1,4 +1,4 @@
-"""Which of two clips tells a story better: SingleScenes' test, for video."""
+"""The pairwise check: which of two clips tells a story better. It adapts SingleScenes' test to video."""
 
 from dataclasses import replace
 
@@ -22,7 +22,7 @@ QUESTION = (
 
 
 class PreferenceCheck:
-    """Asks which of two clips is better, in one order. Ask in the other too, since judges favour a place."""
+    """Asks which of two clips is better, in one order. Ask in the other too, since judges favour a position."""
 
     def __init__(self, judge: Judge, frames: object = None) -> None:
         if not judge.profile.video:
@@ -39,23 +39,27 @@ class PreferenceCheck:
     def first_wins(self, first: Video, second: Video, prompt: Prompt, transcript: Transcript) -> float:
         """The probability that the clip shown first is the better one."""
         clips = [video.sample(self._sampling) for video in (first, second)]
-        frames = [_marked(frame, name) for name, clip in zip(OPTIONS, clips, strict=True) for frame in clip]
+        frames = []
+        for name, clip in zip(OPTIONS, clips, strict=True):
+            frames += [_labelled_frame(frame, name) for frame in clip]
         choice = Choice(_question(prompt, *map(len, clips)), OPTIONS)
         return self.judge.choose(frames, [choice], transcript)[0][0]
 
     def estimate(self, prompt: Prompt) -> Usage:
+        """Estimate the tokens and cost of one comparison."""
         count = self._sampling.count
         return self.judge.estimate([SIZE] * 2 * count, _question(prompt, count, count), output_tokens=20)
 
 
 def _question(prompt: Prompt, first: int, second: int) -> str:
+    """Word the question for clips of `first` and `second` frames, with the story's events listed."""
     lines = [f"{number}. {prompt.events[index].text}" for number, index in enumerate(prompt.required, 1)]
     events = "\n".join(lines + [f"This must not happen: {event.text}" for event in prompt.events if event.absent])
     return QUESTION.format(first=first, second=second, events=events)
 
 
-def _marked(frame: Frame, name: str) -> Frame:
-    """The frame under a band that names its clip, at a fixed size so that neither clip wins by its resolution."""
+def _labelled_frame(frame: Frame, name: str) -> Frame:
+    """Return the frame under a band that names its clip, at a fixed size so that resolution decides nothing."""
     image = Image.new("RGB", SIZE)
     image.paste(ImageOps.pad(frame.image, (SIZE[0], SIZE[1] - BAND)), (0, BAND))
     ImageDraw.Draw(image).text((8, 3), name, font=ImageFont.load_default(BAND - 8))

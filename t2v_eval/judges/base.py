@@ -1,4 +1,4 @@
-"""What a check needs of a judge."""
+"""The `Judge` base class, and the types that checks and judges exchange."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +23,8 @@ TOKENS_PER_ANSWER = 8  # to a closed question
 
 @dataclass(frozen=True)
 class JudgeOptions:
+    """What a judge is built from, beside its name."""
+
     base_url: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # from --judge-set, less those that checks take
     budget: Budget = field(default_factory=Budget)
@@ -41,7 +43,7 @@ Request = tuple[Frame, tuple[Choice, ...]]
 
 
 class Written(str):
-    """A written reply. `p_true` has, by the place of each "true" or "false" in it, how likely "true" was there."""
+    """A written reply. `p_true` maps the offset of each "true" or "false" in it to the probability of "true" there."""
 
     p_true: Mapping[int, float] = {}
 
@@ -78,6 +80,7 @@ class Judge(Pluggable, ABC):
     concurrency = 1
 
     def identity(self) -> dict[str, Any]:
+        """Return the fields that identify this judge in an `Instrument`."""
         return {"judge": self.name, "revision": self.revision, "server": self.server}
 
     @property
@@ -87,7 +90,7 @@ class Judge(Pluggable, ABC):
 
     @property
     def doubt(self) -> str:
-        """A caveat for its scores, once it has been used without having passed its proof."""
+        """A warning to show beside its scores if it was used without passing the test clip. Otherwise empty."""
         return ""
 
     def check(self) -> None:
@@ -97,21 +100,24 @@ class Judge(Pluggable, ABC):
         """Load the weights now, and not at first use."""
 
     def expect(self, requests: Sequence[Request]) -> None:
-        """Take a hint of what `choose` is about to be asked, in place of any earlier hint."""
+        """Announce the next calls to `choose`, so that the judge may batch them. It replaces earlier announcements."""
 
     def prove(self, frames: int) -> Proof | None:
-        """Show the judge a made-up clip of at most so many frames. It does this by itself before its first use."""
+        """Test the judge on a synthetic clip of at most `frames` frames. It does this by itself before first use."""
         return None
 
     def sharing_fault(self) -> str | None:
-        """How passes that share work differ from separate ones: empty if they agree, None if nothing is shared."""
+        """Compare batched forward passes with separate ones.
+
+        Return how they differ, "" if they agree, or None if this judge shares no work between questions.
+        """
         return None
 
     @abstractmethod
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
-        """For each question, the probability of each option. `frames` may be empty."""
+        """Return, for each question about the frames, the probability of each option. `frames` may be empty."""
 
     def write(
         self,
@@ -123,19 +129,19 @@ class Judge(Pluggable, ABC):
         schema: dict[str, Any] | None = None,
         temperature: float | None = None,
     ) -> Parsed:
-        """A free-text reply, parsed. `parse` raises `ValueError` to have it asked for again."""
+        """Ask for a free-text reply, and return `parse` of it. `parse` raises `ValueError` to have it asked again."""
         raise InputError(f"{self.name} cannot write text. Use an hf:, openai: or azure: judge for this.")
 
     def estimate(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
-        """The likely usage of one request that shows frames of these sizes."""
+        """Estimate the tokens and cost of one request that shows frames of these sizes."""
         return Usage(requests=1, cost=None) if self.profile.paid else Usage()
 
     def estimate_video(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
-        """The same, with the frames sent as one video."""
+        """Estimate the tokens and cost of one request that sends frames of these sizes as one video."""
         return self.estimate(frames, text, output_tokens)
 
     def estimate_choices(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
-        """The same, for closed questions."""
+        """Estimate the tokens and cost of one request of multiple-choice questions about frames of these sizes."""
         return self.estimate(frames, text, output_tokens)
 
     def download_bytes(self) -> float:

@@ -1,4 +1,4 @@
-"""From what follows --judge to a judge."""
+"""Lists the kinds of judge, and builds one from the value of --judge."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -13,6 +13,8 @@ from t2v_eval.utils import plugins
 
 @dataclass(frozen=True)
 class JudgeListing:
+    """One row of `t2v-eval list judges`."""
+
     name: str
     about: str
     needs: str
@@ -31,6 +33,7 @@ _MODULES = {listing.name.partition(":")[0]: module for listing, module in _JUDGE
 
 
 def list_judges() -> list[JudgeListing]:
+    """Return the built-in kinds of judge, and then the installed plug-ins."""
     installed = plugins.installed("judges").items()
     return [*_JUDGES, *(JudgeListing(name, f"Plug-in {target}", "see its package") for name, target in installed)]
 
@@ -40,31 +43,33 @@ def is_built_in(spec: str) -> bool:
 
 
 def profile_of(spec: str, given: object | None = None) -> JudgeProfile:
-    """The profile of this kind of judge. A model that has been measured may refine it."""
+    """Return the profile of this kind of judge without building it. A measured model may refine it when built."""
     if given is None and is_built_in(spec):
-        return PROFILES[_module(spec)]
-    profile = getattr(_plugin(spec, given), "profile", Judge.profile)
+        return PROFILES[_module_name(spec)]
+    profile = getattr(_find_plugin(spec, given), "profile", Judge.profile)
     if not isinstance(profile, JudgeProfile):
         raise InputError(f"The profile of the judge {spec} must be a t2v_eval.JudgeProfile.")
     return profile
 
 
 def create_judge(spec: str, options: JudgeOptions, given: object | None = None) -> Judge:
-    """`given` is the user's object that `spec` names, if there is one."""
-    is_ours = given is None and is_built_in(spec)
-    if options.base_url and not (profile_of(spec, given).paid and is_ours):
+    """Build the judge that `spec` names. `given` is the user's own object for that name, if there is one."""
+    built_in = given is None and is_built_in(spec)
+    if options.base_url and not (profile_of(spec, given).paid and built_in):
         raise InputError(f"--base-url is for openai: and azure: judges, not {spec!r}. Add --judge openai:MODEL.")
-    if not is_ours:
-        return plugin.create(_plugin(spec, given), plugins.without_folder(spec), options)
-    judge: Judge = import_module(f"t2v_eval.judges.{_module(spec)}").create(spec, options)
+    if not built_in:
+        return plugin.create(_find_plugin(spec, given), plugins.without_folder(spec), options)
+    judge: Judge = import_module(f"t2v_eval.judges.{_module_name(spec)}").create(spec, options)
     return judge
 
 
-def _plugin(spec: str, given: object | None) -> Any:
-    return plugins.find(spec, "judges", "judge", (one.name for one in _JUDGES)) if given is None else given
+def _find_plugin(spec: str, given: object | None) -> Any:
+    """Return `given` if there is one, or else import the plug-in that `spec` names."""
+    return plugins.find(spec, "judges", "judge", (listing.name for listing in _JUDGES)) if given is None else given
 
 
-def _module(spec: str) -> str:
+def _module_name(spec: str) -> str:
+    """Return the module that implements a built-in judge. Raises `InputError` unless it is `auto` or KIND:MODEL."""
     kind, _, model = spec.partition(":")
     if (kind == "auto") == bool(model):
         raise InputError(f"Unknown judge {spec!r}. Use one of: {', '.join(listing.name for listing in _JUDGES)}.")

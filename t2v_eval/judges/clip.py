@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 Vectors = NDArray[np.float32]
 
-_BATCH = 16
-_REMEMBERED = 4096
+_BATCH_SIZE = 16
+_MAX_CACHED_VECTORS = 4096
 # A similarity means nothing alone, so a caption is weighed against captions that fit almost any frame.
 _GENERIC_CAPTIONS = (
     "a frame from a video",
@@ -63,23 +63,24 @@ class ClipJudge(Judge):
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
+        """Return the softmax of each caption's similarity to the frames' mean embedding. Uniform without frames."""
         if not frames:
             return [(1 / len(choice.options),) * len(choice.options) for choice in choices]
         scene = self.embed([frame.image for frame in frames]).mean(axis=0)
         scene *= self._loaded.model.logit_scale.exp().item() / np.linalg.norm(scene)
         answers = []
         for choice in choices:
-            bare = choice.options == YES_NO
-            captions = (choice.text, *_GENERIC_CAPTIONS) if bare else choice.options
+            is_yes_no = choice.options == YES_NO
+            captions = (choice.text, *_GENERIC_CAPTIONS) if is_yes_no else choice.options
             shares = softmax((self._embed_captions(captions) @ scene).astype(float)).tolist()
-            answer = (shares[0], 1 - shares[0]) if bare else tuple(shares)
-            sent = choice.text if bare else " | ".join(captions)
+            answer = (shares[0], 1 - shares[0]) if is_yes_no else tuple(shares)
+            sent = choice.text if is_yes_no else " | ".join(captions)
             transcript.exchanges.append(Exchange(sent=sent, received=json.dumps([round(p, 4) for p in answer])))
             answers.append(answer)
         return answers
 
     def embed(self, images: Sequence["Image"]) -> Vectors:
-        """One unit vector per image."""
+        """Return a unit-length embedding for each image."""
         import torch
 
         def encode(batch: Sequence["Image"]) -> Any:
@@ -87,7 +88,7 @@ class ClipJudge(Judge):
             return self._loaded.model.encode_image(pixels.to(self._device), normalize=True)
 
         keys = [hashlib.sha256(repr(image.size).encode() + image.tobytes()).digest() for image in images]
-        return self._encoded(keys, images, encode)
+        return self._encode_with_cache(keys, images, encode)
 
     def environment(self) -> dict[str, Any]:
         versions = {name: importlib.metadata.version(name) for name in ("open_clip_torch", "torch")}
@@ -104,16 +105,21 @@ class ClipJudge(Judge):
         def encode(batch: Sequence[str]) -> Any:
             return self._loaded.model.encode_text(self._loaded.tokenize(batch).to(self._device), normalize=True)
 
-        return self._encoded(captions, captions, encode)
+        return self._encode_with_cache(captions, captions, encode)
 
-    def _encoded(self, keys: Sequence[str | bytes], inputs: Sequence[Any], encode: Callable[[Any], Any]) -> Vectors:
+    def _encode_with_cache(
+        self, keys: Sequence[str | bytes], inputs: Sequence[Any], encode: Callable[[Any], Any]
+    ) -> Vectors:
+        """Return the embedding for each key, running `encode` in batches on the inputs that are not cached yet."""
         import torch
 
-        if len(self._vectors) > _REMEMBERED:
+        if len(self._vectors) > _MAX_CACHED_VECTORS:
             self._vectors.clear()
-        new = list({key: each for key, each in zip(keys, inputs, strict=True) if key not in self._vectors}.items())
-        for start in range(0, len(new), _BATCH):
-            batch = dict(new[start : start + _BATCH])
+        uncached = list(
+            {key: source for key, source in zip(keys, inputs, strict=True) if key not in self._vectors}.items()
+        )
+        for start in range(0, len(uncached), _BATCH_SIZE):
+            batch = dict(uncached[start : start + _BATCH_SIZE])
             with torch.no_grad():
                 self._vectors.update(zip(batch, encode(list(batch.values())).float().cpu().numpy(), strict=True))
         return np.stack([self._vectors[key] for key in keys])
@@ -128,7 +134,7 @@ def _choose_device(name: str) -> str:
 
 
 def create(spec: str, options: JudgeOptions) -> ClipJudge:
-    """The judge for `clip:ARCH/TAG`, such as `clip:ViT-B-16-SigLIP2/webli`."""
+    """Build the judge for `clip:ARCH/TAG`, such as `clip:ViT-B-16-SigLIP2/webli`."""
     settings = read_settings(ClipJudgeSettings, options.settings, "--judge-set")
     name = spec.removeprefix("clip:")
     if "/" not in name:

@@ -14,7 +14,7 @@ from t2v_eval.utils import hub
 
 logger = logging.getLogger("t2v_eval")
 
-_MARKER = "open_clip_config.json"
+_CONFIG_FILE = "open_clip_config.json"
 # Google publishes the same weights under transformers' key names.
 _GOOGLE_COPIES = {
     "timm/ViT-B-16-SigLIP": "google/siglip-base-patch16-224",
@@ -45,6 +45,8 @@ _RENAMES = (
 
 @dataclass(frozen=True)
 class Loaded:
+    """An open_clip model with its image preprocessing and its tokenizer."""
+
     model: Any
     preprocess: Callable[..., Any]
     tokenize: Callable[..., Any]
@@ -52,17 +54,20 @@ class Loaded:
 
 @dataclass(frozen=True)
 class ClipWeights:
+    """Where an open_clip model's weights come from. Nothing is downloaded until `load`."""
+
     architecture: str
     tag: str
     source: str  # a hub id, an address or a file
     revision: str
 
     def load(self, device: str) -> Loaded:
+        """Download the weights if needed, and load the model on the device. Raises `InputError` if that fails."""
         import transformers  # noqa: F401 - it sets its log level on import
         from safetensors import SafetensorError
 
         try:
-            with hub.fetching(self.source), _quiet():
+            with hub.fetching(self.source), _silence_loading_warnings():
                 is_copy = self.source in _GOOGLE_COPIES.values()
                 return self._load_google_copy(device) if is_copy else self._load_checkpoint(device)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError, SafetensorError) as error:
@@ -70,51 +75,56 @@ class ClipWeights:
             raise InputError(f"Cannot load {self.source} as {self.architecture}: {problem}") from error
 
     def _load_checkpoint(self, device: str) -> Loaded:
+        """Load weights that are in open_clip's own format."""
         import open_clip
         from transformers import PreTrainedConfig
 
         model, _, preprocess = open_clip.create_model_and_transforms(
-            self.architecture, self._checkpoint(), device=device, **self._published_options()
+            self.architecture, self._checkpoint_path(), device=device, **self._training_options()
         )
         # These repositories have no config.json, and a mirror's plain 404 for it would pass for being offline.
         options = {"config": PreTrainedConfig()} if "SigLIP" in self.architecture else {}
         return Loaded(model.eval(), preprocess, open_clip.get_tokenizer(self.architecture, **options))
 
-    def _checkpoint(self) -> str:
-        """The weights file's path. From the hub it is of the recorded revision: open_clip would take the newest."""
+    def _checkpoint_path(self) -> str:
+        """Download the weights at the recorded revision (open_clip would take the newest), and return their path."""
         from open_clip import pretrained
 
-        repository, _, name = self._published().get("hf_hub", "").rpartition("/")
+        repository, _, name = self._pretrained_config().get("hf_hub", "").rpartition("/")
         if repository:
             return str(pretrained.download_pretrained_from_hf(repository, name or None, self.revision))
-        return str(pretrained.download_pretrained(self._published()) or self.source)
+        return str(pretrained.download_pretrained(self._pretrained_config()) or self.source)
 
-    def _published(self) -> dict[str, Any]:
+    def _pretrained_config(self) -> dict[str, Any]:
         import open_clip
 
         return dict(open_clip.get_pretrained_cfg(self.architecture, self.tag))
 
-    def _published_options(self) -> dict[str, Any]:
-        """The preprocessing and activation used in training, which open_clip does not look up when given a file."""
+    def _training_options(self) -> dict[str, Any]:
+        """Return the preprocessing and activation used in training, which open_clip does not look up for a file."""
         import open_clip
 
         tags = open_clip.list_pretrained_tags_by_model(self.architecture)
         # SigLIP's preprocessing goes with the architecture, so it also holds for a user's own checkpoint.
-        inherited = tags and "SigLIP" in self.architecture and open_clip.get_pretrained_cfg(self.architecture, tags[0])
-        published = self._published() or inherited or {}
+        published = self._pretrained_config()
+        if not published and tags and "SigLIP" in self.architecture:
+            published = open_clip.get_pretrained_cfg(self.architecture, tags[0])
         options = {f"image_{key}": published.get(key) for key in ("mean", "std", "interpolation", "resize_mode")}
         return options | {"force_quick_gelu": bool(published.get("quick_gelu"))}
 
     def _load_google_copy(self, device: str) -> Loaded:
+        """Load Google's SigLIP weights, which are in transformers' format, into an open_clip model."""
         import open_clip
         import torch
         from huggingface_hub import hf_hub_download
         from safetensors.torch import load_file
 
-        state = _open_clip_keys(load_file(hf_hub_download(self.source, "model.safetensors", revision=self.revision)))
+        state = _to_open_clip_state(
+            load_file(hf_hub_download(self.source, "model.safetensors", revision=self.revision))
+        )
         with torch.device("meta"):
             model, _, preprocess = open_clip.create_model_and_transforms(
-                self.architecture, device="meta", **self._published_options()
+                self.architecture, device="meta", **self._training_options()
             )
         model.load_state_dict(state, assign=True)
         tokenize = open_clip.tokenizer.HFTokenizer(
@@ -124,7 +134,7 @@ class ClipWeights:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def _silence_loading_warnings() -> Iterator[None]:
     """Silence open_clip's warning of random weights, which are then replaced, and transformers' of unused token ids."""
     levels = {library: library.level for library in map(logging.getLogger, ("open_clip", "transformers"))}
     for library in levels:
@@ -150,28 +160,32 @@ def find_weights(name: str) -> ClipWeights:
         raise unknown(f"tag (or checkpoint file) for {architecture}", tag, tags)
     if not (repository := published.get("hf_hub", "").rpartition("/")[0]):
         return ClipWeights(architecture, tag, published["url"], published["url"].rsplit("/", 1)[-1])
-    return ClipWeights(architecture, tag, *_on_hub(repository))
+    return ClipWeights(architecture, tag, *_choose_repository(repository))
 
 
-def _on_hub(repository: str) -> tuple[str, str]:
-    """The repository to load, and its commit. A copy that is already cached wins, so a resumed run keeps its judge."""
+def _choose_repository(repository: str) -> tuple[str, str]:
+    """Return the hub repository to load and its commit: the given one, or else Google's copy of the same weights.
+
+    What is already cached wins, so that a resumed run keeps its judge.
+    """
     from huggingface_hub import try_to_load_from_cache
 
     copy = _GOOGLE_COPIES.get(repository)
-    if not (copy and isinstance(try_to_load_from_cache(copy, "model.safetensors"), str)):
-        try:
-            return repository, hub.revision(repository, _MARKER)
-        except InputError:
-            if copy is None:
-                raise
-            logger.warning("%s cannot be downloaded; loading the same weights from %s.", repository, copy)
-    elif isinstance(try_to_load_from_cache(repository, _MARKER), str):
-        return repository, hub.revision(repository, _MARKER)
+    if copy is None:
+        return repository, hub.revision(repository, _CONFIG_FILE)
+    if isinstance(try_to_load_from_cache(copy, "model.safetensors"), str):
+        if isinstance(try_to_load_from_cache(repository, _CONFIG_FILE), str):
+            return repository, hub.revision(repository, _CONFIG_FILE)
+        return copy, hub.revision(copy)
+    try:
+        return repository, hub.revision(repository, _CONFIG_FILE)
+    except InputError:
+        logger.warning("%s cannot be downloaded; loading the same weights from %s.", repository, copy)
     return copy, hub.revision(copy)
 
 
-def _open_clip_keys(state: dict[str, Any]) -> dict[str, Any]:
-    """A transformers SigLIP state, as open_clip names and shapes it."""
+def _to_open_clip_state(state: dict[str, Any]) -> dict[str, Any]:
+    """Rename and reshape a transformers SigLIP state dict as open_clip expects it."""
     import torch
 
     for key in [key for key in state if ".q_proj." in key]:

@@ -1,4 +1,4 @@
-"""A user's own judge, with its identity filled in and its answers checked."""
+"""Wraps a user's own judge, to fill in its identity and validate its answers."""
 
 import math
 from collections.abc import Sequence
@@ -11,24 +11,24 @@ from t2v_eval.utils import identity, plugins
 from t2v_eval.video.frame import Frame
 
 
-def create(found: Any, name: str, options: JudgeOptions) -> Judge:
-    """`found` is a judge, or a class or function that makes one. It is called `name` unless it has its own."""
-    judge = plugins.build(found, Judge, "judge", options.settings)
+def create(plugin: Any, name: str, options: JudgeOptions) -> Judge:
+    """Build a judge from a plug-in: a judge, or a class or function that makes one. `name` is its default name."""
+    judge = plugins.build(plugin, Judge, "judge", options.settings)
     if judge.profile.paid and options.budget.cap is not None:
         raise InputError(f"--max-cost cannot cap what the plug-in {name} spends. Leave it out.")
-    return cast(Judge, _PluggedJudge(judge, name, is_ours=judge is not found))
+    return cast(Judge, _PluggedJudge(judge, name, built_here=judge is not plugin))
 
 
 class _PluggedJudge:
-    """Passes all else on to the judge, which is never changed."""
+    """A proxy that adds a name, revision and settings, and forwards all else. The user's judge is never changed."""
 
-    def __init__(self, judge: Judge, name: str, is_ours: bool) -> None:
-        self._judge, self._is_ours = judge, is_ours
+    def __init__(self, judge: Judge, name: str, built_here: bool) -> None:
+        self._judge, self._built_here = judge, built_here
         self.name = judge.name or name
-        # An edit must not make a paid judge's answers be bought again, if it has another way to tell a change.
+        # A paid judge with a revision is not keyed by its code, or any edit would buy its answers again.
         if judge.profile.paid and judge.revision:
             given = identity.objects_given_to(judge)
-            code = digest(given)[:12] if any(one is not None for one in given) else ""
+            code = digest(given)[:12] if any(argument is not None for argument in given) else ""
         else:
             code = identity.fingerprint(judge)
         self.revision = "+".join(filter(None, (str(judge.revision), code)))
@@ -45,6 +45,7 @@ class _PluggedJudge:
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
+        """Ask the user's judge, and check that it gave a probability for every option of every question."""
         given = self._judge.choose(frames, choices, transcript)
         try:
             answers = [tuple(map(float, answer)) for answer in given]
@@ -60,11 +61,13 @@ class _PluggedJudge:
         return answers
 
     def close(self) -> None:
-        if self._is_ours:
+        """Close the judge, unless it is an object that the user built and may go on using."""
+        if self._built_here:
             self._judge.close()
 
 
 def check_probabilities(shares: Sequence[float], who: str) -> None:
+    """Raise `ItemError` for NaN or infinity, and `InputError` for values that are no probability distribution."""
     if not all(map(math.isfinite, shares)):
         raise ItemError(f"{who} answered with NaN or infinity.")
     if min(shares) < 0 or abs(sum(shares) - 1) > 0.02:  # bfloat16 rounds this far

@@ -8,6 +8,8 @@ from t2v_eval.core.record import Record
 
 
 class JudgeProfile(Record):
+    """A judge's abilities and biases, from which checks decide how to ask it."""
+
     exact: bool = True  # gives every option's probability, not just its answer
     writes: bool = True
     video: bool = True  # takes several frames, in order

@@ -1,10 +1,10 @@
-"""What a judge must show before it is trusted, and the made-up clip that it shows it on."""
+"""The "proof": a test on a synthetic clip of plain colours, which a judge must pass before it is trusted."""
 
 from t2v_eval.core.record import Record
 from t2v_eval.video.frame import Frame
 
 VERSION = 1  # raise it to have every kept proof made again
-WAY_THROUGH = "To judge with it all the same: --judge-set proof=false"
+HOW_TO_SKIP = "To judge with it all the same: --judge-set proof=false"
 COLOURS = {
     "red": (225, 20, 20),
     "blue": (20, 50, 230),
@@ -29,12 +29,13 @@ class Proof(Record):
 
 
 def colours(count: int) -> list[str]:
+    """Return the names of the test clip's first `count` colours."""
     names = list(COLOURS)
     return [names[int(_ORDER[number % len(_ORDER)])] for number in range(count)]
 
 
 def plain_frames(names: list[str], size: tuple[int, int], timed: bool = True) -> list[Frame]:
-    """A frame of each colour, four to the second."""
+    """Return a frame of each named colour, timed at four to the second unless `timed` is false."""
     from PIL import Image
 
     pictures = (Image.new("RGB", size, COLOURS[name]) for name in names)

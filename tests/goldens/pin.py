@@ -28,6 +28,7 @@ def changed_under_one_key(old, new):
 
 
 def main():
+    """Run every scenario and write the golden files, unless something changed under an old key or version."""
     from tests.localjudge import tiny
 
     pinned = json.loads((HERE / "versions.json").read_text())

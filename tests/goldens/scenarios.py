@@ -42,6 +42,7 @@ def scripted_logits(model, frames, turns):
 
 
 def run(name, folder, tiny_model):
+    """Score the stored videos as the named scenario says, and return the data that its golden file pins."""
     (videos := folder / "videos").mkdir(parents=True)
     for file in (STORED / "videos").iterdir():
         shutil.copy(file, videos / f"{file.name.split('.')[0]}.mp4")
@@ -85,6 +86,7 @@ def sizes(images):
 
 
 def described(request):
+    """Return a request as one line: its text, its pictures' sizes, its other fields and a hash of its schema."""
     body = dict(request.json)
     parts = [part.get("text", "[image]") for part in body.pop("messages")[0]["content"]]
     schema = zlib.crc32(json.dumps(body.pop("response_format", None)).encode())

@@ -42,6 +42,7 @@ FILES = {
 
 
 def current(package=PACKAGE):
+    """Return, for each check, its version and its constants as they are in the package's source."""
     wordings = [tomllib.loads(file.read_text()) for file in sorted(package.glob("checks/written/*.toml"))]
     versions = {
         "choices": EventCheck.protocol,
@@ -67,6 +68,7 @@ def constants(package, patterns):
 
 
 def named_values(file):
+    """Yield the name and literal values of each upper-case constant in a Python file, or of each TOML key."""
     text = file.read_text(encoding="utf-8")
     if file.suffix == ".toml":
         for key, value in tomllib.loads(text).items():

@@ -13,7 +13,7 @@ def width(window):
             entered = threading.Event()
 
             def enter(entered=entered):
-                with window.place():
+                with window.slot():
                     entered.set()
 
             thread = threading.Thread(target=enter)
@@ -21,21 +21,21 @@ def width(window):
             if not entered.wait(0.5):
                 break
             thread.join()
-            places.enter_context(window.place())
+            places.enter_context(window.slot())
             held += 1
     thread.join()
     return held
 
 
 def test_a_slow_server_gets_no_longer_a_queue_than_it_can_answer_in_time():
-    window = ConcurrencyLimiter(most=64, timeout=300)
+    window = ConcurrencyLimiter(max_concurrency=64, timeout=300)
     assert width(window) == 1
     window.answered(sent_at=time.monotonic() - 40)
     assert width(window) == 3
 
 
 def test_one_overload_halves_the_window_once():
-    window, sent_at = ConcurrencyLimiter(most=8, timeout=300), time.monotonic()
+    window, sent_at = ConcurrencyLimiter(max_concurrency=8, timeout=300), time.monotonic()
     window.answered(sent_at)
     for _ in range(8):
         window.overloaded(sent_at)

@@ -43,7 +43,7 @@ def test_sharing_is_tested_once_on_any_gpu(tiny_judge, frames, monkeypatch):
     monkeypatch.setattr(VisionLanguageModel, "sharing_fault", lambda *_: "the logits differ")
     for model in (on_cpu, on_gpu):
         model.test_sharing(frames)
-    assert (on_cpu.shares, on_gpu.shares, on_gpu.stacks) == (True, False, 1)
+    assert (on_cpu.shares, on_gpu.shares, on_gpu.max_stacked_frames) == (True, False, 1)
 
 
 @pytest.mark.parametrize(("held", "fraction", "model"), [(0, 1, "9B"), (14, 1, "2B"), (0, 0.5, "4B")])

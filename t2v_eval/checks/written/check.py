@@ -1,4 +1,4 @@
-"""Whether each event happens, from a judge's written reply."""
+"""The `written` and `storyeval` protocols: whether each event happens, from a judge's written reply."""
 
 import math
 import tomllib
@@ -21,6 +21,8 @@ from t2v_eval.video.reader import Video
 
 
 class Wording(Record):
+    """The text of one request of a protocol, and the typical length of its reply."""
+
     text: str
     output_tokens: int = 0  # typical lengths of the reply, for estimates
     output_tokens_per_event: int = 0
@@ -30,6 +32,8 @@ class Wording(Record):
 
 
 class Protocol(Record):
+    """A written protocol, as read from its TOML file: votes, frame sampling, temperatures and requests."""
+
     name: str
     version: int
     votes: dict[str, int]  # for a paid judge and for a free one
@@ -48,26 +52,29 @@ def load_protocol(name: str) -> Protocol:
     return Protocol(**tomllib.loads((files(__package__) / f"{name}.toml").read_text(encoding="utf-8")))
 
 
-class _Settings(Record):
+class _FrameSettings(Record):
     frames: int | None = Field(None, ge=1)
     max_side: int | None = Field(None, ge=32)
 
 
-class _OwnSettings(_Settings):
+class _WrittenSettings(_FrameSettings):
     as_video: bool = True
 
 
 class WrittenCheck(ProtocolCheck):
-    Settings: type[Record] = _OwnSettings
+    """Shows the judge the frames and the list of events, and has it write a JSON verdict on each."""
+
+    Settings: type[Record] = _WrittenSettings
     repeats = True
     wording = "default"  # the name of its file
 
     def setup(self) -> None:
+        """Load the protocol's file, and decide whether the frames go to the judge as pictures or as one video."""
         if not self.judge.profile.writes:
             raise InputError(f"{self.judge.name} cannot write, which this protocol needs. Leave out --protocol.")
-        self._protocol, self._cost = load_protocol(self.wording), "paid" if self.judge.profile.paid else "free"
+        self._protocol, self._tier = load_protocol(self.wording), "paid" if self.judge.profile.paid else "free"
         self.protocol = f"{self._protocol.name}@{self._protocol.version}"
-        self.default_votes = self._protocol.votes[self._cost]
+        self.default_votes = self._protocol.votes[self._tier]
         self.settings = {
             "written": self.protocol,
             **self.options.model_dump(include={"frames", "max_side"}, exclude_none=True),
@@ -82,58 +89,64 @@ class WrittenCheck(ProtocolCheck):
                 )
 
     def frames(self, video: Video, prompt: Prompt) -> tuple[Frame, ...]:
-        sampling = self._protocol.sampling[self._cost]
+        """Sample the frames to show: as many as the user set, or else more for a story with more events."""
+        sampling = self._protocol.sampling[self._tier]
         if self.options.max_side:
             sampling = replace(sampling, max_side=self.options.max_side, squeeze=None)
         if self.options.frames:
             return video.sample(replace(sampling, count=self.options.frames, every=1, at_least=1))
-        events = len(self._listed(prompt).events)
+        events = len(self._events_to_ask(prompt).events)
         samples = min(math.ceil(events / self._protocol.events_per_sample), self._protocol.most_samples)
         count = sampling.count * max(samples, 1)
         return video.sample(replace(sampling, count=min(count, self._video_frames or count)))
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
-        frames, listed = self.frames(video, prompt), self._listed(prompt)
-        transcript.follows_up, transcript.needs_whole_replies = len(self._protocol.requests) > 1, True
-        transcript.reply_tokens = max(one.reply_tokens(len(listed.events)) for one in self._protocol.requests.values())
-        found = ruled_out(video, frames, prompt, listed.events) if self._protocol.actions_need_motion else {}
-        if len(found) < len(listed.events):
-            found = dict(enumerate(self._ask(frames, prompt, transcript))) | found
-        return CheckResult(findings=listed.own(found), frames=tuple(frame.time or 0.0 for frame in frames))
+        """Return a finding for each event. The judge is not asked if a still or blank video rules them all out."""
+        frames, listed = self.frames(video, prompt), self._events_to_ask(prompt)
+        transcript.follows_up = len(self._protocol.requests) > 1
+        transcript.needs_whole_replies = True
+        transcript.reply_tokens = max(
+            wording.reply_tokens(len(listed.events)) for wording in self._protocol.requests.values()
+        )
+        decided = ruled_out(video, frames, prompt, listed.events) if self._protocol.actions_need_motion else {}
+        if len(decided) < len(listed.events):
+            decided = dict(enumerate(self._ask(frames, prompt, transcript))) | decided
+        return CheckResult(findings=listed.by_story_index(decided), frames=tuple(frame.time or 0.0 for frame in frames))
 
     def estimate(self, video: Video, prompt: Prompt) -> Usage:
-        if not (events := self._listed(prompt).events):
+        if not (events := self._events_to_ask(prompt).events):
             return Usage()
         sizes = [frame.image.size for frame in self.frames(video, prompt)]
-        usages, earlier = [], ""
+        usages, quoted_replies = [], ""
         estimate = self.judge.estimate_video if self._video_frames else self.judge.estimate
         for wording in self._protocol.requests.values():
-            reply = wording.reply_tokens(len(events))
-            text = wording.text.replace("{prompt}", prompt.text) + _numbered(events) + earlier
-            usages.append(estimate(sizes, text, reply))
-            earlier += "word" * reply  # the next request quotes this reply
+            reply_tokens = wording.reply_tokens(len(events))
+            text = wording.text.replace("{prompt}", prompt.text) + _numbered_list(events) + quoted_replies
+            usages.append(estimate(sizes, text, reply_tokens))
+            quoted_replies += "word" * reply_tokens  # a token a word, since the next request quotes this reply
         return Usage.total(usages)
 
-    def _listed(self, prompt: Prompt) -> BlindList:
+    def _events_to_ask(self, prompt: Prompt) -> BlindList:
         return blind_list(prompt)
 
     def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
-        listed = self._listed(prompt).events
-        events, last = len(listed), frames[-1].time or 0.0
+        """Ask about all listed events in one request, and return their findings in the list's order."""
+        listed = self._events_to_ask(prompt).events
+        event_count, last_time = len(listed), frames[-1].time or 0.0
         text = self._protocol.requests["judge"].text.format(
             count=len(frames),
             times=", ".join(f"{frame.time or 0:.2f}" for frame in frames),
             first=f"{frames[0].time or 0:.2f}",
-            last=f"{last:.2f}",
-            events=_numbered(listed, with_states=True),
-            keys=", ".join(f'"{key}"' for key in findings.keys(events)),
+            last=f"{last_time:.2f}",
+            events=_numbered_list(listed, with_states=True),
+            keys=", ".join(f'"{key}"' for key in findings.event_keys(event_count)),
         )
         return self.judge.write(
             VideoFrames(frames) if self._video_frames else frames,
             text,
             transcript,
-            parse=lambda reply: findings.read_findings(reply, events, last),
-            schema=findings.schema(events),
+            parse=lambda reply: findings.read_findings(reply, event_count, last_time),
+            schema=findings.reply_schema(event_count),
             temperature=self._protocol.temperature(transcript.vote),
         )
 
@@ -141,15 +154,16 @@ class WrittenCheck(ProtocolCheck):
 class StoryEvalCheck(WrittenCheck):
     """Has the judge describe the video, and then flag each event."""
 
-    Settings = _Settings
+    Settings = _FrameSettings
     wording = "storyeval"
     reads_faces = True
 
-    def _listed(self, prompt: Prompt) -> BlindList:
+    def _events_to_ask(self, prompt: Prompt) -> BlindList:
         """The story's own events in its own order, as the published protocol has them."""
         return BlindList(list(prompt.events), list(range(len(prompt.events))))
 
     def _ask(self, frames: Sequence[Frame], prompt: Prompt, transcript: Transcript) -> tuple[Finding, ...]:
+        """Have the judge describe the frames, and then give a 0 or 1 for each event in a second request."""
         untimed = [replace(frame, time=None) for frame in frames]  # the published judges saw no timestamps
         requests, events = self._protocol.requests, len(prompt.events)
         temperature = self._protocol.temperature(transcript.vote)
@@ -160,7 +174,7 @@ class StoryEvalCheck(WrittenCheck):
             description=description,
             prompt=prompt.text,
             count=events,
-            events=_numbered(prompt.events),
+            events=_numbered_list(prompt.events),
             flags=", ".join(f"<flag {number}>" for number in range(1, events + 1)),
         )
         flags = self.judge.write(
@@ -169,7 +183,8 @@ class StoryEvalCheck(WrittenCheck):
         return tuple(Finding(p=flag) for flag in flags)
 
 
-def _numbered(events: Sequence[Event], with_states: bool = False) -> str:
+def _numbered_list(events: Sequence[Event], with_states: bool = False) -> str:
+    """Return the events as numbered lines, each followed by its states before and after if those are asked for."""
     lines = []
     for number, event in enumerate(events, 1):
         lines.append(f"{number}. {event.text}")

@@ -1,4 +1,4 @@
-"""A user's own reader of faces."""
+"""The interface for a user's own face reader, and the adapter that runs one."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -29,29 +29,32 @@ class ExpressionReader(identity.Pluggable, ABC):
 
 
 class PluggedReader:
-    """Takes the place of the trained reader."""
+    """Wraps an `ExpressionReader` so that it can take the place of `FaceNetwork`."""
 
     def __init__(self, given: Any) -> None:
-        found = plugins.find(given, "face_readers", "face reader", BUILT_IN) if isinstance(given, str) else given
-        self._reader = reader = plugins.build(found, ExpressionReader, "face reader")
-        self._title = reader.name or identity.target_of(reader)
-        if self._title in BUILT_IN:
-            raise InputError(f"The face reader {identity.target_of(reader)} needs another name than {self._title!r}.")
-        own = digest(str(reader.revision), identity.fingerprint(reader), identity.plain_arguments(reader))
-        self.name = f"{self._title}@{own[:12]}"
+        plugin = plugins.find(given, "face_readers", "face reader", BUILT_IN) if isinstance(given, str) else given
+        self._reader = reader = plugins.build(plugin, ExpressionReader, "face reader")
+        self._display_name = reader.name or identity.target_of(reader)
+        if self._display_name in BUILT_IN:
+            raise InputError(
+                f"The face reader {identity.target_of(reader)} needs another name than {self._display_name!r}."
+            )
+        code_hash = digest(str(reader.revision), identity.fingerprint(reader), identity.plain_arguments(reader))
+        self.name = f"{self._display_name}@{code_hash[:12]}"
         self._lock = threading.Lock()
 
     def read(self, face: Image.Image) -> np.ndarray:
+        """Call the plug-in, validate its answer, and return the probabilities in the order of `EMOTIONS`."""
         with self._lock:
-            given = self._reader.read(face)
+            answer = self._reader.read(face)
         try:
-            shares = [float(given.get(emotion, 0)) for emotion in EMOTIONS] if given.keys() <= EMOTIONS.keys() else []
+            shares = [float(answer.get(emotion, 0)) for emotion in EMOTIONS] if answer.keys() <= EMOTIONS.keys() else []
         except (AttributeError, TypeError, ValueError):
             shares = []
         if not shares:
             raise InputError(
-                f"The face reader {self._title} must return a dict of probabilities, with keys among "
-                f"{', '.join(EMOTIONS)}. It returned {repr(given)[:80]}."
+                f"The face reader {self._display_name} must return a dict of probabilities, with keys among "
+                f"{', '.join(EMOTIONS)}. It returned {repr(answer)[:80]}."
             )
-        check_probabilities(shares, f"The face reader {self._title}")
+        check_probabilities(shares, f"The face reader {self._display_name}")
         return np.array([share + 1e-6 for share in shares])  # or smoothing over time could leave no emotion any share

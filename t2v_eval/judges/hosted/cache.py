@@ -10,12 +10,15 @@ from t2v_eval.utils.files import require_writable, write_text
 
 
 class ReplyCache:
+    """Stores paid replies by key. Without a folder it stores nothing."""
+
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
-        self._naming = threading.Lock()
-        self._taken: set[str] = set()
+        self._lock = threading.Lock()
+        self._claimed_keys: set[str] = set()
 
     def find(self, key: str) -> Reply | None:
+        """Return the reply stored under this key, or None if it is absent or damaged."""
         if self._folder is None:
             return None
         try:
@@ -29,13 +32,13 @@ class ReplyCache:
             require_writable(self._folder, "paid replies")
 
     def keep(self, key: str, reply: Reply) -> None:
-        """Store a usable reply. Two videos can send one request at once; both payments then count."""
+        """Store a usable reply. If two videos sent the same request, the second reply is stored only as a cost."""
         if self._folder is None:
             return
-        with self._naming:
-            first = key not in self._taken and self.find(key) is None
-            self._taken.add(key)
-        if first:
+        with self._lock:
+            is_first = key not in self._claimed_keys and self.find(key) is None
+            self._claimed_keys.add(key)
+        if is_first:
             self.put(key, reply)
         else:
             self.record_cost(reply)
@@ -45,6 +48,7 @@ class ReplyCache:
         self.put(f"spent-{uuid.uuid4().hex}", Reply(text="", ending=reply.ending, usage=reply.usage))
 
     def put(self, name: str, reply: Reply) -> None:
+        """Write the reply under this name, replacing any that is there."""
         if self._folder is not None:
             write_text(
                 self._folder / f"{name}.json", json.dumps({**reply.as_dict(), "usage": reply.usage.model_dump()})

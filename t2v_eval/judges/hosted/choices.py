@@ -1,4 +1,4 @@
-"""Any number of closed questions in one request, and the probabilities in its reply."""
+"""Words multiple-choice questions as one request, and reads the options' probabilities from its reply."""
 
 import re
 from bisect import bisect_right
@@ -19,6 +19,8 @@ ALONE = re.compile(rf"\A\s*(?:Answer:)?{LETTER}")
 
 
 class ChoicePrompt:
+    """The text and JSON schema of a request for several multiple-choice questions, and the parser of its reply."""
+
     def __init__(self, choices: Sequence[Choice]) -> None:
         if any(len(choice.options) > len(ascii_uppercase) for choice in choices):
             raise ItemError(f"A hosted judge takes at most {len(ascii_uppercase)} options to a question.")
@@ -46,52 +48,60 @@ class ChoicePrompt:
         return {"type": "object", "properties": answers, "required": list(answers), "additionalProperties": False}
 
     def read(self, reply: Reply) -> list[tuple[float, ...]]:
-        """Each letter's probability where the reply has log-probabilities, and otherwise 1 for the letter given."""
-        given = [match["letter"] for match in self._find(reply.answer)]
-        places = self._places(reply.tokens, given)
+        """Return each option's probability, from log-probabilities if there are any, else 1 for the letter given."""
+        given = [match["letter"] for match in self._find_answers(reply.answer)]
+        letter_tokens = self._letter_tokens(reply.tokens, given)
         return [
-            _spread(letters, letter, *place)
-            for letters, letter, place in zip(self._letters, given, places, strict=True)
+            _option_probabilities(letters, letter, token, offset)
+            for letters, letter, (token, offset) in zip(self._letters, given, letter_tokens, strict=True)
         ]
 
-    def _find(self, text: str, start: int = 0) -> list[re.Match[str]]:
-        found: dict[int, re.Match[str]] = {}
+    def _find_answers(self, text: str, start: int = 0) -> list[re.Match[str]]:
+        """Return the regex match of each question's answer letter, searching from `start`.
+
+        Raises `ValueError` unless every question has exactly one valid letter.
+        """
+        matches: dict[int, re.Match[str]] = {}
         text = "\n" * start + text[start:]  # keeps each match's position in the whole text
         for match in NUMBERED.finditer(text):
-            if found.setdefault(int(match["number"]), match)["letter"] != match["letter"]:
+            if matches.setdefault(int(match["number"]), match)["letter"] != match["letter"]:
                 raise ValueError(f"it gives two answers to question {match['number']}")
-        if not found and len(self._choices) == 1 and (alone := ALONE.match(text)):
-            found[1] = alone
-        if sorted(found) != list(range(1, len(self._choices) + 1)):
+        if not matches and len(self._choices) == 1 and (alone := ALONE.match(text)):
+            matches[1] = alone
+        if sorted(matches) != list(range(1, len(self._choices) + 1)):
             raise ValueError(f"it does not give one letter for each of {len(self._choices)} questions")
         for number, letters in enumerate(self._letters, 1):
-            if found[number]["letter"] not in letters:
-                raise ValueError(f"question {number} has no option {found[number]['letter']}")
-        return [found[number] for number in sorted(found)]
+            if matches[number]["letter"] not in letters:
+                raise ValueError(f"question {number} has no option {matches[number]['letter']}")
+        return [matches[number] for number in sorted(matches)]
 
-    def _places(self, tokens: Sequence[Token], given: list[str]) -> list[tuple[Token | None, int]]:
-        """The token that holds each letter, and the letter's position in it."""
+    def _letter_tokens(self, tokens: Sequence[Token], given: list[str]) -> list[tuple[Token | None, int]]:
+        """Return the token that holds each answer letter and the letter's offset in it, or (None, 0) if unknown."""
         spelled = WRAPPER.sub(lambda wrapper: " " * len(wrapper[0]), "".join(token.text for token in tokens))
         thinking, mark, _ = spelled.rpartition("</think>")
         try:
-            matches = self._find(spelled, len(thinking + mark))
+            matches = self._find_answers(spelled, len(thinking + mark))
         except ValueError:
             matches = []
         if [match["letter"] for match in matches] != given:
             return [(None, 0)] * len(given)
         starts = [0, *accumulate(len(token.text) for token in tokens)]
-        held = [(bisect_right(starts, match.start("letter")) - 1, match.start("letter")) for match in matches]
-        return [(tokens[index], at - starts[index]) for index, at in held]
+        letter_tokens: list[tuple[Token | None, int]] = []
+        for match in matches:
+            index = bisect_right(starts, match.start("letter")) - 1
+            letter_tokens.append((tokens[index], match.start("letter") - starts[index]))
+        return letter_tokens
 
 
-def _spread(letters: str, given: str, token: Token | None, at: int) -> tuple[float, ...]:
-    mass = dict.fromkeys(letters, 0.0)
+def _option_probabilities(letters: str, given: str, token: Token | None, offset: int) -> tuple[float, ...]:
+    """Return each letter's probability from the alternatives to the answer's token, or else 1 for the letter given."""
+    probabilities = dict.fromkeys(letters, 0.0)
     if token is not None:
-        before = token.text[:at].strip()
+        before = token.text[:offset].strip()
         for text, probability in token.rivals.items():
             rival = re.fullmatch(rf"\s*{re.escape(before)}\s*([A-Z])\W*", text)
-            if rival and rival[1] in mass:
-                mass[rival[1]] += probability
-    if not mass[given]:
+            if rival and rival[1] in probabilities:
+                probabilities[rival[1]] += probability
+    if not probabilities[given]:
         return tuple(float(letter == given) for letter in letters)
-    return tuple(share / sum(mass.values()) for share in mass.values())
+    return tuple(share / sum(probabilities.values()) for share in probabilities.values())

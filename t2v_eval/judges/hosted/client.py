@@ -18,23 +18,27 @@ from t2v_eval.utils import log
 from t2v_eval.utils.budget import Budget
 from t2v_eval.utils.http import OutcomeUnknown, RetryableError, TimedOut, retry
 
+INPUT_MARGIN = 2  # how far the estimate of a request's input may fall short
+SILENT_REQUESTS = 3  # a server that has never answered gets the attempts of this many requests
+
 
 class ConcurrencyLimiter:
-    """Lets one request through until a reply shows that the key works, what a request costs and how long it takes.
+    """An adaptive limit on the number of requests in flight.
 
-    It then opens as far as a server that works through a queue could answer in time, grows with each prompt
-    reply, and halves when the server is overloaded.
+    It is 1 until a reply shows that the key works, what a request costs and how long it takes. It then opens as far as
+    a server that works through a queue could answer in time, grows with each prompt reply, and halves on overload.
     """
 
-    def __init__(self, most: int, timeout: float) -> None:
-        self._most, self._prompt = most, timeout / 2
+    def __init__(self, max_concurrency: int, timeout: float) -> None:
+        self._max_size, self._prompt_reply_seconds = max_concurrency, timeout / 2
         self._size, self._busy = 1, 0
-        self._opened = False
+        self._has_had_reply = False
         self._narrowed_at = 0.0
         self._changed = threading.Condition()
 
     @contextmanager
-    def place(self) -> Iterator[None]:
+    def slot(self) -> Iterator[None]:
+        """Wait until another request may be in flight, and count it as such for the `with` block."""
         with self._changed:
             self._changed.wait_for(lambda: self._busy < self._size)
             self._busy += 1
@@ -46,24 +50,26 @@ class ConcurrencyLimiter:
                 self._changed.notify(self._size - self._busy)
 
     def answered(self, sent_at: float) -> None:
+        """Raise the limit if the reply to a request sent at `sent_at` came promptly."""
         seconds = max(time.monotonic() - sent_at, 1e-6)
         with self._changed:
-            if seconds < self._prompt:
-                self._size = min(self._most, self._size + 1 if self._opened else int(self._prompt / seconds))
-            self._opened = True
+            if seconds < self._prompt_reply_seconds:
+                self._size = min(
+                    self._max_size, self._size + 1 if self._has_had_reply else int(self._prompt_reply_seconds / seconds)
+                )
+            self._has_had_reply = True
 
     def overloaded(self, sent_at: float) -> None:
+        """Halve the limit after a request sent at `sent_at` met an overloaded server."""
         with self._changed:
             if sent_at >= self._narrowed_at:  # requests that were already on their way report the same overload
                 self._size = max(1, self._size // 2)
                 self._narrowed_at = time.monotonic()
 
 
-INPUT_MARGIN = 2  # how far the estimate of a request's input may fall short
-SILENT_REQUESTS = 3  # a server that has never answered gets the attempts of this many requests
-
-
 class Client:
+    """Sends requests to one endpoint from any number of threads, and books their cost."""
+
     def __init__(
         self, endpoint: Endpoint, negotiator: Negotiator, limits: ClientSettings, pricing: Pricing, budget: Budget
     ) -> None:
@@ -71,8 +77,8 @@ class Client:
         self._pricing, self._budget = pricing, budget
         self._limiter = ConcurrencyLimiter(limits.concurrency, limits.timeout)
         self._lock = threading.Lock()
-        self._dearest = 0.0
-        self._silences = 0
+        self._highest_cost = 0.0
+        self._failed_attempts = 0
         self._stopped = threading.Event()
         self._why_stopped = "The judge was closed."
 
@@ -84,8 +90,8 @@ class Client:
         except RetryableError as error:
             raise ItemError(f"No reply from the judge in {attempts} attempts. The last: {error}") from None
 
-    def bound(self, request: Request, batched: bool = False) -> tuple[int, float]:
-        """The request's likely input tokens, and the most that it can cost."""
+    def cost_bound(self, request: Request, batched: bool = False) -> tuple[int, float]:
+        """Return the request's likely input tokens, and the most that it can cost in dollars."""
         sizes = [picture.size for picture in request.pictures]
         likely = self._pricing.input_tokens(sizes, request.text, bool(request.video))
         return likely, self._pricing.usage(INPUT_MARGIN * likely, request.cap, batched=batched).cost or 0
@@ -99,47 +105,49 @@ class Client:
         self._stopped.wait(seconds)
 
     def stop(self, why: str) -> Stopped:
-        """Keep every other thread from sending, too."""
+        """Make every later request, on any thread, fail with this reason. Return the error to raise."""
         self._why_stopped = why
         self._stopped.set()
         return Stopped(why)
 
     def _attempt(self, request: Request) -> Reply:
-        likely, bound = self.bound(request)
-        usual = self._pricing.usage(likely, request.reply_tokens).cost or 0
-        with (
-            self._limiter.place(),
-            self._budget.hold(most := max(bound, self._dearest), max(usual, self._dearest)) as book,
-        ):
-            if self._stopped.is_set():
-                raise Stopped(self._why_stopped)
-            self._endpoint.connect()
-            sent_at = time.monotonic()
-            try:
-                reply = self._pricing.priced(*self.negotiator.post(request, self._endpoint.post), likely)
-            except Stopped as stop:
-                if request.questions and isinstance(stop, NotServed):
-                    raise  # chat may still be served
-                raise self.stop(str(stop)) from None
-            except RetryableError as fault:
-                if isinstance(fault, OutcomeUnknown) and fault.status in (None, 504):  # it may have been billed
-                    book(most)
-                if isinstance(fault, TimedOut) or fault.status in (429, 503, 529):
-                    self._limiter.overloaded(sent_at)
-                self._stop_if_hopeless(fault)  # while the place is held, or another request could slip out
-                raise
-            book(reply.usage.cost or 0)
-            with self._lock:
-                self._dearest = max(self._dearest, reply.usage.cost or 0)
-            self._limiter.answered(sent_at)
-            return reply
+        """Send the request once, within a concurrency slot and with its highest possible cost reserved."""
+        likely_input, max_cost = self.cost_bound(request)
+        usual_cost = self._pricing.usage(likely_input, request.reply_tokens).cost or 0
+        with self._limiter.slot():
+            reserved = max(max_cost, self._highest_cost)
+            with self._budget.hold(reserved, max(usual_cost, self._highest_cost)) as book:
+                if self._stopped.is_set():
+                    raise Stopped(self._why_stopped)
+                self._endpoint.connect()
+                sent_at = time.monotonic()
+                try:
+                    reply, body = self.negotiator.post(request, self._endpoint.post)
+                    reply = self._pricing.priced(reply, body, likely_input)
+                except Stopped as error:
+                    if request.questions and isinstance(error, NotServed):
+                        raise  # only the Decisions route is missing, and chat may still be served
+                    raise self.stop(str(error)) from None
+                except RetryableError as error:
+                    if isinstance(error, OutcomeUnknown) and error.status in (None, 504):  # it may have been billed
+                        book(reserved)
+                    if isinstance(error, TimedOut) or error.status in (429, 503, 529):
+                        self._limiter.overloaded(sent_at)
+                    self._stop_if_hopeless(error)  # while the slot is held, or another request could slip out
+                    raise
+                book(reply.usage.cost or 0)
+                with self._lock:
+                    self._highest_cost = max(self._highest_cost, reply.usage.cost or 0)
+                self._limiter.answered(sent_at)
+                return reply
 
-    def _stop_if_hopeless(self, fault: RetryableError) -> None:
-        if fault.wait > self._limits.max_wait:
+    def _stop_if_hopeless(self, error: RetryableError) -> None:
+        """Stop the run if the server asks for too long a pause, or has never answered after many attempts."""
+        if error.wait > self._limits.max_wait:
             raise self.stop(
-                f"{self._endpoint.title} asks for a pause of {fault.wait:.0f} s ({fault}). "
+                f"{self._endpoint.title} asks for a pause of {error.wait:.0f} s ({error}). "
                 "Run the same command later, or raise --judge-set max_wait."
             )
-        self._silences += 1
-        if not self._endpoint.has_answered and self._silences >= SILENT_REQUESTS * self._limits.attempts:
-            raise self.stop(f"Nothing answers at {self._endpoint.title} ({fault}). Check --base-url and the server.")
+        self._failed_attempts += 1
+        if not self._endpoint.has_answered and self._failed_attempts >= SILENT_REQUESTS * self._limits.attempts:
+            raise self.stop(f"Nothing answers at {self._endpoint.title} ({error}). Check --base-url and the server.")

@@ -42,6 +42,8 @@ HTTP_LOG = logging.getLogger("httpx2")  # it names each URL with its query
 
 
 class Endpoint(Service):
+    """One OpenAI-compatible or Azure server. It decides which key may go there, and hides secrets in messages."""
+
     def __init__(
         self, azure: bool, base_url: str | None, timeout: float, server: str | None = None, key_env: str | None = None
     ) -> None:
@@ -59,25 +61,28 @@ class Endpoint(Service):
         if self.server not in SERVERS:
             raise unknown("kind of server", self.server, SERVERS)
         self._kind = SERVERS["azure" if azure else self.server]
-        self._gets_key = bool(key_env) or self._is_home_of_key()
-        self._needs_key = bool(key_env) or (self._gets_key and self._kind.needs_key)
+        self._sends_key = bool(key_env) or self._may_receive_key()
+        self._needs_key = bool(key_env) or (self._sends_key and self._kind.needs_key)
         self._query = dict(parse_qsl(self._url.query))
         password = unquote(self._url.password or "")
         login = f"{unquote(self._url.username or '')}:{password}"
-        self._basic = base64.b64encode(login.encode()).decode() if self._url.username is not None else ""
+        self._basic_auth = base64.b64encode(login.encode()).decode() if self._url.username is not None else ""
         values = [value for name, value in self._query.items() if name != "api-version"]
         origin = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}"  # safe to show
         vendor_keys = [os.environ.get(name, "").strip() for name in self._kind.keys]
-        names = (key_env,) if key_env else self._kind.keys if self._gets_key else ()
-        super().__init__(origin, names, [password, self._basic, *values, *map(quote_plus, values), *vendor_keys])
+        key_variables = self._kind.keys if self._sends_key else ()
+        if key_env:
+            key_variables = (key_env,)
+        secrets = [password, self._basic_auth, *values, *map(quote_plus, values), *vendor_keys]
+        super().__init__(origin, key_variables, secrets)
         self._timeout, self._lock, self.has_answered = timeout, threading.Lock(), False
         self._sdk: openai.OpenAI | None = None
-        self._version = self._query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
-        versioned = "/openai/v1" not in self._url.path and (self._version or "/deployments/" in self._url.path)
+        self._api_version = self._query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
+        versioned = "/openai/v1" not in self._url.path and (self._api_version or "/deployments/" in self._url.path)
         self._azure_v1 = azure and not versioned
 
-    def _is_home_of_key(self) -> bool:
-        """Whether this is the vendor whose key the environment holds, or the address that it gives beside the key."""
+    def _may_receive_key(self) -> bool:
+        """Whether the environment's API key may go here: to its vendor's host, or the base URL set beside it."""
         host, is_secure = self._url.hostname or "", self._url.scheme == "https"
         if self._azure or self.server == "azure":
             named = os.environ.get("AZURE_OPENAI_ENDPOINT", "").strip()
@@ -87,17 +92,19 @@ class Endpoint(Service):
         return _origin(os.environ.get("OPENAI_BASE_URL", "").strip()) == _origin(self._url)
 
     @property
-    def is_own(self) -> bool:
-        """Whether it is no vendor's, and is either on a private network or given no credentials to bill by."""
+    def is_self_hosted(self) -> bool:
+        """Whether it is no vendor's server, and is on a private network or gets no credentials to bill by."""
         if self._kind.needs_key or server_at(self._url.hostname or "") != "compatible":
             return False
-        return _is_private(self._url.hostname or "") or not (self._key or self._basic or self._query)
+        return _is_private(self._url.hostname or "") or not (self._key or self._basic_auth or self._query)
 
     def identity(self, moved_from: str | None) -> str:
+        """Return what identifies this server in a judge's key. `moved_from` is an earlier address to use instead."""
         return server_identity(moved_from or self._url.geturl(), self._azure)
 
     def bad_key(self, status: int) -> Stopped:
-        if self._gets_key:
+        """Return the error for a rejected key, or for a server that wants a key and was sent none."""
+        if self._sends_key:
             return super().bad_key(status)
         return Stopped(
             f"{self.title} wants a key (HTTP {status}). {self._kind.keys[0]} is sent only to the host that it is for. "
@@ -106,11 +113,13 @@ class Endpoint(Service):
         )
 
     def check(self) -> None:
+        """Raise `InputError` if the address or a needed key is missing."""
         if not self._url.hostname:
             raise InputError(f"An Azure judge needs its endpoint. Set {self._url_variable} or pass --base-url.")
         self.check_key(self._needs_key, ", or pass --base-url for a server of your own")
 
     def connect(self) -> "openai.OpenAI":
+        """Return the OpenAI SDK's client, which is built on first use."""
         with self._lock:
             if self._sdk is None:
                 self._sdk = self._build_sdk()
@@ -141,10 +150,14 @@ class Endpoint(Service):
         return self._post(body)
 
     def _post(self, body: dict[str, Any]) -> tuple[Reply, Any]:
-        sdk, decides = self.connect(), "questions" in body
-        if native := None if decides else gemini_request(body):
-            opened = self._open_gemini(body["model"], native)
-        elif decides:
+        """Send the body by the route that it is for (chat, Decisions or Gemini's own), and read it as a chat
+        completion.
+        """
+        sdk, is_decision = self.connect(), "questions" in body
+        gemini_body = None if is_decision else gemini_request(body)
+        if gemini_body:
+            opened = self._open_gemini(body["model"], gemini_body)
+        elif is_decision:
             opened = sdk.decisions.with_streaming_response.create(**body)
         else:
             chat = sdk.chat.completions.with_streaming_response
@@ -157,7 +170,10 @@ class Endpoint(Service):
             raise error_of(response.status_code, text, response.headers, self)
         try:
             data = json.loads(text)
-            data = gemini_completion(data) if native else as_completion(data) if decides else data
+            if gemini_body:
+                data = gemini_completion(data)
+            elif is_decision:
+                data = as_completion(data)
             reply = read_completion(data)
         except (ValueError, RecursionError):
             shown = excerpt(self.hide_secrets(text), 120)
@@ -178,39 +194,42 @@ class Endpoint(Service):
         return response, received.decode(errors="replace")
 
     def _open_gemini(self, model: str, body: dict[str, Any]) -> Any:
-        """A request to Gemini's own route, since its chat route takes no video."""
+        """Prepare a streaming request to Gemini's generateContent route, since its chat route takes no video."""
         import httpx2
 
         root = self._url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/openai")
         url = f"{self.title}{root}/models/{quote(model.removeprefix('models/'), safe='')}:generateContent"
-        headers = {"x-goog-api-key": self._key} | ({"Authorization": f"Basic {self._basic}"} if self._basic else {})
+        headers = {"x-goog-api-key": self._key} | (
+            {"Authorization": f"Basic {self._basic_auth}"} if self._basic_auth else {}
+        )
         return httpx2.stream("POST", url, json=body, params=self._query, headers=headers, timeout=self._timeout)
 
     def _build_sdk(self) -> "openai.OpenAI":
+        """Build the SDK's client for OpenAI or for either of Azure's routes, with no retries and no redirects."""
         import openai
 
         self.check()
-        HTTP_LOG.addFilter(self._clean_log)
+        HTTP_LOG.addFilter(self._hide_secrets_in_log)
         address = self.title + self._url.path.rstrip("/").removesuffix("/chat/completions")
         options: dict[str, Any] = {
             "api_key": self._key or "none",
             "timeout": openai.Timeout(self._timeout, connect=min(self._timeout / 2, 15)),
             "max_retries": 0,  # the SDK would also repeat a request that failed for lack of money
             "default_query": self._query,
-            "default_headers": {"Authorization": f"Basic {self._basic}"} if self._basic else {},
+            "default_headers": {"Authorization": f"Basic {self._basic_auth}"} if self._basic_auth else {},
             "http_client": openai.DefaultHttpx2Client(
                 follow_redirects=False,  # a key goes to the named host only
                 event_hooks={"response": [limit_size]},
             ),
         }
-        if not self._gets_key:  # the SDK would take the account's names from the environment
+        if not self._sends_key:  # the SDK would take the account's names from the environment
             options["default_headers"] |= {"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit}
         if not self._azure:
             return openai.OpenAI(base_url=address, **options)
         resource = f"{address}/".partition("/openai/")[0].rstrip("/")  # the portal shows a deployment's whole URL
         if not self._azure_v1:
             return openai.AzureOpenAI(
-                azure_endpoint=resource, api_version=self._version or AZURE_API_VERSION, **options
+                azure_endpoint=resource, api_version=self._api_version or AZURE_API_VERSION, **options
             )
         options["default_headers"]["api-key"] = self._key
         options["default_query"] = {name: value for name, value in self._query.items() if name != "api-version"}
@@ -219,25 +238,30 @@ class Endpoint(Service):
     def close(self) -> None:
         if self._sdk is not None:
             self._sdk.close()
-        HTTP_LOG.removeFilter(self._clean_log)
+        HTTP_LOG.removeFilter(self._hide_secrets_in_log)
 
-    def _clean_log(self, record: logging.LogRecord) -> bool:
+    def _hide_secrets_in_log(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = self.hide_secrets(record.getMessage()), ()
         return True
 
 
 def server_identity(address: str, azure: bool = False) -> str:
-    """What tells a server from another with the same model names. Empty for a listed vendor."""
+    """Return a normalised address without secrets, to tell apart servers that use the same model names.
+
+    It is empty for a listed vendor.
+    """
     url = urlsplit(address)
     if not url.hostname or server_at(url.hostname) != "compatible":
         return ""
     path = "" if azure else url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/v1")
-    mark = digest(path)[:8] if path else url.fragment  # a path can hold a secret
+    path_hash = digest(path)[:8] if path else url.fragment  # a path can hold a secret
     host = url.netloc.rpartition("@")[2].lower().replace("127.0.0.1", "localhost")
-    return f"{url.scheme}://{host}{f'#{mark}' if mark else ''}"
+    origin = f"{url.scheme}://{host}"
+    return f"{origin}#{path_hash}" if path_hash else origin
 
 
 def _origin(address: str | SplitResult) -> tuple[object, ...]:
+    """Return the URL's scheme, host and port for comparing, or () if it is invalid."""
     try:
         url = urlsplit(address) if isinstance(address, str) else address
         host = "localhost" if url.hostname == "127.0.0.1" else url.hostname
@@ -247,6 +271,7 @@ def _origin(address: str | SplitResult) -> tuple[object, ...]:
 
 
 def _is_private(host: str) -> bool:
+    """Whether the host is a non-global IP address or a name on a local network."""
     try:
         return not ipaddress.ip_address(host).is_global
     except ValueError:

@@ -41,7 +41,7 @@ class ContextOverflow(Rejected):
 
     @property
     def room(self) -> int | None:
-        """The tokens that are left for a reply, if the server says."""
+        """The number of tokens left for a reply, if the server's message gives the context and input sizes."""
         context, given = _CONTEXT.search(self.body), _INPUT.search(self.body)
         return int(context[1]) - int(given[1] or given[2]) if context and given else None
 
@@ -51,39 +51,50 @@ class NotServed(Stopped):
 
 
 def error_of(status: int, body: str, headers: Mapping[str, str], service: Service) -> Exception:
+    """Return the exception for an HTTP error response.
+
+    Its type says whether to retry, change the request, fail the video or stop the run.
+    """
     body = service.hide_secrets(body)
     message = _message(body)
-    said = f"HTTP {status}: {excerpt(message)}"
+    summary = f"HTTP {status}: {excerpt(message)}"
     if OPENAI_NO_MONEY.search(body) or (status in (403, 429) and GOOGLE_NO_MONEY.search(body)):
-        return service.no_money(said)
+        return service.no_money(summary)
     if BAD_KEY.search(body):
         return service.bad_key(status)
     if status in (400, 413, 422, 500) and (limit := TOO_MANY_IMAGES.search(message)):
-        return _too_many_images(service, said, next(filter(None, limit.groups()), None))
+        return _too_many_images(service, summary, next(filter(None, limit.groups()), None))
     if status in (400, 413, 422, 500) and TOO_LONG.search(body):
-        return ContextOverflow(said, body)
-    if error := service.error_for(status, said, asked_wait(headers, body), body):
+        return ContextOverflow(summary, body)
+    if error := service.error_for(status, summary, asked_wait(headers, body), body):
         return error
     if FILTERED.search(body):
-        return Refused(f"The judge's content filter refused the request ({said}).")
+        return Refused(f"The judge's content filter refused the request ({summary}).")
     if status in (404, 405) or status < 400 or (status == 403 and not NAMES_A_FIELD.search(body)):
         return NotServed(
-            f"{service.title} does not serve this model ({said}). Check the model's name, your access to it, "
+            f"{service.title} does not serve this model ({summary}). Check the model's name, your access to it, "
             "and the base URL, which usually ends in /v1; then run the same command again."
         )
-    return Rejected(f"The server rejected the request ({said}).", body)
+    return Rejected(f"The server rejected the request ({summary}).", body)
 
 
-def _too_many_images(service: Service, said: str, limit: str | None) -> Stopped:
-    most = "N" if limit is None else int(limit) if limit.isdigit() else 1
-    mend = f"Send fewer with --judge-set frames={most} --judge-set max_images={most}" if most else "Enable images there"
+def _too_many_images(service: Service, summary: str, limit: str | None) -> Stopped:
+    """Return the error for a server's limit on images. `limit` is its own word for it, such as "8" or "single"."""
+    max_images: int | str = "N"
+    if limit is not None:
+        max_images = int(limit) if limit.isdigit() else 1
+    if max_images == 0:
+        advice = "Enable images there"
+    else:
+        advice = f"Send fewer with --judge-set frames={max_images} --judge-set max_images={max_images}"
     return Stopped(
-        f"{service.title} limits the images in a request ({said}). {mend}, or raise the server's limit "
+        f"{service.title} limits the images in a request ({summary}). {advice}, or raise the server's limit "
         "(in vLLM, --limit-mm-per-prompt)."
     )
 
 
 def _message(body: str) -> str:
+    """Return the message in a JSON error body, or the whole body if it has none."""
     try:
         data = json.loads(body)
         data = data[0] if isinstance(data, list) else data  # Gemini wraps its errors in a list

@@ -14,7 +14,7 @@ from t2v_eval.judges.hosted.batch import Batches
 from t2v_eval.judges.hosted.cache import ReplyCache
 from t2v_eval.judges.hosted.choices import VERSION, ChoicePrompt
 from t2v_eval.judges.hosted.client import Client
-from t2v_eval.judges.hosted.defaults import completed, first_cap, terms_of, thinks
+from t2v_eval.judges.hosted.defaults import default_cap, initial_fields, thinks, with_defaults
 from t2v_eval.judges.hosted.endpoint import Endpoint
 from t2v_eval.judges.hosted.errors import NotServed
 from t2v_eval.judges.hosted.negotiation import Negotiator
@@ -38,6 +38,8 @@ _STORED_NAMES = {"questions_per_request": "batch"}  # as the keys of stored verd
 
 
 class HostedJudge(Judge):
+    """A model behind OpenAI's, Azure's or a compatible API."""
+
     reply_cap = "max_output_tokens"
 
     def __init__(self, spec: str, options: JudgeOptions) -> None:
@@ -51,11 +53,11 @@ class HostedJudge(Judge):
         self._endpoint = endpoint = Endpoint(
             scheme == "azure", options.base_url, limits.timeout, given.server, limits.key_env
         )
-        self._model_name, self._takes = given.model or name, SERVERS[endpoint.server]
+        self._model_name, self._server_kind = given.model or name, SERVERS[endpoint.server]
         self._model = model = find_model(self._model_name)
-        self._settings = settings = completed(given, model, endpoint.server)
+        self._settings = settings = with_defaults(given, model, endpoint.server)
         self._thinks = thinks(settings, self._model_name)
-        self._pricing = Pricing(model, limits, settings.detail, self._takes)
+        self._pricing = Pricing(model, limits, settings.detail, self._server_kind)
         if options.budget.cap is not None and not (self._pricing.known or self.is_free):
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not listed. Give it in dollars per million tokens "
@@ -65,39 +67,41 @@ class HostedJudge(Judge):
         self.name, self.revision, self.concurrency = spec, settings.revision, limits.concurrency
         self.server = "" if settings.revision else endpoint.identity(limits.same_server)
         self._folder = options.replies(self.server) if options.replies else None
-        if limits.batch_api and not (self._takes.batches and self._folder):
+        if limits.batch_api and not (self._server_kind.batches and self._folder):
             raise InputError("--judge-set batch_api needs a run folder, and OpenAI or a server that has its Batch API.")
         self.batched = limits.batch_api
-        usual = PROFILES["hosted"]
-        most = min(usual.pictures_per_request, limits.max_images or usual.pictures_per_request)
-        self.profile = usual.model_copy(update={"video_frames": self._takes.video_frames, "pictures_per_request": most})
+        profile = PROFILES["hosted"]
+        max_pictures = min(profile.pictures_per_request, limits.max_images or profile.pictures_per_request)
+        self.profile = profile.model_copy(
+            update={"video_frames": self._server_kind.video_frames, "pictures_per_request": max_pictures}
+        )
 
         by_default = model.decides and endpoint.server == "openai"
-        self._decides = by_default if given.decisions is None else given.decisions
-        recorded = settings.model_copy(update={"decisions": self._decides or None}).as_dict()
+        self._uses_decisions = by_default if given.decisions is None else given.decisions
+        recorded = settings.model_copy(update={"decisions": self._uses_decisions or None}).as_dict()
         self.settings = {_STORED_NAMES.get(name, name): value for name, value in recorded.items()}
         self.settings["choice_wording"] = VERSION
         if settings.extra:  # it may hold anything, a token included
             self.settings["extra"] = digest(settings.extra)
 
-        self._terms = terms_of(settings, model, effort_is_ours=not given.reasoning_effort)
-        negotiator, replies = Negotiator(name, endpoint.title, settings, self._terms), ReplyCache(self._folder)
+        self._initial_fields = initial_fields(settings, model, effort_is_default=not given.reasoning_effort)
+        negotiator, replies = Negotiator(name, endpoint.title, settings, self._initial_fields), ReplyCache(self._folder)
         self._client = Client(endpoint, negotiator, limits, self._pricing, options.budget)
-        self._gate = FrameCheck(spec, self._showing, self._client, replies, limits.proof)
+        self._frame_check = FrameCheck(spec, self._request_with_frames, self._client, replies, limits.proof)
         self._batches = Batches(self._folder, endpoint, limits, self._pricing, options.budget) if self._folder else None
-        cap = given.max_output_tokens or first_cap(settings, self._thinks)
-        self._asker = RequestRunner(
-            self._client, self._gate, replies, self._batches, limits, cap, bool(given.max_output_tokens)
+        cap = given.max_output_tokens or default_cap(settings, self._thinks)
+        self._runner = RequestRunner(
+            self._client, self._frame_check, replies, self._batches, limits, cap, bool(given.max_output_tokens)
         )
 
     @property
     def is_free(self) -> bool:
         """Whether it is the user's own server, and has no price."""
-        return self._endpoint.is_own and not self._pricing.known
+        return self._endpoint.is_self_hosted and not self._pricing.known
 
     @property
     def doubt(self) -> str:
-        return self._gate.doubt
+        return self._frame_check.doubt
 
     def check(self) -> None:
         self._endpoint.check()
@@ -107,17 +111,21 @@ class HostedJudge(Judge):
             )
 
     def prove(self, frames: int) -> Proof:
-        shape = RequestShape(frames, _USUAL_SIZE, 1 < frames <= self._takes.video_frames)
-        return self._gate.prove(shape, self._asker.cap)
+        shape = RequestShape(frames, _USUAL_SIZE, 1 < frames <= self._server_kind.video_frames)
+        return self._frame_check.prove(shape, self._runner.cap)
 
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
-        pictures, size = encode(frames), self._settings.questions_per_request or len(choices) or 1
-        size = min(size, decisions.MOST_QUESTIONS) if self._decides else size
-        shown = Request(pictures, "", shown_again=len(choices) > size)
-        parts = (choices[start : start + size] for start in range(0, len(choices), size))
-        return [answer for part in parts for answer in self._choose(shown, part, transcript)]
+        """Ask the questions in as few requests as the settings allow, and return each one's probabilities."""
+        per_request = self._settings.questions_per_request or len(choices) or 1
+        if self._uses_decisions:
+            per_request = min(per_request, decisions.MOST_QUESTIONS)
+        base_request = Request(encode(frames), "", shown_again=len(choices) > per_request)
+        answers = []
+        for start in range(0, len(choices), per_request):
+            answers += self._choose_in_one_request(base_request, choices[start : start + per_request], transcript)
+        return answers
 
     def write(
         self,
@@ -129,8 +137,15 @@ class HostedJudge(Judge):
         schema: dict[str, Any] | None = None,
         temperature: float | None = None,
     ) -> Parsed:
-        again = transcript.follows_up or self.votes > 1
-        request = replace(self._showing(frames), text=text, schema=schema, temperature=temperature, shown_again=again)
+        """Ask for a free-text reply about the frames, and return `parse` of it."""
+        shown_again = transcript.follows_up or self.votes > 1
+        request = replace(
+            self._request_with_frames(frames),
+            text=text,
+            schema=schema,
+            temperature=temperature,
+            shown_again=shown_again,
+        )
         request = replace(request, reply_tokens=transcript.reply_tokens)
         return self._ask(request, transcript, lambda reply: parse(reply.answer))
 
@@ -141,21 +156,23 @@ class HostedJudge(Judge):
         return self._estimate(self._pricing.input_tokens(frames, text, as_video=True), output_tokens)
 
     def estimate_choices(self, frames: Sequence[tuple[int, int]], text: str, output_tokens: int) -> Usage:
-        if self._decides:
-            return self._expected(self._pricing.usage(self._pricing.input_tokens(frames, text), 0))
+        if self._uses_decisions:
+            return self._zero_cost_if_free(self._pricing.usage(self._pricing.input_tokens(frames, text), 0))
         return self.estimate(frames, text, output_tokens)
 
     def environment(self) -> dict[str, Any]:
-        rejected = self._terms.fields - self._client.negotiator.terms.fields
-        rejected |= {"decisions"} if self.settings.get("decisions") and not self._decides else set()
+        rejected = self._initial_fields.fields - self._client.negotiator.supported.fields
+        if self.settings.get("decisions") and not self._uses_decisions:
+            rejected |= {"decisions"}
         return {
             "openai": installed("openai"),
             "server": self._endpoint.title,
-            "served_as": sorted(self._asker.served.copy()),
+            "served_as": sorted(self._runner.served_models.copy()),
             "fields_rejected": sorted(rejected),
         }
 
     def wind_down(self) -> None:
+        """Send no further requests, but let those in flight finish."""
         self._client.stop("Interrupted.")
 
     def close(self) -> None:
@@ -163,47 +180,59 @@ class HostedJudge(Judge):
         if self._batches:
             self._batches.close()
 
-    def _showing(self, frames: Sequence[Frame]) -> Request:
+    def _request_with_frames(self, frames: Sequence[Frame]) -> Request:
+        """Return a request, without text yet, that holds the frames as one video if possible, else as pictures."""
         request = Request(encode(frames), "")
-        if not (isinstance(frames, VideoFrames) and len(frames) > 1 and self._takes.video):
+        if not (isinstance(frames, VideoFrames) and len(frames) > 1 and self._server_kind.video):
             return request
         urls = [picture.url for picture in request.pictures]
-        return replace(request, video=for_vllm(frames, urls) if self._takes.video == "vllm" else for_gemini(frames))
+        return replace(
+            request, video=for_vllm(frames, urls) if self._server_kind.video == "vllm" else for_gemini(frames)
+        )
 
-    def _choose(self, shown: Request, choices: Sequence[Choice], transcript: Transcript) -> list[tuple[float, ...]]:
-        if self._decides:
+    def _choose_in_one_request(
+        self, base_request: Request, choices: Sequence[Choice], transcript: Transcript
+    ) -> list[tuple[float, ...]]:
+        """Ask by the Decisions route if it is in use. Ask in chat if it is missing, and for any question that it
+        refuses.
+        """
+        if self._uses_decisions:
             text = "\n".join(f"{choice.text} ({' / '.join(choice.options)})" for choice in choices)
-            request = replace(shown, text=text, questions=decisions.questions_of(choices))
+            request = replace(base_request, text=text, questions=decisions.questions_of(choices))
             try:
                 answers = self._ask(request, transcript, partial(decisions.read_answers, choices))
             except NotServed:
-                if self._decides:
+                if self._uses_decisions:
                     log.warning("%s has no Decisions route; going on with chat.", self._endpoint.title)
-                self._decides = False
+                self._uses_decisions = False
             else:
                 refused = [choice for choice, answer in zip(choices, answers, strict=True) if answer is None]
-                by_chat = iter(self._choose_by_chat(shown, refused, transcript) if refused else ())
+                by_chat = iter(self._choose_by_chat(base_request, refused, transcript) if refused else ())
                 return [answer or next(by_chat) for answer in answers]
-        return self._choose_by_chat(shown, choices, transcript)
+        return self._choose_by_chat(base_request, choices, transcript)
 
     def _choose_by_chat(
-        self, shown: Request, choices: Sequence[Choice], transcript: Transcript
+        self, base_request: Request, choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
+        """Ask the questions in one chat request, and read the probabilities from the letters in the reply."""
         prompt = ChoicePrompt(choices)
-        request = replace(shown, text=prompt.text, schema=prompt.schema, temperature=0, logprobs=True)
+        request = replace(base_request, text=prompt.text, schema=prompt.schema, temperature=0, logprobs=True)
         return self._ask(replace(request, reply_tokens=TOKENS_PER_ANSWER * len(choices)), transcript, prompt.read)
 
     def _ask(self, request: Request, transcript: Transcript, read: Callable[[Reply], Parsed]) -> Parsed:
+        """Compute the request's cache key, and return `read` of its stored or newly bought reply."""
         pictures = [(picture.caption, picture.sha256) for picture in request.pictures]
-        pictures += [("as", "video")] if request.video else []
+        if request.video:
+            pictures.append(("as", "video"))
         key = digest(
             self.name, self.settings, pictures, request.text, request.schema, request.temperature, transcript.vote
         )
-        return self._asker.ask(key, request, transcript, read)
+        return self._runner.ask(key, request, transcript, read)
 
     def _estimate(self, input_tokens: int, output_tokens: int) -> Usage:
+        """Return the usage of a request of these token counts, with an allowance for a model that thinks."""
         output_tokens += THINKING_TOKENS if self._thinks else 0
-        return self._expected(self._pricing.usage(input_tokens, output_tokens, batched=self.batched))
+        return self._zero_cost_if_free(self._pricing.usage(input_tokens, output_tokens, batched=self.batched))
 
-    def _expected(self, usage: Usage) -> Usage:
+    def _zero_cost_if_free(self, usage: Usage) -> Usage:
         return usage.model_copy(update={"cost": 0.0}) if self.is_free else usage

@@ -1,4 +1,4 @@
-"""Finds, from a server's rejections, the fullest request that it takes. A rejection is not billed."""
+"""Learns from a server's rejections which optional request fields it takes. A rejection is not billed."""
 
 import re
 import threading
@@ -26,61 +26,79 @@ class SupportedFields(Record):
 
 
 class Negotiator:
-    def __init__(self, model: str, title: str, settings: RequestSettings, terms: SupportedFields) -> None:
+    """Sends requests, and repeats a rejected one with fewer optional fields or a lower cap on the reply."""
+
+    def __init__(self, model: str, title: str, settings: RequestSettings, supported: SupportedFields) -> None:
         self._model, self._title, self._settings = model, title, settings
-        self.terms = terms  # shrinks as the server rejects fields
-        self._proven: frozenset[str] = frozenset()
-        self._has_fitted = self._has_lowered = False
+        self.supported = supported  # shrinks as the server rejects fields
+        self._accepted_fields: frozenset[str] = frozenset()
+        self._frames_have_fitted = self._warned_of_cap = False
         self._lock = threading.Lock()
 
-    def body(self, request: Request, terms: SupportedFields | None = None) -> dict[str, Any]:
-        terms = terms or self.terms
-        return request.body(self._model, self._settings, request.usable(terms.fields), terms.top_logprobs)
+    def body(self, request: Request, supported: SupportedFields | None = None) -> dict[str, Any]:
+        """Return the request's JSON body with the given optional fields, or by default those known to be supported."""
+        supported = supported or self.supported
+        return request.body(
+            self._model, self._settings, request.relevant_fields(supported.fields), supported.top_logprobs
+        )
 
     def post(self, request: Request, send: Callable[[dict[str, Any]], Answer]) -> Answer:
-        asked, wanted = request, request.usable(self.terms.fields)
-        terms = self.terms.model_copy(update={"fields": wanted})
+        """Send the request until the server accepts a form of it, and remember which fields that form had."""
+        original_cap, wanted = request.cap, request.relevant_fields(self.supported.fields)
+        trying = self.supported.model_copy(update={"fields": wanted})
         while True:
             try:
-                answer = send(self.body(request, terms))
+                answer = send(self.body(request, trying))
                 break
             except ContextOverflow as rejection:
-                request = replace(request, cap=self._lower_cap(request, terms, rejection))
+                request = replace(request, cap=self._lower_cap(request, trying, rejection))
             except Rejected as rejection:
-                if (fewer := self._fewer(terms, rejection.body)) == terms:
+                reduced = self._reduce_fields(trying, rejection.body)
+                if reduced == trying:
                     raise
-                terms = fewer
+                trying = reduced
         with self._lock:
-            if dropped := (wanted - terms.fields) & self.terms.fields:
+            dropped, substitutes = (wanted - trying.fields) & self.supported.fields, trying.fields - wanted
+            if dropped:
                 log.warning("%s does not take %s; going on without.", self._title, ", ".join(sorted(dropped)))
-            if request.cap < asked.cap and not self._has_lowered:
-                self._has_lowered = True
+            if request.cap < original_cap and not self._warned_of_cap:
+                self._warned_of_cap = True
                 log.warning(
                     "The context of %s leaves %d tokens for a reply, so that is the cap.", self._title, request.cap
                 )
-            self.terms = SupportedFields(
-                fields=self.terms.fields - dropped | terms.fields - wanted,
-                top_logprobs=min(self.terms.top_logprobs, terms.top_logprobs),
+            self.supported = SupportedFields(
+                fields=(self.supported.fields - dropped) | substitutes,
+                top_logprobs=min(self.supported.top_logprobs, trying.top_logprobs),
             )
-            self._proven |= terms.fields
-            self._has_fitted |= bool(request.pictures)
+            self._accepted_fields |= trying.fields
+            self._frames_have_fitted |= bool(request.pictures)
         return answer
 
-    def _fewer(self, terms: SupportedFields, complaint: str) -> SupportedFields:
-        if "logprobs" in terms.fields and re.search(r"top_logprobs|logprobs of \d+", complaint):
-            limit = re.search(r"(?:equal to|at most|<=|allowed:|maximum (?:is|of)) (\d+)", complaint)
-            if 0 < (most := int(limit[1]) if limit else FEW_LOGPROBS) < terms.top_logprobs:
-                return terms.model_copy(update={"top_logprobs": most})
-        unproven = without_rejected(terms.fields - self._proven, complaint)
-        return terms.model_copy(update={"fields": terms.fields & self._proven | unproven})
+    def _reduce_fields(self, tried: SupportedFields, error_body: str) -> SupportedFields:
+        """Return what to try after a rejection: fewer log-probabilities, or fewer fields.
 
-    def _lower_cap(self, request: Request, terms: SupportedFields, rejection: ContextOverflow) -> int:
+        A field that the server has accepted before is never dropped.
+        """
+        if "logprobs" in tried.fields and re.search(r"top_logprobs|logprobs of \d+", error_body):
+            limit = re.search(r"(?:equal to|at most|<=|allowed:|maximum (?:is|of)) (\d+)", error_body)
+            max_logprobs = int(limit[1]) if limit else FEW_LOGPROBS
+            if 0 < max_logprobs < tried.top_logprobs:
+                return tried.model_copy(update={"top_logprobs": max_logprobs})
+        untested = without_rejected(tried.fields - self._accepted_fields, error_body)
+        return tried.model_copy(update={"fields": (tried.fields & self._accepted_fields) | untested})
+
+    def _lower_cap(self, request: Request, supported: SupportedFields, rejection: ContextOverflow) -> int:
+        """Return a lower cap on the reply after a context overflow.
+
+        If none would help, fail the video, or stop the run if no request with frames has fitted yet.
+        """
         # Some servers count the input only up to the first token too many, which leaves a room of one token less.
         room = rejection.room
         cap = room if room is not None and room < request.cap - 1 else request.cap // 2
-        if cap >= SHORTEST_CAP and terms.fields & {"max_completion_tokens", "max_tokens"}:
+        if cap >= SHORTEST_CAP and supported.fields & {"max_completion_tokens", "max_tokens"}:
             return cap
-        raise (ItemError if self._has_fitted else Stopped)(
+        error_type = ItemError if self._frames_have_fitted else Stopped
+        raise error_type(
             f"{len(request.pictures)} frames and a reply do not fit the context of {self._title} ({rejection}). Lower "
             "--judge-set frames or max_side, or raise the server's context length."
         ) from None

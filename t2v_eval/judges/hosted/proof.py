@@ -1,6 +1,7 @@
-"""Has a server name the colours of a made-up clip, and where it cannot, tells a weak model from lost frames."""
+"""Checks that a server passes every frame to its model: by a colour test, and by each reply's input token count."""
 
 import json
+import math
 import re
 import threading
 from collections.abc import Callable
@@ -30,119 +31,26 @@ _SCHEMA = {
     "additionalProperties": False,
 }
 _TOKENS_TO_COUNT = 16  # the cap on a reply that is asked for only to learn its count of input tokens
-_FEWEST_TO_TELL = 6  # frames. With fewer, a guess may look like a fault.
-
-
-class RequestShape(NamedTuple):
-    frames: int
-    size: tuple[int, int]
-    as_video: bool
-
-
-class ColourTest:
-    """`build` makes the request that shows frames, as it does in a run, and `send` buys its reply."""
-
-    def __init__(
-        self,
-        shape: RequestShape,
-        build: Callable[[list[Frame] | VideoFrames], Request],
-        send: Callable[[Request], Reply],
-    ) -> None:
-        self._shape, self._build, self._send = shape, build, send
-        # A video's frames are read in pairs by some models, so there each colour lasts for two.
-        self._hold = 2 if shape.as_video else 1
-
-    def prove(self) -> Proof:
-        count = self._shape.frames
-        request = self._request(count)
-        reply = self._send(request)
-        shown, named = colours(-(-count // self._hold)), _named(reply)
-        enough = reply.counted is not None and reply.counted >= request.least_tokens
-        per_frame = request.tokens_per_frame(reply.counted) if reply.counted and enough else 0
-        if named == shown:
-            return Proof(frames=count, counts_pictures=enough, tokens_per_frame=per_frame)
-        read = self._frames_read(reply)
-        if reply.counted is not None and not enough:
-            fault = f"it counts {reply.counted} input tokens, too few for {count} frames, so it drops frames"
-        elif read is not None and read < count - 0.5:
-            part = f"about {read:.0f}" if read > 2.5 else "at most 2"
-            fault = f"by its count of input tokens it reads {part} of {count} frames, so it drops frames"
-        else:
-            fault = _fault_in(named or [], shown, counted_all=read is not None)
-        if fault:
-            return Proof(frames=count, fault=fault)
-        right = sum(one == other for one, other in zip(named or (), shown, strict=False))
-        doubt = (
-            f"it named {right} of {len(shown)} colours in their places"
-            if named
-            else "it did not answer in JSON as asked"
-        )
-        counts = read is not None or count < 5
-        return Proof(
-            frames=count,
-            doubt=doubt,
-            counts_pictures=counts,
-            tokens_per_frame=per_frame if counts else 0,
-            keeps_format=bool(named),
-        )
-
-    def _request(self, count: int) -> Request:
-        names = [name for name in colours(count) for _ in range(self._hold)][:count]
-        frames = plain_frames(names, self._shape.size, timed=self._shape.as_video)
-        request = self._build(VideoFrames(frames) if self._shape.as_video else frames)
-        return replace(request, text=QUESTION, schema=_SCHEMA, temperature=0)
-
-    def _frames_read(self, whole: Reply) -> float | None:
-        """How many frames its count of input tokens stands for. None if that count says nothing."""
-
-        def counted(frames: int) -> int | None:
-            return self._send(replace(self._request(frames), cap=_TOKENS_TO_COUNT)).counted
-
-        if whole.counted is None or self._shape.frames < 5:
-            return None
-        if (two := counted(2)) is None or (four := counted(4)) is None:
-            return None
-        if four > two:
-            return 2 + (whole.counted - two) / ((four - two) / 2)
-        return None if two == four == whole.counted == counted(0) else 2
-
-
-def _named(reply: Reply) -> list[str] | None:
-    """The colours in the reply, with repeats merged. None if it is not in the format."""
-    try:
-        given = json.loads(re.findall(r"\{[^{}]*\}", reply.answer)[-1])["colours"]
-        names = [name.strip().lower() for name in given]
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return None
-    return _merged(names)
-
-
-def _merged(names: list[str]) -> list[str]:
-    return [name for name, _ in groupby(names)]
-
-
-def _fault_in(named: list[str], shown: list[str], counted_all: bool) -> str:
-    """What wrong answers show by their pattern. A weak model's guesses show nothing."""
-    if len(shown) < _FEWEST_TO_TELL or not named:
-        return ""
-    misplaced = sum(one != other for one, other in zip(named, shown, strict=False))
-    if sorted(named) == sorted(shown) and misplaced > len(shown) / 2:
-        return "it saw every frame, but in another order"
-    rest = iter(shown)
-    halved = named in (_merged(shown[::2]), _merged(shown[1::2]))  # which a count that grows evenly would hide
-    if halved or (not counted_all and len(named) <= 0.75 * len(shown) and all(name in rest for name in named)):
-        return f"it names only {len(named)} of {len(shown)} colours, so it drops frames"
-    return ""
-
-
-_COVERS = 1.5  # a proof serves requests with fewer than this many times its frames
+_FEWEST_TO_DIAGNOSE = 6  # frames. With fewer, a guess may look like a fault.
+_MAX_FRAME_RATIO = 1.5  # a proof serves requests with fewer than this many times its frames
 _SMALLEST_SIDE = 64
 _LEAST_SHARE = 0.8  # of the usual tokens for a frame. The rest allows for the text, whose tokens are only estimated.
 _FEWEST_TO_COUNT = 5  # frames. With fewer, the text outweighs them.
 
 
+class RequestShape(NamedTuple):
+    """How many frames a request shows, at what size, and whether as one video."""
+
+    frames: int
+    size: tuple[int, int]
+    as_video: bool
+
+
 class FrameCheck:
-    """A proof holds for one command, since a server can be started again under other limits."""
+    """Runs the colour test before requests with frames, and checks every reply for signs of dropped frames.
+
+    A passed test holds for one command only, since a server can be started again under other limits.
+    """
 
     def __init__(
         self,
@@ -162,20 +70,24 @@ class FrameCheck:
 
     @property
     def keeps_format(self) -> bool:
-        return all(one.keeps_format for one in self._proofs.values())
+        """Whether the model has answered every colour test so far in the JSON that was asked for."""
+        return all(outcome.keeps_format for outcome in self._proofs.values())
 
     def require_proof(self, request: Request) -> None:
+        """Run the colour test unless an earlier one covers this request, and stop the run if it showed a fault."""
         if not (self._enabled and request.pictures):
             return
         shape = _shape_of(request)
         with self._lock:
-            found = self._proofs.get(shape.as_video)
-            if found is None or shape.frames >= _COVERS * found.frames:
-                found = self._prove_and_keep(shape, request.cap)
-            if found.fault:
-                raise self._client.stop(self.explain(found.fault, shape.as_video))
+            outcome = self._proofs.get(shape.as_video)
+            if outcome is None or shape.frames >= _MAX_FRAME_RATIO * outcome.frames:
+                outcome = self._prove_and_keep(shape, request.cap)
+            if outcome.fault:
+                raise self._client.stop(self.explain(outcome.fault, shape.as_video))
 
     def prove(self, shape: RequestShape, cap: int) -> proof.Proof:
+        """Run the colour test for this shape of request, and record its cost. No reply counts as a doubt."""
+
         def send(request: Request) -> Reply:
             reply = self._client.send(replace(request, cap=request.cap or cap))
             self._replies.record_cost(reply)
@@ -188,25 +100,28 @@ class FrameCheck:
             return proof.Proof(frames=shape.frames, doubt=f"it gave no reply ({str(error).rstrip('.')})")
 
     def fault_in(self, request: Request, reply: Reply) -> str:
-        """A server can change after its proof, so every reply's count of input tokens is checked too."""
+        """Return a message if the reply's input token count shows dropped frames, or else "".
+
+        Every reply is checked, since a server can change after its test.
+        """
         if not (self._enabled and request.pictures) or reply.ending == "refused" or reply.counted is None:
             return ""
         shape = _shape_of(request)
         with self._lock:
-            found = self._proofs.get(shape.as_video)
-            if found and not found.counts_pictures:
+            outcome = self._proofs.get(shape.as_video)
+            if outcome and not outcome.counts_pictures:
                 return ""
-            if reply.counted < request.least_tokens:
+            if reply.counted < request.min_input_tokens:
                 lost = "dropped the video" if request.video else "drops frames"
                 fault = f"it counts {reply.counted} input tokens, too few for {shape.frames} frames, so it {lost}"
-            elif found:
-                fault = found.fault or self._fault_if_count_has_fallen(request, reply.counted)
+            elif outcome:
+                fault = outcome.fault or self._fault_if_count_has_fallen(request, reply.counted)
             else:
                 fault = ""
         return self.explain(fault, shape.as_video) if fault else ""
 
     def _fault_if_count_has_fallen(self, request: Request, counted: int) -> str:
-        """Prove the server again where a frame counts for fewer tokens than others of its size have."""
+        """Repeat the colour test if frames of this size now count for fewer tokens than before. Return its fault."""
         if len(request.pictures) < _FEWEST_TO_COUNT or len({picture.size for picture in request.pictures}) > 1:
             return ""
         shape, tokens = _shape_of(request), request.tokens_per_frame(counted)
@@ -218,26 +133,139 @@ class FrameCheck:
         return fault
 
     def _prove_and_keep(self, shape: RequestShape, cap: int) -> proof.Proof:
-        found = self._proofs[shape.as_video] = self.prove(shape, cap)
-        if found.tokens_per_frame > 0:
-            self._usual_tokens[shape.size, shape.as_video] = found.tokens_per_frame
-        if found.doubt and not self.doubt:
+        """Run the colour test, remember its outcome, and warn of the first doubt."""
+        outcome = self._proofs[shape.as_video] = self.prove(shape, cap)
+        if outcome.tokens_per_frame > 0:
+            self._usual_tokens[shape.size, shape.as_video] = outcome.tokens_per_frame
+        if outcome.doubt and not self.doubt:
             self.doubt = (
-                f"{self._name} has not shown that it reads frames: on a made-up clip {found.doubt}. Do not trust its "
+                f"{self._name} has not shown that it reads frames: on a made-up clip {outcome.doubt}. Do not trust its "
                 "scores before `t2v-eval audit` has measured it."
             )
             log.warning("%s", self.doubt)
-        return found
+        return outcome
 
     def explain(self, fault: str, as_video: bool) -> str:
-        mend = (
+        """Return the user's message for a fault, with what to do about it."""
+        advice = (
             "Send pictures with --judge-set as_video=false"
             if as_video
             else "Raise the server's context length and its limit on images, or lower --judge-set frames"
         )
-        return f"{self._name} cannot be trusted: {fault}. {mend}. {proof.WAY_THROUGH}"
+        return f"{self._name} cannot be trusted: {fault}. {advice}. {proof.HOW_TO_SKIP}"
+
+
+class ColourTest:
+    """Has the model name the colours of a synthetic clip, and where it cannot, tells a weak model from lost frames.
+
+    `build` makes the request that shows frames, as it does in a run, and `send` buys its reply.
+    """
+
+    def __init__(
+        self,
+        shape: RequestShape,
+        build: Callable[[list[Frame] | VideoFrames], Request],
+        send: Callable[[Request], Reply],
+    ) -> None:
+        self._shape, self._build, self._send = shape, build, send
+        # A video's frames are read in pairs by some models, so there each colour lasts for two.
+        self._frames_per_colour = 2 if shape.as_video else 1
+
+    def prove(self) -> Proof:
+        """Run the test. The outcome has a fault if frames are lost or reordered, and a doubt if the model only errs."""
+        count = self._shape.frames
+        request = self._colour_request(count)
+        reply = self._send(request)
+        shown, named = colours(math.ceil(count / self._frames_per_colour)), _named_colours(reply)
+        enough_tokens = reply.counted is not None and reply.counted >= request.min_input_tokens
+        per_frame = request.tokens_per_frame(reply.counted) if reply.counted and enough_tokens else 0
+        if named == shown:
+            return Proof(frames=count, counts_pictures=enough_tokens, tokens_per_frame=per_frame)
+
+        frames_read = self._estimate_frames_read(reply)
+        if reply.counted is not None and not enough_tokens:
+            fault = f"it counts {reply.counted} input tokens, too few for {count} frames, so it drops frames"
+        elif frames_read is not None and frames_read < count - 0.5:
+            part = f"about {frames_read:.0f}" if frames_read > 2.5 else "at most 2"
+            fault = f"by its count of input tokens it reads {part} of {count} frames, so it drops frames"
+        else:
+            fault = _diagnose_answer(named or [], shown, counted_all=frames_read is not None)
+        if fault:
+            return Proof(frames=count, fault=fault)
+
+        if named:
+            right = sum(given == wanted for given, wanted in zip(named, shown, strict=False))
+            doubt = f"it named {right} of {len(shown)} colours in their places"
+        else:
+            doubt = "it did not answer in JSON as asked"
+        counts_pictures = frames_read is not None or count < _FEWEST_TO_COUNT
+        return Proof(
+            frames=count,
+            doubt=doubt,
+            counts_pictures=counts_pictures,
+            tokens_per_frame=per_frame if counts_pictures else 0,
+            keeps_format=bool(named),
+        )
+
+    def _colour_request(self, count: int) -> Request:
+        """Return the request that shows `count` plain frames and asks for their colours."""
+        names = [name for name in colours(count) for _ in range(self._frames_per_colour)][:count]
+        frames = plain_frames(names, self._shape.size, timed=self._shape.as_video)
+        request = self._build(VideoFrames(frames) if self._shape.as_video else frames)
+        return replace(request, text=QUESTION, schema=_SCHEMA, temperature=0)
+
+    def _estimate_frames_read(self, full_reply: Reply) -> float | None:
+        """Estimate how many frames the model read, by comparing its input tokens with those for two and four frames.
+
+        None if the server's token counts do not depend on the frames.
+        """
+
+        def input_tokens(frames: int) -> int | None:
+            return self._send(replace(self._colour_request(frames), cap=_TOKENS_TO_COUNT)).counted
+
+        if full_reply.counted is None or self._shape.frames < _FEWEST_TO_COUNT:
+            return None
+        if (with_two := input_tokens(2)) is None or (with_four := input_tokens(4)) is None:
+            return None
+        if with_four > with_two:
+            tokens_per_frame = (with_four - with_two) / 2
+            return 2 + (full_reply.counted - with_two) / tokens_per_frame
+        return None if with_two == with_four == full_reply.counted == input_tokens(0) else 2
 
 
 def _shape_of(request: Request) -> RequestShape:
     width, height = (max(side, _SMALLEST_SIDE) for side in request.pictures[0].size)
     return RequestShape(len(request.pictures), (width, height), bool(request.video))
+
+
+def _named_colours(reply: Reply) -> list[str] | None:
+    """Return the colours that the reply names, with consecutive repeats merged. None if it is not in the format."""
+    try:
+        given = json.loads(re.findall(r"\{[^{}]*\}", reply.answer)[-1])["colours"]
+        names = [name.strip().lower() for name in given]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return _without_repeats(names)
+
+
+def _without_repeats(names: list[str]) -> list[str]:
+    return [name for name, _ in groupby(names)]
+
+
+def _diagnose_answer(named: list[str], shown: list[str], counted_all: bool) -> str:
+    """Return the fault if the wrong colours show reordered or dropped frames, or "" if they look like guesses.
+
+    `counted_all` says that the server's token count accounts for every frame.
+    """
+    if len(shown) < _FEWEST_TO_DIAGNOSE or not named:
+        return ""
+    misplaced = sum(given != wanted for given, wanted in zip(named, shown, strict=False))
+    if sorted(named) == sorted(shown) and misplaced > len(shown) / 2:
+        return "it saw every frame, but in another order"
+    # A token count that grows evenly would hide the loss of every other frame.
+    is_every_other = named in (_without_repeats(shown[::2]), _without_repeats(shown[1::2]))
+    remaining = iter(shown)
+    is_subsequence = all(name in remaining for name in named)
+    if is_every_other or (not counted_all and len(named) <= 0.75 * len(shown) and is_subsequence):
+        return f"it names only {len(named)} of {len(shown)} colours, so it drops frames"
+    return ""

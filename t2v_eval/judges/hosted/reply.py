@@ -18,16 +18,20 @@ DECLINED = re.compile(
 # What some models put around their answer.
 WRAPPER = re.compile(r"<\|(?:begin|end)_of_box\|>|</?answer>|\$?\\boxed\{(?=[A-Z]\})")
 _BROKEN = re.compile(r"error|abort|insufficient_system_resource")
-_LOOP = 64  # characters of white space in a row
+_WHITE_SPACE_RUN = 64  # characters of white space in a row
 Ending = Literal["complete", "cut off", "refused", "broken"]
 
 
 class Token(Record):
+    """One token of a reply, with the probabilities of its alternatives."""
+
     text: str
     rivals: dict[str, float] = {}  # the probability of each likely token at this place, this one included
 
 
 class Reply(Record):
+    """A model's reply with its usage, as it is stored in the run."""
+
     text: str
     ending: Ending = "complete"
     thought: bool = False  # the text is what the server filed as reasoning, since it gave no other
@@ -44,7 +48,9 @@ class Reply(Record):
     @property
     def ran_into_white_space(self) -> bool:
         """Whether it filled its cap with white space, which a JSON schema allows without end."""
-        return self.ending == "cut off" and self.text[-_LOOP:].isspace() and len(self.text) >= _LOOP
+        return (
+            self.ending == "cut off" and self.text[-_WHITE_SPACE_RUN:].isspace() and len(self.text) >= _WHITE_SPACE_RUN
+        )
 
     @property
     def declines(self) -> bool:
@@ -53,12 +59,12 @@ class Reply(Record):
 
 
 def storable(text: str) -> str:
-    """JSON can spell half a character, which UTF-8 cannot hold."""
+    """Replace lone surrogates, which JSON can spell and UTF-8 cannot hold."""
     return text.encode(errors="replace").decode()
 
 
 def read_completion(body: Any) -> Reply:
-    """Raises `ValueError` unless `body` is a chat completion. Its usage is left to the caller."""
+    """Parse a chat completion into a `Reply`, without its usage. Raises `ValueError` if it is not one."""
     try:
         choice = body["choices"][0]
         message, finish = choice.get("message") or {}, str(choice.get("finish_reason"))
@@ -67,40 +73,45 @@ def read_completion(body: Any) -> Reply:
             text = "".join(part["text"] for part in text if part.get("type") == "text")
         if message.get("refusal") or finish.startswith(("content_filter", "refusal")):
             return Reply(text=storable(message.get("refusal") or text), ending="refused")
-        broken = _BROKEN.search(finish) or choice.get("error")
-        ending: Ending = "broken" if broken else "cut off" if finish == "length" else "complete"
-        thought = "" if text.strip() else message.get("reasoning_content") or message.get("reasoning") or ""
+        ending: Ending = "complete"
+        if _BROKEN.search(finish) or choice.get("error"):
+            ending = "broken"
+        elif finish == "length":
+            ending = "cut off"
+        thought = ""
+        if not text.strip():
+            thought = message.get("reasoning_content") or message.get("reasoning") or ""
         return Reply(
             text=storable(thought or text),
             ending=ending,
             thought=bool(thought),
-            tokens=_tokens(choice),
+            tokens=_read_tokens(choice),
             model=str(body.get("model") or ""),
         )
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError("not a chat completion") from error
 
 
-def _tokens(choice: dict[str, Any]) -> tuple[Token, ...]:
-    """Log-probabilities are a bonus: an odd shape costs them, not the reply."""
+def _read_tokens(choice: dict[str, Any]) -> tuple[Token, ...]:
+    """Return a completion's tokens with their probabilities, or () if those are missing or malformed."""
     try:
         return tuple(
             Token(
-                text=storable(place["token"]),
+                text=storable(position["token"]),
                 rivals={
                     storable(rival["token"]): math.exp(min(rival["logprob"], 0))
-                    for rival in [*(place.get("top_logprobs") or ()), place]
+                    for rival in [*(position.get("top_logprobs") or ()), position]
                     if rival["logprob"] > NEGLIGIBLE
                 },
             )
-            for place in choice["logprobs"]["content"]
+            for position in choice["logprobs"]["content"]
         )
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         return ()
 
 
 def read_count(body: Any, *path: str) -> int | None:
-    """A number from the `usage` of a reply, if it is there."""
+    """Return the token count at this path under the response's `usage`, or None if it is absent or absurd."""
     for name in ("usage", *path):
         body = body.get(name) if isinstance(body, dict) else None
     return body if isinstance(body, int) and 0 <= body <= MOST_TOKENS else None

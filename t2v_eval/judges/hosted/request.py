@@ -32,6 +32,8 @@ _EFFORTS = frozenset({"reasoning_effort", "chosen_effort"})  # the default, and 
 
 @dataclass(frozen=True)
 class EncodedImage:
+    """A frame as a JPEG data URL, ready to send."""
+
     url: str
     sha256: str
     size: tuple[int, int]
@@ -39,6 +41,7 @@ class EncodedImage:
 
 
 def encode(frames: Sequence[Frame]) -> tuple[EncodedImage, ...]:
+    """Encode the frames as JPEG data URLs. A frame that has a time gets a caption with its number and time."""
     pictures = []
     for number, frame in enumerate(frames, 1):
         jpeg = io.BytesIO()
@@ -51,6 +54,8 @@ def encode(frames: Sequence[Frame]) -> tuple[EncodedImage, ...]:
 
 @dataclass(frozen=True)
 class Request:
+    """What to ask a hosted judge, before it is fitted to the fields that the server takes."""
+
     pictures: tuple[EncodedImage, ...]
     text: str
     schema: dict[str, Any] | None = None
@@ -63,17 +68,20 @@ class Request:
     cap: int = 0  # on the reply's tokens
 
     @property
-    def least_tokens(self) -> int:
-        """A lower bound on what a model reads of the request, at under half the usual tokens for a frame."""
-        frames = sum(min(math.prod(one.size) // 4096, 32) for one in self.pictures[:16])  # more may be shrunk
+    def min_input_tokens(self) -> int:
+        """A lower bound on the input tokens if the model reads every frame, or 0 if the frames are too small to tell.
+
+        It allows under half the usual tokens for a frame.
+        """
+        frames = sum(min(math.prod(picture.size) // 4096, 32) for picture in self.pictures[:16])  # more may be shrunk
         return int(0.75 * text_tokens(self.text)) + frames if frames >= 32 or self.video else 0
 
     def tokens_per_frame(self, counted: int) -> float:
-        """What a server's count of the input tokens leaves for each frame, about."""
+        """Estimate each frame's tokens from the server's count for the whole input."""
         return (counted - 0.75 * text_tokens(self.text)) / len(self.pictures)
 
-    def usable(self, fields: Set[str]) -> frozenset[str]:
-        """Those of a server's optional fields that this request has a use for."""
+    def relevant_fields(self, fields: Set[str]) -> frozenset[str]:
+        """Return those of a server's optional fields that this request has a use for."""
         if self.questions:
             return frozenset(fields & {"prompt_cache_options"})
         unused = {
@@ -84,19 +92,21 @@ class Request:
         return frozenset(name for name in fields if not unused.get(name))
 
     def body(self, model: str, settings: RequestSettings, fields: Set[str], top_logprobs: int) -> dict[str, Any]:
-        """The JSON to send. Pictures come first, so that requests about one video share a prefix in a prompt cache."""
-        parts: list[dict[str, Any]] = [self.video.part] if self.video else []
-        detail = {"detail": settings.detail} if settings.detail else {}
-        for picture in () if self.video else self.pictures:
-            if picture.caption:
-                parts.append({"type": "text", "text": picture.caption})
-            parts.append({"type": "image_url", "image_url": {"url": picture.url, **detail}})
-        # Writing to the cache costs extra. In explicit mode nothing is written but what comes before a mark.
-        if "prompt_cache_options" in fields and self.shown_again and parts:
-            parts[-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
-        caching = {"prompt_cache_options": {"mode": "explicit"}} if "prompt_cache_options" in fields else {}
+        """Return the JSON to send, with only the optional `fields`.
+
+        Pictures come first, so that requests about one video share a prefix in a prompt cache.
+        """
+        parts = self._media_parts(settings.detail)
+        caching = {}
+        if "prompt_cache_options" in fields:
+            # Writing to the cache costs extra. In explicit mode nothing is written but what comes before a mark.
+            caching = {"prompt_cache_options": {"mode": "explicit"}}
+            if self.shown_again and parts:
+                parts[-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
         if self.questions:
-            shown = [{"role": "user", "content": list(map(_as_input, parts))}] if parts else "See each question."
+            shown = (
+                [{"role": "user", "content": list(map(_as_decisions_input, parts))}] if parts else "See each question."
+            )
             return {"model": model, "input": shown, "questions": self.questions, **caching}
         parts.append({"type": "text", "text": self.text})
 
@@ -110,28 +120,44 @@ class Request:
             "store": False,
         }
         body = {name: value for name, value in optional.items() if name in fields} | caching
-        body |= self.video.fields if self.video else {}
+        if self.video:
+            body |= self.video.fields
         if "logprobs" in fields:
             body["top_logprobs"] = top_logprobs
         if _EFFORTS & fields:
             body["reasoning_effort"] = settings.reasoning_effort
         return {"model": model, "messages": [{"role": "user", "content": parts}], **body, **settings.extra}
 
+    def _media_parts(self, detail: str | None) -> list[dict[str, Any]]:
+        """Return the message parts that show the video, or else each picture after its caption."""
+        if self.video:
+            return [self.video.part]
+        parts: list[dict[str, Any]] = []
+        options = {"detail": detail} if detail else {}
+        for picture in self.pictures:
+            if picture.caption:
+                parts.append({"type": "text", "text": picture.caption})
+            parts.append({"type": "image_url", "image_url": {"url": picture.url, **options}})
+        return parts
 
-def _as_input(part: dict[str, Any]) -> dict[str, Any]:
-    """A part of a chat message as the Decisions route takes it."""
+
+def _as_decisions_input(part: dict[str, Any]) -> dict[str, Any]:
+    """Convert a part of a chat message to the form that the Decisions route takes."""
     if part["type"] == "text":
         return part | {"type": "input_text"}
     image = dict(part["image_url"])
     return part | {"type": "input_image", "image_url": image.pop("url"), **image}
 
 
-def without_rejected(fields: frozenset[str], complaint: str) -> frozenset[str]:
-    """The fields to try next: less those that the server names, or only the effort if it names none."""
-    named = {name for name in fields & OPTIONAL.keys() if re.search(rf"(?<![a-z])(?:{OPTIONAL[name]})", complaint)}
+def without_rejected(fields: frozenset[str], error_body: str) -> frozenset[str]:
+    """Return the fields to try after a rejection: without those that the error names.
+
+    If it names none, only the reasoning effort is kept. `max_tokens` replaces a rejected `max_completion_tokens`.
+    """
+    named = {name for name in fields & OPTIONAL.keys() if re.search(rf"(?<![a-z])(?:{OPTIONAL[name]})", error_body)}
     if named > {"reasoning_effort"}:  # as in "temperature is not supported with this reasoning_effort"
         named.remove("reasoning_effort")
     if not named:
         return fields & _EFFORTS
     older_cap = {"max_tokens"} if "max_completion_tokens" in named else set()
-    return fields - named | older_cap
+    return (fields - named) | older_cap

@@ -33,109 +33,127 @@ _NO_THINKING = (
 
 
 class RequestRunner:
+    """Asks until a reply is usable, and stores what was paid for. `cap` is the limit on a reply's tokens."""
+
     def __init__(
         self,
         client: Client,
-        gate: FrameCheck,
+        frame_check: FrameCheck,
         cache: ReplyCache,
         batches: Batches | None,
         limits: ClientSettings,
         cap: int,
         cap_is_fixed: bool,
     ) -> None:
-        self._client, self._gate, self._cache, self._batches, self._limits = client, gate, cache, batches, limits
+        self._client, self._frame_check, self._cache, self._batches, self._limits = (
+            client,
+            frame_check,
+            cache,
+            batches,
+            limits,
+        )
         self.cap, self._cap_is_fixed = cap, cap_is_fixed
         self._largest_cap = cap if cap_is_fixed else MOST_GROWTH * cap
-        self.served: set[str] = set()
-        self._terms_key = digest(sorted(client.negotiator.terms.fields))
+        self.served_models: set[str] = set()
+        self._fields_key = digest(sorted(client.negotiator.supported.fields))
         self._lock = threading.Lock()
-        self._usable = self._unusable = 0
+        self._usable_count = self._unusable_count = 0
 
     def ask(self, key: str, request: Request, transcript: Transcript, read: Callable[[Reply], Parsed]) -> Parsed:
-        if kept := self._cache.find(key):
+        """Return `read` of the reply stored under `key`, or else of a new one, asking again while that is unusable.
+
+        Raises `Deferred` if the request waits for a batch, and `ItemError` if no try gives a usable reply.
+        """
+        if stored := self._cache.find(key):
             try:
-                parsed = read(kept)
+                parsed = read(stored)
             except ValueError:
-                pass  # kept by a version that read replies differently
+                pass  # stored by a version that read replies differently
             else:
-                self._note(request, kept, transcript)
+                self._record_exchange(request, stored, transcript)
                 return parsed
 
         # The usual cap holds a reply of the usual length, and any thinking. A longer one gets the rest on top.
-        more = 0 if self._cap_is_fixed else max(0, REPLY_MARGIN * request.reply_tokens - OUTPUT_TOKENS)
-        request, tries = replace(request, cap=self.cap + more), 0
-        names = (f"{key}-{number}" for number in count())
+        extra_tokens = 0 if self._cap_is_fixed else max(0, REPLY_MARGIN * request.reply_tokens - OUTPUT_TOKENS)
+        request, tries = replace(request, cap=self.cap + extra_tokens), 0
+        try_names = (f"{key}-{number}" for number in count())  # a batch's replies are stored by try, usable or not
         while True:
-            # A batch's replies are kept by the number of the try, usable or not.
-            if batched := self._from_batch(name := next(names)):
+            name = next(try_names)
+            batch_reply = self._from_batch(name)
+            if batch_reply:
                 assert self._batches
-                reply, counts = batched, name in self._batches.fresh
+                # A bad reply that an earlier command collected is skipped, and uses up none of this command's tries.
+                reply, is_new = batch_reply, name in self._batches.just_collected
             else:
-                reply, counts = self._buy(name, request), True
+                reply, is_new = self._send_or_queue(name, request), True
             transcript.usage += reply.usage
-            self._note(request, reply, transcript)
-            if fault := self._gate.fault_in(request, reply):
-                self._spent(reply, batched)
-                if counts:
+            self._record_exchange(request, reply, transcript)
+            if fault := self._frame_check.fault_in(request, reply):
+                if not batch_reply:
+                    self._cache.record_cost(reply)
+                if is_new:
                     raise self._client.stop(fault)
                 continue
             try:
-                parsed = self._accept(reply, read)
+                parsed = self._parse_reply(reply, read)
             except ItemError as error:
-                self._spent(reply, batched)
-                tries += counts
-                stuck = reply.ending == "cut off" and self._cap_is_fixed and not reply.ran_into_white_space
-                if reply.ending == "refused" or (counts and (stuck or tries >= MAX_TRIES)):
-                    raise self._final(error, reply) from None
-                request = self._next_try(request, reply, self._largest_cap + MOST_GROWTH * more)
+                if not batch_reply:
+                    self._cache.record_cost(reply)
+                if is_new:
+                    tries += 1
+                hit_fixed_cap = reply.ending == "cut off" and self._cap_is_fixed and not reply.ran_into_white_space
+                if reply.ending == "refused" or (is_new and (hit_fixed_cap or tries >= MAX_TRIES)):
+                    raise self._final_error(error, reply) from None
+                request = self._next_try(request, reply, self._largest_cap + MOST_GROWTH * extra_tokens)
             else:
-                if not batched:
+                if not batch_reply:
                     self._cache.keep(key, reply)
                 with self._lock:
-                    self._usable += 1
-                    if not more:  # a long story's cap says nothing of the next story's
+                    self._usable_count += 1
+                    if not extra_tokens:  # a long story's cap says nothing of the next story's
                         self.cap = max(self.cap, request.cap)
                 return parsed
 
     def _from_batch(self, name: str) -> Reply | None:
+        """Return the collected batch reply of this name, or None. Raises `Deferred` if its batch is still running."""
         if self._batches is None:
             return None
         if (reply := self._cache.find(name)) is None and self._batches.awaits(name):
             raise Deferred(self._batches.settle)
         return reply
 
-    def _buy(self, name: str, request: Request) -> Reply:
+    def _send_or_queue(self, name: str, request: Request) -> Reply:
+        """Send the request and return its reply, or with `batch_api` queue it and raise `Deferred`."""
         self._cache.require_writable()
-        self._gate.require_proof(request)
+        self._frame_check.require_proof(request)
         if not (self._batches and self._limits.batch_api) or request.questions:
             return self._client.send(request)
-        terms = self._batches.terms(self._terms_key, self._negotiate)
-        likely, most = self._client.bound(request, batched=True)
-        self._batches.add(name, self._client.negotiator.body(request, terms), likely, most)
+        supported = self._batches.supported_fields(self._fields_key, self._negotiate)
+        likely_input, max_cost = self._client.cost_bound(request, batched=True)
+        self._batches.add(name, self._client.negotiator.body(request, supported), likely_input, max_cost)
         raise Deferred(self._batches.settle)
 
     def _negotiate(self) -> SupportedFields:
-        """Send one small ordinary request that has every optional field."""
+        """Find the fields that the server takes, by sending one small ordinary request that has them all."""
         prompt, picture = ChoicePrompt([Choice(TRIAL)]), encode(plain_frames(["red"], (64, 64), timed=False))
         trial = Request(
             picture, prompt.text, prompt.schema, temperature=0, logprobs=True, shown_again=True, cap=self.cap
         )
         self._cache.record_cost(self._client.send(trial))
-        return self._client.negotiator.terms
-
-    def _spent(self, reply: Reply, batched: Reply | None) -> None:
-        if not batched:
-            self._cache.record_cost(reply)
+        return self._client.negotiator.supported
 
     def _next_try(self, request: Request, reply: Reply, largest_cap: int) -> Request:
+        """Return the request to send after an unusable reply: without its schema, with a larger cap, or sampled."""
         if reply.ran_into_white_space and request.schema:
             return replace(request, schema=None)
         if reply.ending == "cut off" and not reply.ran_into_white_space:
             request = replace(request, cap=min(2 * request.cap, largest_cap))
-        # Or the same reply would be bought again.
-        return replace(request, temperature=1) if request.temperature == 0 and reply.ending != "broken" else request
+        if request.temperature == 0 and reply.ending != "broken":  # or the same reply would be bought again
+            request = replace(request, temperature=1)
+        return request
 
-    def _accept(self, reply: Reply, read: Callable[[Reply], Parsed]) -> Parsed:
+    def _parse_reply(self, reply: Reply, read: Callable[[Reply], Parsed]) -> Parsed:
+        """Return `read(reply)`. Raises `Refused`, or `ItemError` for a broken, cut-off or unparsable reply."""
         if reply.ending == "refused" or reply.declines:
             raise Refused(f"The judge refused: {excerpt(reply.text) or 'its content filter withheld the reply.'}")
         if reply.ending == "broken":
@@ -162,16 +180,20 @@ class RequestRunner:
                 "A small model may need --protocol choices --judge-set questions_per_request=1."
             ) from None
 
-    def _final(self, error: ItemError, reply: Reply) -> Exception:
-        """The video's failure, or the end of the run if every video would fail in this way."""
+    def _final_error(self, error: ItemError, reply: Reply) -> Exception:
+        """Return the error to raise after the last try: the given one, or `Stopped` if every video would fail."""
         if isinstance(error, Refused) or reply.ending != "complete":
             return error
         with self._lock:
-            self._unusable += 1
-            hopeless = reply.thought or (not self._gate.keeps_format and self._unusable >= UNUSABLE_AT_FIRST)
-            return self._client.stop(f"No reply has been usable. {error}") if hopeless and not self._usable else error
+            self._unusable_count += 1
+            hopeless = reply.thought or (
+                not self._frame_check.keeps_format and self._unusable_count >= UNUSABLE_AT_FIRST
+            )
+            if hopeless and not self._usable_count:
+                return self._client.stop(f"No reply has been usable. {error}")
+        return error
 
-    def _note(self, request: Request, reply: Reply, transcript: Transcript) -> None:
+    def _record_exchange(self, request: Request, reply: Reply, transcript: Transcript) -> None:
         transcript.exchanges.append(Exchange(sent=request.text, received=reply.text))
         if reply.model:
-            self.served.add(reply.model)
+            self.served_models.add(reply.model)

@@ -1,4 +1,4 @@
-"""What is known of servers and models."""
+"""The known kinds of server and the listed models with their prices, read from services.toml."""
 
 import re
 import tomllib
@@ -12,6 +12,8 @@ Images = Literal["patches", "tiles", "gemini", "claude"]  # how pictures are cou
 
 
 class Server(Record):
+    """A kind of server: its hosts, its key variables, and the optional request fields that it takes."""
+
     hosts: tuple[str, ...] = ()
     keys: tuple[str, ...]  # environment variables; the first that is set wins
     needs_key: bool = True
@@ -34,6 +36,8 @@ class LaterPrices(Record):
 
 
 class ListedModel(Record):
+    """A model's prices, in dollars per million tokens, and its abilities."""
+
     price_in: float | None = None
     price_out: float | None = None
     price_cached: float | None = None
@@ -55,7 +59,10 @@ THINKING: str = _DATA["thinking"]
 
 
 def find_model(name: str, day: date | None = None) -> ListedModel:
-    """The model with its prices on that day, or today. A dated snapshot is its model; an unlisted one has no facts."""
+    """Return the listed model with its prices on `day` or today, or an empty entry if it is not listed.
+
+    A dated snapshot counts as its model.
+    """
     name = name.removeprefix("models/")
     model = MODELS.get(name) or MODELS.get(re.sub(r"-\d{4}-?\d\d-?\d\d$", "", name), ListedModel())
     if model.later and (day or datetime.now(UTC).date()) >= model.later.since:

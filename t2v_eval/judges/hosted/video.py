@@ -16,11 +16,14 @@ _GEMINI_BLOCKS = ("SAFETY", "PROHIBITED_CONTENT", "BLOCKLIST", "SPII", "RECITATI
 
 
 class VideoInput(NamedTuple):
+    """A video as a part of a chat message, with any further request fields that it needs."""
+
     part: dict[str, Any]  # of the message
     fields: dict[str, Any] = {}  # of the request
 
 
 def for_vllm(frames: Sequence[Frame], jpeg_urls: Sequence[str]) -> VideoInput:
+    """Pack JPEG frames as the `video_url` that vLLM takes, with each frame's time."""
     ticks = [round((frame.time or 0) * _TICKS) for frame in frames]
     timing = {"fps": _TICKS, "frames_indices": ticks, "total_num_frames": ticks[-1] + 1}
     url = "data:video/jpeg;base64," + ",".join(url.partition(",")[2] for url in jpeg_urls)
@@ -29,7 +32,7 @@ def for_vllm(frames: Sequence[Frame], jpeg_urls: Sequence[str]) -> VideoInput:
 
 
 def for_gemini(frames: Sequence[Frame]) -> VideoInput:
-    """A silent MP4 of these frames, which are evenly spaced, and the rate at which Gemini must read it to see each."""
+    """Encode evenly spaced frames as a silent MP4, with the rate at which Gemini must read it to see each."""
     from t2v_eval.video.writer import write_video
 
     fps = (len(frames) - 1) / (frames[-1].time or 1)
@@ -41,7 +44,7 @@ def for_gemini(frames: Sequence[Frame]) -> VideoInput:
 
 
 def gemini_request(body: dict[str, Any]) -> dict[str, Any] | None:
-    """A chat request that holds a Gemini video, as generateContent takes it. None for any other."""
+    """Convert a chat request that holds a Gemini video to a generateContent request. None for any other request."""
     parts = body["messages"][0]["content"]
     if isinstance(parts, str) or "inlineData" not in parts[0]:
         return None
@@ -52,15 +55,18 @@ def gemini_request(body: dict[str, Any]) -> dict[str, Any] | None:
         config["thinkingConfig"] = {"thinkingBudget": 0} if effort == "none" else {"thinkingLevel": effort}
     config |= {name: body[name] for name in ("temperature", "seed") if name in body}
     contents = [{"role": "user", "parts": [parts[0], {"text": parts[-1]["text"]}]}]
-    return {"contents": contents, "generationConfig": {name: one for name, one in config.items() if one is not None}}
+    return {
+        "contents": contents,
+        "generationConfig": {name: value for name, value in config.items() if value is not None},
+    }
 
 
 def gemini_completion(data: Any) -> dict[str, Any]:
-    """generateContent's reply as a chat completion. Raises `ValueError` if it is not one."""
+    """Convert generateContent's response to a chat completion. Raises `ValueError` if it is malformed."""
     try:
         candidate = {} if data.get("promptFeedback", {}).get("blockReason") else data["candidates"][0]
         text = "".join(
-            one.get("text", "") for one in candidate.get("content", {}).get("parts", ()) if not one.get("thought")
+            part.get("text", "") for part in candidate.get("content", {}).get("parts", ()) if not part.get("thought")
         )
         counts, reason = data.get("usageMetadata", {}), candidate.get("finishReason", "SAFETY")
         if reason == "PUP_LIMITED_DISABLED":

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import torch
@@ -17,6 +18,7 @@ from t2v_eval.video.frame import Frame
 VERSION = 2  # raise it with any change in this package that moves a probability
 
 _WHOLE_FRAME = {"do_image_splitting": False, "crop_to_patches": False, "do_pan_and_scan": False}
+_VERDICT = re.compile(r"\b(?:true|false)\b", re.IGNORECASE)
 _OPEN_THOUGHT = re.compile(r"<think>\s*\Z")
 
 
@@ -29,6 +31,8 @@ class ChatTurn:
 
 
 class Chat:
+    """Applies a model's chat template and processor."""
+
     def __init__(self, processor: Any) -> None:
         self._processor = processor
         self.tokenizer = processor.tokenizer
@@ -41,39 +45,46 @@ class Chat:
             self._image_options["size"] = side  # or it is enlarged for tiling, only to be shrunk again
         self._no_thinking = {"enable_thinking": False} if "enable_thinking" in str(processor.chat_template) else {}
         control = [token for token in self.tokenizer.get_added_vocab() if len(token) > 2 and token[0] in "<["]
-        self._control = re.compile("|".join(map(re.escape, control)) or "(?!)")
+        self._control_tokens = re.compile("|".join(map(re.escape, control)) or "(?!)")
 
     def pose(self, choice: Choice) -> tuple[ChatTurn, list[list[int]]]:
-        """The question as asked, and for each option the tokens that can begin it."""
+        """Word a multiple-choice question as a chat turn. Also return, for each option, the tokens that can begin it.
+
+        The answer is asked for as yes or no, as one word if the options' first tokens differ, or else as a letter.
+        """
         if choice.options == YES_NO:
             return ChatTurn(f"{choice.text} Answer yes or no."), self._first_tokens(YES_NO, str.lower)
         if all(option.isalpha() for option in choice.options):
             tokens = self._first_tokens(choice.options, str.lower, str.capitalize)
-            every = [token for option in tokens for token in option]
-            if len(set(every)) == len(every):
+            all_tokens = list(chain.from_iterable(tokens))
+            if len(set(all_tokens)) == len(all_tokens):
                 return ChatTurn(f"{choice.text} Answer with one word: {', '.join(choice.options)}."), tokens
         if len(choice.options) > len(string.ascii_uppercase):
             raise ItemError(f"A local judge takes at most 26 options, and {choice.text!r} has {len(choice.options)}.")
         letters = string.ascii_uppercase[: len(choice.options)]
         listed = "".join(f"{letter}. {option}\n" for letter, option in zip(letters, choice.options, strict=True))
-        return ChatTurn(f"{choice.text}\nChoices:\n{listed}Answer with the letter.", "Answer:"), self._first_tokens(
-            letters
-        )
+        turn = ChatTurn(f"{choice.text}\nChoices:\n{listed}Answer with the letter.", "Answer:")
+        return turn, self._first_tokens(letters)
 
     def _first_tokens(self, words: Sequence[str], *cases: Any) -> list[list[int]]:
-        found = []
+        """Return for each word the token ids that begin it, with or without a space and in each of the `cases`."""
+        tokens_by_word = []
         for word in words:
-            forms = {space + form for form in (word, *(case(word) for case in cases)) for space in ("", " ")}
-            encoded = [self.tokenizer.encode(form, add_special_tokens=False) for form in forms]
-            # A whole word is sure. A first piece, such as the "S" of "Sad", may begin anything.
-            whole = {tokens[0] for tokens in encoded if len(tokens) == 1}
-            found.append(
-                sorted(whole or {tokens[0] for tokens in encoded if self.tokenizer.decode(tokens[:1]).strip()})
-            )
-        return found
+            spellings = {word, *(case(word) for case in cases)}
+            spellings |= {f" {spelling}" for spelling in spellings}
+            encoded = [self.tokenizer.encode(spelling, add_special_tokens=False) for spelling in spellings]
+            # Whole words are preferred, since a first piece, such as the "S" of "Sad", may begin anything.
+            first_tokens = {tokens[0] for tokens in encoded if len(tokens) == 1}
+            if not first_tokens:
+                first_tokens = {tokens[0] for tokens in encoded if self.tokenizer.decode(tokens[:1]).strip()}
+            tokens_by_word.append(sorted(first_tokens))
+        return tokens_by_word
 
     def render(self, frames: Sequence[Frame], turn: ChatTurn) -> str:
-        text = self._control.sub(lambda token: f"{token[0][0]} {token[0][1:]}", turn.text)  # "<image>" stays text
+        """Return the prompt text: a placeholder and time for each frame, the question, and the reply's opening."""
+        text = self._control_tokens.sub(
+            lambda token: f"{token[0][0]} {token[0][1:]}", turn.text
+        )  # "<image>" stays text
         content: list[dict[str, str]] = []
         for frame in frames:
             if frame.time is not None and len(frames) > 1:
@@ -88,33 +99,43 @@ class Chat:
             stills = [Frame(frame.image) for frame in frames]
             return self.render(stills, ChatTurn(f"The frames are from {times} seconds.\n{turn.text}", turn.opening))
         rendered = _OPEN_THOUGHT.sub("<think>\n\n</think>\n\n", rendered)  # a template that has no switch for it
-        return rendered + (" " if turn.opening and not rendered[-1].isspace() else "") + turn.opening
+        if turn.opening and not rendered[-1].isspace():
+            rendered += " "
+        return rendered + turn.opening
 
     def inputs(self, frames: Sequence[Frame], turn: ChatTurn) -> dict[str, Any]:
-        """Everything that the model's forward pass takes, for one turn."""
+        """Return the keyword arguments of the model's forward pass for one turn about these frames."""
         text = self.render(frames, turn)
         pictures = {"images": [[frame.image for frame in frames]], **self._image_options} if frames else {}
         return dict(
-            self._processor(text=[text], **pictures, add_special_tokens=self._lacks_start(text), return_tensors="pt")
+            self._processor(
+                text=[text], **pictures, add_special_tokens=self._needs_bos_token(text), return_tensors="pt"
+            )
         )
 
-    def rows(self, frames: Sequence[Frame], turns: Sequence[ChatTurn], first: list[int]) -> list[list[int]]:
-        """The tokens of every turn, given those of the first, without preparing the pictures again."""
+    def rows(self, frames: Sequence[Frame], turns: Sequence[ChatTurn], first_row: list[int]) -> list[list[int]]:
+        """Return the input ids of every turn about the same frames, without processing the pictures again.
+
+        `first_row` holds the first turn's ids with the picture placeholders expanded, which the others reuse.
+        """
         texts = [self.render(frames, turn) for turn in turns]
-        plain = self.tokenizer(texts, add_special_tokens=self._lacks_start(texts[0]))["input_ids"]
-        after_pictures = common_length([first[::-1], plain[0][::-1]])
-        head, skipped = first[: len(first) - after_pictures], len(plain[0]) - after_pictures
-        return [
-            head + row[skipped:]
-            if row[:skipped] == plain[0][:skipped]
-            else self.inputs(frames, turn)["input_ids"][0].tolist()
-            for row, turn in zip(plain, turns, strict=True)
-        ]
+        unexpanded = self.tokenizer(texts, add_special_tokens=self._needs_bos_token(texts[0]))["input_ids"]
+        tail_length = common_length([first_row[::-1], unexpanded[0][::-1]])  # what follows the last picture
+        expanded_head = first_row[: len(first_row) - tail_length]
+        head_length = len(unexpanded[0]) - tail_length
+        rows = []
+        for row, turn in zip(unexpanded, turns, strict=True):
+            if row[:head_length] == unexpanded[0][:head_length]:
+                rows.append(expanded_head + row[head_length:])
+            else:
+                rows.append(self.inputs(frames, turn)["input_ids"][0].tolist())
+        return rows
 
     def pixels(self, groups: list[list[Image]]) -> dict[str, Any]:
+        """Run the image processor on groups of pictures, one group for each prompt."""
         return dict(self._processor.image_processor(groups, **self._image_options, return_tensors="pt"))
 
-    def _lacks_start(self, text: str) -> bool:
+    def _needs_bos_token(self, text: str) -> bool:
         return not (self.tokenizer.bos_token and text.startswith(self.tokenizer.bos_token))
 
 
@@ -125,12 +146,11 @@ def _interleaves(rendered: str, content: list[dict[str, str]]) -> bool:
 
 
 def common_length(rows: Sequence[Sequence[int]]) -> int:
-    """How many tokens all rows begin with."""
-    columns = enumerate(zip(*rows, strict=False))
-    return next((place for place, column in columns if len(set(column)) > 1), min(map(len, rows)))
-
-
-_VERDICT = re.compile(r"\b(?:true|false)\b", re.IGNORECASE)
+    """Return the length of the prefix that all rows share."""
+    for index, column in enumerate(zip(*rows, strict=False)):
+        if len(set(column)) > 1:
+            return index
+    return min(map(len, rows))
 
 
 class VerdictOdds(LogitsProcessor):
@@ -146,16 +166,19 @@ class VerdictOdds(LogitsProcessor):
         self._steps.append((row[self._true].logsumexp(0) - row[self._false].logsumexp(0)).sigmoid())
         return scores
 
-    def by_place(self, tokens: Sequence[int], text: str) -> dict[int, float]:
-        """By the place in `text`, which is `tokens` decoded. A word that took several tokens is left out."""
-        found = {}
+    def by_offset(self, tokens: Sequence[int], text: str) -> dict[int, float]:
+        """Map the offset of each "true" or "false" in `text` to the probability that "true" had there.
+
+        `text` is `tokens` decoded. A word that took several tokens is left out.
+        """
+        probabilities = {}
         for step, token in enumerate(tokens):
             if self._true and self._false and token in self._true + self._false:
                 before = self._tokenizer.decode(tokens[:step], skip_special_tokens=True)
                 word = _VERDICT.search(text, len(before.rstrip()))
                 if word and self._steps[step].isfinite():
-                    found[word.start()] = float(self._steps[step])
-        return found
+                    probabilities[word.start()] = float(self._steps[step])
+        return probabilities
 
 
 def _spellings(tokenizer: Any, word: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""What a judge's small files say, before its weights are fetched."""
+"""Reads a local judge's configuration files, without downloading its weights."""
 
 import json
 from pathlib import Path
@@ -12,38 +12,43 @@ _UNQUANTISED_SHARE = 0.08  # embeddings and the vision encoder keep their 16 bit
 
 
 class JudgeFiles:
+    """The files of a checkpoint, in a folder or on the hub."""
+
     def __init__(self, source: str, revision: str) -> None:
         self._source, self._revision = source, revision
 
     def is_downloaded(self) -> bool:
         """Whether the weights are here. The small files then are too, which saves a dozen requests to the hub."""
-        index = self._local(_INDEX)  # which is also fetched alone, for the size
+        index = self._local_path(_INDEX)  # which is also fetched alone, for the size
         return Path(self._source).is_dir() or bool(
-            self._local(_SINGLE) or (index and any(index.parent.glob("*.safetensors")))
+            self._local_path(_SINGLE) or (index and any(index.parent.glob("*.safetensors")))
         )
 
     def samples_greedily(self) -> bool:
         """Whether the checkpoint's own sampling settings leave one token to choose from."""
-        own = self._json("generation_config.json")
-        return own.get("top_k") == 1 or (own.get("top_p") or 1) < 0.1
+        config = self._read_json("generation_config.json")
+        return config.get("top_k") == 1 or (config.get("top_p") or 1) < 0.1
 
     def quantised_bytes(self, quantisation: dict[str, Any], parameters: int) -> float:
-        """The size of the weights as stored, or else a guess from their bits."""
-        if size := self._json(_INDEX).get("metadata", {}).get("total_size"):
+        """Return the size of the quantised weights as stored, or else an estimate from their bits."""
+        if size := self._read_json(_INDEX).get("metadata", {}).get("total_size"):
             return float(size)
-        if file := self._local(_SINGLE):
+        if file := self._local_path(_SINGLE):
             return file.stat().st_size
         bits = quantisation.get("bits") or (4 if quantisation.get("load_in_4bit") else 8)
         return float(parameters * (bits / 8 * (1 - _UNQUANTISED_SHARE) + 2 * _UNQUANTISED_SHARE))
 
-    def _local(self, name: str) -> Path | None:
+    def _local_path(self, name: str) -> Path | None:
+        """Return the path of one of the checkpoint's files if it is in its folder or the hub's cache."""
         if Path(self._source).is_dir():
-            return file if (file := Path(self._source, name)).is_file() else None
-        found = try_to_load_from_cache(self._source, name, revision=self._revision)
-        return Path(found) if isinstance(found, str) else None
+            file = Path(self._source, name)
+            return file if file.is_file() else None
+        cached = try_to_load_from_cache(self._source, name, revision=self._revision)
+        return Path(cached) if isinstance(cached, str) else None
 
-    def _json(self, name: str) -> dict[str, Any]:
-        file = self._local(name)
+    def _read_json(self, name: str) -> dict[str, Any]:
+        """Return one of the checkpoint's JSON files, downloading it if needed, or {} if there is no such file."""
+        file = self._local_path(name)
         if file is None and not self.is_downloaded():
             try:
                 file = Path(hf_hub_download(self._source, name, revision=self._revision))

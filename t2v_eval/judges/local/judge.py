@@ -1,4 +1,4 @@
-"""The judge: probabilities read from a local model's logits."""
+"""A judge that reads its probabilities from a local model's logits."""
 
 import gc
 import threading
@@ -25,7 +25,7 @@ from t2v_eval.judges.local.machine import JudgeDevice
 from t2v_eval.judges.local.model import CutOff, VisionLanguageModel
 from t2v_eval.judges.local.proof import LEAST_SHARE, prove
 from t2v_eval.judges.local.settings import LocalSettings
-from t2v_eval.judges.local.stacking import Ahead, option_weights
+from t2v_eval.judges.local.stacking import PrecomputedAnswers, option_log_probs
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.utils import cache, hub, log
 from t2v_eval.utils.environment import installed
@@ -53,11 +53,11 @@ class LocalJudge(Judge):
         self._machine = machine
         self._options = settings
         self._model: VisionLanguageModel | None = None
-        self._lock, self._ahead = threading.Lock(), Ahead()
+        self._lock, self._precomputed = threading.Lock(), PrecomputedAnswers()
         self._proven, self._warned, self._doubt = not settings.proof, set[str](), ""
         self._files = JudgeFiles(self._source, self.revision)
         self._config, self.parameters = self._read_config()
-        with self._loading():
+        with self._explaining_load_errors():
             self.writing = {"sampled_freely": True} if self._files.samples_greedily() else {}
         changed = settings.model_dump(include={"dtype", "max_output_tokens"}, exclude_defaults=True)
         if "max_output_tokens" in changed:
@@ -72,8 +72,8 @@ class LocalJudge(Judge):
             )
 
     def _read_config(self) -> tuple[Any, int]:
-        """The configuration and the number of parameters."""
-        with self._loading():
+        """Return the model's configuration and parameter count. Raises `InputError` if it cannot be a judge."""
+        with self._explaining_load_errors():
             config = AutoConfig.from_pretrained(self._source, revision=self.revision, trust_remote_code=False)
         if type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING or config.is_encoder_decoder:
             raise InputError(
@@ -84,9 +84,10 @@ class LocalJudge(Judge):
             return config, int(AutoModelForImageTextToText.from_config(config).num_parameters())
 
     @cached_property
-    def _need(self) -> float:
+    def _needed_bytes(self) -> float:
+        """The estimated device memory that the model needs."""
         if quantisation := getattr(self._config, "quantization_config", None):
-            with self._loading():
+            with self._explaining_load_errors():
                 return self._files.quantised_bytes(dict(quantisation), self.parameters) * _HEADROOM
         return float(self.parameters * self._machine.dtype.itemsize * _HEADROOM)
 
@@ -95,37 +96,42 @@ class LocalJudge(Judge):
             return
         if self._machine.device.type == "cuda" and (fault := cuda.card_fault(self._machine.device.index)):
             raise InputError(fault)
-        if self._need > self._machine.pooled:
+        if self._needed_bytes > self._machine.pooled:
             raise InputError(
-                f"{self._source} needs about {self._need / GB:.0f} GB, and {self._machine.label} has "
+                f"{self._source} needs about {self._needed_bytes / GB:.0f} GB, and {self._machine.label} has "
                 f"{self._machine.pooled / GB:.0f} GB. Use --judge auto, or serve it elsewhere and use openai:MODEL. "
                 "--judge-set force=true tries anyway."
             )
 
     def prove(self, frames: int = 0) -> proof.Proof:
-        with self._running() as model:
-            found = prove(model)
-        cache.keep(found, *self._proof_key)
-        return found
+        with self._locked_model() as model:
+            outcome = prove(model)
+        cache.keep(outcome, *self._proof_key)
+        return outcome
 
     def sharing_fault(self) -> str | None:
-        with self._running() as model:
+        with self._locked_model() as model:
             return model.sharing_fault(proof.plain_frames(proof.colours(2), (256, 144))) if model.shares else None
 
     @property
     def _proof_key(self) -> tuple[object, ...]:
+        """Everything that a cached proof depends on."""
         return proof.VERSION, self.revision, chat.VERSION, self.environment()
 
     def _require_proof(self, writing: bool) -> None:
+        """Test the model on a synthetic clip, or use the cached outcome, and raise `Stopped` if it failed.
+
+        With `writing`, a model that only fails to answer at once is let through.
+        """
         if self._proven:
             return
-        found = cache.cached(proof.Proof, *self._proof_key) or self.prove()
-        matters = found.keeps_format or not writing  # a written reply may open as it likes
-        self._proven = matters and not found.fault
-        if matters and found.fault:
-            raise Stopped(f"{self.name} failed on a made-up clip: {found.fault}. {proof.WAY_THROUGH}")
-        if matters and found.doubt:
-            self._doubt = f"{self.name} failed on a made-up clip: {found.doubt}."
+        outcome = cache.cached(proof.Proof, *self._proof_key) or self.prove()
+        applies = outcome.keeps_format or not writing  # a written reply may open as it likes
+        self._proven = applies and not outcome.fault
+        if applies and outcome.fault:
+            raise Stopped(f"{self.name} failed on a made-up clip: {outcome.fault}. {proof.HOW_TO_SKIP}")
+        if applies and outcome.doubt:
+            self._doubt = f"{self.name} failed on a made-up clip: {outcome.doubt}."
             self._warn_once(self._doubt)
 
     @property
@@ -143,7 +149,7 @@ class LocalJudge(Judge):
         if self._model is None:
             self.check()
             log.info("Loading %s on %s", self._source, self._machine.label)
-            with self._loading():
+            with self._explaining_load_errors():
                 processor = AutoProcessor.from_pretrained(
                     self._source,
                     revision=self.revision,
@@ -158,7 +164,7 @@ class LocalJudge(Judge):
                     self._source,
                     revision=self.revision,
                     dtype=self._machine.dtype,
-                    device_map="auto" if self._need > self._machine.memory else self._machine.device,
+                    device_map="auto" if self._needed_bytes > self._machine.memory else self._machine.device,
                     output_loading_info=True,
                     use_kernels=False,  # they are code from the hub, which a node without internet cannot fetch
                 )
@@ -168,7 +174,8 @@ class LocalJudge(Judge):
         return self._model
 
     @contextmanager
-    def _loading(self) -> Iterator[None]:
+    def _explaining_load_errors(self) -> Iterator[None]:
+        """Silence transformers' warnings, and turn its loading errors into `InputError` or `Unavailable`."""
         verbosity = transformers.logging.get_verbosity()
         transformers.logging.set_verbosity_error()
         try:
@@ -184,7 +191,8 @@ class LocalJudge(Judge):
             transformers.logging.set_verbosity(verbosity)
 
     @contextmanager
-    def _running(self) -> Iterator[VisionLanguageModel]:
+    def _locked_model(self) -> Iterator[VisionLanguageModel]:
+        """Give one thread at a time the loaded model, and turn running out of memory into `Stopped`."""
         with self._lock:
             try:
                 yield self.model
@@ -195,38 +203,42 @@ class LocalJudge(Judge):
                 ) from error
 
     def load(self) -> None:
-        with self._running():
+        with self._locked_model():
             pass
 
     def expect(self, requests: Sequence[tuple[Frame, tuple[Choice, ...]]]) -> None:
+        """Answer the announced single-frame questions now, in shared batches, for `choose` to look up."""
         if requests:
             self._require_proof(writing=False)
-        with self._running() as model:
-            self._ahead.work_out(model, requests)
+        with self._locked_model() as model:
+            self._precomputed.compute(model, requests)
 
     def choose(
         self, frames: Sequence[Frame], choices: Sequence[Choice], transcript: Transcript
     ) -> list[tuple[float, ...]]:
+        """Return each option's probability, from the model's distribution over the first token of its reply."""
         if not choices:
             return []
         self._require_proof(writing=False)
-        with self._running() as model:
+        with self._locked_model() as model:
             turns, tokens = zip(*map(model.chat.pose, choices), strict=True)
-            each = self._ahead.find(frames, choices) or option_weights(model.next_token(frames, turns), tokens)
+            all_log_probs = self._precomputed.find(frames, choices) or option_log_probs(
+                model.next_token(frames, turns), tokens
+            )
         answers = []
-        for choice, turn, weights in zip(choices, turns, each, strict=True):
-            if not weights.logsumexp(0).isfinite():
+        for choice, turn, log_probs in zip(choices, turns, all_log_probs, strict=True):
+            if not log_probs.logsumexp(0).isfinite():
                 wider = "bfloat16, or float32" if self._machine.dtype == torch.float16 else "float32"
                 raise ItemError(f"{self.name} overflowed in {self._machine.dtype}. Use --judge-set dtype={wider}.")
-            if (share := float(weights.logsumexp(0).exp())) < LEAST_SHARE:
+            if (share := float(log_probs.logsumexp(0).exp())) < LEAST_SHARE:
                 self._warn_once(
                     f"{self.name} gave the options of a question under {LEAST_SHARE:.0%} of its probability, so it "
                     "did not mean to answer, and that answer may be noise. The report shows the share of each."
                 )
-            answers.append(tuple(weights.softmax(0).tolist()))
+            answers.append(tuple(log_probs.softmax(0).tolist()))
             received = ", ".join(f"{option} {p:.3f}" for option, p in zip(choice.options, answers[-1], strict=True))
             received += f" (the options had {share:.1%} of the probability)"
-            transcript.exchanges.append(Exchange(sent=_shown(frames) + turn.text, received=received))
+            transcript.exchanges.append(Exchange(sent=_frame_placeholders(frames) + turn.text, received=received))
         return answers
 
     def write(
@@ -239,36 +251,38 @@ class LocalJudge(Judge):
         schema: dict[str, Any] | None = None,
         temperature: float | None = None,
     ) -> Parsed:
+        """Generate a reply and return `parse` of it. An unusable one is sampled again, with a larger cap if it was cut
+        off.
+        """
         self._require_proof(writing=True)
-        cap, is_fixed = self._options.max_output_tokens, "max_output_tokens" in self._options.model_fields_set
-        cap = cap if is_fixed else max(cap, REPLY_MARGIN * transcript.reply_tokens)
+        cap, cap_is_fixed = self._options.max_output_tokens, "max_output_tokens" in self._options.model_fields_set
+        if not cap_is_fixed:
+            cap = max(cap, REPLY_MARGIN * transcript.reply_tokens)
         for attempt in range(_ATTEMPTS):
-            warmth = temperature or (_RETRY_TEMPERATURE if attempt else 0.0)
+            attempt_temperature = temperature or (_RETRY_TEMPERATURE if attempt else 0.0)
             seed = transcript.vote * _ATTEMPTS + attempt
-            with self._running() as model:
-                reply = model.generate(frames, chat.ChatTurn(text), cap, warmth, seed)
-            transcript.exchanges.append(Exchange(sent=_shown(frames) + text, received=reply.strip()))
-            cut = (
-                f"it was cut off after {cap} tokens. Raise --judge-set max_output_tokens"
-                if isinstance(reply, CutOff)
-                else ""
-            )
+            with self._locked_model() as model:
+                reply = model.generate(frames, chat.ChatTurn(text), cap, attempt_temperature, seed)
+            transcript.exchanges.append(Exchange(sent=_frame_placeholders(frames) + text, received=reply.strip()))
+            is_cut_off = isinstance(reply, CutOff)
+            cut_off_note = f"it was cut off after {cap} tokens. Raise --judge-set max_output_tokens"
             try:
-                if cut and transcript.needs_whole_replies:
-                    raise ValueError(cut)
+                if is_cut_off and transcript.needs_whole_replies:
+                    raise ValueError(cut_off_note)
                 parsed = parse(_without_thinking(reply))
             except ValueError as error:
-                problem = cut or str(error)
-                cap *= 2 if cut and not is_fixed else 1
+                problem = cut_off_note if is_cut_off else str(error)
+                if is_cut_off and not cap_is_fixed:
+                    cap *= 2
             else:
-                if cut:
-                    self._warn_once(f"A description by {self.name} is used although {cut}.")
+                if is_cut_off:
+                    self._warn_once(f"A description by {self.name} is used although {cut_off_note}.")
                 return parsed
         advice = " If it cannot keep to the format, use --protocol choices." if schema else ""
         raise ItemError(f"{self.name} gave no usable reply in {_ATTEMPTS} tries: {problem}.{advice}")
 
     def download_bytes(self) -> float:
-        return 0 if self._files.is_downloaded() else min(self._need / _HEADROOM, 2 * self.parameters)
+        return 0 if self._files.is_downloaded() else min(self._needed_bytes / _HEADROOM, 2 * self.parameters)
 
     def environment(self) -> dict[str, Any]:
         return {
@@ -280,6 +294,7 @@ class LocalJudge(Judge):
         }
 
     def close(self) -> None:
+        """Drop the weights, and free their memory."""
         self._model = None
         gc.collect()
         if self._machine.device.type == "cuda":
@@ -287,11 +302,13 @@ class LocalJudge(Judge):
 
 
 def _without_thinking(reply: Written) -> Written:
+    """Return the reply without any <think> block, with the offsets in `p_true` moved to match."""
     rest = reply.rpartition("</think>")[2].lstrip()
     answer, skipped = Written(rest.rstrip()), len(reply) - len(rest)
-    answer.p_true = {place - skipped: p for place, p in reply.p_true.items()}
+    answer.p_true = {offset - skipped: p for offset, p in reply.p_true.items()}
     return answer
 
 
-def _shown(frames: Sequence[Frame]) -> str:
+def _frame_placeholders(frames: Sequence[Frame]) -> str:
+    """Return text that stands for the frames in a transcript, such as "[0.50 s] "."""
     return "".join("[image] " if frame.time is None else f"[{frame.time:.2f} s] " for frame in frames)

@@ -17,45 +17,6 @@ from t2v_eval.utils import log
 from t2v_eval.video.frame import Frame
 
 _LIKELIEST = 64  # tokens; the rest carry too little probability to matter
-
-
-def keep_logits_exact(head: torch.nn.Module | None) -> None:
-    """Makes the output layer work out its highest logits again in float32."""
-    if isinstance(head, torch.nn.Linear) and head.weight.dtype in (torch.bfloat16, torch.float16):
-        head.register_forward_hook(_recomputed)
-
-
-def _recomputed(head: torch.nn.Linear, inputs: tuple[torch.Tensor, ...], logits: torch.Tensor) -> torch.Tensor:
-    if head.weight.device != logits.device:  # offloaded
-        return logits
-    tokens = logits.topk(min(_LIKELIEST, head.out_features)).indices
-    exact = (head.weight[tokens].float() * inputs[0].to(logits.device).float().unsqueeze(-2)).sum(-1)
-    return logits.float().scatter(-1, tokens, exact if head.bias is None else exact + head.bias[tokens])
-
-
-@dataclass(frozen=True)
-class Packed:
-    tokens: torch.Tensor  # the first row whole, then what each other row adds
-    positions: torch.Tensor  # each token's place in its own row
-    sees: torch.Tensor  # whether one token may attend to another: only to those before it in its own row
-    ends: torch.Tensor  # where each row's last token is
-
-
-def pack(rows: Sequence[Sequence[int]]) -> Packed:
-    places: dict[tuple[int, int], int] = {}  # (place of the token before, token) -> place
-    ends = []
-    for row in rows:
-        place = -1
-        for token in row:
-            place = places.setdefault((place, token), len(places))
-        ends.append(place)
-    sees = torch.eye(len(places), dtype=torch.bool)
-    for (before, _), place in places.items():
-        if before >= 0:
-            sees[place] |= sees[before]
-    return Packed(torch.tensor([token for _, token in places]), sees.sum(1) - 1, sees, torch.tensor(ends))
-
-
 # The tests show that sharing changes nothing for these, on a CPU. Any other architecture has to show it on first
 # use, and so has any on a GPU, where other kernels run.
 PROVEN = frozenset({"smolvlm", "qwen2_5_vl", "qwen3_vl", "qwen3_5", "llava_onevision"})
@@ -72,6 +33,8 @@ class CutOff(Written):
 
 
 class VisionLanguageModel:
+    """Runs a loaded model. With `shares`, questions about the same frames share the work on their common prefix."""
+
     def __init__(self, network: Any, processor: Any, settings: LocalSettings) -> None:
         self.network = network
         keep_logits_exact(network.get_output_embeddings())
@@ -80,8 +43,8 @@ class VisionLanguageModel:
         self.shares = settings.share
         self._batch = settings.batch
         is_proven = network.config.model_type in PROVEN
-        self._trusted = is_proven and network.device.type == "cpu"
-        self.stacks = settings.batch if self.shares and is_proven else 1  # the most frames for `stacked`
+        self._sharing_tested = is_proven and network.device.type == "cpu"
+        self.max_stacked_frames = settings.batch if self.shares and is_proven else 1  # the most frames for `stacked`
         # Packing replaces the model's own mask, which is safe only where that is known to be plain causal attention.
         layers = set(getattr(network.config.get_text_config(), "layer_types", None) or ())
         self.packs_up_to = _PACKED_TOKENS if is_proven and layers <= {"full_attention"} else 0
@@ -89,22 +52,23 @@ class VisionLanguageModel:
     @torch.inference_mode()
     def test_sharing(self, frames: Sequence[Frame]) -> None:
         """Stop sharing work if that changes the logits for these frames. Only the first call tests."""
-        if self.shares and frames and not self._trusted:
+        if self.shares and frames and not self._sharing_tested:
             if fault := self.sharing_fault(frames):
                 log.warning("This judge cannot share work between questions (%s), so it is slower.", fault)
-                self.shares, self.stacks = False, 1
-            self._trusted = True
+                self.shares, self.max_stacked_frames = False, 1
+            self._sharing_tested = True
 
     def next_token(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
-        """Log probabilities over the vocabulary, a row per turn."""
+        """Return the log probabilities of the reply's first token, with a row for each turn."""
         return self.logits(frames, turns).float().log_softmax(-1).cpu()
 
     @torch.inference_mode()
     def logits(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
+        """Return the logits of the reply's first token for each turn, halving the batch size if memory runs out."""
         self.test_sharing(frames)
         while self.shares:
             try:
-                return self._shared(frames, turns)
+                return self._shared_logits(frames, turns)
             except torch.OutOfMemoryError:
                 if self._batch == 1:
                     raise
@@ -112,21 +76,22 @@ class VisionLanguageModel:
             self.vision.batch = min(self.vision.batch, self._batch)
             self.packs_up_to = 0
             log.warning("The judge ran out of memory. Going on with batch=%d.", self._batch)
-        return torch.stack([self._alone(frames, turn) for turn in turns])
+        return torch.stack([self._unshared_logits(frames, turn) for turn in turns])
 
     @torch.inference_mode()
     def stacked(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
-        """`next_token` for each of some frames of one size, shown alone, from passes that they all share."""
-        one = self.chat.inputs(frames[:1], turns[0])
-        rows = self.chat.rows(frames[:1], turns, one["input_ids"][0].tolist())
-        inputs = self.vision.replace_pixels(one, [frame.image for frame in frames], each_alone=True)
+        """Return `next_token` for each of several frames of one size, each shown alone, from one batch."""
+        first_inputs = self.chat.inputs(frames[:1], turns[0])
+        rows = self.chat.rows(frames[:1], turns, first_inputs["input_ids"][0].tolist())
+        inputs = self.vision.replace_pixels(first_inputs, [frame.image for frame in frames], each_alone=True)
         inputs |= {name: torch.cat([value] * len(frames)) for name, value in inputs.items() if torch.is_tensor(value)}
-        return self._together(inputs, rows).float().log_softmax(-1).cpu().unflatten(0, (len(frames), -1))
+        return self._logits_of_rows(inputs, rows).float().log_softmax(-1).cpu().unflatten(0, (len(frames), -1))
 
     @torch.inference_mode()
     def generate(
         self, frames: Sequence[Frame], turn: ChatTurn, max_tokens: int, temperature: float, seed: int
     ) -> Written:
+        """Generate a reply, greedily at temperature 0. It is a `CutOff` if it reached `max_tokens`."""
         inputs = self.chat.inputs(frames, turn)
         self.test_sharing(frames)
         if self.shares and frames:
@@ -147,72 +112,81 @@ class VisionLanguageModel:
             )[0, inputs["input_ids"].shape[1] :]
         text = str(self.chat.tokenizer.decode(tokens, skip_special_tokens=True))
         reply = CutOff(text) if len(tokens) >= max_tokens and int(tokens[-1]) not in ends else Written(text)
-        reply.p_true = odds.by_place(tokens.tolist(), text)
+        reply.p_true = odds.by_offset(tokens.tolist(), text)
         return reply
 
     def _end_tokens(self) -> list[int]:
-        """Those that end a text or a turn. Without a generation_config.json, the model names only the first kind."""
-        own = self.network.generation_config.eos_token_id
-        ends = [*(own if isinstance(own, list) else [own]), self.chat.tokenizer.eos_token_id]
+        """Return the tokens that end a text or a turn. Without generation_config.json a model names only the former."""
+        configured = self.network.generation_config.eos_token_id
+        ends = [*(configured if isinstance(configured, list) else [configured]), self.chat.tokenizer.eos_token_id]
         ends += map(self.chat.tokenizer.get_added_vocab().get, _ENDS_OF_TURN)
         return sorted({token for token in ends if token is not None})
 
-    def _alone(self, frames: Sequence[Frame], turn: ChatTurn) -> torch.Tensor:
-        return self._start(self.chat.inputs(frames, turn), use_cache=False).logits[0, -1]
+    def _unshared_logits(self, frames: Sequence[Frame], turn: ChatTurn) -> torch.Tensor:
+        """Return one turn's next-token logits from a full forward pass of its own."""
+        return self._forward(self.chat.inputs(frames, turn), use_cache=False).logits[0, -1]
 
-    def _shared(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
+    def _shared_logits(self, frames: Sequence[Frame], turns: Sequence[ChatTurn]) -> torch.Tensor:
+        """Return each turn's next-token logits, encoding the pictures and reading the common prefix only once."""
         inputs = self.vision.replace_pixels(self.chat.inputs(frames, turns[0]), [frame.image for frame in frames])
         first = inputs["input_ids"][0].tolist()
-        return self._together(inputs, self.chat.rows(frames, turns, first) if len(turns) > 1 else [first])
+        return self._logits_of_rows(inputs, self.chat.rows(frames, turns, first) if len(turns) > 1 else [first])
 
-    def _together(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
-        """The logits after each row. `inputs` are those of the first row, once or with each of several pictures."""
+    def _logits_of_rows(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
+        """Return the next-token logits after each row of input ids: packed into one pass if short, else branched.
+
+        `inputs` are those of the first row, once or with each of several pictures.
+        """
         if len(rows) == 1:
-            return self._start(inputs, use_cache=False).logits[:, -1]
+            return self._forward(inputs, use_cache=False).logits[:, -1]
         length = sum(map(len, rows)) - (len(rows) - 1) * common_length(rows)
-        return self._packed(inputs, rows) if length <= self.packs_up_to else self._branched(inputs, rows)
+        return self._packed_logits(inputs, rows) if length <= self.packs_up_to else self._branched_logits(inputs, rows)
 
-    def _packed(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
-        """One pass over all the rows at once, under a mask that keeps each from seeing the others."""
+    def _packed_logits(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
+        """Return each row's next-token logits from one pass, under a mask that hides the rows from each other."""
         packed, count = pack(rows), len(inputs["input_ids"])
         positions = packed.positions.expand(count, -1)
         if "image_grid_thw" in inputs:  # Qwen-VL numbers a picture's tokens by row and column, and goes on from there
             first, shift = self.network.base_model.get_rope_index(**inputs)
             positions = torch.cat([first, (positions[:, len(rows[0]) :] + shift).expand(3, count, -1)], dim=-1)
-        mask = torch.zeros(packed.sees.shape).masked_fill(~packed.sees, -torch.inf)
+        mask = torch.zeros(packed.attends.shape).masked_fill(~packed.attends, -torch.inf)
         rest = {name: value for name, value in inputs.items() if name not in _PER_TOKEN}
         rest |= {"input_ids": packed.tokens.expand(count, -1), "position_ids": positions}
         rest |= {"attention_mask": mask.expand(count, 1, -1, -1)}
         logits = self.network(**to_model(rest, self.network), use_cache=False, logits_to_keep=packed.ends).logits
         return logits.flatten(0, 1)
 
-    def _branched(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
-        """Read what the rows have in common once, then their endings side by side from copies of its cache."""
+    def _branched_logits(self, inputs: dict[str, Any], rows: list[list[int]]) -> torch.Tensor:
+        """Return each row's next-token logits by running their common prefix once, and their endings from its cache."""
         common = min(common_length(rows), min(map(len, rows)) - 1)
         head = {name: value[:, :common] if name in _PER_TOKEN else value for name, value in inputs.items()}
-        cache = self._start(head, use_cache=True).cache
+        cache = self._forward(head, use_cache=True).cache
         endings = [row[common:] for row in rows]
         count = len(inputs["input_ids"])
         size = max(1, self._batch // count)
         batches = (endings[start : start + size] for start in range(0, len(endings), size))
-        return torch.cat([self._continue(cache, count, batch) for batch in batches], dim=1).flatten(0, 1)
+        return torch.cat([self._continue_from_cache(cache, count, batch) for batch in batches], dim=1).flatten(0, 1)
 
-    def _start(self, inputs: dict[str, Any], use_cache: bool) -> Any:
+    def _forward(self, inputs: dict[str, Any], use_cache: bool) -> Any:
+        """Run the model on a new sequence, keeping only the last position's logits."""
         self._reset_positions()
         return self.network(**to_model(inputs, self.network), use_cache=use_cache, logits_to_keep=1)
 
-    def _continue(self, cache: Any, count: int, endings: list[list[int]]) -> torch.Tensor:
+    def _continue_from_cache(self, cache: Any, count: int, endings: list[list[int]]) -> torch.Tensor:
+        """Return the next-token logits of each ending after each of the `count` prefixes in the key-value cache."""
         device = self.network.device
         copies = copy.deepcopy(cache)
         copies.reorder_cache(torch.arange(count, device=device).repeat_interleave(len(endings)))
         # Padding goes last, where causal attention keeps it from the tokens that are read, so no mask is needed.
         width = max(map(len, endings))
         tokens = torch.tensor([ending + ending[-1:] * (width - len(ending)) for ending in endings], device=device)
-        places, which = torch.tensor([len(ending) - 1 for ending in endings]).unique(return_inverse=True)
+        last_positions, position_of_ending = torch.tensor([len(ending) - 1 for ending in endings]).unique(
+            return_inverse=True
+        )
         logits = self.network(
-            input_ids=tokens.repeat(count, 1), cache=copies, use_cache=True, logits_to_keep=places
+            input_ids=tokens.repeat(count, 1), cache=copies, use_cache=True, logits_to_keep=last_positions
         ).logits
-        return logits.unflatten(0, (count, -1))[:, torch.arange(len(endings)), which]
+        return logits.unflatten(0, (count, -1))[:, torch.arange(len(endings)), position_of_ending]
 
     def _reset_positions(self) -> None:
         """Reset Qwen-VL's position shift, which it keeps from the last pictures even for a prompt that has none."""
@@ -221,14 +195,14 @@ class VisionLanguageModel:
 
     @torch.inference_mode()
     def sharing_fault(self, frames: Sequence[Frame]) -> str:
-        """How shared and separate passes differ on the logits of two short questions. Empty if they agree."""
+        """Compare shared with separate passes on two short questions. Return how they differ, or "" if they agree."""
         turns = [ChatTurn("What is this?"), ChatTurn("Is anything moving here, or is it all still?")]
         frames = frames[:2] or [Frame(Image.linear_gradient("L").convert("RGB"))]
-        alone = torch.stack([self._alone(frames, turn) for turn in turns]).float()
+        alone = torch.stack([self._unshared_logits(frames, turn) for turn in turns]).float()
         try:
             inputs = self.vision.replace_pixels(self.chat.inputs(frames, turns[0]), [frame.image for frame in frames])
             rows = self.chat.rows(frames, turns, inputs["input_ids"][0].tolist())
-            ways = [self._branched, self._packed] if self.packs_up_to else [self._branched]
+            ways = [self._branched_logits, self._packed_logits] if self.packs_up_to else [self._branched_logits]
             gap = max(float((way(inputs, rows).float() - alone).abs().max() / alone.std()) for way in ways)
         except torch.OutOfMemoryError:
             raise
@@ -236,3 +210,46 @@ class VisionLanguageModel:
             return repr(error)
         agrees = gap < _TOLERANCE[self.network.dtype.itemsize]
         return "" if agrees else f"its logits move by {gap:.2g} standard deviations"
+
+
+def keep_logits_exact(head: torch.nn.Module | None) -> None:
+    """Make a 16-bit output layer recompute its highest logits in float32, so that rounding moves no probability."""
+    if isinstance(head, torch.nn.Linear) and head.weight.dtype in (torch.bfloat16, torch.float16):
+        head.register_forward_hook(_recompute_top_logits)
+
+
+def _recompute_top_logits(
+    head: torch.nn.Linear, inputs: tuple[torch.Tensor, ...], logits: torch.Tensor
+) -> torch.Tensor:
+    """A forward hook that returns the logits in float32, with the highest ones recomputed exactly."""
+    if head.weight.device != logits.device:  # offloaded
+        return logits
+    tokens = logits.topk(min(_LIKELIEST, head.out_features)).indices
+    exact = (head.weight[tokens].float() * inputs[0].to(logits.device).float().unsqueeze(-2)).sum(-1)
+    return logits.float().scatter(-1, tokens, exact if head.bias is None else exact + head.bias[tokens])
+
+
+@dataclass(frozen=True)
+class Packed:
+    """Several token sequences as one, in which a prefix that they share appears once."""
+
+    tokens: torch.Tensor  # the first row whole, then what each other row adds
+    positions: torch.Tensor  # each token's position in its own row
+    attends: torch.Tensor  # whether one token may attend to another: only to those before it in its own row
+    ends: torch.Tensor  # where each row's last token is
+
+
+def pack(rows: Sequence[Sequence[int]]) -> Packed:
+    """Merge token sequences into a prefix tree, laid out as one sequence with an attention mask."""
+    nodes: dict[tuple[int, int], int] = {}  # (index of the previous token, token) -> index
+    ends = []
+    for row in rows:
+        index = -1
+        for token in row:
+            index = nodes.setdefault((index, token), len(nodes))
+        ends.append(index)
+    attends = torch.eye(len(nodes), dtype=torch.bool)
+    for (parent, _), index in nodes.items():
+        if parent >= 0:
+            attends[index] |= attends[parent]
+    return Packed(torch.tensor([token for _, token in nodes]), attends.sum(1) - 1, attends, torch.tensor(ends))

@@ -1,4 +1,4 @@
-"""Shows that every frame and their order reach a local model, and that it answers when asked."""
+"""Tests that every frame and their order reach a local model, and that it answers a question at once."""
 
 from dataclasses import replace
 
@@ -14,29 +14,38 @@ _DUMMY = 10**7  # parameters. A model this small has random weights, and stands 
 
 
 def prove(model: VisionLanguageModel) -> Proof:
-    """It does not ask for right answers: a small judge that is weak on order still has its uses."""
-    blind = _blindness(model)
-    problem = blind or _evasion(model)
+    """Test the model on a synthetic clip.
+
+    Right answers are not required, since a small judge that is weak on order still has its uses.
+    """
+    vision_fault = _vision_fault(model)
+    problem = vision_fault or _answering_fault(model)
     fault, doubt = ("", problem) if model.network.num_parameters() < _DUMMY else (problem, "")
-    return Proof(frames=_FRAMES, fault=fault, doubt=doubt, keeps_format=problem == blind)
+    return Proof(frames=_FRAMES, fault=fault, doubt=doubt, keeps_format=problem == vision_fault)
 
 
-def _blindness(model: VisionLanguageModel) -> str:
-    *frames, other = plain_frames(colours(_FRAMES + 1), _SIZE)
-    turns, shown = [model.chat.pose(Choice("Is the first frame red?"))[0]], [frame.image for frame in frames]
-    changes = {f"frame {at + 1} of {_FRAMES}": [*shown[:at], other.image, *shown[at + 1 :]] for at in range(_FRAMES)}
+def _vision_fault(model: VisionLanguageModel) -> str:
+    """Return a message if replacing a frame, or reversing the frames, leaves the logits unchanged. Otherwise ""."""
+    *frames, spare = plain_frames(colours(_FRAMES + 1), _SIZE)
+    turn, _ = model.chat.pose(Choice("Is the first frame red?"))
+    originals = [frame.image for frame in frames]
+    variants = {}
+    for index in range(_FRAMES):
+        variants[f"frame {index + 1} of {_FRAMES}"] = [*originals[:index], spare.image, *originals[index + 1 :]]
+    variants["the order of the frames"] = originals[::-1]
     try:
-        usual = model.logits(frames, turns)
+        baseline = model.logits(frames, [turn])
     except ValueError as error:  # the processor counts the template's places for pictures
         return f"it cannot take {_FRAMES} frames at once ({str(error).splitlines()[0]})"
-    for what, images in (changes | {"the order of the frames": shown[::-1]}).items():
+    for what_changed, images in variants.items():
         changed = [replace(frame, image=image) for frame, image in zip(frames, images, strict=True)]
-        if torch.equal(model.logits(changed, turns), usual):
-            return f"{what} makes no difference to it. Check its chat template and its weights"
+        if torch.equal(model.logits(changed, [turn]), baseline):
+            return f"{what_changed} makes no difference to it. Check its chat template and its weights"
     return ""
 
 
-def _evasion(model: VisionLanguageModel) -> str:
+def _answering_fault(model: VisionLanguageModel) -> str:
+    """Return a message if the model's first token gives a question's options too little probability. Otherwise ""."""
     choices = [Choice("Is this picture red?"), Choice("What does this picture show?", ("plain red", "plain blue"))]
     turns, tokens = zip(*map(model.chat.pose, choices), strict=True)
     rows = model.logits(plain_frames(["red"], _SIZE), turns).float().softmax(-1)

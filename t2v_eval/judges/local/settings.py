@@ -8,6 +8,8 @@ from t2v_eval.core.record import Record
 
 
 class LocalSettings(Record):
+    """Of these, `dtype` and `max_output_tokens` are recorded in the instrument."""
+
     device: str | None = None
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     share: bool = True  # off: one full forward pass per question
