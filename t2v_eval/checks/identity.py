@@ -44,8 +44,11 @@ class IdentityCheck(Check):
     version = 2
 
     def setup(self) -> None:
+        """Choose whether CLIP or the judge compares people, and record that in `settings`."""
         profile = self.judge.profile
-        self._method = "clip" if profile.captions else self.options.identity_by or profile.identity_by
+        self._method = self.options.identity_by or profile.identity_by
+        if profile.captions:  # such a judge cannot compare two pictures
+            self._method = "clip"
         self._tracker = FaceTracker(self.options, across_cuts=True)
         self._clip = _clip_model(self.judge) if self._method == "clip" else None
         self._blur_test = BlurTest(self.judge) if profile.may_blur_faces and self.options.face_blur_test else None
@@ -56,6 +59,7 @@ class IdentityCheck(Check):
         self._tracker.tracks(video)
 
     def run(self, video: Video, prompt: Prompt, transcript: Transcript) -> CheckResult:
+        """Return the consistency score, or no score if people are found in fewer than two frames."""
         detections = self._sample_detections(video)
         times = [detection.frame.index for detection in detections]
         if len(set(times)) < 2:

@@ -145,6 +145,7 @@ class Batches:
         return batches
 
     def _requests_in_flight(self) -> set[str]:
+        """Return the names of the requests in all batches that have not been collected."""
         return {name for batch in self._open_batches() for name in batch.requests}
 
     def _record_path(self, batch: Batch) -> Path:

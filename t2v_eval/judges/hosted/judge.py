@@ -104,6 +104,7 @@ class HostedJudge(Judge):
         return self._frame_check.doubt
 
     def check(self) -> None:
+        """Raise `InputError` if the address or key is missing, and warn if OpenAI is retiring the model."""
         self._endpoint.check()
         if self._model.ends and self._endpoint.server == "openai":
             log.warning(
@@ -161,6 +162,7 @@ class HostedJudge(Judge):
         return self.estimate(frames, text, output_tokens)
 
     def environment(self) -> dict[str, Any]:
+        """Return the SDK's version, the server, the model names that it reported and the fields that it rejected."""
         rejected = self._initial_fields.fields - self._client.negotiator.supported.fields
         if self.settings.get("decisions") and not self._uses_decisions:
             rejected |= {"decisions"}

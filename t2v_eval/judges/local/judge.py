@@ -92,6 +92,7 @@ class LocalJudge(Judge):
         return float(self.parameters * self._machine.dtype.itemsize * _HEADROOM)
 
     def check(self) -> None:
+        """Raise `InputError` if torch has no kernels for the GPU or the model seems too large, unless `force` is set."""
         if self._options.force:
             return
         if self._machine.device.type == "cuda" and (fault := cuda.card_fault(self._machine.device.index)):
@@ -104,6 +105,7 @@ class LocalJudge(Judge):
             )
 
     def prove(self, frames: int = 0) -> proof.Proof:
+        """Test the model on a synthetic clip, whose length is fixed, and cache the outcome."""
         with self._locked_model() as model:
             outcome = prove(model)
         cache.keep(outcome, *self._proof_key)
