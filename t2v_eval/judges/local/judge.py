@@ -92,7 +92,7 @@ class LocalJudge(Judge):
         return float(self.parameters * self._machine.dtype.itemsize * _HEADROOM)
 
     def check(self) -> None:
-        """Raise `InputError` if torch has no kernels for the GPU or the model seems too large, unless `force` is set."""
+        """Raise `InputError` if torch has no kernels for the GPU or the model seems too large, unless forced."""
         if self._options.force:
             return
         if self._machine.device.type == "cuda" and (fault := cuda.card_fault(self._machine.device.index)):
