@@ -15,6 +15,14 @@ class Unavailable(InputError):
     """The input is sound, but weights or an extra are not to be had here. A dry run can go on without them."""
 
 
+class UnknownName(InputError):
+    """A mistyped name or key, which is kept in `name`."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class Stopped(Exception):
     """Going on is pointless or unwanted: a bad key, an empty balance, the cost cap. Finished work is kept."""
 
@@ -29,6 +37,10 @@ class Unreadable(ItemError):
 
 class Refused(ItemError):
     """A generator or judge declined on content grounds. It is not asked again."""
+
+
+class NeedsResend(ItemError):
+    """A request may already have been paid for, so it is sent again only with --resend."""
 
 
 class Deferred(Exception):
@@ -47,7 +59,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     choices = ", ".join(names[:_MOST_CHOICES]) or "none"
     if len(names) > _MOST_CHOICES:
         choices += f" and {len(names) - _MOST_CHOICES} more"
-    return InputError(f"Unknown {what} {name!r}.{hint} Choose from: {choices}.")
+    return UnknownName(f"Unknown {what} {name!r}.{hint} Choose from: {choices}.", name)
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -17,7 +17,7 @@ from t2v_eval.audits.labelled import Marks, against_labels, between_labellers, c
 from t2v_eval.audits.measurement import Measurement
 from t2v_eval.audits.people.benchmark import PeopleBenchmark, local_copy, run_folder
 from t2v_eval.audits.probing import KINDS, ProbeRun, make_probes
-from t2v_eval.checks.config import REMOVED_SETTINGS, JudgeConfig, JudgeSpec
+from t2v_eval.checks.config import JudgeConfig, JudgeSpec
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import Instrument, RunResult, group_repeats
 from t2v_eval.engine.jobs import Plan, ScorerPool, check_limit
@@ -274,7 +274,7 @@ class _Prober:
         changes = {
             "base_url": self.base_url if profile_of(config.judge).paid else None,
             "early_stop": False,
-            "settings": {key: value for key, value in config.settings.items() if key not in REMOVED_SETTINGS},
+            "settings": config.current_settings(),
         }
         scorers = ScorerPool(config.model_copy(update=changes), self.budget)
         if not _is_same_judge(instrument, scorers.of(run.data).instrument):

@@ -18,7 +18,7 @@ from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
 from t2v_eval.reporting.leaderboards import REWRITING, changed_stories, format_differences, mismatches, names
 from t2v_eval.reporting.privacy import shareable
-from t2v_eval.runs.folder import chosen_parts, is_run
+from t2v_eval.runs.folder import is_run, selected_views
 from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.results import PEOPLE
 from t2v_eval.suites.selection import Selection, SelectionOptions
@@ -66,7 +66,7 @@ def compare(
             )
         settings, budget = dict(judge_settings or {}), Budget.of_command(max_cost, yes)
         opened = open_runs(runs, writing=not dry_run and judge != PEOPLE)
-        parts = chosen_parts(opened, Selection.of(choice))
+        parts = selected_views(opened, Selection.of(choice))
         comparison = compare_pairwise(parts, reference, judge or "auto", base_url, settings, limit, dry_run, budget)
         return replace(comparison, inputs=tuple(file for run in opened for file in run.inputs()))
     if reference or base_url or judge_settings or dry_run or (limit, max_cost) != (None, None):

@@ -42,7 +42,7 @@ class Stories(NamedTuple):
             # The run may be someone else's, so the file that it names is not read unasked.
             if named_for(manifest.suite_name, self.mode) != manifest.suite:
                 raise InputError(f"{folder} holds {manifest.suite!r}. Give its --mode, or another --out and a --suite.")
-            stored_suite = Run.open(folder).own_suite()
+            stored_suite = Run.open(folder).stored_suite()
             self.selection.check(stored_suite.prompts)
             return stored_suite.model_copy(update={"events_per_shot": self.events_per_shot, "seconds": length})
         return open_suite(spec, self.mode, self.selection, self.events_per_shot, length, folder)

@@ -16,7 +16,7 @@ from t2v_eval.reporting.layout import Layout, listed
 from t2v_eval.reporting.leaderboards import Leaderboard, boards, suite_of
 from t2v_eval.reporting.leaderboards import names as names_of
 from t2v_eval.reporting.privacy import shareable, without_paths
-from t2v_eval.runs.folder import Run, chosen_parts
+from t2v_eval.runs.folder import Run, selected_views
 from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.results import PEOPLE, people_result, results_of
 from t2v_eval.suites.selection import Selection, SelectionOptions
@@ -191,7 +191,7 @@ def report(
         raise InputError("--panel counts all judges together and --judge keeps one. Give one or the other.")
     selection = Selection.of(choice)
     layout = Layout(listed(metrics), by, dict(names or {}), label, selection.tags)
-    parts = chosen_parts(open_runs(runs), selection)
+    parts = selected_views(open_runs(runs), selection)
     results = _read_results(parts, vote, unscored, panel, judge)
     if shared:
         results = _read_results(_shared_parts(parts, results, by), vote, unscored, panel, judge)
@@ -237,7 +237,7 @@ def _shared_parts(parts: Sequence[Run], results: Sequence[RunResult], by: Split 
                 f"and events.{''.join(unscored)} Leave out the runs that differ."
             )
         ids = tuple(prompt.id for prompt in run.prompts if prompt.story_key in kept)
-        (part,) = chosen_parts([run], Selection(ids=ids), checked=True)
+        (part,) = selected_views([run], Selection(ids=ids), checked=True)
         part.part = f"{run.part} Only the {len(kept):,} stories that all the runs share count.".strip()
         narrowed.append(part)
     return narrowed

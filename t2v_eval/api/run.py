@@ -16,7 +16,7 @@ from t2v_eval.engine.planning import generation_plan, judging_plan, paid_judging
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.catalog import Model
-from t2v_eval.runs.folder import chosen_parts
+from t2v_eval.runs.folder import selected_views
 from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
@@ -61,7 +61,7 @@ def run(
     selection = Selection.of(choice)
     stories = Stories(suite, mode, selection, events_per_shot, seconds)
     job = plan_generation(model, options, stories, seeds, limit, out, this_shard, dry_run)
-    (chosen,) = chosen_parts([job.run], selection, checked=True)
+    (chosen,) = selected_views([job.run], selection, checked=True)
     config = JudgeConfig.of(
         judge=judge,
         protocol=protocol,

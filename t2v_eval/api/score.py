@@ -13,13 +13,13 @@ from t2v_eval.api.suites import SuiteSpec
 from t2v_eval.api.targets import OutsideTarget
 from t2v_eval.checks.config import CheckSpec, JudgeConfig, JudgeSpec
 from t2v_eval.core import Mode, Prompt, Unscored, VoteRule
-from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit, read_stories
+from t2v_eval.engine.jobs import ScoreJob, ScorerPool, check_limit, extract_prose_events
 from t2v_eval.engine.planning import judging_plan, paid_judging_plans
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError
 from t2v_eval.runs.draws import record_sample
-from t2v_eval.runs.folder import Run, chosen_parts, is_run
+from t2v_eval.runs.folder import Run, is_run, selected_views
 from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.opening import open_runs
 from t2v_eval.runs.outside import OutsideVideos
@@ -102,7 +102,7 @@ def score(
         given = {"--suite": suite, "--event": events or None, "--out": other_out, "--model": model}
         _refuse_given(given | folder_options | {"--replace": replace or None}, f"{path} is a run, with its own videos")
         whole_runs = open_runs([path], writing=not dry_run)
-        folder, runs = path, chosen_parts(whole_runs, selection)
+        folder, runs = path, selected_views(whole_runs, selection)
         if not (dry_run or budget.is_agreed):
             confirm_cost(runs)
         if selection.sample and not dry_run:
@@ -153,7 +153,9 @@ def _attach_to_runs(
     batches: Sequence[OutsideVideos], selection: Selection, limit: int | None, dry_run: bool
 ) -> list[Run]:
     """Record each batch in its run, only in memory for a dry run. Return the runs, narrowed to the chosen stories."""
-    runs = chosen_parts([batch.dry_run() if dry_run else batch.attach() for batch in batches], selection, checked=True)
+    runs = selected_views(
+        [batch.dry_run() if dry_run else batch.attach() for batch in batches], selection, checked=True
+    )
     if not limit:
         return runs
     # The limit counts among these videos, and not among those that the run held already.
@@ -175,7 +177,7 @@ def do_scoring(
     """Judge this shard's pending videos in each run, close the judges, and return the outcome with its report."""
     failed, results = 0, []
     try:
-        read_stories(runs, scorers, limit)
+        extract_prose_events(runs, scorers, limit)
         for run in runs:
             scorer = scorers.of(run.path)
             job = ScoreJob(run, scorer, limit, shard.of)
@@ -183,7 +185,7 @@ def do_scoring(
                 scorer.judge.check()
             log.info("Judging with %s: %d to do in %s", scorer.instrument.judge, len(job.pending), run.path)
             failed += job.do(WorkerOptions())
-            results.append(result_of(run, [run.instruments.holding(scorer.instrument)], vote, unscored))
+            results.append(result_of(run, [run.instruments.reported_as(scorer.instrument)], vote, unscored))
     finally:
         scorers.close()
     return Outcome(folder.absolute(), failed, Report(results))

@@ -21,7 +21,7 @@ from t2v_eval.suites.given import Events, story_of_events, story_of_text
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments, read_settings
 from t2v_eval.utils.budget import Budget
-from t2v_eval.utils.global_state import left_as_found
+from t2v_eval.utils.global_state import preserved_global_state
 from t2v_eval.video.images import FOLDER_FPS
 from t2v_eval.video.memory import FrameFormat, Layout, frames_of, in_memory, is_array, with_known_range
 
@@ -75,7 +75,7 @@ class Scorer:
             raise InputError(f"early_stop leaves out votes that vote={vote!r} needs. Give one or the other.")
         self._vote = options.vote
         self._suite = None if suite is None else _index_suite(suite, mode)
-        with left_as_found():
+        with preserved_global_state():
             self._scorer = VideoScorer(JudgeConfig.of(**judging, settings=judge_settings), Budget(options.max_cost))
         self.instrument = self._scorer.instrument
         self._judging = InMemoryJudging(self._scorer)

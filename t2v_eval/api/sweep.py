@@ -15,7 +15,7 @@ from t2v_eval.errors import InputError, unknown
 from t2v_eval.generators.base import GeneratorInfo
 from t2v_eval.runs.folder import MANIFEST, Run, read_manifest
 from t2v_eval.runs.opening import open_runs
-from t2v_eval.runs.own_stories import asks_for_more, with_own_stories
+from t2v_eval.runs.own_stories import asks_for_more, with_stored_stories
 from t2v_eval.runs.records import Manifest
 from t2v_eval.runs.results import results_of
 from t2v_eval.suites.selection import Selection
@@ -123,4 +123,4 @@ def _with_stored_stories(suite: Suite, runs: Mapping[Path, Manifest], spec: Swee
     if not sizes:
         return suite
     largest = Run.open(max(sizes, key=sizes.__getitem__))
-    return with_own_stories(suite, largest, asks_for_more(largest, spec.selection, spec.limit))
+    return with_stored_stories(suite, largest, asks_for_more(largest, spec.selection, spec.limit))

@@ -9,10 +9,10 @@ from t2v_eval.api.provenance import suite_used
 from t2v_eval.api.suites import SuiteSpec, length_to_stage_for, open_suite
 from t2v_eval.core import Mode, Prompt, Suite, digest
 from t2v_eval.errors import InputError
-from t2v_eval.matching.match import Matching, check_way, counts_positions, list_videos, match_videos
+from t2v_eval.matching.match import Matching, check_match_option, counts_positions, list_videos, match_videos
 from t2v_eval.runs.folder import MANIFEST, Run, is_run
 from t2v_eval.runs.outside import OutsideVideos
-from t2v_eval.runs.own_stories import with_own_stories
+from t2v_eval.runs.own_stories import with_stored_stories
 from t2v_eval.runs.records import Manifest
 from t2v_eval.staging.shots import in_shots
 from t2v_eval.suites.given import Events, story_of_events
@@ -71,7 +71,7 @@ class OutsideTarget:
             raise InputError(
                 f"--suite goes with a folder of videos. Give {self.path.parent}, or use --event for one video."
             )
-        check_way(self.match)
+        check_match_option(self.match)
         folder = self.out_folder
         model_runs = [manifest.parent for manifest in sorted(folder.glob(f"*/{MANIFEST}"))]
         suite, matchings = self._match_folder(spec, earlier_run=model_runs[0] if model_runs else folder)
@@ -104,7 +104,7 @@ class OutsideTarget:
 
         def load(mode: Mode, seconds: float | None) -> Suite:
             suite = open_suite(spec, mode, self.selection, self.events_per_shot, seconds, earlier_run)
-            return with_own_stories(suite, stored)
+            return with_stored_stories(suite, stored)
 
         seconds = length_to_stage_for(self.seconds, [], stored.manifest if stored else None)
         requested = load(self.mode, seconds)

@@ -11,7 +11,7 @@ from t2v_eval.audits.measurement import Measurement
 from t2v_eval.core import EMOTIONS, Estimate, Prompt, RunResult, VideoResult
 from t2v_eval.metrics.agreement import FEWEST_OF_EACH, Rated, agreement, fit_threshold, kappa_of_answers
 from t2v_eval.metrics.intervals import estimate
-from t2v_eval.metrics.votes import EVEN, successful
+from t2v_eval.metrics.votes import DEFAULT_THRESHOLD, successful
 from t2v_eval.runs.label_results import answers_by_video
 from t2v_eval.runs.labels import Label
 
@@ -194,7 +194,7 @@ def _rated(video: VideoResult, event: int, shown: bool, threshold: float | None 
     """Pair an event's label, `shown`, with the judge's probability and its yes or no at the threshold."""
     # Under the unanimous rule the least convinced vote decides.
     p = min(vote.findings[event].p for vote in successful(video.votes))
-    cut = threshold if threshold is not None and video.prompt.events[event].kind == "action" else EVEN
+    cut = threshold if threshold is not None and video.prompt.events[event].kind == "action" else DEFAULT_THRESHOLD
     return Rated(video.prompt.cluster, shown, p > cut, p)
 
 

@@ -13,7 +13,7 @@ from t2v_eval.checks.base import ProtocolCheck
 from t2v_eval.checks.change import find_change, state_questions
 from t2v_eval.checks.motion import ruled_out
 from t2v_eval.core import CheckResult, Event, Finding, Prompt, Record, Usage
-from t2v_eval.english.statives import without_link
+from t2v_eval.english.statives import without_sequence_words
 from t2v_eval.judges.base import Choice, Request, Transcript
 from t2v_eval.staging.states import States, states_of
 from t2v_eval.video.frame import Frame, Sampling
@@ -83,7 +83,7 @@ class EventCheck(ProtocolCheck):
 
     def _frame_question(self, event: Event) -> Choice:
         """Return the yes/no question, or the caption, that tests for the event in a single frame."""
-        text = without_link(event.text)
+        text = without_sequence_words(event.text)
         if self.judge.profile.captions:
             return Choice(text[:1].lower() + text[1:])
         return Choice(f'Does this picture show "{text}"?')
@@ -164,4 +164,4 @@ def _position_in_story(prompt: Prompt, index: int | None) -> tuple[int, int]:
 
 
 def _video_question(event: Event) -> Choice:
-    return Choice(f'Does this video show "{without_link(event.text)}"?')
+    return Choice(f'Does this video show "{without_sequence_words(event.text)}"?')

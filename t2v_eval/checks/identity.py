@@ -14,7 +14,7 @@ from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.core import CheckResult, Prompt, Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.faces.detection import Detection
-from t2v_eval.video.faces.tracking import colour_gaps
+from t2v_eval.video.faces.tracking import colour_distances
 from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
 
@@ -87,7 +87,7 @@ class IdentityCheck(Check):
         """Return a matrix with the probability that each pair of detections shows the same person."""
         if self._clip:
             vectors = self._clip.embed([detection.figure() for detection in detections])
-            gaps = np.array([colour_gaps(detection, detections) for detection in detections])
+            gaps = np.array([colour_distances(detection, detections) for detection in detections])
             log_odds = np.minimum((vectors @ vectors.T - EVEN_COSINE) / COSINE_SCALE, (EVEN_GAP - gaps) / GAP_SCALE)
             return np.asarray(expit(log_odds))
         if self._blur_test:

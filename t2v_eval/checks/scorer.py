@@ -14,7 +14,7 @@ from t2v_eval.checks.base import Check, ProtocolCheck
 from t2v_eval.checks.config import REMOVED_SETTINGS, JudgeConfig
 from t2v_eval.checks.registry import EXPRESSION_CHECK, OPTIONAL_CHECKS, PROTOCOLS
 from t2v_eval.core import EVENTS, EXPRESSIONS, CheckResult, Instrument, Prompt, status_of
-from t2v_eval.errors import InputError, ItemError
+from t2v_eval.errors import InputError, ItemError, UnknownName
 from t2v_eval.judges.base import Judge, JudgeOptions, Transcript
 from t2v_eval.judges.catalog import create_judge, is_built_in
 from t2v_eval.utils import identity, log, plugins
@@ -166,13 +166,14 @@ def _build_judge(config: JudgeConfig, options: JudgeOptions, check_keys: Collect
     """Create the judge. If it does not know a setting, say that it was removed, or list those that the checks take."""
     try:
         return create_judge(config.judge, options, config.object_named(config.judge))
-    except InputError as error:
-        rejected = {key for key in options.settings if repr(key) in str(error)}
-        if removed := rejected & REMOVED_SETTINGS:
-            raise InputError(f"--judge-set {min(removed)!r} is no longer a setting. Leave it out.") from None
-        if rejected:
-            raise InputError(f"{error} The checks also take: {', '.join(sorted(check_keys))}.") from None
-        raise
+    except UnknownName as error:
+        if error.name not in options.settings:
+            raise
+        if error.name in REMOVED_SETTINGS:
+            raise InputError(
+                f"--judge-set {error.name!r} is no longer a setting. {REMOVED_SETTINGS[error.name]}"
+            ) from None
+        raise InputError(f"{error} The checks also take: {', '.join(sorted(check_keys))}.") from None
 
 
 def _refuse_other_protocols_settings(

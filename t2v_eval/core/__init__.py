@@ -1,7 +1,7 @@
 """The vocabulary: stories, prompts, verdicts and results."""
 
 from t2v_eval.core.emotions import EMOTIONS, Emotion
-from t2v_eval.core.prompt import Event, Mode, Prompt, Shot, Suite, group_repeats, with_events_found, with_twin_events
+from t2v_eval.core.prompt import Event, Mode, Prompt, Shot, Suite, group_repeats, with_stored_events, with_twin_events
 from t2v_eval.core.record import Record, digest
 from t2v_eval.core.result import (
     Estimate,

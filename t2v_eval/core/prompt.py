@@ -160,7 +160,7 @@ def group_repeats(prompts: Iterable[Prompt], clusters: dict[str, str]) -> tuple[
     return tuple(grouped)
 
 
-def with_events_found(prompts: Iterable[Prompt], stored: Iterable[Prompt]) -> list[Prompt]:
+def with_stored_events(prompts: Iterable[Prompt], stored: Iterable[Prompt]) -> list[Prompt]:
     """Give each story that came as prose the events already extracted from the same prose in `stored`."""
     by_prose = {(prompt.id, prompt.prose): prompt for prompt in stored if prompt.prose}
     updated = []

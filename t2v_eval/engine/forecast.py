@@ -85,7 +85,7 @@ def judge_key(name: str, server: str = "") -> tuple[object, ...]:
     return "judge", name, server
 
 
-def of_generating(generator: Generator, clips: int, workers: int) -> Forecast:
+def forecast_generating(generator: Generator, clips: int, workers: int) -> Forecast:
     """Forecast the time and disk space of making `clips` clips on `workers` workers."""
     workload, timing = generator.workload(), cache.cached(MeasuredSpeed, *generator_key(generator))
     disk = clips * (workload.video_bytes or BYTES_PER_CLIP), {generator.info.name: workload.download_bytes}
@@ -111,7 +111,7 @@ def of_generating(generator: Generator, clips: int, workers: int) -> Forecast:
     )
 
 
-def of_judging(judge: Judge, videos: int, requests: int, workers: int, on_cluster: bool = False) -> Forecast:
+def forecast_judging(judge: Judge, videos: int, requests: int, workers: int, on_cluster: bool = False) -> Forecast:
     """Forecast the time of judging: by `requests` for a paid judge, and by `videos` for a local one."""
     timing = cache.cached(MeasuredSpeed, *judge_key(judge.name, judge.server))
     if judge.profile.paid:
@@ -128,7 +128,7 @@ def of_judging(judge: Judge, videos: int, requests: int, workers: int, on_cluste
     return replace(expected, downloads={judge.name: judge.download_bytes()})
 
 
-def of_judging_by_name(name: str, videos: int, workers: int) -> Forecast:
+def forecast_judging_by_name(name: str, videos: int, workers: int) -> Forecast:
     """Forecast judging from the size in a local judge's name, if its files are absent or another machine picks it."""
     parameters = _parameters_in_name(name)
     timing = cache.cached(MeasuredSpeed, *judge_key(name))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from t2v_eval.core import Prompt, Suite, Usage, digest, with_events_found
+from t2v_eval.core import Prompt, Suite, Usage, digest, with_stored_events
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import InputError, ItemError, Refused, Unreadable
 from t2v_eval.generators.base import CHAIN, Clip, ClipRequest, Generator
@@ -13,7 +13,7 @@ from t2v_eval.generators.fitting import warn_if_too_short
 from t2v_eval.generators.receipts import receipts_in
 from t2v_eval.runs.first_frames import first_frame
 from t2v_eval.runs.folder import Run
-from t2v_eval.runs.purchases import clear_work, keep_cost, work_folder
+from t2v_eval.runs.purchases import clear_work, delete_record_keeping_cost, work_folder
 from t2v_eval.runs.records import Item, Manifest, VideoRecord
 from t2v_eval.runs.stamps import Stamp, stamp
 from t2v_eval.runs.store import read_record, write_record
@@ -31,7 +31,7 @@ def extended_run(path: Path, stored_run: Run | None, manifest: Manifest, suite: 
     if stored_run:
         for story, seeds in stored_run.manifest.asked.items():
             asked[story] = tuple(sorted({*seeds, *asked.get(story, ())}))
-    prompts = with_events_found(
+    prompts = with_stored_events(
         (prompt for prompt in suite.prompts if prompt.id in asked), stored_run.prompts if stored_run else ()
     )
     manifest = manifest.asking({prompt.id: asked[prompt.id] for prompt in prompts})
@@ -112,10 +112,10 @@ class GenerateStage(Stage):
 
     def _remaining_usage(self, item: Item) -> Usage:
         """Estimate the usage of one video, less the jobs that an earlier command has bought."""
-        from t2v_eval.generators.hosted.submitter import jobs_bought
+        from t2v_eval.generators.hosted.submitter import count_accepted_jobs
 
         full = self._generator.estimate(item.prompt)
-        bought = min(full.requests, sum(map(jobs_bought, self._shot_folders(item))))
+        bought = min(full.requests, sum(map(count_accepted_jobs, self._shot_folders(item))))
         if not bought:
             return full
         left = full.requests - bought
@@ -131,7 +131,7 @@ class GenerateStage(Stage):
         """Make the item's video, and record it or the refusal. Return False if it failed and is worth another try."""
         self._generator.expect([text for queued in (item, *upcoming) for text in self._sendable_texts(queued.prompt)])
         if (earlier := self._run.videos.get(item.key)) and earlier.status == "ready":
-            keep_cost(self._run, item.key, earlier)
+            delete_record_keeping_cost(self._run, item.key, earlier)
         try:
             record = self._make_video(item, progress)
         except Refused as refusal:

@@ -14,7 +14,7 @@ from t2v_eval.runs.verdicts import VideoChecks
 from t2v_eval.staging.extraction import extract
 from t2v_eval.staging.writer import Writer, can_write
 from t2v_eval.utils import cache
-from t2v_eval.utils.global_state import left_as_found, torch_settings
+from t2v_eval.utils.global_state import preserved_global_state, torch_settings
 from t2v_eval.video.reader import Video
 
 Opener = Callable[[], Video]  # a video keeps its frames, so it is opened only for its turn
@@ -28,12 +28,12 @@ class InMemoryJudging:
 
     def __init__(self, scorer: VideoScorer) -> None:
         self._scorer, self._judge = scorer, scorer.judge
-        self._cache: cache.Held = {}
+        self._cache: cache.RecordsByFile = {}
         self._torch_settings = torch_settings()
         self._writer = Writer(self._judge)
         self._extraction_lock = threading.Lock()  # or two threads could get different events for one story
         self._slots = threading.Semaphore(self._judge.concurrency)  # a trainer may call from several threads
-        with left_as_found(), self._torch_settings(), cache.in_memory(self._cache):
+        with preserved_global_state(), self._torch_settings(), cache.in_memory(self._cache):
             self._judge.check()
             self._judge.load()
 
@@ -48,7 +48,7 @@ class InMemoryJudging:
             with self._slots, self._torch_settings(), cache.in_memory(self._cache):
                 return extract(story, writer)
 
-        with self._extraction_lock, left_as_found():
+        with self._extraction_lock, preserved_global_state():
             extracted = dict(zip(unread, writer.each(read, list(unread.values())), strict=True))
         return [
             story.with_events_of(extracted[story.prose]) if story.prose in extracted else story for story in stories
@@ -71,7 +71,7 @@ class InMemoryJudging:
                     on_judged(index, self._judge_video(video, prompt))
 
         indices = range(len(pairs))
-        with left_as_found():
+        with preserved_global_state():
             if self._judge.concurrency == 1 or len(pairs) < 2:
                 for start in range(0, len(pairs), _BATCH_SIZE):
                     judge_batch(indices[start : start + _BATCH_SIZE])

@@ -13,7 +13,7 @@ from t2v_eval.core import Prompt, Suite, Usage
 from t2v_eval.engine.earlier_verdicts import second_row
 from t2v_eval.engine.forecast import Forecast, describe_power
 from t2v_eval.engine.generating import GenerateStage, extended_run
-from t2v_eval.engine.reading import estimate_reading, settle_events
+from t2v_eval.engine.reading import estimate_reading, extract_and_store_events
 from t2v_eval.engine.scoring import ScoreStage
 from t2v_eval.engine.seeds import check_seeds
 from t2v_eval.engine.worker import WorkerOptions, work
@@ -22,10 +22,10 @@ from t2v_eval.generators.base import Generator
 from t2v_eval.metrics.catalog import METRICS
 from t2v_eval.runs.calibration import copy_into_run
 from t2v_eval.runs.first_frames import keep_first_frames
-from t2v_eval.runs.folder import Run, editing, held_manifest, is_run
+from t2v_eval.runs.folder import Run, editing, existing_manifest, is_run
 from t2v_eval.runs.instruments import Instruments
 from t2v_eval.runs.migrate import upgrade
-from t2v_eval.runs.own_stories import asks_for_more, with_own_stories
+from t2v_eval.runs.own_stories import asks_for_more, with_stored_stories
 from t2v_eval.runs.records import Item, Manifest
 from t2v_eval.staging.shots import in_shots
 from t2v_eval.suites.selection import Selection
@@ -92,10 +92,10 @@ class GenerateJob:
             events_per_shot=suite.events_per_shot,
             generator=generator.info,
         )
-        held_manifest(out, self._manifest)
+        existing_manifest(out, self._manifest)
         selection = selection or Selection()
         suite = selection.apply(
-            with_own_stories(in_shots(suite), stored_run, asks_for_more(stored_run, selection, limit))
+            with_stored_stories(in_shots(suite), stored_run, asks_for_more(stored_run, selection, limit))
         )
         self.generator, self._suite, self._limit, self._share = generator, suite, limit, share
         if stored_run:
@@ -242,14 +242,14 @@ class ScoreJob:
         return work(self._stage, self.pending, worker)
 
 
-def read_stories(runs: Sequence[Run], scorers: ScorerPool, limit: int | None = None) -> None:
+def extract_prose_events(runs: Sequence[Run], scorers: ScorerPool, limit: int | None = None) -> None:
     """Extract and store the events of the stories that came as prose and have a video to be judged in these runs."""
     runs = [run for run in runs if any(prompt.prose for prompt in run.prompts)]
     jobs = [ScoreJob(run, scorers.of(run.path), limit) for run in runs]
     unfinished = [job for job in jobs if job.pending]
     if unfinished:
         prompts = [item.prompt for job in unfinished for item in job.pending]
-        settle_events(runs, unfinished[0].scorer.judge, prompts)
+        extract_and_store_events(runs, unfinished[0].scorer.judge, prompts)
 
 
 def _estimate_from_sample(estimate: Callable[[Sequence[Item]], Usage], items: Sequence[Item]) -> Usage:

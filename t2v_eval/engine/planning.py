@@ -16,7 +16,7 @@ def generation_plan(job: GenerateJob, workers: int = 1) -> Plan:
     plan = replace(job.plan(), problem=job.generator.unavailable)
     if not plan.videos:
         return replace(plan, power="")
-    return replace(plan, forecast=forecast.of_generating(job.generator, job.clips(), workers))
+    return replace(plan, forecast=forecast.forecast_generating(job.generator, job.clips(), workers))
 
 
 def judging_plan(
@@ -40,7 +40,7 @@ def judging_plan(
         made = [item for item in share(run.items) if (record := run.videos.get(item.key)) and record.file]
         asked = set(list(dict.fromkeys(item.prompt.id for item in made))[:limit])
         videos = sum(item.prompt.id in asked for item in made) + len(unmade)
-        guess = forecast.of_judging_by_name(name, videos, workers)
+        guess = forecast.forecast_judging_by_name(name, videos, workers)
         return Plan(f"Judging with {name}", run.path, videos, Usage(), forecast=guess, problem=str(error))
     job = ScoreJob(run, scorer, limit, share)
     job.warn_of_second_row()
@@ -48,8 +48,10 @@ def judging_plan(
     if not plan.videos:
         return plan
     if name == "auto" and on_cluster and forecast.is_on_cpu(scorer.judge):  # a worker with a GPU will choose
-        return replace(plan, what="Judging with auto", forecast=forecast.of_judging_by_name(name, plan.videos, workers))
-    expected = forecast.of_judging(scorer.judge, plan.videos, plan.usage.requests, workers, on_cluster)
+        return replace(
+            plan, what="Judging with auto", forecast=forecast.forecast_judging_by_name(name, plan.videos, workers)
+        )
+    expected = forecast.forecast_judging(scorer.judge, plan.videos, plan.usage.requests, workers, on_cluster)
     return replace(plan, forecast=expected)
 
 

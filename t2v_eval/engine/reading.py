@@ -18,7 +18,7 @@ from t2v_eval.utils import log
 _STORIES_SHOWN = 3
 
 
-def settle_events(runs: Sequence[Run], judge: Judge, to_judge: Iterable[Prompt]) -> None:
+def extract_and_store_events(runs: Sequence[Run], judge: Judge, to_judge: Iterable[Prompt]) -> None:
     """Give every run the same events for each story in `to_judge` that lists none, and store them there.
 
     Events that a model has listed before, or that some verdict, label or drawing rests on, are taken as they are.

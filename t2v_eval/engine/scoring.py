@@ -15,7 +15,7 @@ from t2v_eval.core import EVENTS, CheckResult, Instrument, Prompt, Usage
 from t2v_eval.engine.voting import cast_votes, pending_votes
 from t2v_eval.engine.worker import Stage
 from t2v_eval.errors import Deferred, ItemError
-from t2v_eval.metrics.votes import EVEN
+from t2v_eval.metrics.votes import DEFAULT_THRESHOLD
 from t2v_eval.runs.calibration import audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.records import Item, check_key
@@ -48,7 +48,7 @@ class ScoreStage(Stage):
         self.concurrency, self.paid = scorer.judge.concurrency, scorer.judge.profile.paid
         self._run, self._scorer, self.model = run, scorer, scorer.judge
         self._store = VerdictStore(run, scorer.instrument)
-        self._threshold = audited(run, scorer.instrument).threshold if scorer.config.early_stop else EVEN
+        self._threshold = audited(run, scorer.instrument).threshold if scorer.config.early_stop else DEFAULT_THRESHOLD
         self._prefetcher, self._doubt = ThreadPoolExecutor(1), ""
         self._prefetched: tuple[Path, Video] | None = None
 

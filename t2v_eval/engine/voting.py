@@ -5,7 +5,7 @@ from collections.abc import Callable
 from t2v_eval.checks.scorer import VideoScorer
 from t2v_eval.core import CheckResult
 from t2v_eval.errors import Deferred
-from t2v_eval.metrics.votes import EVEN, settled
+from t2v_eval.metrics.votes import DEFAULT_THRESHOLD, settled
 from t2v_eval.runs.verdicts import VideoChecks
 from t2v_eval.video.reader import Video
 
@@ -14,7 +14,7 @@ def cast_votes(
     scorer: VideoScorer,
     video: Video,
     checks: VideoChecks,
-    threshold: float = EVEN,
+    threshold: float = DEFAULT_THRESHOLD,
     on_result: Callable[[str, int, CheckResult], None] | None = None,
 ) -> bool:
     """Run a video's pending checks and add their results to `checks`. Return False if the video is unreadable.
@@ -43,8 +43,10 @@ def cast_votes(
     return True
 
 
-def pending_votes(scorer: VideoScorer, checks: VideoChecks, threshold: float = EVEN) -> list[tuple[int, str]]:
+def pending_votes(
+    scorer: VideoScorer, checks: VideoChecks, threshold: float = DEFAULT_THRESHOLD
+) -> list[tuple[int, str]]:
     """Return the (vote number, check name) pairs still to run. After an early stop, each check needs only one vote."""
     if scorer.config.early_stop and settled(checks.prompt, checks.verdicts, threshold):
-        return checks.owed(dict.fromkeys(scorer.votes, 1))
-    return checks.owed(scorer.votes)
+        return checks.pending(dict.fromkeys(scorer.votes, 1))
+    return checks.pending(scorer.votes)

@@ -28,7 +28,7 @@ class VerbPhrase(NamedTuple):
     rest: str
 
 
-def without_link(text: str) -> str:
+def without_sequence_words(text: str) -> str:
     """Return the text without an opening word such as "then"."""
     return _LINK.sub("", text.strip())
 
@@ -75,7 +75,7 @@ def _may_precede_noun(word: str) -> bool:
 
 def _parse(text: str) -> tuple[str, list[VerbPhrase]]:
     """Return the subject, and each verb of it with the words that follow."""
-    text = _ASIDE.sub("", _ADVERBS.sub("", without_link(text).rstrip(".! "))).strip()
+    text = _ASIDE.sub("", _ADVERBS.sub("", without_sequence_words(text).rstrip(".! "))).strip()
     starts_with_common_word = parts_of_speech(text.partition(" ")[0]) or re.match(r"(?i)(the|an?) ", text)
     if starts_with_common_word:
         text = text[:1].lower() + text[1:]

@@ -11,7 +11,7 @@ from t2v_eval.generators.base import Clip, ClipRequest, Generator, GeneratorInfo
 from t2v_eval.generators.catalog import Model, create_generator
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.open_models.presets import load_presets
-from t2v_eval.generators.open_models.settings import PipelineSettings, check_shape, with_own_names
+from t2v_eval.generators.open_models.settings import PipelineSettings, check_shape, with_canonical_names
 from t2v_eval.generators.open_models.workload import workload_of
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import read_settings
@@ -48,7 +48,7 @@ class StandIn(Generator):
     def __init__(self, name: str, options: GeneratorOptions, error: Unavailable) -> None:
         self.unavailable = str(error).splitlines()[0]
         self._preset = load_presets().get(name)
-        self._preset_overrides = with_own_names(options.settings) if self._preset else {}
+        self._preset_overrides = with_canonical_names(options.settings) if self._preset else {}
         self._needs_download = not options.checkpoint
         defaults = self._preset.defaults if self._preset else {}
         self._settings = read_settings(PipelineSettings, defaults | self._preset_overrides, "--set", others=True)

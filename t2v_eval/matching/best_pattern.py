@@ -29,7 +29,7 @@ from t2v_eval.matching.numbers import STORY_WORDS, TAKE_WORDS, Match, mask_numbe
 _ENDS_IN_TAKE_WORD = re.compile(rf"(?<![a-z])(?:{'|'.join(TAKE_WORDS - {'sample'} | {'shot'})})[-_= ]?$", re.I)
 
 
-class Readings:
+class PatternFinder:
     """The candidate naming patterns of a folder's videos, best first, and the matches that follow from them."""
 
     def __init__(self, entries: Sequence[ListedVideo], prompts: Sequence[Prompt], mentions: Mentions) -> None:

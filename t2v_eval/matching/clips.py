@@ -21,7 +21,7 @@ class ClipNumber(NamedTuple):
     of: int
 
 
-def part_of(name: str, prompt: Prompt) -> ClipNumber | None:
+def clip_number_of(name: str, prompt: Prompt) -> ClipNumber | None:
     """Return which clip a name says that it is, as in `.clip2of3` or `_shot2`, or None for a whole video."""
     stamped = read_stamped(name)
     if stamped and stamped.clip and stamped.clips:
@@ -62,7 +62,7 @@ def _could_be_shot_numbers(numbers: set[int], shots: int) -> bool:
     return numbers <= set(range(shots)) or numbers <= set(range(1, shots + 1))
 
 
-def in_order(story: str, parts: Mapping[ClipNumber, Path]) -> tuple[Path, ...] | None:
+def clips_in_order(story: str, parts: Mapping[ClipNumber, Path]) -> tuple[Path, ...] | None:
     """Return a video's clips in order, or warn and return None if some are missing. They may count from 0 or 1."""
     counts, numbers = {part.of for part in parts}, sorted(part.number for part in parts)
     count, first, example = max(counts), min(numbers[0], 1), parts[max(parts)]

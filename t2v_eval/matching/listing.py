@@ -155,8 +155,3 @@ class Lister:
 
 def _is_run(folder: Path) -> bool:
     return all(os.path.exists(folder / name) for name in ("manifest.json", "suite.jsonl", "records"))  # noqa: PTH110
-
-
-def videos_in(folder: Path) -> list[Path]:
-    """Return the path of every video in a folder and its subfolders."""
-    return [entry.path for entry in Lister().entries(folder)]

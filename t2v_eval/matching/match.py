@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from t2v_eval.core import Prompt
 from t2v_eval.errors import InputError, unknown
-from t2v_eval.matching.best_pattern import Readings
-from t2v_eval.matching.clips import ClipNumber, bare_number, in_order, part_of, refuse_if_shots
+from t2v_eval.matching.best_pattern import PatternFinder
+from t2v_eval.matching.clips import ClipNumber, bare_number, clip_number_of, clips_in_order, refuse_if_shots
 from t2v_eval.matching.listing import ListedVideo, Lister
 from t2v_eval.matching.mentions import Mentions
-from t2v_eval.matching.names import Names, ambiguous, split_seed
+from t2v_eval.matching.names import Names, ambiguity_error, split_seed
 from t2v_eval.matching.numbers import Match, refuse_if_settings
 from t2v_eval.matching.patterns import Pattern
-from t2v_eval.matching.positions import by_position, may_hold_index, refuse_if_other_choice
+from t2v_eval.matching.positions import match_by_position, may_hold_index, refuse_if_other_selection
 from t2v_eval.matching.video_map import read_map
 from t2v_eval.sources.storyeval import file_stem
 from t2v_eval.suites.job_sheet import read_stamped
@@ -72,7 +72,7 @@ class Matching:
         return len(dropped)
 
 
-def check_way(by: str) -> None:
+def check_match_option(by: str) -> None:
     """Raise `InputError` unless `by` is a valid value of --match: a known word or a pattern."""
     if "{" in by:
         Pattern(by)
@@ -109,7 +109,7 @@ def match_videos(
     elif "{" in by:
         matches = list(Pattern(by).matches(entries, prompts, mentions))
     elif by in _FIRST_INDEX:
-        matches = list(by_position(entries, prompts, _FIRST_INDEX[by], mentions))
+        matches = list(match_by_position(entries, prompts, _FIRST_INDEX[by], mentions))
         refuse_if_settings(matches, "Say which with a pattern, such as '{index}_{seed}' or '{index}_{model}'.")
     else:
         names = Names(prompts)
@@ -125,7 +125,7 @@ def match_videos(
     if not matches:
         raise _no_match_error(folder, entries, prompts, by, guess)
     if counts_positions(by):
-        refuse_if_other_choice(matches, entries, prompts, limit)
+        refuse_if_other_selection(matches, entries, prompts, limit)
     return _group_by_model(matches, entries, folder, prompts, model)
 
 
@@ -135,7 +135,7 @@ def list_videos(folder: Path, prompts: Sequence[Prompt], by: str, mapping: Path 
         raise InputError(f"{folder} is not a folder of videos.")
     if mapping and by != "auto":
         raise InputError("Match by --match or by --map, not by both.")
-    check_way(by)
+    check_match_option(by)
     if mapping:
         return Lister().entries(folder)
     if counts_positions(by):
@@ -182,7 +182,7 @@ def _match_exact_or_inferred(
         exact += _match_exact_names(members, names, ambiguities)
     if not ambiguities and len({match.entry for match in exact}) == len(entries) and not names.may_be_misread:
         return exact, None
-    readings = Readings([entry for entry in entries if not read_stamped(entry.name)], prompts, mentions)
+    readings = PatternFinder([entry for entry in entries if not read_stamped(entry.name)], prompts, mentions)
     if readings.overrules({match.entry: match.story for match in exact}, ambiguities):
         exact = []
     elif ambiguities:
@@ -220,7 +220,7 @@ def _match_exact_names(
             yield from _match_by_folder_name(file_hits, folder_hits, folders[:-1])
             return
         if numbered := [entry for entry in of_other_story if entry.name.isdecimal()]:  # an id, or a seed
-            ambiguity = ambiguous(numbered[0].path, [of_other_story[numbered[0]], folder_story])
+            ambiguity = ambiguity_error(numbered[0].path, [of_other_story[numbered[0]], folder_story])
             ambiguities.update(dict.fromkeys(file_hits, ambiguity))
             return
     for entry, hits in file_hits.items():
@@ -261,7 +261,7 @@ def _refuse_if_positions(
         return
     by_index: dict[ListedVideo, str] = {}
     with suppress(InputError):
-        by_index = {match.entry: match.story for match in by_position(entries, prompts, None, mentions)}
+        by_index = {match.entry: match.story for match in match_by_position(entries, prompts, None, mentions)}
     if len(by_index) != len(entries):
         return
     for entry, story in by_id.items():
@@ -296,7 +296,7 @@ def _mark_numbered_clips(matches: Sequence[Match], prompts: Sequence[Prompt], by
 
 def _with_clip_from_name(match: Match, prompt: Prompt) -> Match:
     """Return the match with the clip number that its file name states, if it has none yet."""
-    return match if match.part else match._replace(part=part_of(match.entry.name, prompt))
+    return match if match.part else match._replace(part=clip_number_of(match.entry.name, prompt))
 
 
 def _model_and_seed(folders: Sequence[str]) -> tuple[str, int | None]:
@@ -353,7 +353,7 @@ def _describe_match(match: Match, seed: int) -> str:
 
 def _video_from_parts(story: str, parts: Mapping[ClipNumber, Match]) -> OutsideVideo | None:
     """Return the video that these clips form, or None if a clip is missing."""
-    clips = in_order(story, {part: match.entry.path for part, match in parts.items()})
+    clips = clips_in_order(story, {part: match.entry.path for part, match in parts.items()})
     if not clips:
         return None
     frames = next((match.entry.frames for match in parts.values() if match.entry.frames), ())

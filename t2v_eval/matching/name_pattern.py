@@ -10,7 +10,7 @@ from t2v_eval.errors import InputError
 from t2v_eval.matching.clips import ClipNumber
 from t2v_eval.matching.listing import ListedVideo
 from t2v_eval.matching.mentions import Mention, Mentions
-from t2v_eval.matching.names import ambiguous
+from t2v_eval.matching.names import ambiguity_error
 from t2v_eval.matching.numbers import (
     STORY_WORDS,
     TAKE_WORDS,
@@ -129,7 +129,7 @@ def matches_from_hits(pattern: NamePattern, hits: Sequence[Hit], prompts: Mappin
     """Yield the story, seed, shot and model folders of each video that a pattern fits. Raises if one is ambiguous."""
     for hit in hits:
         if hit.mention.rival:
-            raise ambiguous(hit.entry.path, [hit.mention.stories[0], hit.mention.rival])
+            raise ambiguity_error(hit.entry.path, [hit.mention.stories[0], hit.mention.rival])
     model_folders = _model_folders(hits)
     columns = _number_columns(pattern, hits, model_folders)
     shot_position = columns.position_after("shot")

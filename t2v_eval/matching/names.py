@@ -134,7 +134,7 @@ class Names:
         by_whole_name = self._look_up_loosely(name, None, path)
         by_stem = self._look_up_loosely(seeded[1], int(seeded[2]), path) if seeded else []
         if by_whole_name and by_stem:
-            raise ambiguous(path, [by_whole_name[0][0], by_stem[0][0]])
+            raise ambiguity_error(path, [by_whole_name[0][0], by_stem[0][0]])
         return by_whole_name or by_stem
 
     def _look_up_exactly(self, name: str, seed: int | None) -> list[tuple[str, int | None]]:
@@ -164,11 +164,11 @@ def _require_one_story(
 ) -> list[tuple[str, int | None]]:
     """Pair each prompt's id with `seed`. Raises if they differ in id or, with `compare_texts`, in text."""
     if len({prompt.text if compare_texts else prompt.id for prompt in prompts}) > 1:
-        raise ambiguous(path, [prompt.id for prompt in prompts])
+        raise ambiguity_error(path, [prompt.id for prompt in prompts])
     return [(prompt.id, seed) for prompt in prompts]
 
 
-def ambiguous(path: Path, ids: list[str]) -> InputError:
+def ambiguity_error(path: Path, ids: list[str]) -> InputError:
     """Return the error for a video that could belong to either of the first two stories."""
     return InputError(
         f"{path} could belong to {ids[0]!r} or to {ids[1]!r}. Name it by its id, or use --map or, if the files are "

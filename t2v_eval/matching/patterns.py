@@ -8,7 +8,7 @@ from t2v_eval.errors import InputError, unknown
 from t2v_eval.matching.listing import ListedVideo
 from t2v_eval.matching.mentions import Mentions
 from t2v_eval.matching.name_pattern import find_hits
-from t2v_eval.matching.names import ambiguous, to_nfc
+from t2v_eval.matching.names import ambiguity_error, to_nfc
 from t2v_eval.matching.numbers import TOKEN, Match, token_value
 from t2v_eval.matching.positions import infer_first_index
 from t2v_eval.utils.files import readable
@@ -86,7 +86,7 @@ class Pattern:
                 if other.start != longest.start and other.stories != longest.stories
             )
             if rival := longest.rival or next(other_stories, None):
-                raise ambiguous(entry.path, [longest.stories[0], rival])
+                raise ambiguity_error(entry.path, [longest.stories[0], rival])
             for story in longest.stories:
                 yield entry, story, regex_match
 

@@ -30,7 +30,7 @@ def may_hold_index(name: str) -> bool:
     return any(not number.touches_letters and number.word in _BEFORE_INDEX for number in numbers_in([name]).values())
 
 
-def by_position(
+def match_by_position(
     entries: Sequence[ListedVideo], prompts: Sequence[Prompt], first: int | None, mentions: Mentions
 ) -> Iterator[Match]:
     """Match each numbered video to the story at that position in the suite, for each model's folder separately.
@@ -45,7 +45,7 @@ def by_position(
         yield from _Numbering(videos, len(model_folders), prompts, mentions).matches(first)
 
 
-def refuse_if_other_choice(
+def refuse_if_other_selection(
     matches: Sequence[Match], entries: Sequence[ListedVideo], prompts: Sequence[Prompt], limit: int | None
 ) -> None:
     """Raise `InputError` if the videos' numbers stop before the last story or run past it.

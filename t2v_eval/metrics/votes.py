@@ -6,7 +6,9 @@ from statistics import median
 
 from t2v_eval.core import Event, EventResult, Face, Finding, Prompt, Verdict, VoteRule
 
-EVEN = 0.5  # the default threshold; an audit fits another only for actions, so expressions always use this one
+DEFAULT_THRESHOLD = (
+    0.5  # the default threshold; an audit fits another only for actions, so expressions always use this one
+)
 
 
 def successful(votes: Iterable[Verdict]) -> list[Verdict]:
@@ -14,7 +16,7 @@ def successful(votes: Iterable[Verdict]) -> list[Verdict]:
 
 
 def count_votes(
-    prompt: Prompt, votes: Sequence[Verdict], rule: VoteRule, threshold: float = EVEN
+    prompt: Prompt, votes: Sequence[Verdict], rule: VoteRule, threshold: float = DEFAULT_THRESHOLD
 ) -> tuple[EventResult, ...]:
     """Combine the votes into a result for each event or, if no vote succeeded whole, for each that was decided.
 
@@ -27,7 +29,7 @@ def count_votes(
     for index, event in enumerate(prompt.events):
         event_findings = [findings[index] for findings in by_vote if index in findings]
         if event_findings:
-            event_threshold = threshold if event.kind == "action" else EVEN
+            event_threshold = threshold if event.kind == "action" else DEFAULT_THRESHOLD
             results.append(_count_event(index, event, event_findings, rule, event_threshold))
     return tuple(results)
 
@@ -45,7 +47,7 @@ def _earliest_only(findings: dict[int, Finding], rivals: Sequence[int], threshol
     return findings | {index: findings[index].model_copy(update={"p": 0.0}) for index in later}
 
 
-def settled(prompt: Prompt, votes: Sequence[Verdict], threshold: float = EVEN) -> bool:
+def settled(prompt: Prompt, votes: Sequence[Verdict], threshold: float = DEFAULT_THRESHOLD) -> bool:
     """Return whether every event has a vote against the video, so that no more can change the unanimous result."""
     results = count_votes(prompt, successful(votes), "unanimous", threshold)
     return bool(results) and all(result.done == result.event.absent for result in results)

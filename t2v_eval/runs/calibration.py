@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from t2v_eval.core import EVENTS, EXPRESSIONS, BenchmarkResult, Calibration, Instrument, digest
 from t2v_eval.errors import InputError
-from t2v_eval.metrics.votes import EVEN, successful
+from t2v_eval.metrics.votes import DEFAULT_THRESHOLD, successful
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.imported_labels import all_labels
 from t2v_eval.runs.instruments import Basis, StoredCalibration
@@ -29,7 +29,11 @@ class Audited(NamedTuple):
     @property
     def threshold(self) -> float:
         """The probability above which an action counts as done."""
-        return EVEN if self.calibration is None or self.calibration.threshold is None else self.calibration.threshold
+        return (
+            DEFAULT_THRESHOLD
+            if self.calibration is None or self.calibration.threshold is None
+            else self.calibration.threshold
+        )
 
 
 def audited(run: Run, instrument: Instrument) -> Audited:
@@ -98,7 +102,7 @@ def state_of(run: Run, instrument: Instrument, stories: Collection[str] | None) 
         stamp = run.stamp_of(record)
         sha256 = run.hash_of(record, stamp) if stamp else record.sha256
         votes = successful(store.read(item, sha256).verdicts)
-        rows += [(item.prompt.id, item.seed, item.truth, sha256, vote.findings) for vote in votes]
+        rows += [(item.prompt.id, item.seed, item.question_hash, sha256, vote.findings) for vote in votes]
     return digest(sorted(map(digest, labels)), sorted(map(digest, rows)))
 
 

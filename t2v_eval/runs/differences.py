@@ -6,7 +6,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Any
 
-from t2v_eval.core import Prompt, Suite, with_events_found
+from t2v_eval.core import Prompt, Suite, with_stored_events
 from t2v_eval.errors import InputError
 from t2v_eval.generators.base import CODE, SAME_CODE, GeneratorInfo
 from t2v_eval.runs.records import Manifest
@@ -48,7 +48,7 @@ def refuse_if_other_suite(suite_file: Path, origin: str, stored: Sequence[Prompt
 
     `stored` are the stories in the run's `suite_file`, which were read from `origin`.
     """
-    offered = {(prompt.story_key, prompt.text) for prompt in with_events_found(suite.prompts, stored)}
+    offered = {(prompt.story_key, prompt.text) for prompt in with_stored_events(suite.prompts, stored)}
     lost = sum((prompt.story_key, prompt.text) not in offered for prompt in stored)
     if not lost:
         return

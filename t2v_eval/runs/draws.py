@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from t2v_eval.core import Prompt, Record, digest
-from t2v_eval.runs.folder import Run, chosen_parts
+from t2v_eval.runs.folder import Run, selected_views
 from t2v_eval.runs.labels import EARLIER_DRAW, page_labels, video_key
 from t2v_eval.runs.store import read_record, write_record
 from t2v_eval.runs.video_files import VideoFile
@@ -30,8 +30,8 @@ def record_draw(folder: Path, drawn: Draw) -> str:
 
 def record_sample(runs: Sequence[Run], selection: Selection) -> None:
     """Store the draw that `--sample` makes from these runs, since a judge that scores it may stand in for people."""
-    unsampled = chosen_parts(runs, selection.model_copy(update={"sample": None}))
-    for sample, among in zip(chosen_parts(runs, selection), unsampled, strict=True):
+    unsampled = selected_views(runs, selection.model_copy(update={"sample": None}))
+    for sample, among in zip(selected_views(runs, selection), unsampled, strict=True):
         videos = tuple((item.prompt.id, item.seed) for item in sample.items)
         record_draw(sample.path, Draw(videos=videos, stories=tuple(prompt.id for prompt in among.prompts)))
 

@@ -16,7 +16,7 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.core import Instrument, Prompt, Suite, with_events_found, with_twin_events
+from t2v_eval.core import Instrument, Prompt, Suite, with_stored_events, with_twin_events
 from t2v_eval.errors import InputError
 from t2v_eval.runs.differences import refuse_if_different, refuse_if_other_suite
 from t2v_eval.runs.instruments import Instruments
@@ -69,7 +69,7 @@ class Run:
     @classmethod
     def existing(cls, path: Path, manifest: Manifest) -> "Run | None":
         """Open the run at `path`, or return None if there is none. Raises `InputError` if `manifest` conflicts."""
-        return cls.open(path) if held_manifest(path, manifest) else None
+        return cls.open(path) if existing_manifest(path, manifest) else None
 
     def changed_to(self, manifest: Manifest, prompts: Sequence[Prompt]) -> "Run":
         """Return a run on the same folder and records with another manifest and stories. Writes nothing."""
@@ -95,7 +95,7 @@ class Run:
     def reload_stories(self) -> None:
         """Reread the events of stories given as prose, which another process may have extracted meanwhile."""
         if any(prompt.prose for prompt in self.prompts):
-            self._set_prompts(with_events_found(self.prompts, read_prompts(self.path / SUITE)))
+            self._set_prompts(with_stored_events(self.prompts, read_prompts(self.path / SUITE)))
 
     def _set_prompts(self, prompts: Sequence[Prompt]) -> None:
         """Replace the prompts, and clear the cached `items`."""
@@ -106,10 +106,10 @@ class Run:
         """Write these stories' events into the suite file, in place of those stored for them."""
         with editing(self.path):
             stored = read_prompts(self.path / SUITE)
-            _write_if_changed(self.path / SUITE, _as_json_lines(with_events_found(stored, stories)))
+            _write_if_changed(self.path / SUITE, _as_json_lines(with_stored_events(stored, stories)))
         self.reload_stories()
 
-    def own_suite(self) -> Suite:
+    def stored_suite(self) -> Suite:
         """Return the run's stored stories as a `Suite`, with which the run can be continued."""
         manifest = self.manifest
         return Suite(
@@ -190,7 +190,7 @@ class Run:
         refuse_if_other_suite(self.path / SUITE, self.manifest.suite_origin, self.prompts, suite)
 
 
-def chosen_parts(runs: Sequence[Run], selection: Selection, checked: bool = False) -> list[Run]:
+def selected_views(runs: Sequence[Run], selection: Selection, checked: bool = False) -> list[Run]:
     """Return a view of each run with only the selected stories.
 
     The selection is made over all the runs together, so it is the same in each. `checked` means that it has already
@@ -213,7 +213,7 @@ def chosen_parts(runs: Sequence[Run], selection: Selection, checked: bool = Fals
 # Finding and locking run folders.
 
 
-def held_manifest(path: Path, wanted: Manifest) -> Manifest | None:
+def existing_manifest(path: Path, wanted: Manifest) -> Manifest | None:
     """Return the manifest of the run at `path`, or None if a new run can be made there.
 
     Raises `InputError` if the folder holds other files, or a run that conflicts with `wanted`.

@@ -55,7 +55,7 @@ class Instruments:
         instruments = [instrument for group in groups.values() for instrument in _merge_optional_checks(group)]
         return sorted(instruments, key=lambda instrument: (instrument.judge, instrument.protocol))
 
-    def holding(self, asked: Instrument) -> Instrument:
+    def reported_as(self, asked: Instrument) -> Instrument:
         """Return the merged instrument under which the results of `asked` are reported."""
         return next((merged for merged in self.all(asked) if asked.optional.items() <= merged.optional.items()), asked)
 

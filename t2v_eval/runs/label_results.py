@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from t2v_eval.core import EMOTIONS, Emotion, EventResult, Face, VideoResult
-from t2v_eval.metrics.correction import labels_look_nonrandom
 from t2v_eval.runs.draws import Draw, VideoId, read_draws
 from t2v_eval.runs.imported_labels import read_imports
 from t2v_eval.runs.labels import Answers, Label, latest_answers, video_key
@@ -108,29 +107,6 @@ def with_labels(videos: Sequence[VideoResult], labelled: Labelled) -> tuple[Vide
         replace(video, labels=tuple(_majority_results(video, labelled.get((video.prompt.id, video.seed), []))))
         for video in videos
     )
-
-
-def provenance(videos: Sequence[VideoResult], sample: Sample) -> Iterator[str]:
-    """Yield the report's notes on whose labels correct the scores, and on what is assumed."""
-    used = [(video, sample.answers[video.prompt.id, video.seed]) for video in videos if video.labels]
-    yield f"Corrected scores use labels on {len(used):,} of {len(videos):,} videos."
-    if sample.skipped:
-        yield f"{sample.skipped:,} of the drawn videos were skipped, and are assumed to be like the rest."
-    if sample.is_stated:
-        yield "Imported labels are assumed to be of videos drawn at random, as was stated with --random."
-    for name in sorted({labeller.labeller for _, answers in used for labeller in answers if labeller.is_judge}):
-        yield f"The judge {name} stands in for people. Its own errors remain."
-    unanswered = undecided = 0
-    for video, answers in used:
-        if not all(any(marks) for marks in zip(*(labeller.marks for labeller in answers), strict=True)):
-            unanswered += 1
-        elif len(video.labels) < len(video.prompt.events):
-            undecided += 1
-    for count, what in ((unanswered, "an unanswered"), (undecided, "an unsure or tied")):
-        if count:
-            yield f"{count:,} of the labelled videos have {what} event, and correct only scores of single events."
-    if labels_look_nonrandom(videos):
-        yield "The judge scores the labelled videos unlike the rest. They do not look random: distrust the correction."
 
 
 def _majority_results(video: VideoResult, answers: Sequence[Answers]) -> Iterator[EventResult]:

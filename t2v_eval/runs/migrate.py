@@ -37,7 +37,7 @@ from t2v_eval.runs.store import Store, read_record
 from t2v_eval.runs.verdicts import best_result
 from t2v_eval.utils import log
 from t2v_eval.utils.files import Scratch, path_as_text, path_from_text, slug
-from t2v_eval.video.containers import is_cut
+from t2v_eval.video.containers import is_truncated
 
 _CONVERTED_FOLDERS = ("records", "verdicts", "checks", "replies", "preferences")
 _DRAFT, _READY, _KEPT = ".upgrade-draft", ".upgrade", "before-upgrade"
@@ -277,7 +277,7 @@ class _Conversion:
             ids.add(record.id)
             if record.file:
                 file = self._path / path_from_text(record.file)
-                if manifest.generator and file.is_file() and (not file.stat().st_size or is_cut(file)):
+                if manifest.generator and file.is_file() and (not file.stat().st_size or is_truncated(file)):
                     record = record.model_copy(update={"altered": True})  # its hash may be that of the damaged file
                 if not manifest.generator and not record.source:
                     record = record.model_copy(update={"source": path_as_text(file.parent)})
@@ -361,7 +361,7 @@ class _Conversion:
                 if not (audit := read_record(file, StoredCalibration)):
                     continue
                 stories = tuple(sorted(manifest.asked)) if file.stem == "audit-probes" else None
-                votes = run.instruments.holding(entry.instrument).votes
+                votes = run.instruments.reported_as(entry.instrument).votes
                 audited_votes = (json.loads(file.read_bytes()).get("measured_on") or {}).get("votes", votes)
                 state = (
                     state_of(run, entry.instrument, stories) if audited_votes == votes else "measured on fewer votes"

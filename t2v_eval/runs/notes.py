@@ -9,11 +9,11 @@ from typing import NamedTuple
 from t2v_eval.checks.motion import BLANK, STILL
 from t2v_eval.core import Finding, Instrument, Status, Verdict, VideoResult
 from t2v_eval.generators.base import CHAIN
-from t2v_eval.metrics.correction import looks_chosen
+from t2v_eval.metrics.correction import labels_look_nonrandom
 from t2v_eval.metrics.ranking import ranked_metric
 from t2v_eval.metrics.sequence import without_times
 from t2v_eval.metrics.summary import is_timed
-from t2v_eval.metrics.votes import EVEN, successful
+from t2v_eval.metrics.votes import DEFAULT_THRESHOLD, successful
 from t2v_eval.runs.calibration import Audited
 from t2v_eval.runs.folder import Run
 from t2v_eval.runs.label_results import Sample
@@ -112,7 +112,7 @@ def label_notes(videos: Sequence[VideoResult], sample: Sample) -> Iterator[RunNo
             yield RunNote(
                 f"{count:,} of the labelled videos have {what} event, and correct only scores of single events."
             )
-    if looks_chosen(videos):
+    if labels_look_nonrandom(videos):
         yield RunNote(
             "The judge scores the labelled videos unlike the rest. They do not look random: distrust the correction."
         )
@@ -218,5 +218,5 @@ def _audit_notes(audit: Audited) -> Iterator[str]:
             f"The audit by {' and '.join(audit.outdated)} is left out, with any threshold from it: the labels, videos "
             "or votes that it was measured on have changed. Run audit again."
         )
-    if audit.threshold != EVEN:
+    if audit.threshold != DEFAULT_THRESHOLD:
         yield f"Actions count as done above p = {audit.threshold:.3g}, a threshold fitted by audit."

@@ -8,10 +8,10 @@ from functools import cached_property
 from math import ceil
 from pathlib import Path
 
-from t2v_eval.core import Suite, digest, with_events_found
+from t2v_eval.core import Suite, digest, with_stored_events
 from t2v_eval.errors import InputError, Unreadable
 from t2v_eval.matching.match import OutsideVideo, VideoKey
-from t2v_eval.runs.folder import Run, editing, held_manifest
+from t2v_eval.runs.folder import Run, editing, existing_manifest
 from t2v_eval.runs.migrate import upgrade
 from t2v_eval.runs.records import Manifest, ShotFile, VideoRecord, video_key
 from t2v_eval.runs.stamps import UNREADABLE, content_hash, stamp
@@ -48,7 +48,7 @@ class OutsideVideos:
 
     def attach(self) -> Run:
         """Record this batch in the run, which is created if need be, and return the run."""
-        held_manifest(self.out, self.manifest)
+        existing_manifest(self.out, self.manifest)
         upgrade(self.out)
         with editing(self.out):
             run, dropped = self._merge_with_stored()
@@ -81,7 +81,7 @@ class OutsideVideos:
         asked_ids = {prompt.id for prompt in self.suite.asked()}
         stored_prompts = {prompt.id: prompt for prompt in stored.prompts}
         prompts = dict(stored_prompts) if self.add else {}
-        for prompt in with_events_found(self.suite.prompts, stored.prompts):
+        for prompt in with_stored_events(self.suite.prompts, stored.prompts):
             if prompt.id in asked_ids or prompt.id in stored_prompts:
                 prompts[prompt.id] = prompt
 

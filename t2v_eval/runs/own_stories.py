@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 
-from t2v_eval.core import Prompt, Suite, with_events_found
+from t2v_eval.core import Prompt, Suite, with_stored_events
 from t2v_eval.runs.folder import Run
 from t2v_eval.suites.selection import Selection
 from t2v_eval.utils import log
 
 
-def with_own_stories(suite: Suite, run: Run | None, may_grow: bool = True) -> Suite:
+def with_stored_stories(suite: Suite, run: Run | None, may_grow: bool = True) -> Suite:
     """Return `suite` with the run's stored version of each story, unless the user has edited the suite.
 
     So no change in this package's wording makes a finished video be made, or judged, again. Unless it `may_grow`, a
@@ -19,7 +19,7 @@ def with_own_stories(suite: Suite, run: Run | None, may_grow: bool = True) -> Su
     is_unedited = _is_unedited(suite, run)
     if run.made_here and not is_unedited:
         suite = _with_stored_ids(suite, run)
-    suite = suite.model_copy(update={"prompts": tuple(with_events_found(suite.prompts, run.prompts))})
+    suite = suite.model_copy(update={"prompts": tuple(with_stored_events(suite.prompts, run.prompts))})
     if not is_unedited:
         return suite
     stored, offered = {prompt.id: prompt for prompt in run.prompts}, {prompt.id: prompt for prompt in suite.prompts}

@@ -24,14 +24,14 @@ def clear_work(run: Run, key: str) -> None:
     shutil.rmtree(work_folder(run, key), ignore_errors=True)
 
 
-def keep_cost(run: Run, key: str, record: VideoRecord) -> None:
+def delete_record_keeping_cost(run: Run, key: str, record: VideoRecord) -> None:
     """Delete a video's record, after writing a receipt for each cost that only the record holds."""
-    for number, cost in enumerate(unreceipted(record)):
+    for number, cost in enumerate(unreceipted_costs(record)):
         write_receipt(run.path / "receipts", digest(key, number, record.sha256, record.stamp), cost)
     run.videos.put(key, None)
 
 
-def unreceipted(record: VideoRecord) -> list[float | None]:
+def unreceipted_costs(record: VideoRecord) -> list[float | None]:
     """Return the costs of the record's clips that have no receipts, such as a plug-in's. None is unknown."""
     return [clip.cost for clip in record.clips if clip.cost != 0 and not clip.details.get("receipts")]
 
@@ -48,5 +48,5 @@ def other_costs(run: Run, records: int) -> Usage:
     if run.videos.count() > records:  # some are of prompts that have been reworded or dropped
         for key in set(run.videos.all_keys()).difference(item.key for item in run.each_item()):
             if record := run.videos.get(key):
-                costs += unreceipted(record)
+                costs += unreceipted_costs(record)
     return Usage.total(Usage(cost=cost) for cost in costs)

@@ -92,7 +92,7 @@ class Item:
     prompt: Prompt
     seed: int
     key: str
-    truth: str  # the hash of all that a judge is asked about
+    question_hash: str  # the hash of all that a judge is asked about
 
 
 def items_of(prompt: Prompt, manifest: Manifest) -> list[Item]:
@@ -122,7 +122,7 @@ def _generation_inputs_hash(prompt: Prompt, kind: str | None) -> str:
 
 def verdict_key(item: Item, video_sha256: str | None) -> str:
     """Return the key of the verdicts on a video, which changes with its content or with what is asked of it."""
-    return digest(item.truth, item.seed, item.prompt.id, video_sha256)
+    return digest(item.question_hash, item.seed, item.prompt.id, video_sha256)
 
 
 def instrument_key(instrument: Instrument) -> str:

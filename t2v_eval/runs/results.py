@@ -30,7 +30,7 @@ from t2v_eval.runs.folder import Run
 from t2v_eval.runs.imported_labels import all_labels, people_labels
 from t2v_eval.runs.label_results import answers_by_video, random_sample, with_labels
 from t2v_eval.runs.notes import NOT_DRAWN_AT_RANDOM, STOPPED_EARLY, RunNote, VideoTally, label_notes, run_notes
-from t2v_eval.runs.purchases import other_costs, unreceipted
+from t2v_eval.runs.purchases import other_costs, unreceipted_costs
 from t2v_eval.runs.records import Item, Manifest, VideoRecord, check_key, common_format, items_of
 from t2v_eval.runs.stopping import read_stopping
 from t2v_eval.runs.store import read_record
@@ -199,7 +199,7 @@ class _VideoResultReader:
         self.tally.add_record(record)
         if any(clip.may_be_rewritten for clip in record.clips):
             self.may_rewrite = True
-        for cost in unreceipted(record):
+        for cost in unreceipted_costs(record):
             self.cost += Usage(cost=cost)
         if info := record.info:
             self.formats[info.width, info.height, round(info.fps, 2), info.duration] += 1

@@ -54,7 +54,7 @@ class VideoChecks:
             result = _first_failure([result, self.outcome(EXPRESSIONS)])
         return result.status, result.reason
 
-    def owed(self, votes: Mapping[str, int]) -> list[tuple[int, str]]:
+    def pending(self, votes: Mapping[str, int]) -> list[tuple[int, str]]:
         """Return the (vote number, check) pairs still to run, given how many votes each check should have.
 
         A failed vote is run again, but a refusal is final.

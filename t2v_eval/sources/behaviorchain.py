@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from t2v_eval.core import Beat, Dropped, Question, Source, Story
 from t2v_eval.english.grammar import capitalised
-from t2v_eval.sources.files import own_files, read_json, shape_error
+from t2v_eval.sources.files import read_json, shape_error, user_files
 from t2v_eval.sources.prose.acts import PAST, beats_of, on_screen_from_the_start
 from t2v_eval.sources.prose.lexicon import place_in, sentences
 from t2v_eval.sources.prose.people import People
@@ -47,7 +47,7 @@ class _Chain(BaseModel):
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
     """Yield a story for each BehaviorChain file at `path`, or the reason for dropping it."""
-    for file in own_files("behaviorchain", path, ".json"):
+    for file in user_files("behaviorchain", path, ".json"):
         try:
             chain = _Chain.model_validate(read_json(file))
         except ValidationError as error:

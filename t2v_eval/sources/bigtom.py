@@ -9,9 +9,9 @@ from typing import NamedTuple
 from t2v_eval.core import LEFT_OUT, Beat, Character, Dropped, Emotion, Question, Source, Story, Twin
 from t2v_eval.english.nouns import head, words
 from t2v_eval.errors import InputError
-from t2v_eval.sources.files import fetch, own_files
+from t2v_eval.sources.files import fetch, user_files
 from t2v_eval.sources.prose.acts import beats_of
-from t2v_eval.sources.prose.happenings import happening, one_act, topic
+from t2v_eval.sources.prose.happenings import happening, main_act, topic
 from t2v_eval.sources.prose.lexicon import place_in, sentences, workplace_in
 from t2v_eval.sources.prose.people import People
 from t2v_eval.tables.sheets import read_rows
@@ -71,7 +71,7 @@ _CONDITIONS = [
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
     """Yield a story, or the reason for dropping it, for each row and condition. Without a path, the file is fetched."""
-    file = own_files("bigtom", path or fetch(_URL, _SHA256), ".csv")[0]
+    file = user_files("bigtom", path or fetch(_URL, _SHA256), ".csv")[0]
     rows = read_rows(file, lambda cells: len(cells) >= _FIELDS and cells[5].endswith("?"))
     if not rows:
         raise InputError(f"{file} has no row of 19 fields. Give BigToM's data/bigtom/bigtom.csv as it is published.")
@@ -101,7 +101,7 @@ class Template:
         self._next_action = {True: self._first_visible_act(cells[3]), False: self._first_visible_act(cells[4])}
         if self._setting and self._change:
             self._setting = place_in(self._change) or self._setting
-            self._change = one_act(self._change)
+            self._change = main_act(self._change)
         if (unaware := self._next_action[False]) and unaware.text:
             self._next_action[False] = unaware.model_copy(update={"text": _without_outdated_words(unaware.text)})
 

@@ -48,7 +48,7 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Is the file complete?") from error
 
 
-def own_files(source: str, path: Path | None, *suffixes: str) -> list[Path]:
+def user_files(source: str, path: Path | None, *suffixes: str) -> list[Path]:
     """Return the user's file, or the files with these suffixes in their folder.
 
     Raise `InputError` if there are none.

@@ -7,7 +7,7 @@ from pathlib import Path
 from fountain import FountainElement, FountainParser
 
 from t2v_eval.core import Dropped, Source, Story
-from t2v_eval.sources.files import own_files
+from t2v_eval.sources.files import user_files
 from t2v_eval.sources.screenplay import Line, ScriptScene, stories
 from t2v_eval.utils.files import slug
 from t2v_eval.utils.text import read_text
@@ -15,7 +15,7 @@ from t2v_eval.utils.text import read_text
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
     """Yield a story, or the reason for dropping it, for each scene of the Fountain files at `path`."""
-    for file in own_files("fountain", path, ".fountain", ".spmd"):
+    for file in user_files("fountain", path, ".fountain", ".spmd"):
         if scenes := _scenes(file):
             yield from stories(scenes)
         else:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from t2v_eval.core import EMOTIONS, Age, Beat, Character, Dropped, Emotion, Gender, Gesture, Question, Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.sources.files import own_files, shape_error
+from t2v_eval.sources.files import shape_error, user_files
 from t2v_eval.sources.prose.acts import on_screen_from_the_start
 from t2v_eval.sources.prose.people import People
 from t2v_eval.tables.yaml_loader import YamlError, load_yaml
@@ -86,7 +86,7 @@ class _File(_SceneRecord):
 def read(path: Path | None) -> Iterator[Story | Dropped]:
     """Yield a story for each scene in a YAML or JSON file, or in a folder of them."""
     seen_ids = set()
-    for file in own_files("scenes", path, ".yaml", ".yml", ".json"):
+    for file in user_files("scenes", path, ".yaml", ".yml", ".json"):
         for scene in _read_scenes(file):
             if scene.id in seen_ids:
                 raise InputError(f"{file}: two scenes have the id {scene.id!r}. Give each its own.")

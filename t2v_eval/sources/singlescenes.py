@@ -6,7 +6,7 @@ from pathlib import Path
 
 from t2v_eval.core import Dropped, Source, Story
 from t2v_eval.errors import InputError
-from t2v_eval.sources.files import fetch, own_files
+from t2v_eval.sources.files import fetch, user_files
 from t2v_eval.sources.screenplay import HEADING, Line, ScriptScene, selected
 from t2v_eval.tables.sheets import read_rows
 from t2v_eval.utils.files import slug
@@ -21,7 +21,7 @@ _COLUMN = "scene_script"
 
 def read(path: Path | None) -> Iterator[Story | Dropped]:
     """Yield a story, or the reason for dropping it, for each scene. Without a path, the published file is fetched."""
-    files = own_files("singlescenes", path or fetch(_URL, _SHA256), ".csv")
+    files = user_files("singlescenes", path or fetch(_URL, _SHA256), ".csv")
     for file in files:
         prefix = slug(file.stem) if len(files) > 1 else "singlescenes"
         yield from selected(

@@ -12,7 +12,7 @@ from importlib.resources import files
 from t2v_eval.core import Event, Record
 from t2v_eval.english.dictionary import parts_of_speech, verb_lemma
 from t2v_eval.english.nouns import definite, head, place, takes_plural_verb
-from t2v_eval.english.statives import without_link
+from t2v_eval.english.statives import without_sequence_words
 
 States = tuple[str, str]  # before and after
 
@@ -46,7 +46,7 @@ def states_of(event: Event) -> States | None:
 @cache
 def derive_states(text: str) -> States | None:
     """Return the states before and after an action by the first rule that fits its text, or None if none does."""
-    sentence = without_link(text).rstrip(".! ").lower()
+    sentence = without_sequence_words(text).rstrip(".! ").lower()
     if _UNDONE.search(sentence):
         return None
     words = [word for word in sentence.split() if not (word.endswith("ly") and parts_of_speech(word) == {"ADV"})]

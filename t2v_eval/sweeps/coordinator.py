@@ -13,7 +13,7 @@ from typing import Literal
 from t2v_eval.checks.config import JudgeConfig
 from t2v_eval.core import RunResult, Suite, Usage
 from t2v_eval.engine.generating import generating_label
-from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool, read_stories
+from t2v_eval.engine.jobs import GenerateJob, Plan, ScoreJob, ScorerPool, extract_prose_events
 from t2v_eval.engine.planning import generation_plan, judging_plan, paid_judging_plans
 from t2v_eval.engine.shards import visible_gpus
 from t2v_eval.engine.worker import WorkerOptions
@@ -88,7 +88,7 @@ class Coordinator:
 
     def result_of(self, run: Run) -> RunResult:
         """Return a run's results by the sweep's first judge."""
-        return result_of(run, [run.instruments.holding(self._scorers(self._configs[0]).of(run.path).instrument)])
+        return result_of(run, [run.instruments.reported_as(self._scorers(self._configs[0]).of(run.path).instrument)])
 
     def paid_plans(self) -> list[Plan]:
         """Return quick plans of the stages that may cost money, for asking the user's consent."""
@@ -155,7 +155,7 @@ class Coordinator:
         for config in sorted(self._configs, key=self._can_read_prose, reverse=True):  # the first settles the events
             scorers = self._scorers(config)
             if is_paid := scorers.of(self.runs[0].path).judge.profile.paid:
-                read_stories(self.runs, scorers)
+                extract_prose_events(self.runs, scorers)
             jobs = [ScoreJob(run, scorers.of(run.path)) for run in self.runs]
             if is_paid:
                 unfinished += sum(job.do(self._worker_options) for job in jobs)

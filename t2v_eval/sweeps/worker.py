@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from t2v_eval.checks.config import JudgeConfig
-from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool, read_stories
+from t2v_eval.engine.jobs import GenerateJob, ScoreJob, ScorerPool, extract_prose_events
 from t2v_eval.engine.shards import Shard
 from t2v_eval.engine.worker import WorkerOptions
 from t2v_eval.errors import InputError, Stopped
@@ -51,7 +51,7 @@ class _TaskRunner:
     ) -> None:
         self._generator = self._generator or create_generator(model.name, options_of(model, Budget()))
         for path, stories in zip(task.runs, task.stories, strict=True):
-            suite = Run.open(path).own_suite()
+            suite = Run.open(path).stored_suite()
             job = GenerateJob(path, self._generator, suite, tasks.seeds, None, shard.first).only(stories)
             if job.pending and not self._is_checked:
                 self._generator.check()
@@ -66,7 +66,7 @@ class _TaskRunner:
             pin(ScorerPool(config, Budget()).of(task.runs[0]).judge.name, tasks.out)
         self._scorers = scorers = self._scorers or ScorerPool(pinned(config, tasks.out), Budget())
         runs = [Run.open(path) for path in task.runs]
-        read_stories([*runs, *map(Run.open, task.other_runs)], scorers)
+        extract_prose_events([*runs, *map(Run.open, task.other_runs)], scorers)
         for run in runs:
             job = ScoreJob(run, scorers.of(run.path), share=shard.first)
             if job.pending:

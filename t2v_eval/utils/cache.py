@@ -12,13 +12,13 @@ from t2v_eval.utils import log
 from t2v_eval.utils.files import write_text
 
 Cached = TypeVar("Cached", bound=Record)
-Held = dict[Path, Record]
+RecordsByFile = dict[Path, Record]
 
-_IN_MEMORY: ContextVar[Held | None] = ContextVar("in_memory", default=None)
+_IN_MEMORY: ContextVar[RecordsByFile | None] = ContextVar("in_memory", default=None)
 
 
 @contextmanager
-def in_memory(records: Held) -> Iterator[None]:
+def in_memory(records: RecordsByFile) -> Iterator[None]:
     """Within this block, make this thread's `keep` write into `records` and not to disk."""
     token = _IN_MEMORY.set(records)
     try:

@@ -107,7 +107,7 @@ _RESERVED_NAMES = {
         *("manifest.json", "suite.jsonl", "videos", "records", "checks", "verdicts", "replies", "work", "receipts"),
         *("labels", "preferences", "audit", "locks", "before-upgrade"),
     },
-    "sweep.json": {"sweep.json", "auto-judge.json", "finished.json"},
+    "sweep.json": {"sweep.json", "auto-judge.json"},
 }
 
 

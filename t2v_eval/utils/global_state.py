@@ -10,7 +10,7 @@ import numpy as np
 
 
 @contextmanager
-def left_as_found() -> Iterator[None]:
+def preserved_global_state() -> Iterator[None]:
     """Restore the global random generators and torch's thread count afterwards, as plug-ins may change them.
 
     Not on a side thread: the main one may be sampling meanwhile, and would be made to draw the same noise again.

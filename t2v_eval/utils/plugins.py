@@ -9,7 +9,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from t2v_eval.errors import InputError, Unavailable, unknown
+from t2v_eval.errors import InputError, Unavailable, UnknownName, unknown
 from t2v_eval.utils.identity import Pluggable, signature_of, target_of
 from t2v_eval.utils.values import SECRET
 
@@ -86,7 +86,7 @@ def build(plugin: Any, base: type, what: str, settings: Mapping[str, Any] = {}, 
     if isinstance(plugin, base):
         if settings:
             key = next(iter(settings))
-            raise InputError(f"{flag} {key!r}: the {what} {name} is already built. Give that to its constructor.")
+            raise UnknownName(f"{flag} {key!r}: the {what} {name} is already built. Give that to its constructor.", key)
         return plugin
     if not (issubclass(plugin, base) if inspect.isclass(plugin) else inspect.isfunction(plugin)):
         raise InputError(f"{name} is not a {what}. {hint}")

@@ -10,7 +10,7 @@ _EBML = b"\x1a\x45\xdf\xa3"
 _UNKNOWN_RIFF_SIZES = (0, 0xFFFFFFFF)
 
 
-def is_cut(path: Path) -> bool:
+def is_truncated(path: Path) -> bool:
     """Whether an MP4, Matroska, GIF or RIFF file is shorter than its container declares. False for other formats."""
     size = path.stat().st_size
     with path.open("rb") as file:

@@ -7,7 +7,7 @@ from typing import Any
 
 from t2v_eval.errors import Unreadable
 from t2v_eval.video import images
-from t2v_eval.video.containers import is_cut
+from t2v_eval.video.containers import is_truncated
 from t2v_eval.video.frame import Decoder, Frame, VideoInfo
 from t2v_eval.video.picture import MAX_BYTES, Picture, RawPixels, Size, check_length, check_size
 
@@ -126,6 +126,6 @@ def _is_movie(path: Path) -> bool:
         raise Unreadable("the file is empty")
     if size > MAX_BYTES:
         raise Unreadable(f"it holds {size / 2**30:.0f} GiB; the limit is {MAX_BYTES >> 30} GiB")
-    if is_cut(path):
+    if is_truncated(path):
         raise Unreadable(f"it is cut short at {size:,} bytes; copy or download it again")
     return not images.is_image(path)

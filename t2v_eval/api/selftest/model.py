@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from t2v_eval.api.selftest.results import MemoryMeter, StepResult, gpu_name, raising_mistyped, skipped_for_cost
 from t2v_eval.core import Event, Prompt, digest
 from t2v_eval.engine.forecast import MeasuredSpeed, generator_key
-from t2v_eval.errors import ItemError
+from t2v_eval.errors import ItemError, NeedsResend
 from t2v_eval.generators.base import ClipRequest, Generator
 from t2v_eval.generators.catalog import create_generator
-from t2v_eval.generators.open_models.settings import with_own_names
+from t2v_eval.generators.open_models.settings import with_canonical_names
 from t2v_eval.suites.load import load_suite
 from t2v_eval.sweeps.spec import ModelEntry
 from t2v_eval.sweeps.worker import options_of
@@ -42,7 +42,7 @@ def try_model(model: ModelEntry, folder: Path, full: bool, budget: Budget, may_p
         generator = create_generator(model.name, options_of(model, budget))
         speed_key = generator_key(generator)
         if not full and (shorter := generator.short_clip()):
-            short = model.model_copy(update={"set": with_own_names(model.set) | shorter})
+            short = model.model_copy(update={"set": with_canonical_names(model.set) | shorter})
             generator = create_generator(model.name, options_of(short, budget))
     prompt = load_suite("social-mini").prompts[0] if generator.info.kind == "drawing" else PROMPT
     if generator.paid and not may_pay:
@@ -55,7 +55,7 @@ def try_model(model: ModelEntry, folder: Path, full: bool, budget: Budget, may_p
             loading_seconds, making_seconds = _make_timed_clip(generator, prompt, file)
         except ItemError as error:
             detail = str(error)
-            if "--resend" in detail:
+            if isinstance(error, NeedsResend):
                 detail += f" This command has no --resend: delete {file.with_suffix(_WORK_SUFFIX)} instead."
             yield StepResult("clip", "failed", detail)
             return

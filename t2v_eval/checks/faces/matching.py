@@ -10,7 +10,7 @@ from t2v_eval.checks.asking import QuestionBatcher
 from t2v_eval.core import Look, Prompt
 from t2v_eval.english.naming import neutral_name
 from t2v_eval.judges.base import Choice
-from t2v_eval.video.faces.tracking import Track, colour_gaps
+from t2v_eval.video.faces.tracking import Track, colour_distances
 
 Option = TypeVar("Option", bound=str)
 
@@ -79,7 +79,7 @@ class ActorMatcher:
             person for person in tracks if any(person.beside(other) for other in tracks if other is not person)
         ]
         if accompanied and track not in accompanied:  # alone in its shot, it takes the side of whom it looks like
-            gaps = {person: float(colour_gaps(track.clearest, person.detections).min()) for person in accompanied}
+            gaps = {person: float(colour_distances(track.clearest, person.detections).min()) for person in accompanied}
             track = min(gaps, key=gaps.__getitem__)
             if gaps[track] >= 1:
                 return False

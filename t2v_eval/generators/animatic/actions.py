@@ -3,13 +3,13 @@
 from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.gestures import GESTURES
 from t2v_eval.generators.animatic.scene import DOOR_X, HEAD_Y, WALL_Y, Framing
-from t2v_eval.generators.animatic.stage import CARRYING, DOORWAY_SIZE, WITHIN_REACH, Stage
+from t2v_eval.generators.animatic.stage import CARRYING, DOORWAY_SIZE, WITHIN_REACH, AnimaticStage
 from t2v_eval.generators.animatic.stock_movements import fidget_hands, play_stock_movement
 
 ELSEWHERE = "hallway"  # where someone who is in no room takes a call
 
 
-class Actions(Stage):
+class Actions(AnimaticStage):
     """A stage with a `play_ACTION` method for each action. Each records the keyframes of one beat."""
 
     def play_enter(self, beat: Beat, actor: str) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from t2v_eval.generators.animatic.stage import Stage
+from t2v_eval.generators.animatic.stage import AnimaticStage
 
-Movement = Callable[[Stage, str, str | None], None]
+Movement = Callable[[AnimaticStage, str, str | None], None]
 
 
-def _point(stage: Stage, actor: str, target: str | None) -> None:
+def _point(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor pointing straight ahead."""
     stage.pose(actor, pointing=True)
     stage.move_hand(actor, 100, -176)
@@ -15,28 +15,28 @@ def _point(stage: Stage, actor: str, target: str | None) -> None:
     stage.play(1.1)
 
 
-def _nod(stage: Stage, actor: str, target: str | None) -> None:
+def _nod(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor nodding three times."""
     for tilt in (1.0, -0.5) * 3:
         stage.pose(actor, head=(0.0, 12 * tilt), turn=(stage.poses[actor].side * 0.4, tilt))
         stage.play(0.26)
 
 
-def _shake_head(stage: Stage, actor: str, target: str | None) -> None:
+def _shake_head(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor shaking their head three times."""
     for turn in (1.0, -1.0) * 3:
         stage.pose(actor, head=(9 * turn, 0.0), turn=(turn, 0.0))
         stage.play(0.26)
 
 
-def _wave(stage: Stage, actor: str, target: str | None) -> None:
+def _wave(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor waving a raised hand."""
     for x in (78, 112) * 3:
         stage.move_hand(actor, x, -262)
         stage.play(0.26)
 
 
-def _shrug(stage: Stage, actor: str, target: str | None) -> None:
+def _shrug(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor shrugging, with both hands spread."""
     stage.move_both_hands(actor, 98, -190)
     stage.pose(actor, head=(6.0, 14.0), turn=(0.0, -0.4))
@@ -44,14 +44,14 @@ def _shrug(stage: Stage, actor: str, target: str | None) -> None:
     stage.play(1.0)
 
 
-def _cross_arms(stage: Stage, actor: str, target: str | None) -> None:
+def _cross_arms(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor crossing their arms."""
     stage.pose(actor, left=(32.0, -150.0), right=(-32.0, -140.0))
     stage.play(0.35)
     stage.play(1.1)
 
 
-def _hug(stage: Stage, actor: str, target: str | None) -> None:
+def _hug(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor hugging the target and stepping back, or crossing their arms if there is no target."""
     if target is None:
         _cross_arms(stage, actor, None)
@@ -70,7 +70,7 @@ def _hug(stage: Stage, actor: str, target: str | None) -> None:
     stage.pose(actor, x=stage.poses[target].x - side * min(140.0, abs(stage.poses[target].x - start_x)))
 
 
-def _pat(stage: Stage, actor: str, target: str | None) -> None:
+def _pat(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor walking up to the target and patting their shoulder."""
     if target:
         stage.approach(actor, target, 130)
@@ -80,7 +80,7 @@ def _pat(stage: Stage, actor: str, target: str | None) -> None:
         stage.play(0.25)
 
 
-def _step_back(stage: Stage, actor: str, target: str | None) -> None:
+def _step_back(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor recoiling, with raised hands."""
     pose = stage.poses[actor]
     stage.move_both_hands(actor, 44, -176)
@@ -89,7 +89,7 @@ def _step_back(stage: Stage, actor: str, target: str | None) -> None:
     stage.play(0.5)
 
 
-def _clap(stage: Stage, actor: str, target: str | None) -> None:
+def _clap(stage: AnimaticStage, actor: str, target: str | None) -> None:
     """Animate the actor clapping four times."""
     for apart in (46, 9) * 4:
         stage.move_both_hands(actor, apart, -164)

@@ -2,13 +2,13 @@
 
 from t2v_eval.core import Sightline
 from t2v_eval.generators.animatic.scene import DOOR_X
-from t2v_eval.generators.animatic.stage import Stage
+from t2v_eval.generators.animatic.stage import AnimaticStage
 
 ON_THE_WALL = ("window", "television", "mirror", "painting", "clock", "flock of birds")
 BOOK = "open book"
 
 
-def set_up_sightline(stage: Stage, person: str, sightline: Sightline) -> None:
+def set_up_sightline(stage: AnimaticStage, person: str, sightline: Sightline) -> None:
     """Pose a person to face the act or look away from it, and add the sightline's decoy, screen and other people."""
     if sightline.outside:
         stage.stand_outside(person)
@@ -39,13 +39,13 @@ def set_up_sightline(stage: Stage, person: str, sightline: Sightline) -> None:
         _pose_pointing(stage, sightline.pointer, at_the_act=sightline.faces_act)
 
 
-def _pose_watching(stage: Stage, name: str) -> None:
+def _pose_watching(stage: AnimaticStage, name: str) -> None:
     """Make a person an onlooker who faces the act."""
     stage.onlookers.append(name)
     stage.pose(name, back=False, turn=(1.0, 0.0))
 
 
-def _pose_reading(stage: Stage, name: str) -> None:
+def _pose_reading(stage: AnimaticStage, name: str) -> None:
     """Make a person an onlooker who looks down at a book, and so misses the act."""
     stage.onlookers.append(name)
     stage.looking_away.append(name)
@@ -54,7 +54,7 @@ def _pose_reading(stage: Stage, name: str) -> None:
     stage.move_hand(name, 34, -140)
 
 
-def _pose_pointing(stage: Stage, name: str, at_the_act: bool) -> None:
+def _pose_pointing(stage: AnimaticStage, name: str, at_the_act: bool) -> None:
     """Make a person an onlooker who points at the act, or up and away from it."""
     stage.onlookers.append(name)
     stage.looking_away.append(name)

@@ -74,7 +74,7 @@ class Keyframes:
         return interpolate(before, after, share * share * (3 - 2 * share))
 
 
-class Stage:
+class AnimaticStage:
     """The current state of a story's people and things, with methods that change it. `play` records a keyframe."""
 
     def __init__(self, story: Story, sets: defaultdict[str, FloorPlan]) -> None:

@@ -4,7 +4,7 @@ import re
 
 from t2v_eval.core import Beat
 from t2v_eval.generators.animatic.artwork import find
-from t2v_eval.generators.animatic.stage import Stage
+from t2v_eval.generators.animatic.stage import AnimaticStage
 
 _THING_IN_HAND = re.compile(
     r"\b(?:holding up|showing|wiggling|tapping|picks up) (?:the|an?) ((?:(?!and )[\w-]+ ?){1,3})"
@@ -20,7 +20,7 @@ def prop_from_text(beat: Beat) -> str | None:
     return thing if find("things", thing) else None
 
 
-def play_stock_movement(stage: Stage, actor: str, text: str) -> None:
+def play_stock_movement(stage: AnimaticStage, actor: str, text: str) -> None:
     """Animate the movement that suits a verb in the text. If none does, or nothing is held, only the hands move."""
     if stage.poses[actor].holding:
         for verbs, movement in _MOVEMENTS:
@@ -30,7 +30,7 @@ def play_stock_movement(stage: Stage, actor: str, text: str) -> None:
     fidget_hands(stage, actor)
 
 
-def fidget_hands(stage: Stage, actor: str) -> None:
+def fidget_hands(stage: AnimaticStage, actor: str) -> None:
     """Animate the actor's hands working in front of them, as a stand-in for any act."""
     side = stage.poses[actor].side
     for lift in (0, 18) * 3:
@@ -40,14 +40,14 @@ def fidget_hands(stage: Stage, actor: str) -> None:
         stage.play(0.26)
 
 
-def _hold_up(stage: Stage, actor: str) -> None:
+def _hold_up(stage: AnimaticStage, actor: str) -> None:
     """Animate the actor raising what they hold, to show it."""
     stage.move_hand(actor, 104, -216)
     stage.play(0.4)
     stage.play(1.1)
 
 
-def _taste(stage: Stage, actor: str) -> None:
+def _taste(stage: AnimaticStage, actor: str) -> None:
     """Animate the actor bringing what they hold to their mouth, twice."""
     for mouth in (1.0, 0.0) * 2:
         stage.move_hand(actor, 60 - 30 * mouth, -176 - 14 * mouth)
@@ -55,7 +55,7 @@ def _taste(stage: Stage, actor: str) -> None:
         stage.play(0.4)
 
 
-def _drop(stage: Stage, actor: str) -> None:
+def _drop(stage: AnimaticStage, actor: str) -> None:
     """Animate what the actor holds falling to the floor."""
     stage.move_hand(actor, 104, -170)
     stage.play(0.4)
@@ -66,7 +66,7 @@ def _drop(stage: Stage, actor: str) -> None:
     stage.drop(actor)
 
 
-def _swing(stage: Stage, actor: str) -> None:
+def _swing(stage: AnimaticStage, actor: str) -> None:
     """Animate the actor swinging what they hold up and down."""
     for x, y in ((86, -240), (116, -140)) * 3:
         stage.move_hand(actor, x, y)

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import ItemError
+from t2v_eval.errors import NeedsResend
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.connection import HttpResponse
@@ -98,7 +98,7 @@ class Storyboard(PaidGenerator[Images]):
                 self.submitter.forget_job(file.parent)
             self.submitter.submit_once(file.parent, partial(self._draw_and_save, text, references, file))
         if not (file.exists() and _is_image(image := file.read_bytes())):
-            raise ItemError(f"{file} was paid for, but is gone or damaged. To pay for a new one, add --resend.")
+            raise NeedsResend(f"{file} was paid for, but is gone or damaged. To pay for a new one, add --resend.")
         return image
 
     def _draw_and_save(self, text: str, references: list[bytes], file: Path, token: str) -> JobHandle:

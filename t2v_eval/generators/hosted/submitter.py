@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from t2v_eval.core import Record, digest
-from t2v_eval.errors import InputError, ItemError, Refused, Stopped
+from t2v_eval.errors import InputError, ItemError, NeedsResend, Refused, Stopped
 from t2v_eval.generators.hosted.connection import JobFailed, NotFound
 from t2v_eval.generators.hosted.provider import JobHandle, Provider, VideoProvider
 from t2v_eval.generators.hosted.settings import ServiceSettings
@@ -69,7 +69,7 @@ class JobSubmitter:
                 return self.with_retries(partial(self._send, folder, job, send), NotAccepted)
             except OutcomeUnknown:
                 self.pause(self._settings.poll_seconds if self._provider.can_find_jobs else 0)
-        raise ItemError(self._unknown_outcome_message(folder))
+        raise NeedsResend(self._unknown_outcome_message(folder))
 
     def has_job(self, folder: Path) -> bool:
         return (folder / JOB_FILE).exists()
@@ -154,7 +154,7 @@ class JobSubmitter:
                 return SubmittedJob(token=uuid.uuid4().hex, ticket=handle)
             if self.resend:
                 return None
-            raise ItemError(
+            raise NeedsResend(
                 self._unknown_outcome_message(folder, f"its record {folder / JOB_FILE} is damaged")
             ) from None
 
@@ -173,7 +173,7 @@ class JobSubmitter:
         return message + "To risk paying twice, add --resend."
 
 
-def jobs_bought(folder: Path) -> int:
+def count_accepted_jobs(folder: Path) -> int:
     """Count the jobs in a video's work folder that have been accepted, and so are not paid for again."""
     return sum(b'"ticket"' in file.read_bytes() for file in folder.rglob(JOB_FILE))
 

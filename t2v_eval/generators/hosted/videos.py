@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from t2v_eval.core import Prompt
-from t2v_eval.errors import ItemError, Refused, Unreadable
+from t2v_eval.errors import ItemError, NeedsResend, Refused, Unreadable
 from t2v_eval.generators.base import Clip, ClipRequest
 from t2v_eval.generators.fitting import fit_clips
 from t2v_eval.generators.hosted.connection import JobFailed, NotFound
@@ -57,7 +57,7 @@ class HostedVideos(PaidGenerator[VideoProvider]):
             raise ItemError(f"Job {handle.id} failed at {self.model.vendor.title}: {failure}") from None
         except NotFound as error:
             if not (self.submitter.resend and bought_earlier):
-                raise ItemError(
+                raise NeedsResend(
                     f"Job {handle.id} was paid for, but its video cannot be fetched ({error}). The same command tries "
                     "again; with --resend it pays for a new one."
                 ) from None

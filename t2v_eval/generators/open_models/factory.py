@@ -11,7 +11,12 @@ from t2v_eval.generators.base import GeneratorOptions
 from t2v_eval.generators.open_models.checkpoint import INDEX, Checkpoint
 from t2v_eval.generators.open_models.generator import DiffusersGenerator
 from t2v_eval.generators.open_models.presets import VCHITECT, Preset, load_presets
-from t2v_eval.generators.open_models.settings import CALL_NAMES, PipelineSettings, signature_defaults, with_own_names
+from t2v_eval.generators.open_models.settings import (
+    CALL_NAMES,
+    PipelineSettings,
+    signature_defaults,
+    with_canonical_names,
+)
 from t2v_eval.generators.open_models.vchitect import CONFIG, VchitectGenerator
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import read_settings
@@ -22,7 +27,7 @@ _PLUGIN_HINT = "Run it as a plug-in instead (docs/adding-a-model.md)."
 
 def pipeline_generator(name: str, options: GeneratorOptions) -> DiffusersGenerator:
     """Create the generator for a preset's name, a hub id or a folder, and work out where its weights are."""
-    presets, given = load_presets(), with_own_names(options.settings)
+    presets, given = load_presets(), with_canonical_names(options.settings)
     revision = read_settings(PipelineSettings, given, "--set", others=True).revision
     if not Path(name).exists():  # a preset may also be named by its hub id
         name = next((preset_name for preset_name, preset in presets.items() if preset.model == name), name)

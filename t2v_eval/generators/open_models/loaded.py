@@ -22,7 +22,7 @@ from t2v_eval.generators.open_models.settings import (
     extra_arguments,
     signature_defaults,
     supported_settings,
-    with_own_names,
+    with_canonical_names,
 )
 from t2v_eval.generators.open_models.tokens import TokenLimit, plan_clips
 from t2v_eval.hardware import out_of_memory
@@ -38,7 +38,7 @@ class LoadedPipeline(Generator):
     """A generator that calls a diffusers pipeline which the user has already loaded and placed."""
 
     def __init__(self, pipeline: Any, options: GeneratorOptions) -> None:
-        class_name, given = type(pipeline).__name__, with_own_names(options.settings)
+        class_name, given = type(pipeline).__name__, with_canonical_names(options.settings)
         self._pipeline, self._call_parameters = pipeline, inspect.signature(pipeline.__call__).parameters
         if "prompt" not in self._call_parameters or not self._call_parameters.keys() & CALL_NAMES["frames"]:
             raise InputError(f"The model is a {class_name}, which is no text-to-video pipeline. Wrap it in a function.")

@@ -75,7 +75,7 @@ class PipelineSettings(ClipSettings):
         return self.model_dump(mode="json", exclude=excluded, exclude_none=True)
 
 
-def with_own_names(given: Mapping[str, Any]) -> dict[str, Any]:
+def with_canonical_names(given: Mapping[str, Any]) -> dict[str, Any]:
     """Rename the keys of --set from pipelines' argument names to ours, such as `num_frames` to `frames`.
 
     Raises `InputError` if two keys name one setting, or a value is None or a boolean where it must not be.

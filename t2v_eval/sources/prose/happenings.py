@@ -33,7 +33,7 @@ _ARRIVAL = re.compile(
 _AFTERMATH = re.compile(r"(, [^,]+), (?:leaving|causing|covering) .*| and unsuitable .*| while \w+ing .*| as a prank")
 
 
-def one_act(event: str) -> str:
+def main_act(event: str) -> str:
     """Return an event without how its doer arrives, and with no more than its first result."""
     return _AFTERMATH.sub(lambda match: match[1] or "", _ARRIVAL.sub("", event, count=1))
 

@@ -123,7 +123,7 @@ def whole_frames(frames: Sequence[Frame]) -> Track:
     return Track(detections)
 
 
-def colour_gaps(detection: Detection, others: Sequence[Detection]) -> np.ndarray:
+def colour_distances(detection: Detection, others: Sequence[Detection]) -> np.ndarray:
     """Return, for each other detection, the largest difference in hair, skin or clothes. Up to 1 they look alike."""
     differences = np.abs(detection.colours - [other.colours for other in others]).max(axis=2) / _COLOUR_TOLERANCE
     return np.asarray(np.nanmax(differences, axis=1))
@@ -216,7 +216,7 @@ def _assignment_cost(new: Detection, track: Track, previous: list[Detection]) ->
     moved = math.dist(new.face_box[:2], last.face_box[:2]) / last.face_box.size
     is_recent = last in previous or (new.frame.time or 0) - (last.frame.time or 0) <= 1
     stayed = is_recent and moved < 1.5 and _same_size(new.face_box, last.face_box)
-    colour_gap = float(colour_gaps(new, track.detections).min()) / (_IN_PLACE_LENIENCE if stayed else 1)
+    colour_gap = float(colour_distances(new, track.detections).min()) / (_IN_PLACE_LENIENCE if stayed else 1)
     return colour_gap + min(moved, 3) / 10 if colour_gap < 1 else _NO_MATCH_COST
 
 
