@@ -103,7 +103,8 @@ def _part_from_mark(text: str, mark: str) -> PromptPart:
 def _fill_in_times(parts: list[PromptPart]) -> list[PromptPart]:
     """Fill in the parts' missing times.
 
-    A part that gives only its start ends where the next begins. One that gives only its length follows the last.
+    A part that gives only its start ends where the next begins. A part that gives only its length, which is
+    then in `end`, starts where the previous part ends.
     """
     timed: list[PromptPart] = []
     for part, following in zip(parts, [*parts[1:], None], strict=False):
