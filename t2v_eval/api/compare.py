@@ -16,7 +16,14 @@ from t2v_eval.metrics.paired import Difference, baselines_of, differences, large
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.comparison import Comparison, ScoreComparison
-from t2v_eval.reporting.leaderboards import REWRITING, changed_stories, format_differences, mismatches, names
+from t2v_eval.reporting.leaderboards import (
+    NEARLY_ALL,
+    REWRITING,
+    changed_stories,
+    format_differences,
+    mismatches,
+    names,
+)
 from t2v_eval.reporting.privacy import shareable
 from t2v_eval.runs.folder import is_run, selected_views
 from t2v_eval.runs.opening import open_runs
@@ -25,6 +32,8 @@ from t2v_eval.suites.selection import Selection, SelectionOptions
 from t2v_eval.utils import log
 from t2v_eval.utils.arguments import checks_arguments
 from t2v_eval.utils.budget import Budget
+
+_FEWEST_STORIES = 6  # with fewer, no difference is significant
 
 
 @checks_arguments
@@ -96,16 +105,42 @@ def _find_baseline(given: Sequence[str | Path], runs: Sequence[RunResult], shown
 
 
 def _worse_than_baseline(
-    runs: Sequence[RunResult], baseline: RunResult, pairs: Sequence[Difference], run_count: int
+    runs: Sequence[RunResult], baseline: RunResult, judged: Sequence[Difference], corrected: Sequence[Difference]
 ) -> list[int]:
-    """Return the indices of the runs that lose to the baseline. Raise `InputError` if some run could not have lost."""
-    with_baseline = [pair for pair in pairs if runs[pair.first] is baseline or runs[pair.second] is baseline]
-    if len(with_baseline) < run_count - 1:
-        raise InputError("--fail-if-worse: some run shares no scored story with the baseline. Score them on one suite.")
-    if not all(pair.may_decide for pair in with_baseline):
+    """Return the indices of the runs that lose to the baseline. Raise `InputError` if some run could not have lost.
+
+    A loss by the judge's scores stands unless the difference that is corrected by labels points the other way.
+    """
+    base = next((index for index, run in enumerate(runs) if run is baseline), None)
+    by_labels = {(pair.first, pair.second): pair for pair in corrected}
+    pairs = [pair for pair in judged if base in (pair.first, pair.second)]
+    worse = []
+    for pair in pairs:
+        labelled = by_labels.get((pair.first, pair.second), pair)
+        if labelled.winner == base or (pair.winner == base and labelled.value * pair.value > 0):
+            worse.append(pair.first + pair.second - (base or 0))
+    if worse:
+        return worse
+    if len(pairs) < len(runs) - 1 or any(pair.n < _FEWEST_STORIES for pair in pairs):
+        raise InputError("--fail-if-worse: some run shares too few scored stories with the baseline to lose to it.")
+    if not corrected and not all(pair.may_decide for pair in pairs):
         raise InputError("--fail-if-worse: no winner can be named, for the reason above, so no run could be worse.")
-    baseline_wins = [pair for pair in with_baseline if pair.winner is not None and runs[pair.winner] is baseline]
-    return [pair.second if pair.winner == pair.first else pair.first for pair in baseline_wins]
+    return []
+
+
+def _refuse_if_unfinished(runs: Sequence[RunResult], metric: str) -> None:
+    """Raise `InputError` for a run with many unscored videos, whose scores could hide that it is worse."""
+    for run in runs:
+        scored = run.counts["scored"]
+        if (
+            metric not in run.metrics
+            or not scored
+            or (run.unscored == "skip" and scored < NEARLY_ALL * len(run.videos))
+        ):
+            raise InputError(
+                f"--fail-if-worse: {run.model} has {metric} scores for too few of its {len(run.videos)} videos "
+                f"({scored} are scored). Finish it, or count the others as 0 with --unscored zero."
+            )
 
 
 def _compare_scores(results: list[RunResult], metric: str, baseline: RunResult | None = None) -> ScoreComparison:
@@ -133,7 +168,9 @@ def _compare_scores(results: list[RunResult], metric: str, baseline: RunResult |
     rules = _describe_scoring(usable, metric)
     corrected = corrected_differences(usable, metric)
     changes = [largest_changes(usable[pair.first], usable[pair.second], metric) for pair in pairs]
-    worse = _worse_than_baseline(usable, baseline, corrected or pairs, len(results)) if baseline else []
+    worse = _worse_than_baseline(usable, baseline, pairs, corrected) if baseline else []
+    if baseline and not worse:
+        _refuse_if_unfinished(results, metric)
     return ScoreComparison(
         titles, warnings, metric, pairs, rules, corrected, alerts, changes, worse=[titles[index] for index in worse]
     )

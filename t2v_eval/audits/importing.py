@@ -24,8 +24,6 @@ def from_file(results: Sequence[RunResult], file: Path) -> dict[Path, Import]:
     when = time_after(label.time for label in stored)
     by_run: dict[Path, dict[Hashable, Label]] = defaultdict(dict)
     for run, video, given in _match_labels(results, file):
-        if given.is_blank and (given.event or 0) >= len(video.prompt.events):
-            continue  # a column for longer stories
         name, event = given.labeller or unnamed, given.index_in(video.prompt)
         key = name.casefold(), video.prompt.id, video.seed
         label = by_run[run.folder].get(key) or blank_label(name, video.prompt, video.seed, video.sha256 or "")
@@ -61,7 +59,7 @@ def _with_answer(label: Label, index: int, event: Event, given: EventLabel) -> L
     if isinstance(given.done, bool):
         label = label.with_mark(index, event, "yes" if given.done else "no")
     if label.mark(index) is None:
-        return label.with_mark(index, event, None if given.is_blank else "unsure")
+        return label.with_mark(index, event, "unsure")
     return label.model_copy(update={"unsure": tuple(other for other in label.unsure if other != index)})
 
 
@@ -113,25 +111,39 @@ def _match_labels(results: Sequence[RunResult], file: Path) -> Iterator[tuple[Ru
             index["file", video.file.name if video.file else ""].append((run, video))
             index["blind", blind_name(video.prompt, video.seed, video.sha256 or "")].append((run, video))
     labels, strays = read_labels(file), []
-    models = {run.model for run in results}
+    # A file name identifies its video, so a model column may be a mere note. It counts if it names one of these runs.
+    names_models = not {run.model for run in results}.isdisjoint(label.model for label in labels)
+    folders = defaultdict(set)  # by file name, the folders in which the labels place it
     for label in labels:
-        path = PurePosixPath((label.file or "").replace("\\", "/"))
+        folders[_path_of(label).name].add(_path_of(label).parent)
+    claimed: dict[Hashable, EventLabel] = {}
+    for label in labels:
+        path = _path_of(label)
         if from_sheet := index["blind", path.stem]:  # several, if runs hold the same clip
             yield from ((run, video, label) for run, video in from_sheet)
             continue
         named = index["file", path.name] if label.file else []
-        # A file names its video outright, and a model column may then only say what made it.
-        by_model = label.model in models or not named
         fitting = [
-            (run, video)
-            for run, video in named or index["id", label.id or ""]
-            if label.seed in (None, video.seed) and (not by_model or label.model in (None, run.model))
+            (run, video) for run, video in named or index["id", label.id or ""] if label.seed in (None, video.seed)
         ]
+        if label.model and (names_models or not named):
+            fitting = [(run, video) for run, video in fitting if run.model == label.model]
+        elif len(folders[path.name]) > 1:
+            fitting = [
+                (run, video) for run, video in fitting if video.file and video.file.parent.name == path.parent.name
+            ]
         if len(fitting) > 1:
             raise InputError(f"{label.place}: the label fits {len(fitting)} videos. Add a 'seed' or 'model' column.")
         if not fitting:
             strays.append(label)
-        yield from ((run, video, label) for run, video in fitting)
+        for run, video in fitting:
+            earlier = claimed.setdefault((run.folder, video.prompt.id, video.seed), label)
+            if earlier.model and label.model and earlier.model != label.model:
+                raise InputError(
+                    f"{label.place}: this label is for {label.model!r} and an earlier one for {earlier.model!r}, but "
+                    f"both fit one video of {run.model!r}. Write the model's name as the run has it."
+                )
+            yield run, video, label
     if len(strays) == len(labels):
         example = f"id {results[0].videos[0].prompt.id!r} of model {results[0].model!r}"
         raise InputError(f"No label in {file} names a video of these runs, such as {example}.")
@@ -139,3 +151,7 @@ def _match_labels(results: Sequence[RunResult], file: Path) -> Iterator[tuple[Ru
         log.warning(
             "%d of %d labels name no video of these runs, such as %s.", len(strays), len(labels), strays[0].place
         )
+
+
+def _path_of(label: EventLabel) -> PurePosixPath:
+    return PurePosixPath((label.file or "").replace("\\", "/"))

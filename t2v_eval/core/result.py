@@ -92,7 +92,7 @@ class Stopping(Record):
     looks: tuple[int, ...]  # the number of clusters after each round
     metric: str
     margin: float | None = None
-    baseline: str | None = None  # the name of that run's folder
+    baseline: str | None = None  # that run's path, from the sweep's folder
 
 
 @dataclass(frozen=True)

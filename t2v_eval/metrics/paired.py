@@ -80,8 +80,10 @@ def looks_of(first: RunResult, second: RunResult) -> Looks:
 
 def baselines_of(runs: Sequence[RunResult]) -> set[int]:
     """Return the indices of the runs that are the baseline of a sweep which stops early."""
-    names = {run.stopping.baseline for run in runs if run.stopping}
-    return {index for index, run in enumerate(runs) if run.folder.name in names}
+    folders = {
+        (run.folder.parent / run.stopping.baseline).resolve() for run in runs if run.stopping and run.stopping.baseline
+    }
+    return {index for index, run in enumerate(runs) if run.folder.resolve() in folders}
 
 
 def may_have_help(run: RunResult) -> bool:

@@ -165,7 +165,7 @@ def _run_record(entry: RankedRun) -> Row:
         "spent": {"generation": run.generation_cost, "judging": run.judging.model_dump(mode="json")},
     }
     if run.stopping:
-        record["stopping"] = run.stopping.model_dump(mode="json")
+        record["stopping"] = run.stopping.model_dump(mode="json", exclude={"baseline"})
     record["notes"] = list(run.notes)
     return record
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, RunResult, Stopping, VideoFormat, digest
 from t2v_eval.metrics.correction import RATES
 from t2v_eval.metrics.floors import floors
+from t2v_eval.metrics.paired import baselines_of
 from t2v_eval.metrics.ranking import ranked_metric_of
 from t2v_eval.reporting import trust, words
 from t2v_eval.reporting.leaderboards import merged_notes, method, mode_of, names, suite_of, unshared_stories
@@ -92,8 +93,8 @@ def _sentences(runs: Sequence[RunResult]) -> Iterator[str]:
 
 def _describe_stopping(stopping: Stopping, runs: Sequence[RunResult]) -> str:
     """Describe the rule by which a sweep stopped early."""
-    baseline = next((run.model for run in runs if run.folder.name == stopping.baseline), None)
-    against = f" with {baseline}" if baseline else ""
+    baseline = next((runs[index].model for index in baselines_of(runs)), "the baseline")
+    against = f" with {baseline}" if stopping.baseline else ""
     margin = f", or an interval within {100 * stopping.margin:g} points of zero" if stopping.margin else ""
     return (
         f"Stories were taken in one random order, with a look at {stopping.metric} after "

@@ -21,6 +21,7 @@ class Import(Record):
     judge: str = ""
     labels: tuple[Label, ...] = ()  # of a file
     draw: Draw | None = None  # if the user has stated that its videos were drawn at random
+    not_random: bool = False  # the user has taken back any such statement about earlier imports from here
     time: int = 0
 
     @property
@@ -30,8 +31,8 @@ class Import(Record):
 
     @property
     def content(self) -> object:
-        """All but the times and the draw, for telling whether two imports give the same labels."""
-        return self.origin, self.stand_in, [label.model_copy(update={"time": 0}) for label in self.labels]
+        """The judge, or the labels without their times, for telling whether two imports give the same labels."""
+        return self.stand_in, [label.model_copy(update={"time": 0}) for label in self.labels]
 
 
 def origin_of(file: Path, folder: Path) -> str:
@@ -49,28 +50,57 @@ def read_imports(folder: Path) -> dict[Path, Import]:
 
 
 def add_import(folder: Path, imported: Import, at_random: bool | None) -> None:
-    """Store an import as the latest, and withdraw earlier ones with the same labels.
+    """Store an import. One that only repeats the last import from the same file keeps that import's place in time.
 
     `at_random` says whether its videos were drawn at random. With None, an earlier statement about them holds.
     """
     imports = read_imports(folder)
     times = [earlier.time for earlier in imports.values()] + [label.time for label in page_labels(folder)]
-    when = time_after(times)
-    repeated = {file: earlier for file, earlier in imports.items() if earlier.content == imported.content}
-    drawn = imported.draw if at_random else None
-    if at_random is None:
-        drawn = next((earlier.draw for earlier in repeated.values() if earlier.draw), None)
+    when, drawn = time_after(times), imported.draw if at_random else None
+    same_source = [file for file, earlier in imports.items() if _have_one_source(earlier, imported, folder)]
+    repeated = [file for file in same_source[-1:] if imports[file].content == imported.content]
     labels = tuple(label.model_copy(update={"time": when}) for label in imported.labels)
-    record = imported.model_copy(update={"labels": labels, "draw": drawn, "time": when})
+    not_random = at_random is False
+    for file in repeated:
+        labels = imports[file].labels
+        if at_random is None:
+            drawn, not_random = imports[file].draw, imports[file].not_random
+    record = imported.model_copy(update={"labels": labels, "draw": drawn, "not_random": not_random, "time": when})
     name = slug(PurePath(record.origin).name or record.judge)
     write_record(folder / "labels" / "imported" / f"{name}-{digest(record)[:16]}.json", record)
-    withdraw_records(list(repeated))
+    withdraw_records(repeated)
+
+
+def _have_one_source(earlier: Import, later: Import, folder: Path) -> bool:
+    """Return whether two imports are from the same judge or the same file, even if the run has moved between them."""
+    if earlier.stand_in or later.stand_in:
+        return earlier.stand_in == later.stand_in
+    if earlier.origin == later.origin:
+        return True
+    ending = tuple(part for part in PurePath(earlier.origin).parts if part != "..")
+    path = (folder.resolve() / later.origin).resolve()
+    return bool(ending) and path.parts[-len(ending) :] == ending and not (folder / earlier.origin).exists()
+
+
+def stated_draws(folder: Path) -> list[Draw]:
+    """Return the draws that the user has stated to be random, and has not taken back since."""
+    stated: list[Import] = []
+    for imported in read_imports(folder).values():
+        if imported.not_random:
+            stated = [earlier for earlier in stated if not _have_one_source(earlier, imported, folder)]
+        stated.append(imported)
+    return [imported.draw for imported in stated if imported.draw]
 
 
 def imports_named(folder: Path, name: str) -> list[Path]:
     """Return the files of the imports from this judge or label file. One that is gone needs no folder."""
-    imports, origin, bare_name = read_imports(folder), origin_of(Path(name), folder), Path(name).name
-    exact = [file for file, imported in imports.items() if name == imported.stand_in or origin == imported.origin]
+    imports, bare_name = read_imports(folder), Path(name).name
+    as_file = Import(origin=origin_of(Path(name), folder))
+    exact = [
+        file
+        for file, imported in imports.items()
+        if name == imported.stand_in or _have_one_source(imported, as_file, folder)
+    ]
     by_old_name = [file for file in imports if file.stem == f"{slug(bare_name)}-{digest(bare_name)[:8]}"]
     if exact or by_old_name or Path(name).exists():
         return exact + by_old_name

@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from t2v_eval.core import EMOTIONS, Emotion, EventResult, Face, VideoResult
 from t2v_eval.runs.draws import Draw, VideoId, read_draws
-from t2v_eval.runs.imported_labels import read_imports
+from t2v_eval.runs.imported_labels import stated_draws
 from t2v_eval.runs.labels import Answers, Label, latest_answers, video_key
 
 Labelled = dict[VideoId, list[Answers]]
@@ -59,11 +59,11 @@ def random_sample(folder: Path, labels: Sequence[Label], videos: Sequence[VideoR
         elif reached:
             narrower.append(len(stories.intersection(drawn.stories or ())))
     recorded = len(chosen)
-    for imported in read_imports(folder).values():
-        if imported.draw and _is_drawn_from_all(imported.draw, stories):
-            chosen |= labelled.keys() & imported.draw.videos
-        elif imported.draw:
-            narrower.append(len(stories.intersection(imported.draw.stories or ())))
+    for drawn in stated_draws(folder):
+        if _is_drawn_from_all(drawn, stories):
+            chosen |= labelled.keys() & drawn.videos
+        else:
+            narrower.append(len(stories.intersection(drawn.stories or ())))
     answers = {video: labellers for video, labellers in labelled.items() if video in chosen}
     why = _unused_labels_note(len(labelled) - len(answers), max(narrower, default=0), len(stories))
     return Sample(answers, len(chosen) - len(answers), len(chosen) > recorded, why)

@@ -62,10 +62,6 @@ class EventLabel(Record):
     emotion: Emotion | Literal["no face", "unsure"] | None = None
     place: str  # the file and line, for messages
 
-    @property
-    def is_blank(self) -> bool:
-        return self.done is None and self.emotion is None
-
     def index_in(self, prompt: Prompt) -> int:
         """Return the index of the prompt's event that this labels. Raises `InputError` unless exactly one fits."""
         events = prompt.events
@@ -94,17 +90,17 @@ def _words(text: str) -> list[str]:
 
 
 def read_labels(path: Path) -> list[EventLabel]:
-    """Read a user's file of labels. Rows without any label are skipped, but blank cells in other rows are kept."""
+    """Read a user's file of labels. Blank cells are skipped."""
     table = read_table(path, _COLUMNS)
     first = _first_event_number(table)
-    numbers = sorted({int(field.partition("#")[2]) for field in table.fields if field.startswith(("label#", "event#"))})
+    numbers = [int(field.partition("#")[2]) for field in table.fields if field.startswith(("label#", "event#"))]
+    columns = max(numbers) + 1 - first if numbers else None
     labels: dict[tuple[object, ...], EventLabel] = {}
     for row in table.rows:
         with table.at(row.place):
-            row_labels = list(_row_labels(row, first, numbers))
-            if all(fields.get("done") is None and fields.get("emotion") is None for fields in row_labels):
-                continue
-            for fields in row_labels:
+            for fields in _row_labels(row, first, columns):
+                if fields.get("done") is None and fields.get("emotion") is None:
+                    continue
                 label = EventLabel(**_video_fields(row), **fields, place=f"{path}, {row.place}")
                 key = (
                     label.id,
@@ -156,14 +152,14 @@ def _first_event_number(table: Table) -> int:
     return 0 if any(cells.number(row.fields.get("event")) == 0 for row in table.rows) else 1
 
 
-def _row_labels(row: Row, first: int, numbers: list[int]) -> Iterator[dict[str, Any]]:
+def _row_labels(row: Row, first: int, columns: int | None) -> Iterator[dict[str, Any]]:
     """Yield the `EventLabel` fields for each event of a row, which has numbered columns, one event, or a list.
 
-    `first` is the first event's number, and `numbers` are those of the file's columns for one event each.
+    `first` is the first event's number, and `columns` is how many events the file has numbered columns for.
     """
     fields = row.fields
     if groups := row.numbered():
-        yield from _labels_from_numbered_columns({number: {} for number in numbers} | dict(groups), first, numbers)
+        yield from _labels_from_numbered_columns(dict(groups), first, columns)
     elif fields.keys() & {"event", "event_index", "event_number"}:
         yield _event_fields(fields, first) | _answer_fields(fields.get("label"), fields.get("emotion"))
         return
@@ -184,15 +180,14 @@ def _row_labels(row: Row, first: int, numbers: list[int]) -> Iterator[dict[str, 
 
 
 def _labels_from_numbered_columns(
-    groups: dict[int, dict[str, Any]], first: int, numbers: list[int]
+    groups: dict[int, dict[str, Any]], first: int, columns: int | None
 ) -> Iterator[dict[str, Any]]:
     """Yield the `EventLabel` fields for each group of columns such as `label 2` and `emotion 2`."""
-    columns = numbers[-1] + 1 - first if numbers else None
     for number, group in sorted(groups.items()):
         # `event 1` holds the label itself, unless `label 1` stands beside it.
         text = cells.prose(group["event"], "an event") if "event" in group and "label" in group else None
         answer = _answer_fields(group.get("label", group.get("event")), group.get("emotion"))
-        yield {"event": number - first, "text": text, "columns": columns if group else None} | answer
+        yield {"event": number - first, "text": text, "columns": columns} | answer
 
 
 def _event_fields(fields: dict[str, Any], first: int) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Runs a sweep in rounds of generating and judging, until its comparisons are settled."""
 
+import os
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -19,7 +20,7 @@ from t2v_eval.sweeps.stopping import Standing, State, going_on, rounds_of, stand
 from t2v_eval.utils import log
 
 _FILE = "comparisons.json"
-MAX_FAILED_SHARE = 0.1  # of a run's videos. With more, something is wrong, and the next round would go the same way
+MAX_FAILED_SHARE = 0.5  # of a run's videos. With more, something is wrong, and the next round would go the same way
 
 
 class ComparisonStatus(Record):
@@ -91,7 +92,10 @@ def run_rounds(studies: Sequence["Study"], coordinator: Coordinator, folder: Pat
         results_by_study = [[coordinator.result_of(run) for run in study.runs] for study in studies]
         made_here = {job.run.path for job in coordinator.jobs}
         if any(_is_incomplete(result, result.folder in made_here) for result in chain(*results_by_study)):
-            log.warning("The round is not complete, so nothing is decided on it. The same command goes on.")
+            log.warning(
+                "Some of the round's videos are not made or judged yet, or over half of a model's have failed, so "
+                "nothing is decided. Fix the cause and run the sweep again, or remove that model."
+            )
             return max(unfinished, 1)
         goes_on = [study.decide(study_results) for study, study_results in zip(studies, results_by_study, strict=True)]
         _write_comparisons(folder, studies)
@@ -127,14 +131,19 @@ class Study:
         self._suite, prompts = self.runs[0].manifest.suite, jobs[0].stories
         self._rounds = rounds_of(prompts, sweep.sample_seed)
         labels = [job.label for job in jobs]
-        self._names = labels + [run.manifest.model for run in self._finished_runs]
+        self._names = list(labels)
+        if finished:
+            name = finished.manifest.model
+            self._names.append(f"{name} (baseline)" if name in labels else name)
         self._baseline: int | None = None  # its index in `runs`
         if finished:
             self._baseline = len(jobs)
         elif sweep.baseline in labels:
             self._baseline = labels.index(sweep.baseline)
         self._check(sweep, finished)
-        baseline = None if self._baseline is None else self.runs[self._baseline].path.name
+        baseline = None
+        if self._baseline is not None:
+            baseline = os.path.relpath(self.runs[self._baseline].path.resolve(), self.runs[0].path.parent.resolve())
         self._stopping = Stopping(
             looks=self._rounds.looks, metric=ranked_metric(prompts), margin=sweep.margin, baseline=baseline
         )

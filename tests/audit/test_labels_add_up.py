@@ -225,3 +225,54 @@ def test_any_order_of_imports_mends_merges_and_withdrawals_gives_the_figures_of_
     once = small_run(tmp_path / "once")
     give(once, "final.csv", {(story, who): " ".join(marks) for _, story, who, marks in history})
     assert figures(run) == figures(once) and corrected(run)
+
+
+def test_a_blank_cell_or_a_repeated_command_undoes_nothing(run):
+    give(run, "actions.csv", {(story, "Ana"): '"1,1,"' for story in range(12)})
+    give(run, "faces.csv", {(story, "Ana"): '",,0"' for story in range(12)})
+    assert corrected(run) == (0.667, 12)
+    give(run, "fix.csv", {(story, "Ana"): "0 1 0" for story in range(12)})
+    t2v_eval.audit(run, labels="actions.csv")
+    assert corrected(run) == (0.333, 12)
+
+
+def test_a_file_is_still_the_same_file_after_an_edit_or_a_move_of_the_run(run, tmp_path):
+    give(run, "labels.csv", dict.fromkeys(range(6), "1 1 1"), at_random=True)
+    assert corrected(run) == (1, 6)
+    (tmp_path / "old").mkdir()
+    moved = run.rename(tmp_path / "old" / "run")
+    give(moved, "labels.csv", dict.fromkeys(range(6), "1 1 0"), at_random=False)
+    assert corrected(moved) is None
+    t2v_eval.audit(moved, withdraw="labels.csv")
+    assert not list(moved.glob("labels/imported/*"))
+
+
+@pytest.mark.parametrize("row", ["story-{n}.mp4,{model},{labels}", "{model}/story-{n}.mp4,,{labels}"])
+def test_another_models_labels_on_files_of_the_same_name_are_not_used(tmp_path, row):
+    run, file = small_run(tmp_path / "model" / "run"), tmp_path / "labels.csv"
+    both = (("model", "1 1 1"), ("other", "0 0 0"))
+    rows = [row.format(n=n, model=model, labels=labels) for model, labels in both for n in range(12)]
+    file.write_text("\n".join(["file,model,labels", *rows]))
+    t2v_eval.audit(run, labels=file)
+    assert corrected(run) == (1, 12)
+    file.write_text("file,model,labels\nstory-0.mp4,a,1 1 1\nstory-0.mp4,b,0 0 0")
+    with pytest.raises(t2v_eval.InputError, match="both fit one video"):
+        t2v_eval.audit(run, labels=file)
+
+
+def test_neither_a_few_labels_nor_missing_videos_let_a_worse_run_pass(tmp_path, clips):
+    old = write_run(tmp_path / "old", STORIES, lambda item: clips[0], invented_votes(0.95)).path
+    new = write_run(tmp_path / "new", STORIES, lambda item: clips[1], invented_votes(0.2)).path
+    for run, labels in ((old, "1 1 1"), (new, "1 0 0")):
+        give(run, tmp_path / f"{run.name}.csv", dict.fromkeys(range(0, 8, 2), labels), at_random=True)
+    assert t2v_eval.compare(old, new, fail_if_worse=True).worse == ["new"]
+    for count, skill in ((2, 0.2), (20, 0.95)):
+        made = {story.id for story in STORIES[:count]}
+        part = write_run(
+            tmp_path / str(count),
+            STORIES,
+            lambda item, made=made: item.prompt.id in made and clips[2],
+            invented_votes(skill),
+        )
+        with pytest.raises(t2v_eval.InputError, match="too few"):
+            t2v_eval.compare(old, part.path, fail_if_worse=True)

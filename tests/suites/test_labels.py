@@ -43,7 +43,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("name", SAME_LABELS)
 def test_every_form_gives_the_same_labels(read, name):
-    labels = [label for label in read(name, SAME_LABELS[name]) if isinstance(label.done, bool)]
+    labels = [label for label in read(name, SAME_LABELS[name]) if label.done != "unsure"]
     assert [(label.id, label.index_in(PROMPT), label.done) for label in labels] == [("007", 0, True), ("007", 2, False)]
 
 

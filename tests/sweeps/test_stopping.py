@@ -86,6 +86,15 @@ def test_the_nightly_check_makes_only_the_new_videos(study, bench, cli):
     assert "poor/completion" in outcome.report.to_flat_dict()
 
 
+def test_a_namesake_of_an_outside_baseline_is_not_taken_for_it(study, bench, cli):
+    (last,) = t2v_eval.sweep(study(GOOD, stop=None, out="release")).report.runs
+    file = study(model("good", 0.1), model("lora", 0.1, "b"), baseline=str(last.folder))
+    t2v_eval.sweep(file)
+    assert "good (baseline) is better" in cli("status", file).stdout
+    assert "needs one baseline" in cli("compare", bench.out, "--fail-if-worse", status=2).stderr
+    cli("compare", bench.out, last.folder, "--fail-if-worse", status=1)
+
+
 def test_a_baseline_in_the_sweeps_folder_needs_no_weights(study, bench, cli):
     t2v_eval.sweep(study(GOOD, stop=None))
     assert sizes(t2v_eval.sweep(study(POOR, baseline="good"))) == {"poor": 20, "good": 40}
