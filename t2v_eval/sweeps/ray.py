@@ -1,7 +1,9 @@
 """Workers as Ray actors, on a cluster or on a local Ray started for the purpose."""
 
+import contextlib
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -118,7 +120,9 @@ def _connect(address: str | None) -> None:
 
     local_options = {} if address else {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
     try:
-        ray.init(address or "local", log_to_driver=False, logging_level=logging.WARNING, **local_options)
+        # Ray puts the current folder on its workers' import path, where a user's uuid.py would replace Python's.
+        with contextlib.chdir(sys.prefix):
+            ray.init(address or "local", log_to_driver=False, logging_level=logging.WARNING, **local_options)
     except ConnectionError as error:
         raise InputError(f"Cannot reach Ray at {address}: {error} Check ray_address, or `ray status`.") from None
 
