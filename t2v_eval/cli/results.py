@@ -6,7 +6,7 @@ import sys
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from typer import Argument, Exit, Option
 
@@ -16,6 +16,9 @@ from t2v_eval.cli.output import leave_if_failed, printable
 from t2v_eval.errors import InputError, Stopped
 from t2v_eval.reporting.formats import Split, check_output, format_of
 from t2v_eval.utils.files import refuse_overwriting
+
+_TableFormat = Literal["table", "json", "csv", "latex"]
+_TableFormatOption = Annotated[_TableFormat | None, Option(help="[default: by the name after -o, else table]")]
 
 
 @options.takes("vote unscored panel", options.CHOOSING)
@@ -69,15 +72,13 @@ def compare(
         bool,
         Option("--fail-if-worse", help="Exit with status 1 if a run is worse than the first, or a sweep's baseline."),
     ] = False,
-    format: Annotated[
-        Literal["table", "json", "csv", "latex"] | None, Option(help="[default: by the name after -o, else table]")
-    ] = None,
+    format: _TableFormatOption = None,
     output: options.Output = None,
     **shared: Any,
 ) -> None:
     """Test which model is better on the stories that runs share."""
     if output:
-        format_of(output, format, ("table", "json", "csv", "latex"))  # before any pick is paid for
+        format_of(output, format, get_args(_TableFormat))  # before any pick is paid for
         refuse_overwriting(output)
     comparison = t2v_eval.compare(
         *runs, metric=metric, judge=judge, pairwise=pairwise, reference=reference, fail_if_worse=fail_if_worse, **shared
@@ -108,15 +109,13 @@ def audit(
     ] = None,
     withdraw: Annotated[str | None, Option(help="Take back a file's or a judge's labels.", metavar="FILE")] = None,
     stand_in: Annotated[str | None, Option(help="Take this judge's verdicts as labels.", metavar="JUDGE")] = None,
-    format: Annotated[
-        Literal["table", "json", "csv", "latex"] | None, Option(help="[default: by the name after -o, else table]")
-    ] = None,
+    format: _TableFormatOption = None,
     output: options.Output = None,
     **shared: Any,
 ) -> None:
     """Measure a judge against labels, on a benchmark, or on videos whose truth is known."""
     if output:
-        format_of(output, format, ("table", "json", "csv", "latex"))  # before any probe is paid for
+        format_of(output, format, get_args(_TableFormat))  # before any probe is paid for
         refuse_overwriting(output, [labels])
     shared |= {"at_random": at_random, "withdraw": withdraw, "stand_in": stand_in, "benchmark": benchmark}
     result = t2v_eval.audit(*(runs or ()), labels=labels, probes=probes, judge=judge, limit=limit, **shared)
