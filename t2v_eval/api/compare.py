@@ -167,7 +167,7 @@ def _compare_scores(results: list[RunResult], metric: str, baseline: RunResult |
         warnings.append(note if len(holders) == len(usable) else f"{', '.join(holders)}: {note}")
     rules = _describe_scoring(usable, metric)
     corrected = corrected_differences(usable, metric)
-    changes = [largest_changes(usable[pair.first], usable[pair.second], metric) for pair in pairs]
+    changes = largest_changes(usable, pairs, metric)
     worse = _worse_than_baseline(usable, baseline, pairs, corrected) if baseline else []
     if baseline and not worse:
         _refuse_if_unfinished(results, metric)

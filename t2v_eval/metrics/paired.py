@@ -159,13 +159,15 @@ class StoryDifference(NamedTuple):
     second: float
 
 
-def largest_changes(first: RunResult, second: RunResult, metric: str) -> list[StoryDifference]:
-    """Return the few stories whose scores differ most between two runs, the largest difference first.
+def largest_changes(runs: Sequence[RunResult], tests: Sequence[Difference], metric: str) -> list[list[StoryDifference]]:
+    """Return, for each test, the few stories whose scores differ most between its two runs."""
+    scores = [story_scores(run, metric) for run in runs]
+    ids = [{video.prompt.story_key: video.prompt.id for video in run.videos} for run in runs]
+    return [_largest_changes(ids[test.first], scores[test.first], scores[test.second]) for test in tests]
 
-    Among equals, those in the direction of the overall difference come first.
-    """
-    ours, theirs = story_scores(first, metric), story_scores(second, metric)
-    ids = {video.prompt.story_key: video.prompt.id for video in first.videos}
+
+def _largest_changes(ids: dict[Hashable, str], ours: StoryScores, theirs: StoryScores) -> list[StoryDifference]:
+    """Return the largest differences first. Among equals, those in the direction of the overall one come first."""
     changes = [
         StoryDifference(story, ours[key][1], theirs[key][1])
         for key, story in ids.items()

@@ -133,9 +133,10 @@ class Leaderboard:
                 beaten[test.winner].append(self.entries[loser].name)
         return [(self.entries[winner].name, words.series(losers)) for winner, losers in beaten.items()]
 
-    def changes(self, test: Difference) -> list[StoryDifference]:
-        """Return the stories on which the two runs of a test differ most."""
-        return largest_changes(self.entries[test.first].run, self.entries[test.second].run, self.metric)
+    @cached_property
+    def changes(self) -> list[list[StoryDifference]]:
+        """For each of `differences`, the stories on which its two runs differ most."""
+        return largest_changes(self._runs, self.differences, self.metric)
 
     @property
     def notes(self) -> list[str]:
