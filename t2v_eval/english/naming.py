@@ -65,7 +65,7 @@ def neutral_name(description: str) -> str:
         return description
     noun_part, *phrases = _split_phrases(tokens)
     kept = _neutral_noun(noun_part)
-    for phrase in phrases:
+    for phrase in map(_without_hinting_modifiers, phrases):
         if _is_neutral_phrase(phrase):
             kept += phrase
     return description if kept == tokens else " ".join(kept).rstrip(",")
@@ -123,6 +123,20 @@ def _is_neutral_modifier(token: str) -> bool:
     if word.endswith((*_VISIBLE_ENDINGS, "'s")) or is_animate(word) or token[0].isupper():
         return True
     return "NOUN" in parts_of_speech(word) and "ADJ" not in parts_of_speech(word) and not verb_lemma(word, "VBG", "VBN")
+
+
+def _without_hinting_modifiers(tokens: list[str]) -> list[str]:
+    """Return a phrase about a definite thing without the hints before its noun, so that it still tells people apart.
+
+    "In the tear-stained apron" becomes "in the apron". Any other phrase comes back unchanged.
+    """
+    if len(tokens) < 4 or bare(tokens[1]) != "the" or not _may_be_a_thing(bare(tokens[-1])):
+        return tokens
+    return [*tokens[:2], *(token for token in tokens[2:-1] if not hints_at_feeling(token)), tokens[-1]]
+
+
+def _may_be_a_thing(word: str) -> bool:
+    return "NOUN" in parts_of_speech(word) and not hints_at_feeling(word)
 
 
 def _is_neutral_phrase(tokens: Sequence[str]) -> bool:
