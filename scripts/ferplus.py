@@ -4,8 +4,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
+from PIL import Image
+
+from t2v_eval.judges.face_reader.reader import FACE_CROP
+from t2v_eval.video.faces.detection import Detection, FaceBox
+from t2v_eval.video.frame import Frame
 
 Part = Literal["train", "choosing", "held-out"]
+
+_SHOWN_SIDE = 160
 
 COLUMNS = {
     "happy": "happiness",
@@ -38,3 +45,10 @@ def read_ferplus(folder: Path, part: Part) -> Faces:
             images.append(data["images"][kept])
             shares.append(votes[:, [names.index(name) for name in COLUMNS.values()]] / votes.sum(axis=1, keepdims=True))
     return Faces(np.concatenate(images), np.concatenate(shares))
+
+
+def as_detection(face: Image.Image, background: int = 128) -> Detection:
+    """Return a picture from FER+, which is cut from brow to chin, as a face in the middle of a plain grey frame."""
+    frame = Image.new("RGB", (2 * _SHOWN_SIDE, 2 * _SHOWN_SIDE), (background,) * 3)
+    frame.paste(face.resize((_SHOWN_SIDE, _SHOWN_SIDE), Image.Resampling.BICUBIC), (_SHOWN_SIDE // 2, _SHOWN_SIDE // 2))
+    return Detection(Frame(frame), FaceBox(_SHOWN_SIDE, _SHOWN_SIDE, _SHOWN_SIDE / FACE_CROP))

@@ -15,10 +15,10 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 from scipy.stats import binomtest
 
-from scripts.ferplus import Faces, read_ferplus
+from scripts.ferplus import Faces, as_detection, read_ferplus
 from t2v_eval.checks.faces.timeline import SegmentReading
 from t2v_eval.core import EMOTIONS
-from t2v_eval.judges.face_reader.network import FaceNetwork
+from t2v_eval.judges.face_reader.reader import TrainedReader
 from t2v_eval.video.faces.detectors import create_detector
 from t2v_eval.video.faces.tracking import whole_frames
 from t2v_eval.video.frame import Frame
@@ -53,13 +53,13 @@ def print_confusion(wanted: Sequence[str], seen: Sequence[str | None]) -> None:
 
 def measure_reader(faces: Faces) -> None:
     """Print the trained reader's accuracy on these faces, as they are and when degraded."""
-    network, names = FaceNetwork(), np.array(list(EMOTIONS))
-    probabilities = np.array([network.read(Image.fromarray(image)) for image in faces.images])
+    reader, names = TrainedReader(), np.array(list(EMOTIONS))
+    probabilities = reader.read([as_detection(Image.fromarray(image)) for image in faces.images])
     wanted, seen = names[faces.votes.argmax(axis=1)], names[probabilities.argmax(axis=1)]
     clear, sure = faces.votes.max(axis=1) > 0.5, probabilities.max(axis=1) >= 0.5
     sighting = whole_frames([Frame(Image.fromarray(faces.images[0]))]).segments(1)[0]
     alone = [
-        SegmentReading(sighting, dict(zip(EMOTIONS, row, strict=True)), slight_smile=network.slight_smile)
+        SegmentReading(sighting, dict(zip(EMOTIONS, row, strict=True)), slight_smile=reader.slight_smile)
         for row in probabilities
     ]
     for title, kept, read in (
@@ -79,7 +79,8 @@ def measure_reader(faces: Faces) -> None:
         "tilted by 20 degrees": lambda face: face.rotate(20, Image.Resampling.BILINEAR, fillcolor=128),
     }
     for title, change in changes.items():
-        again = [names[network.read(change(Image.fromarray(image))).argmax()] for image in faces.images[clear][::3]]
+        changed = [as_detection(change(Image.fromarray(image))) for image in faces.images[clear][::3]]
+        again = names[reader.read(changed).argmax(axis=1)]
         print(f"every third, {title}: {share(int((wanted[clear][::3] == again).sum()), len(again))}", flush=True)
 
 

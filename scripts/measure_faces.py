@@ -145,10 +145,10 @@ class Bench:
                     yield "of those, passes as a state", state.p > 0.5
 
     def people(self) -> Trials:
-        """The generated faces of the groups on which nothing was fitted, each asked for what its label says."""
+        """The generated faces of one half of the groups, each asked for what its label says."""
         folder = self._data / "clips/people"
         for clip in read_labels(folder)[0]:
-            if clip.faces and not is_development(clip.group):
+            if clip.faces and is_development(clip.group) == (self._half == "choosing"):
                 prompt = Prompt(id=clip.file, text="", events=tuple(map(face_event, clip.faces)))
                 findings = self._verdict(self.expressions, folder / clip.file, prompt).findings
                 for index, face in enumerate(clip.faces):
@@ -246,7 +246,9 @@ def main() -> None:
     parts = ["people", "london", "smiles", "ferplus", "unchanged", "flaws", "pairs", "acted", "drawn", "identity"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--half", choices=["choosing", "held-out"], default="held-out", help="of FER+")
+    parser.add_argument(
+        "--half", choices=["choosing", "held-out"], default="held-out", help="of FER+ and of the people"
+    )
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--judge", default="auto")
     parser.add_argument("--judge-set", action="append", default=[], metavar="KEY=VALUE")

@@ -1,8 +1,8 @@
-"""Trains the face reader: the first three stages of an ImageNet ResNet-18, fitted to FER+'s vote shares.
+"""Trains the face reader's network: the first three stages of an ImageNet ResNet-18, fitted to FER+'s vote shares.
 
     python -m scripts.train_face_reader FERPLUS_DIR --out DIR [--minutes N]
 
-It takes about 20 minutes on one core with bfloat16, and writes DIR/reader.onnx. After `--minutes` it stops with exit
+It takes about 20 minutes on one core with bfloat16, and writes DIR/network.onnx. After `--minutes` it stops with exit
 status 1, and the same command goes on from there. Every step has its own seed, so stopping does not change the result.
 """
 
@@ -127,7 +127,7 @@ def main() -> None:
     network = train(read_ferplus(options.ferplus, "train"), options.out / "checkpoint.pt", options.minutes)
     if network is None:
         sys.exit("Stopped early. The same command goes on.")
-    export(network, options.out / "reader.onnx")
+    export(network, options.out / "network.onnx")
 
 
 if __name__ == "__main__":

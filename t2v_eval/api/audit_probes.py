@@ -125,7 +125,7 @@ def _judge_probes(prepared: _PreparedProbes, instruments: Sequence[Instrument]) 
     """Judge one judge's probes, and store the figures in its runs. Return the measurement, and how many failed."""
     judged, current = prepared.judged, prepared.scorer.instrument
     run, original = judged.first_run, judged.instrument
-    with closing(prepared.scorer.judge):  # so that one judge's weights are freed before the next loads
+    with closing(prepared.scorer):  # so that one judge's weights are freed before the next loads
         measurement, failed = prepared.probes.measure(audited(run, current).threshold)
     if run.instruments.entries(current) != run.instruments.entries(original):
         note = (

@@ -108,7 +108,7 @@ class Scorer:
 
     def close(self) -> None:
         """Free the weights or connections."""
-        self._scorer.judge.close()
+        self._scorer.close()
 
     def __enter__(self) -> Self:
         return self

@@ -18,6 +18,7 @@ Probabilities = dict[str, float]  # the probability of each option
 TINY = 1e-9  # added before a logarithm, since a judge may give an option no chance at all
 _PICTURE_SIDE_RANGE = (224, 448)  # sent to a hosted judge: the least and the most
 _CAPTION_HEIGHT = 28
+_LIST_WEIGHT = 0.5  # see docs/beliefs.md
 
 
 def ask(
@@ -60,6 +61,15 @@ def not_empty(description: str) -> str:
     return description.strip()
 
 
+def combined_evidence(choice: Probabilities, yes_log_odds: Mapping[str, float]) -> NDArray[np.float64]:
+    """Return a score in log space for each option, from a multiple-choice answer and a yes/no question on each option.
+
+    A small judge picks from a list by an option's place and length, so the list counts for less. An option without a
+    question of its own, such as "someone else", is a no to all the others.
+    """
+    return np.array([_LIST_WEIGHT * np.log(p + TINY) + yes_log_odds.get(option, 0.0) for option, p in choice.items()])
+
+
 def _option_orders(judge: Judge, choice: Choice) -> list[Choice]:
     """Return the versions of the question to ask: as it is for yes/no, else in both orders or shuffled by a hash."""
     if choice.options == YES_NO:
@@ -77,6 +87,7 @@ class QuestionBatcher:
 
     def __init__(self, judge: Judge, transcript: Transcript) -> None:
         self._judge, self._transcript = judge, transcript
+        self.profile = judge.profile
         self._pictures: dict[int, Image.Image] = {}
         self._answers: dict[tuple[int, Choice], Probabilities | None] = {}
 
@@ -106,7 +117,7 @@ class QuestionBatcher:
 
         It holds the first queued pictures, or only the needed one if the judge takes one picture at a time.
         """
-        pending, max_pictures = self._pending(), self._judge.profile.pictures_per_request
+        pending, max_pictures = self._pending(), self.profile.pictures_per_request
         if max_pictures > 1:
             picture_ids = list(dict.fromkeys(picture_id for picture_id, _ in pending))[:max_pictures]
             keys = [(picture_id, choice) for picture_id, choice in pending if picture_id in picture_ids]

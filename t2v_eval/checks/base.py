@@ -51,6 +51,9 @@ class Check(Pluggable, ABC):
         """Estimate the tokens and cost of one `run`. The video may be a placeholder, so assume that it moves."""
         return Usage()
 
+    def close(self) -> None:
+        """Free the weights that a built-in check has loaded. It is not called on a plug-in."""
+
 
 class ProtocolCheck(Check):
     """The check that decides whether a story's events happen."""

@@ -12,8 +12,9 @@ from t2v_eval.checks.faces.tracker import FaceTracker, TrackerSettings
 from t2v_eval.checks.motion import BLANK, is_blank
 from t2v_eval.core import CheckResult, Face, Finding, Prompt, Usage
 from t2v_eval.judges.base import Transcript
-from t2v_eval.judges.face_reader.network import FaceNetwork
+from t2v_eval.judges.face_reader import encoder
 from t2v_eval.judges.face_reader.plugin import PluggedReader
+from t2v_eval.judges.face_reader.reader import TrainedReader
 from t2v_eval.video.faces.tracking import Track, whole_frames
 from t2v_eval.video.reader import Video
 
@@ -27,18 +28,18 @@ class ExpressionCheck(Check):
     """Finds the faces in a video, reads their emotions over time, and compares those with the story's events."""
 
     Settings = ExpressionSettings
-    version = 4
+    version = 5
 
     def setup(self) -> None:
         """Choose what reads the faces (the trained network, a plug-in or the judge), and record that in `settings`."""
         profile = self.judge.profile
         reader = self.options.face_reader or profile.face_reader
-        self._network: FaceNetwork | PluggedReader | None
+        self._network: TrainedReader | PluggedReader | None
         if reader == "judge":
             self._network, self._judge_reads = None, True
         elif reader == "trained":
             # The judge reads what the network cannot, such as drawings, unless its server may blur faces.
-            self._network, self._judge_reads = FaceNetwork(), not profile.may_blur_faces
+            self._network, self._judge_reads = TrainedReader(self.judge.runs_on), not profile.may_blur_faces
         else:
             self._network, self._judge_reads = PluggedReader(reader), False
         self._tracker = FaceTracker(self.options)
@@ -49,6 +50,8 @@ class ExpressionCheck(Check):
             self.settings["blur_test"] = self.options.face_blur_test
         if self._network:
             self.settings["reader"] = self._network.name
+        if reader == "trained":
+            self.settings["encoder"] = encoder.REPOSITORY
 
     def prefetch(self, video: Video, prompt: Prompt) -> None:
         self._tracker.tracks(video)
@@ -73,9 +76,13 @@ class ExpressionCheck(Check):
         findings = {index: _judge_expression(scene, prompt, index, video.info.duration) for index in prompt.expressions}
         return CheckResult(findings=findings)
 
+    def close(self) -> None:
+        if isinstance(self._network, TrainedReader):
+            self._network.close()
+
     def _scene(self, video: Video, prompt: Prompt, reader: FaceReader, tracks: list[Track]) -> FaceScene:
         """Build the scene for these tracks, read by the network if it suits them and otherwise by the judge."""
-        # The trained reader knows only photographs of human faces. It takes a drawing's wide eyes for surprise.
+        # The trained reader was fitted only to human faces that look real.
         if self._network and (not self._judge_reads or (tracks and not tracks[0].is_drawn)):
             return FaceScene(prompt, reader, tracks, True, self._network)
         return FaceScene(prompt, reader, tracks or [whole_frames(self._tracker.frames(video))], bool(tracks))

@@ -74,6 +74,10 @@ class IdentityCheck(Check):
         frames, choices = _pair_questions(detections)
         return likely_usage(self.judge, [frame.image.size for frame in frames], choices)
 
+    def close(self) -> None:
+        if self._clip:
+            self._clip.close()
+
     def _sample_detections(self, video: Video) -> list[Detection]:
         """Pick up to four detections of each person, evenly from first to last so that a drifting look shows."""
         tracks = self._tracker.tracks(video)[: _MOST_DETECTIONS[self._method] // 2]

@@ -149,6 +149,16 @@ class VideoScorer:
         logged = {"exchanges": tuple(transcript.exchanges), "usage": transcript.usage}
         return result.model_copy(update=logged | {"environment": versions() | self.judge.environment()})
 
+    def close(self) -> None:
+        """Free the weights and connections of the checks and the judge."""
+        self.close_checks()
+        self.judge.close()
+
+    def close_checks(self) -> None:
+        """Free the weights that the built-in checks have loaded. The judge may serve other scorers too."""
+        for name in self.checks.keys() & {EXPRESSIONS, *OPTIONAL_CHECKS}:
+            self.checks[name].close()
+
 
 def _other_check_classes(config: JudgeConfig, with_expressions: bool) -> dict[str, Any]:
     """Return the classes of all checks other than the one on events, by name."""

@@ -195,6 +195,8 @@ class ScorerPool:
         return scorer
 
     def close(self) -> None:
+        for scorer in self._scorers.values():
+            scorer.close_checks()
         for judge in {scorer.judge for scorer in self._scorers.values()}:
             judge.close()
 

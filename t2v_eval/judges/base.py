@@ -75,6 +75,7 @@ class Judge(Pluggable, ABC):
     writing: dict[str, Any] = {}  # what changes its written replies alone
     votes = 1  # how often each video will be shown
     parameters = 0  # of a model that runs here, if they are known
+    runs_on = "cpu"  # the torch device of a model that runs here, which the trained face reader shares
     batched = False  # its answers come from a batch, within a day
     note = ""
     concurrency = 1

@@ -53,7 +53,7 @@ class ClipJudge(Judge):
 
     def __init__(self, name: str, device: str = "auto") -> None:
         require_extra("clip", f"clip:{name}", "torch", "open_clip", "transformers")
-        self._device = _choose_device(device)
+        self.runs_on = _choose_device(device)
         self._weights = find_weights(name)
         self._vectors: dict[str | bytes, Vectors] = {}
         self.name = f"clip:{name}"
@@ -85,25 +85,25 @@ class ClipJudge(Judge):
 
         def encode(batch: Sequence["Image"]) -> Any:
             pixels = torch.stack([self._loaded.preprocess(image) for image in batch])
-            return self._loaded.model.encode_image(pixels.to(self._device), normalize=True)
+            return self._loaded.model.encode_image(pixels.to(self.runs_on), normalize=True)
 
         keys = [hashlib.sha256(repr(image.size).encode() + image.tobytes()).digest() for image in images]
         return self._encode_with_cache(keys, images, encode)
 
     def environment(self) -> dict[str, Any]:
         versions = {name: importlib.metadata.version(name) for name in ("open_clip_torch", "torch")}
-        return {"device": self._device, "weights": self._weights.source, **versions}
+        return {"device": self.runs_on, "weights": self._weights.source, **versions}
 
     def close(self) -> None:
         self.__dict__.pop("_loaded", None)
 
     @cached_property
     def _loaded(self) -> Loaded:
-        return self._weights.load(self._device)
+        return self._weights.load(self.runs_on)
 
     def _embed_captions(self, captions: Sequence[str]) -> Vectors:
         def encode(batch: Sequence[str]) -> Any:
-            return self._loaded.model.encode_text(self._loaded.tokenize(batch).to(self._device), normalize=True)
+            return self._loaded.model.encode_text(self._loaded.tokenize(batch).to(self.runs_on), normalize=True)
 
         return self._encode_with_cache(captions, captions, encode)
 

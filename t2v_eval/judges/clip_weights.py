@@ -3,8 +3,7 @@
 import logging
 import pickle
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -67,7 +66,8 @@ class ClipWeights:
         from safetensors import SafetensorError
 
         try:
-            with hub.fetching(self.source), _silence_loading_warnings():
+            # open_clip warns of random weights, which are then replaced, and transformers of unused token ids.
+            with hub.fetching(self.source), hub.without_warnings("open_clip", "transformers"):
                 is_copy = self.source in _GOOGLE_COPIES.values()
                 return self._load_google_copy(device) if is_copy else self._load_checkpoint(device)
         except (OSError, EOFError, RuntimeError, pickle.UnpicklingError, SafetensorError) as error:
@@ -131,19 +131,6 @@ class ClipWeights:
             self.source, context_length=model.context_length, clean="canonicalize", revision=self.revision
         )
         return Loaded(model.to(device).eval(), preprocess, tokenize)
-
-
-@contextmanager
-def _silence_loading_warnings() -> Iterator[None]:
-    """Silence open_clip's warning of random weights, which are then replaced, and transformers' of unused token ids."""
-    levels = {library: library.level for library in map(logging.getLogger, ("open_clip", "transformers"))}
-    for library in levels:
-        library.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        for library, level in levels.items():
-            library.setLevel(level)
 
 
 def find_weights(name: str) -> ClipWeights:

@@ -26,7 +26,7 @@ class JudgeProfile(Record):
     yes_bias: float = 0  # taken from the evidence for every event
 
     face_reader: Literal["trained", "judge"] = "judge"
-    face_method: Literal["choice", "contrast"] = "choice"  # for a judge that reads one picture at a time
+    face_method: Literal["choice", "contrast"] = "choice"  # contrast also asks yes or no about each emotion and person
     identity_by: Literal["clip", "judge"] = "clip"
     option_order: Literal["both", "shuffled"] = "both"
     pictures_per_request: int = 1

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from t2v_eval.core import EVENTS, EXPRESSIONS, Instrument, Prompt, RunResult, Stopping, VideoFormat, digest
 from t2v_eval.metrics.correction import RATES
@@ -30,6 +30,7 @@ VOTES = {
 STORYEVAL = "StoryEval (Wang et al., CVPR 2025, arXiv 2412.16211), for the completion rate"
 PPI = "PPI++ (Angelopoulos, Duchi and Zrnic, 2023, arXiv 2311.01453), for the correction by labels"
 FERPLUS = "FER+ (Barsoum, Zhang, Canton Ferrer and Zhang, 2016), on which the face reader was trained"
+SIGLIP = "SigLIP 2 (Tschannen et al., 2025, arXiv 2502.14786), whose image encoder the face reader uses"
 
 
 class _VoteMetadata(NamedTuple):
@@ -231,9 +232,7 @@ def _describe_judging(runs: Sequence[RunResult], recorded: _VoteMetadata) -> Ite
     if calibration and calibration.threshold is not None:
         yield f"A vote said yes to an action above a probability of {calibration.threshold:.3g}, fitted to labels."
     if any(map(_has_faces, runs)):
-        network = _trained_reader(first_run)
-        reader = f"a network trained on FER+ ({network}), with the judge as a fallback" if network else "the judge"
-        yield f"Facial expressions were read as one of seven emotions by {reader}."
+        yield f"Facial expressions were read as one of seven emotions by {_face_reader(first_run)}."
     if checks := sorted({name for run in runs if run.instrument for name in run.instrument.optional}):
         yield f"We also ran the {words.series(checks)} {'checks' if len(checks) > 1 else 'check'}."
 
@@ -311,8 +310,11 @@ def _sources(runs: Sequence[RunResult]) -> Iterable[str]:
     sources = _suite_credits(runs)
     if any(run.corrected for run in runs):
         sources.append(PPI)
-    if any(_has_faces(run) and _trained_reader(run) for run in runs):
+    with_faces = [run for run in runs if _has_faces(run)]
+    if any(_expression_settings(run).get("reader", "").startswith("trained@") for run in with_faces):
         sources.append(FERPLUS)
+    if any("encoder" in _expression_settings(run) for run in with_faces):
+        sources.append(SIGLIP)
     return dict.fromkeys(sources)
 
 
@@ -349,6 +351,18 @@ def _has_faces(run: RunResult) -> bool:
     return any(event.face for video in run.videos for event in video.events)
 
 
-def _trained_reader(run: RunResult) -> str:
-    """Return the name of the network that read the run's faces, or an empty string if none did."""
-    return str(run.instrument.settings.get(EXPRESSIONS, {}).get("reader", "")) if run.instrument else ""
+def _face_reader(run: RunResult) -> str:
+    """Describe what read the run's faces."""
+    settings = _expression_settings(run)
+    reader = settings.get("reader")
+    if not reader:
+        return "the judge"
+    if not reader.startswith("trained@"):
+        return f"a plug-in ({reader})"
+    if "encoder" in settings:
+        return f"a classifier trained on FER+ over features of SigLIP 2 ({reader}), with the judge as a fallback"
+    return f"a network trained on FER+ ({reader}), with the judge as a fallback"
+
+
+def _expression_settings(run: RunResult) -> dict[str, Any]:
+    return run.instrument.settings.get(EXPRESSIONS, {}) if run.instrument else {}

@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,19 @@ def fetching(model: str) -> Iterator[None]:
         if advice is None:
             raise
         raise Unavailable(advice) from error
+
+
+@contextmanager
+def without_warnings(*libraries: str) -> Iterator[None]:
+    """Let these libraries log only errors. Import them first, since transformers sets its level on import."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, libraries)}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def _advice(model: str, error: BaseException) -> str | None:

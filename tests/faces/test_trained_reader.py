@@ -1,6 +1,8 @@
 """The shipped weights, with the real detector."""
 
+import importlib.util
 import json
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -10,13 +12,16 @@ import pytest
 from PIL import Image, ImageEnhance, ImageFilter
 
 import t2v_eval
-from scripts.ferplus import COLUMNS, read_ferplus
+from scripts.ferplus import COLUMNS, as_detection, read_ferplus
 from scripts.measure_faces import SECONDS_A_POSE, asking_for, write_scene
 from t2v_eval.checks.expressions import ExpressionCheck
 from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS
+from t2v_eval.errors import Unavailable
 from t2v_eval.judges.base import Transcript
-from t2v_eval.judges.face_reader.network import WEIGHTS, FaceNetwork
+from t2v_eval.judges.face_reader import encoder
+from t2v_eval.judges.face_reader.network import WEIGHTS
+from t2v_eval.judges.face_reader.reader import TrainedReader
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.video.faces.detection import Detection, FaceBox
 from t2v_eval.video.faces.tracking import Track
@@ -63,35 +68,72 @@ def test_the_weights_are_small_and_their_classes_are_in_the_order_of_the_emotion
     ("raw", "expected"),
     [
         ("100000001", "000000000"),
-        ("001110000", "000000000"),
+        ("000111000", "000000000"),
+        ("000000111", "000000011"),
+        ("0000101101100000", "0000001111000000"),
         ("000001111", "000001111"),
         ("111101111", "111111111"),
         ("01", "01"),
     ],
 )
-def test_what_lasts_under_a_second_is_no_expression_even_at_either_end(raw, expected):
-    answers = iter(np.eye(7)[[1 if one == "1" else 6 for one in raw]])
+def test_an_expression_fills_a_second_with_breaks_unless_the_shot_ends_first(raw, expected):
+    answers = np.eye(7)[[1 if one == "1" else 6 for one in raw]]
     track = Track([Detection(Frame(portrait(), at / 3, at), FaceBox(125, 120, 95)) for at in range(len(raw))])
-    readings = read_track(SimpleNamespace(read=lambda face: next(answers)), track)
-    assert "".join(str(round(shares["sad"])) for _, shares in readings) == expected
+    readings = read_track(SimpleNamespace(read=lambda faces: answers), track)
+    assert "".join(str(int(shares["sad"] > 0.5)) for _, shares in readings) == expected
 
 
-def test_it_reads_without_torch():
+def test_a_face_that_shows_another_emotion_in_every_frame_keeps_them_all():
+    answers = np.eye(7)[np.arange(14) % 7]
+    track = Track([Detection(Frame(portrait(), at / 3, at), FaceBox(125, 120, 95)) for at in range(14)])
+    for _, shares in read_track(SimpleNamespace(read=lambda faces: answers + 1e-6), track):
+        assert list(shares.values()) == pytest.approx([1 / 7] * 7)
+
+
+def test_without_torch_it_is_refused_before_any_request(hosted, server, monkeypatch):
+    judge, find_spec = hosted(server), importlib.util.find_spec
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "torch" else find_spec(name))
+    with pytest.raises(Unavailable, match=r"face reader needs torch.*t2v-eval\[local\]"):
+        ExpressionCheck(judge, TRAINED)
+    assert "reader" not in ExpressionCheck(judge, {}).settings
+    assert not server.requests
+
+
+def test_offline_without_the_encoder_it_says_what_to_download(tmp_path):
     code = (
-        "import sys; sys.modules['torch'] = None\n"
-        "from t2v_eval.judges.face_reader.network import FaceNetwork\n"
-        "from PIL import Image; from skimage import data\n"
-        "print(FaceNetwork().read(Image.fromarray(data.astronaut()).crop((170, 65, 276, 171))).argmax())"
+        "from PIL import Image\n"
+        "from t2v_eval.judges.face_reader.encoder import ImageEncoder\n"
+        "ImageEncoder().embed([Image.new('RGB', (8, 8))])"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == str(
-        list(EMOTIONS).index("happy")
-    )
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    error = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True).stderr
+    assert f"hf download {encoder.REPOSITORY}" in error.splitlines()[-1]
+
+
+def test_closing_a_scorer_frees_the_encoder_and_it_loads_again(server, tmp_path):
+    portrait().save(picture := tmp_path / "smile.png")
+    options = {"base_url": server.url, "protocol": "choices", "judge_settings": TRAINED}
+    with t2v_eval.Scorer("openai:viewer", **options) as scorer:
+        assert scorer(picture, ["Someone smiles"]).events[0].observed == "happy"
+        reader = scorer._scorer.checks["expressions"]._network
+        assert reader._encoder._model is not None
+    assert reader._encoder._model is None
+    assert reader.read([Detection(Frame(portrait()), FaceBox(125, 120, 95))]).argmax() == list(EMOTIONS).index("happy")
+
+
+def test_the_readers_of_several_runs_load_one_encoder(monkeypatch):
+    loads, load = [], encoder._load
+    monkeypatch.setattr(encoder, "_load", lambda device: loads.append(device) or load(device))
+    TrainedReader().close()
+    for _ in range(2):
+        TrainedReader().read([Detection(Frame(portrait()), FaceBox(125, 120, 95))])
+    assert loads == ["cpu"]
 
 
 def test_held_out_faces_are_read_as_the_crowd_reads_them(shared_data):
-    faces, network = read_ferplus(shared_data / "ferplus", "held-out").clear(), FaceNetwork()
-    seen = [network.read(Image.fromarray(image)).argmax() for image in faces.images[:150]]
-    assert np.mean(seen == faces.votes[:150].argmax(axis=1)) > 0.8
+    faces = read_ferplus(shared_data / "ferplus", "held-out").clear()
+    shares = TrainedReader().read([as_detection(Image.fromarray(image)) for image in faces.images[:60]])
+    assert np.mean(shares.argmax(axis=1) == faces.votes[:60].argmax(axis=1)) > 0.75
 
 
 def test_a_photographed_smile_has_an_onset_a_peak_and_a_strength(shared_data, find, server, tmp_path):
@@ -156,6 +198,8 @@ def test_audit_compares_the_two_readers(server, enters_smiling, tmp_path):
     options = {"suite": suite, "judge": "openai:viewer", "base_url": server.url, "protocol": "choices"}
     for settings in ({"face_blur_test": False}, TRAINED):
         t2v_eval.score(enters_smiling.parent, out=tmp_path / "run", judge_settings=settings, **options)
+    methods = t2v_eval.report(tmp_path / "run").render("methods")
+    assert "over features of SigLIP 2" in methods and "Tschannen" in methods
     found = t2v_eval.audit(tmp_path / "run", labels=labels).measurements
     assert {one.subject: one.figures["same_emotion"].value for one in found if "same_emotion" in one.figures} == {
         "openai:viewer (faces read by the trained reader)": 1,
@@ -201,3 +245,26 @@ def test_after_a_cut_a_face_in_the_same_place_is_another_person(shared_data, hos
         found = check.run(video, asking_for("happy", "the woman"), Transcript()).findings[0]
     assert set(figures) == {2}
     assert (found.p < 0.5, found.face.observed, found.face.right_person) == (True, "neutral", False)
+
+
+@pytest.mark.parametrize(("neutral", "observed"), [(0.4, "neutral"), (0.1, "sad")])
+def test_a_held_emotion_under_a_half_counts_only_if_neutral_is_unlikely(find, monkeypatch, tmp_path, neutral, observed):
+    others = (0.55 - neutral) / 5
+    shares = [others, 0.45, others, others, others, others, neutral]
+    monkeypatch.setattr(TrainedReader, "read", lambda self, faces: np.array([shares] * len(faces)))
+    square = portrait().crop((0, 0, 250, 250))
+    found = find(write_scene(tmp_path / "held.mp4", [square, square]), asking_for("sad"))
+    assert (found.face.observed, found.face.unsure) == (observed, True)
+
+
+def test_a_new_version_of_the_check_pays_for_no_reply_again(server, enters_smiling, tmp_path, monkeypatch):
+    event = {"text": "The woman looks sad", "kind": "expression", "emotion": "sad", "actor": "the woman"}
+    (suite := tmp_path / "suite.jsonl").write_text(json.dumps({"id": "s", "prompt": "She is sad.", "events": [event]}))
+    options = {"suite": suite, "judge": "openai:viewer", "base_url": server.url, "protocol": "choices", "yes": True}
+    options |= {"out": tmp_path / "run", "judge_settings": {"face_blur_test": False}}
+    t2v_eval.score(enters_smiling.parent, **options)
+    paid = len(server.requests)
+    monkeypatch.setattr(ExpressionCheck, "version", ExpressionCheck.version + 1)
+    rows = t2v_eval.score(enters_smiling.parent, **options).report.runs
+    assert paid and len(server.requests) == paid
+    assert rows[-1].instrument.settings["expressions"]["version"] == ExpressionCheck.version

@@ -53,6 +53,20 @@ def test_a_plain_description_reaches_the_judge_unchanged(actor):
     assert neutral_name(actor) == actor
 
 
+@pytest.mark.parametrize(
+    ("actor", "name"),
+    [
+        ("the cook in the tear-stained apron", "the cook in the apron"),
+        ("the boy on the pale blue bicycle", "the boy on the blue bicycle"),
+        ("the nervous girl in pigtails", "the girl in pigtails"),
+        ("the man with the worried face", "the man"),
+        ("the man in a furious state", "the man"),
+    ],
+)
+def test_what_tells_a_person_apart_outlasts_a_hint_beside_it(actor, name):
+    assert neutral_name(actor) == name
+
+
 def test_two_people_never_share_a_name_and_a_telling_act_marks_no_moment():
     events = [
         Event(text="Tears fill his eyes"),

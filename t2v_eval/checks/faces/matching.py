@@ -1,15 +1,16 @@
 """Decides which of the people in a video is the character that an event names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar, get_args
 
 from PIL.Image import Image
+from scipy.special import softmax
 
-from t2v_eval.checks.asking import QuestionBatcher
+from t2v_eval.checks.asking import Probabilities, QuestionBatcher, combined_evidence, log_odds
 from t2v_eval.core import Look, Prompt
 from t2v_eval.english.naming import neutral_name
-from t2v_eval.judges.base import Choice
+from t2v_eval.judges.base import YES_NO, Choice
 from t2v_eval.video.faces.tracking import Track, colour_distances
 
 Option = TypeVar("Option", bound=str)
@@ -50,8 +51,8 @@ class ActorMatcher:
         self._has_rivals = bool(rivals)
         self._answers = {}
         if _describes_appearance(self._description) and (rivals or len(figures) > 1):
-            choice = Choice("Who is this?", (*sorted([self._description, *rivals]), "someone else"))
-            self._answers = {track: batcher.enqueue(figure, choice) for track, figure in figures.items()}
+            candidates = sorted([self._description, *rivals])
+            self._answers = {track: _enqueue_who(figure, candidates, batcher) for track, figure in figures.items()}
         self.is_checked = bool(self._answers or self._side)  # whether anything tells this character from others
 
     def matches(self, tracks: Sequence[Track]) -> dict[Track, float]:
@@ -89,6 +90,22 @@ class ActorMatcher:
             if direction * offset < 0:
                 return False
         return True
+
+
+def _enqueue_who(figure: Image, candidates: Sequence[str], batcher: QuestionBatcher) -> Callable[[], Probabilities]:
+    """Queue the question which of the described people a figure is, and return the function that answers it."""
+    choice = Choice("Who is this?", (*candidates, "someone else"))
+    from_list = batcher.enqueue(figure, choice)
+    if batcher.profile.face_method != "contrast":
+        return from_list
+    about_each = [batcher.enqueue(figure, Choice(f"Is this {candidate}?")) for candidate in candidates]
+
+    def answer() -> Probabilities:
+        yes_log_odds = log_odds([ask()[YES_NO[0]] for ask in about_each])
+        evidence = combined_evidence(from_list(), dict(zip(candidates, yes_log_odds, strict=True)))
+        return dict(zip(choice.options, softmax(evidence).tolist(), strict=True))
+
+    return answer
 
 
 def share_against_best_rival(probabilities: Mapping[Option, float], option: Option) -> float:

@@ -9,7 +9,15 @@ from PIL.Image import Image
 from PIL.Image import new as new_image
 from scipy.special import softmax
 
-from t2v_eval.checks.asking import TINY, Probabilities, QuestionBatcher, ask, likely_usage, numbered
+from t2v_eval.checks.asking import (
+    Probabilities,
+    QuestionBatcher,
+    ask,
+    combined_evidence,
+    likely_usage,
+    log_odds,
+    numbered,
+)
 from t2v_eval.core import EMOTIONS, Emotion, Usage
 from t2v_eval.judges.base import Choice, Judge, Transcript
 from t2v_eval.video.faces.tracking import Segment, Track
@@ -38,7 +46,6 @@ _VISIBLE = Choice("Is a face visible in this picture?")
 _CAPTION = "a photo of a person who looks {adjective}"
 _VISIBLE_AS_CAPTIONS = Choice("", ("a face", "an object", "a place", "a person seen from behind"))
 _YES_NO_QUESTION = "Does {who} look {adjective}?"
-_LIST_WEIGHT = 0.5  # of the choice, beside the question about each emotion; see docs/beliefs.md
 _FLOOR = 1e-3  # a judge that gives only its answer leaves the others a chance, so that odds can be formed
 _MOMENTS_IN_SEQUENCE, _MOMENTS_ALONE, _MOST_MOMENTS = 6, 2, 12  # of one face, and two more for each expression
 
@@ -132,9 +139,9 @@ class FaceReader:
 
         def evidence(answers: Answers) -> np.ndarray:
             """Return a score in log space for each option of `choice`."""
-            multiple_choice, *yes_no = (np.log(np.array(answer) + TINY) for answer in answers)
-            log_odds = {adjective: yes - no for adjective, (yes, no) in zip(adjectives, yes_no, strict=True)}
-            return np.asarray(_LIST_WEIGHT * multiple_choice + [log_odds.get(option, 0.0) for option in choice.options])
+            multiple_choice, *yes_no = answers
+            yes_log_odds = dict(zip(adjectives, log_odds([yes for yes, _ in yes_no]), strict=True))
+            return combined_evidence(dict(zip(choice.options, multiple_choice, strict=True)), yes_log_odds)
 
         on_face = self._judge.choose([Frame(picture)], choices, self._transcript)
         shares = softmax(evidence(on_face) - evidence(_answers_on_blank_image(self._judge, choices)))

@@ -10,8 +10,8 @@ from t2v_eval.checks.faces.trained import read_track
 from t2v_eval.core import EMOTIONS, Emotion, Event, Face, FaceReading, Finding, Prompt
 from t2v_eval.english.naming import neutral_name
 from t2v_eval.errors import Deferred
-from t2v_eval.judges.face_reader.network import FaceNetwork
 from t2v_eval.judges.face_reader.plugin import PluggedReader
+from t2v_eval.judges.face_reader.reader import TrainedReader
 from t2v_eval.video.faces.tracking import Track
 
 _SURE_PROBABILITY = 0.5
@@ -30,13 +30,13 @@ class FaceScene:
         reader: FaceReader,
         tracks: list[Track],
         is_cropped: bool,
-        network: FaceNetwork | PluggedReader | None = None,
+        network: TrainedReader | PluggedReader | None = None,
     ) -> None:
         cast = characters(prompt)
         expressions = [event for event in (*prompt.events, *prompt.twin_events) if event.is_face]
         actors = sorted({event.actor for event in expressions}, key=str)
         self._tracks = tracks[: max(_TRACKS_PER_CHARACTER, len(prompt.shots)) * max(len(cast), 1) + _BYSTANDERS]
-        self._is_cropped, self._is_trained = is_cropped, isinstance(network, FaceNetwork)
+        self._is_cropped, self._is_trained = is_cropped, isinstance(network, TrainedReader)
         # A whole frame may hold several characters, so the question about it names the one that is meant.
         self._asks_by_name = not is_cropped and len(cast) > 1
         figures = {} if self._asks_by_name else {track: track.clearest.figure() for track in self._tracks}
@@ -114,12 +114,9 @@ class FaceScene:
         self, matches: dict[Track, float], actor: str | None, times: list[float], is_reaction: bool
     ) -> tuple[list[Episode], list[SegmentReading]]:
         """Return an episode for each of the times, and the readings behind them. Both are empty without a face."""
-        make_reading = partial(SegmentReading, as_state=not is_reaction)
-        if self._is_trained:  # it spreads its doubt about a resting face over the emotions
-            is_photograph = all(len(track.detections) == 1 for track in matches)
-            make_reading = partial(
-                make_reading, min_neutral=0, slight_smile=FaceNetwork.slight_smile if is_photograph else 1
-            )
+        is_photograph = all(len(track.detections) == 1 for track in matches)
+        slight_smile = TrainedReader.slight_smile if self._is_trained and is_photograph else 1
+        make_reading = partial(SegmentReading, slight_smile=slight_smile, as_state=not is_reaction)
         tracks = {}
         for track, confidence in matches.items():
             if moments := self._readings[track, actor if self._asks_by_name else None]():

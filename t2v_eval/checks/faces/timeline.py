@@ -11,6 +11,7 @@ from t2v_eval.video.faces.tracking import Segment, Track
 
 LEAST_RISE = 0.25  # in an emotion's probability, that counts as a change of expression
 _LEAST_HELD = 0.5  # a face that has not changed may be at rest unless an emotion has more than this
+_LEAST_NEUTRAL = 0.3  # neutral needs this on a face at rest, or a reader that guesses would favour it
 _OPENING_SECONDS = 0.5  # seconds
 
 
@@ -23,7 +24,6 @@ class SegmentReading:
     confidence: float = 1.0  # that this is the character
     baseline: "SegmentReading | None" = None  # the same face, up to now, when it showed least of `top_emotion`
     slight_smile: float = 1.0  # without a baseline, happy wins with this share of neutral's probability
-    min_neutral: float = 0.3  # neutral needs this on a face at rest, or a reader that guesses would favour it
     as_state: bool = False  # an emotion counts although the face has had it all along
 
     @cached_property
@@ -45,7 +45,7 @@ class SegmentReading:
         top, neutral = self.emotions[self.top_emotion], self.emotions["neutral"]
         if self.rise > LEAST_RISE:
             return self.emotions | {"neutral": min(neutral, top - self.rise + LEAST_RISE)}
-        if neutral >= self.min_neutral and top <= _LEAST_HELD:
+        if neutral >= _LEAST_NEUTRAL and top <= _LEAST_HELD:
             return {emotion: min(p, self.rise) for emotion, p in self.emotions.items()} | {"neutral": max(neutral, top)}
         return self.emotions
 

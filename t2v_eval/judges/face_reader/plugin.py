@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from PIL import Image
 from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.record import digest
 from t2v_eval.errors import InputError
+from t2v_eval.judges.face_reader.reader import FACE_CROP
 from t2v_eval.judges.plugin import check_probabilities
 from t2v_eval.utils import identity, plugins
+from t2v_eval.video.faces.detection import Detection
 
 BUILT_IN = ("trained", "judge")
 
@@ -29,7 +31,7 @@ class ExpressionReader(identity.Pluggable, ABC):
 
 
 class PluggedReader:
-    """Wraps an `ExpressionReader` so that it can take the place of `FaceNetwork`."""
+    """Wraps an `ExpressionReader` so that it can take the place of `TrainedReader`."""
 
     def __init__(self, given: Any) -> None:
         plugin = plugins.find(given, "face_readers", "face reader", BUILT_IN) if isinstance(given, str) else given
@@ -43,7 +45,11 @@ class PluggedReader:
         self.name = f"{self._display_name}@{code_hash[:12]}"
         self._lock = threading.Lock()
 
-    def read(self, face: Image.Image) -> np.ndarray:
+    def read(self, faces: Sequence[Detection]) -> np.ndarray:
+        """Return a row for each face, with the probability of each emotion."""
+        return np.array([self._read_crop(face.square(FACE_CROP)) for face in faces])
+
+    def _read_crop(self, face: Image.Image) -> np.ndarray:
         """Call the plug-in, validate its answer, and return the probabilities in the order of `EMOTIONS`."""
         with self._lock:
             answer = self._reader.read(face)

@@ -51,6 +51,7 @@ class LocalJudge(Judge):
         self.revision = hub.revision(model)
         self._source = str(folder) if folder.exists() else model
         self._machine = machine
+        self.runs_on = str(machine.device)
         self._options = settings
         self._model: VisionLanguageModel | None = None
         self._lock, self._precomputed = threading.Lock(), PrecomputedAnswers()
@@ -178,10 +179,8 @@ class LocalJudge(Judge):
     @contextmanager
     def _explaining_load_errors(self) -> Iterator[None]:
         """Silence transformers' warnings, and turn its loading errors into `InputError` or `Unavailable`."""
-        verbosity = transformers.logging.get_verbosity()
-        transformers.logging.set_verbosity_error()
         try:
-            with hub.fetching(self._source):
+            with hub.fetching(self._source), hub.without_warnings("transformers"):
                 yield
         except InputError:
             raise
@@ -189,8 +188,6 @@ class LocalJudge(Judge):
             raise Unavailable(f"Cannot load the judge {self._source}: {' '.join(str(error).split())}") from error
         except (OSError, ValueError, SafetensorError) as error:
             raise InputError(f"Cannot load the judge {self._source}: {str(error).strip().splitlines()[0]}") from error
-        finally:
-            transformers.logging.set_verbosity(verbosity)
 
     @contextmanager
     def _locked_model(self) -> Iterator[VisionLanguageModel]:

@@ -1,0 +1,55 @@
+"""The trained face reader: one linear layer over a small network's logits and SigLIP 2's embedding."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from t2v_eval.core.record import digest
+from t2v_eval.errors import require_extra
+from t2v_eval.judges.face_reader.encoder import REVISION, encoder_on
+from t2v_eval.judges.face_reader.network import WEIGHTS, FaceNetwork
+from t2v_eval.utils.files import sha256
+from t2v_eval.video.faces.detection import Detection
+
+LAYER = Path(__file__).with_name("layer.npz")
+# In face sizes. The first is from brow to chin. The second also has the hair, and shows which way the head is turned.
+FACE_CROP, HEAD_CROP = 0.95, 1.4
+
+
+class TrainedReader:
+    """The built-in face reader. The network is good at smiles, and the encoder at turned, sad and angry faces."""
+
+    # FER+'s voters call most closed-lipped smiles neutral. A smile with this share of neutral's probability is one.
+    slight_smile = 0.15
+
+    def __init__(self, device: str = "cpu") -> None:
+        require_extra("local", "The trained face reader", "torch", "transformers", "accelerate")
+        self._network, self._encoder = FaceNetwork(), encoder_on(device)
+
+    @cached_property
+    def name(self) -> str:
+        """Its name in a run's records, with a hash of all its weights."""
+        return f"trained@{digest(sha256(WEIGHTS), REVISION, sha256(LAYER))[:12]}"
+
+    @cached_property
+    def _layer(self) -> dict[str, NDArray[np.float32]]:
+        with np.load(LAYER) as arrays:
+            return dict(arrays)
+
+    def read(self, faces: Sequence[Detection]) -> NDArray[np.float64]:
+        """Return a row for each face, with the probability of each emotion. Thread-safe."""
+        logits = self.features(faces) @ self._layer["weight"].T + self._layer["bias"]
+        return np.asarray(softmax(logits, axis=1))
+
+    def features(self, faces: Sequence[Detection]) -> NDArray[np.float64]:
+        """Return a row for each face: the network's logits, followed by the embedding of the head."""
+        logits = np.array([self._network.logits(face.square(FACE_CROP)) for face in faces])
+        return np.hstack([logits, self._encoder.embed([face.square(HEAD_CROP) for face in faces])])
+
+    def close(self) -> None:
+        """Free the encoder's weights. They are loaded again if needed."""
+        self._encoder.close()
