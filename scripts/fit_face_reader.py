@@ -8,7 +8,7 @@ It takes about 20 minutes on two cores with bfloat16, and writes DIR/layer.npz.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,17 +64,22 @@ class Examples(NamedTuple):
     weights: torch.Tensor
 
 
-def starting_weight() -> torch.Tensor:
-    """Return the layer that adds the network's logits to the embedding's likeness to captions of each emotion."""
+def mean_embeddings(caption_lists: Sequence[Sequence[str]]) -> torch.Tensor:
+    """Return a row for each list of captions: the mean of their unit-length embeddings."""
     model = SiglipTextModel.from_pretrained(REPOSITORY, revision=REVISION)
     tokenizer = AutoTokenizer.from_pretrained(REPOSITORY, revision=REVISION)
     means = []
-    for emotion in EMOTIONS:
-        captions = [caption.format(adjective) for adjective in ADJECTIVES[emotion] for caption in CAPTIONS]
-        tokens = tokenizer(captions, padding="max_length", max_length=64, return_tensors="pt")
+    for captions in caption_lists:
+        tokens = tokenizer(list(captions), padding="max_length", max_length=64, return_tensors="pt")
         with torch.no_grad():
             means.append(normalize(model(**tokens).pooler_output).mean(dim=0))
-    directions = normalize(torch.stack(means))
+    return torch.stack(means)
+
+
+def starting_weight() -> torch.Tensor:
+    """Return the layer that adds the network's logits to the embedding's likeness to captions of each emotion."""
+    captions = [[caption.format(word) for word in ADJECTIVES[emotion] for caption in CAPTIONS] for emotion in EMOTIONS]
+    directions = normalize(mean_embeddings(captions))
     directions -= directions.mean(dim=0)
     return torch.hstack([NETWORK_WEIGHT * torch.eye(len(EMOTIONS)), CAPTION_WEIGHT * directions]).double()
 

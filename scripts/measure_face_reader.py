@@ -51,20 +51,26 @@ def print_confusion(wanted: Sequence[str], seen: Sequence[str | None]) -> None:
     print(f"accuracy {share(right, len(pairs))}, mean recall {np.mean(recalls):.3f}", flush=True)
 
 
+def _emotions_seen(rows: Sequence[np.ndarray | None], slight_smile: float = 1) -> np.ndarray:
+    """Return the emotion that each row of probabilities shows as a photograph, or None where no face was read."""
+    (segment,) = whole_frames([Frame(Image.new("RGB", (1, 1)))]).segments(1)
+    seen = np.full(len(rows), None)
+    for index, row in enumerate(rows):
+        if row is not None:
+            seen[index] = SegmentReading(segment, dict(zip(EMOTIONS, row, strict=True)), slight_smile=slight_smile).seen
+    return seen
+
+
 def measure_reader(faces: Faces) -> None:
     """Print the trained reader's accuracy on these faces, as they are and when degraded."""
-    reader, names = TrainedReader(), np.array(list(EMOTIONS))
-    probabilities = reader.read([as_detection(Image.fromarray(image)) for image in faces.images])
-    wanted, seen = names[faces.votes.argmax(axis=1)], names[probabilities.argmax(axis=1)]
-    clear, sure = faces.votes.max(axis=1) > 0.5, probabilities.max(axis=1) >= 0.5
-    sighting = whole_frames([Frame(Image.fromarray(faces.images[0]))]).segments(1)[0]
-    alone = [
-        SegmentReading(sighting, dict(zip(EMOTIONS, row, strict=True)), slight_smile=reader.slight_smile)
-        for row in probabilities
-    ]
+    reader = TrainedReader()
+    rows = reader.read([as_detection(Image.fromarray(image)) for image in faces.images])
+    wanted, seen = np.array(list(EMOTIONS))[faces.votes.argmax(axis=1)], _emotions_seen(rows)
+    clear = faces.votes.max(axis=1) > 0.5
+    sure = np.array([row is not None and row.max() >= 0.5 for row in rows])
     for title, kept, read in (
         ("A clear majority", clear, seen),
-        ("The same, counting slight smiles as on a photograph", clear, np.array([reading.seen for reading in alone])),
+        ("The same, counting slight smiles as on a photograph", clear, _emotions_seen(rows, reader.slight_smile)),
         ("Any top vote among the seven", faces.votes.sum(axis=1) > 0.5, seen),
     ):
         print(f"\n{title}")
@@ -80,7 +86,7 @@ def measure_reader(faces: Faces) -> None:
     }
     for title, change in changes.items():
         changed = [as_detection(change(Image.fromarray(image))) for image in faces.images[clear][::3]]
-        again = names[reader.read(changed).argmax(axis=1)]
+        again = _emotions_seen(reader.read(changed))
         print(f"every third, {title}: {share(int((wanted[clear][::3] == again).sum()), len(again))}", flush=True)
 
 

@@ -41,7 +41,7 @@ class IdentityCheck(Check):
     """Compares crops of the people across a video, with CLIP embeddings or by asking the judge, and gives a score."""
 
     Settings = IdentitySettings
-    version = 2
+    version = 3
 
     def setup(self) -> None:
         """Choose whether CLIP or the judge compares people, and record that in `settings`."""

@@ -7,8 +7,8 @@ from PIL import Image, ImageEnhance, ImageOps
 from t2v_eval.errors import InputError
 from t2v_eval.video.faces import detectors
 from t2v_eval.video.faces.detection import Detection, FaceBox
-from t2v_eval.video.faces.detectors import Cascade, create_detector
-from t2v_eval.video.faces.tracking import track_faces
+from t2v_eval.video.faces.detectors import Cascade, Detector, create_detector
+from t2v_eval.video.faces.tracking import Track, track_faces
 from t2v_eval.video.frame import Frame, Sampling
 from tests.faces.footage import coffee, needs_yuface, portrait, wide_shot
 
@@ -81,6 +81,49 @@ def test_someone_who_walks_and_vanishes_for_a_while_is_one_person():
 def test_look_alikes_side_by_side_are_kept_apart():
     tracks = track_faces(film(wide_shot(100, 800), wide_shot(130, 760)), Cascade())
     assert sorted([one.face_box.x < 640 for one in track.detections] for track in tracks) == [[False] * 2, [True] * 2]
+
+
+class Squares(Detector):
+    """Finds people who are plain squares on black, at three places."""
+
+    PLACES = (100, 400, 700)
+
+    def find(self, image):
+        return [FaceBox(x, 100, 50) for x in self.PLACES if image.getpixel((x, 100)) != (0, 0, 0)]
+
+
+def places_of_tracks(*frames):
+    """Track people who are given by their grey level at each place, and return where each track has been."""
+    images = [Image.new("RGB", (1000, 300)) for _ in frames]
+    for image, levels in zip(images, frames, strict=True):
+        for x, level in zip(Squares.PLACES, levels, strict=True):
+            image.paste((level,) * 3, (x - 60, 0, x + 60, 300))
+    tracks = track_faces(film(*images), Squares(), cuts=[])
+    return sorted([one.face_box.x for one in track.detections] for track in tracks)
+
+
+def test_two_people_do_not_swap_when_the_light_on_one_of_them_changes():
+    assert places_of_tracks((100, 150, 0), (130, 95, 0)) == [[100, 100], [400], [400]]
+
+
+def test_within_a_shot_nobody_leaps_across_the_picture():
+    assert places_of_tracks((100, 0, 0), (0, 0, 100)) == [[100], [700]]
+    assert places_of_tracks((100, 0, 0), (0, 100, 0)) == [[100, 400]]
+
+
+def seen_in(*indexes):
+    return Track([Detection(Frame(portrait(), index, index), FaceBox(125, 120, 95)) for index in indexes])
+
+
+def test_one_frame_of_a_dissolve_does_not_make_two_people_but_a_photograph_does():
+    assert not seen_in(0, 1, 2).is_seen_with(seen_in(2, 3, 4))
+    assert seen_in(0, 1, 2).is_seen_with(seen_in(1, 2, 3))
+    assert seen_in(0).is_seen_with(seen_in(0))
+    assert not seen_in(0).is_seen_with(seen_in(1))
+
+
+def test_a_person_is_shown_to_the_judge_from_the_middle_of_their_track():
+    assert seen_in(0, 1, 2, 3, 4).clearest.frame.index == 2
 
 
 def test_a_cut_to_someone_else_in_the_same_place_starts_a_new_person():

@@ -103,7 +103,8 @@ def changed(*faces, time=3):
 @pytest.mark.parametrize(
     ("readings", "expected"),
     [
-        (face("happy", 0.02, 0.02, 0.4, 0.4), ("happy", True)),  # slight, but plainly a change
+        (face("happy", 0.02, 0.02, 0.6, 0.6), ("happy", True)),
+        (face("happy", 0.02, 0.02, 0.4, 0.4), ("neutral", False)),  # speech or a turn of the head does as much
         (face("happy", 0.9, 0.95, 0.95, 0.9), ("happy", False)),  # held from the first frame
         (face("happy", 0.9, 0.9, 0.1, 0.1), ("neutral", False)),  # the same clip backwards
         (face("happy", 0.9, 0.1, 0.1, 0.9), ("happy", True)),  # a second smile

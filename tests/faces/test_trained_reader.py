@@ -24,6 +24,7 @@ from t2v_eval.judges.face_reader.network import WEIGHTS
 from t2v_eval.judges.face_reader.reader import TrainedReader
 from t2v_eval.judges.profiles import PROFILES
 from t2v_eval.video.faces.detection import Detection, FaceBox
+from t2v_eval.video.faces.detectors import YuFace
 from t2v_eval.video.faces.tracking import Track
 from t2v_eval.video.frame import Frame
 from t2v_eval.video.reader import Video
@@ -90,6 +91,21 @@ def test_a_face_that_shows_another_emotion_in_every_frame_keeps_them_all():
         assert list(shares.values()) == pytest.approx([1 / 7] * 7)
 
 
+@pytest.mark.parametrize(("is_face", "times"), [("1", [0]), ("0", []), ("0100", []), ("0110", [1, 2])])
+def test_only_faces_are_read_and_a_thing_that_passes_for_one_once_is_none(is_face, times):
+    answers = [np.eye(7)[0] if one == "1" else None for one in is_face]
+    track = Track([Detection(Frame(portrait(), at, at), FaceBox(125, 120, 95)) for at in range(len(is_face))])
+    assert [segment.start for segment, _ in read_track(SimpleNamespace(read=lambda faces: answers), track)] == times
+
+
+@pytest.mark.parametrize("emotion", ["happy", "neutral"])
+def test_a_cup_that_the_detector_takes_for_a_face_shows_no_emotion(find, tmp_path, monkeypatch, emotion):
+    monkeypatch.setattr(YuFace, "find", lambda self, image: [FaceBox(300, 150, 200)])
+    write_video(clip := tmp_path / "cup.mp4", [coffee()] * 8, 4)
+    found = find(clip, asking_for(emotion))
+    assert (found.p, found.face.observed, found.reason) == (0, None, "No face is visible.")
+
+
 def test_without_torch_it_is_refused_before_any_request(hosted, server, monkeypatch):
     judge, find_spec = hosted(server), importlib.util.find_spec
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == "torch" else find_spec(name))
@@ -118,7 +134,9 @@ def test_closing_a_scorer_frees_the_encoder_and_it_loads_again(server, tmp_path)
         reader = scorer._scorer.checks["expressions"]._network
         assert reader._encoder._model is not None
     assert reader._encoder._model is None
-    assert reader.read([Detection(Frame(portrait()), FaceBox(125, 120, 95))]).argmax() == list(EMOTIONS).index("happy")
+    assert reader.read([Detection(Frame(portrait()), FaceBox(125, 120, 95))])[0].argmax() == list(EMOTIONS).index(
+        "happy"
+    )
 
 
 def test_the_readers_of_several_runs_load_one_encoder(monkeypatch):
@@ -133,7 +151,7 @@ def test_the_readers_of_several_runs_load_one_encoder(monkeypatch):
 def test_held_out_faces_are_read_as_the_crowd_reads_them(shared_data):
     faces = read_ferplus(shared_data / "ferplus", "held-out").clear()
     shares = TrainedReader().read([as_detection(Image.fromarray(image)) for image in faces.images[:60]])
-    assert np.mean(shares.argmax(axis=1) == faces.votes[:60].argmax(axis=1)) > 0.75
+    assert np.mean(np.argmax(shares, axis=1) == faces.votes[:60].argmax(axis=1)) > 0.75
 
 
 def test_a_photographed_smile_has_an_onset_a_peak_and_a_strength(shared_data, find, server, tmp_path):

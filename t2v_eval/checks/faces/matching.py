@@ -56,11 +56,11 @@ class ActorMatcher:
         self.is_checked = bool(self._answers or self._side)  # whether anything tells this character from others
 
     def matches(self, tracks: Sequence[Track]) -> dict[Track, float]:
-        """Return the tracks that are this character, each with a confidence above 0.5. No two share a frame."""
+        """Return the tracks that are this character, each with a confidence above 0.5. No two appear together."""
         confidence = {track: self._confidence(track) for track in tracks if self._is_on_named_side(track, tracks)}
         chosen: dict[Track, float] = {}
         for track in sorted(confidence, key=confidence.__getitem__, reverse=True):
-            if self._answers and any(track.beside(other) for other in chosen):
+            if self._answers and any(track.is_seen_with(other) for other in chosen):
                 continue
             if confidence[track] > 0.5:
                 chosen[track] = confidence[track]
@@ -77,7 +77,7 @@ class ActorMatcher:
         if self._side is None:
             return True
         accompanied = [
-            person for person in tracks if any(person.beside(other) for other in tracks if other is not person)
+            person for person in tracks if any(person.is_seen_with(other) for other in tracks if other is not person)
         ]
         if accompanied and track not in accompanied:  # alone in its shot, it takes the side of whom it looks like
             gaps = {person: float(colour_distances(track.clearest, person.detections).min()) for person in accompanied}

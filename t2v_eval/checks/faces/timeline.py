@@ -38,14 +38,12 @@ class SegmentReading:
 
     @cached_property
     def adjusted(self) -> Emotions:
-        """The probabilities, adjusted so that a clear rise beats neutral and a stern resting face does not."""
+        """The probabilities, changed so that a stern resting face is neutral and a photograph's slight smile is not."""
         if self.rise is None:
             weight = self.slight_smile if self.top_emotion == "happy" else 1
             return self.emotions | {"neutral": self.emotions["neutral"] * weight}
         top, neutral = self.emotions[self.top_emotion], self.emotions["neutral"]
-        if self.rise > LEAST_RISE:
-            return self.emotions | {"neutral": min(neutral, top - self.rise + LEAST_RISE)}
-        if neutral >= _LEAST_NEUTRAL and top <= _LEAST_HELD:
+        if self.rise <= LEAST_RISE and neutral >= _LEAST_NEUTRAL and top <= _LEAST_HELD:
             return {emotion: min(p, self.rise) for emotion, p in self.emotions.items()} | {"neutral": max(neutral, top)}
         return self.emotions
 
@@ -124,11 +122,11 @@ def observe_change(
 
 
 def _group_by_person(tracks: Iterable[Track]) -> list[list[Track]]:
-    """Group tracks that never share a frame, since they may be one person who was lost and found again."""
+    """Group tracks that never appear together, since they may be one person who was lost and found again."""
     people: list[list[Track]] = []
     for track in tracks:
         for person in people:
-            if not any(track.beside(other) for other in person):
+            if not any(track.is_seen_with(other) for other in person):
                 person.append(track)
                 break
         else:

@@ -38,5 +38,6 @@ class FaceTracker:
         """Return the video's face tracks, which are computed once and cached."""
         cached, key = _TRACKS_BY_VIDEO.setdefault(video, {}), (self._detector.name, self._across_cuts)
         if key not in cached:
-            cached[key] = track_faces(self.frames(video), self._detector, [] if self._across_cuts else cut_times(video))
+            cuts = None if self._across_cuts else cut_times(video)
+            cached[key] = track_faces(self.frames(video), self._detector, cuts)
         return cached[key]

@@ -15,12 +15,16 @@ _SHORTEST_EXPRESSION = 1.0  # seconds. Speech, a blink and a turn of the head ma
 
 
 def read_track(reader: TrainedReader | PluggedReader, track: Track) -> Readings:
-    """Return the reader's emotion probabilities for each detection in the track, smoothed over time."""
-    times = [detection.frame.time or 0.0 for detection in track.detections]
-    shares = _smooth_over_time(reader.read(track.detections), times)
+    """Return the reader's emotion probabilities for each detection that shows a face, smoothed over time."""
+    rows = dict(zip(track.detections, reader.read(track.detections), strict=True))
+    faces = [detection for detection, row in rows.items() if row is not None]
+    if len(faces) < min(2, len(rows)):  # a thing that passes for a face only once is none
+        return []
+    times = [face.frame.time or 0.0 for face in faces]
+    shares = _smooth_over_time(np.array([rows[face] for face in faces]), times)
     return [
-        (Segment(detection, time, time), dict(zip(EMOTIONS, row, strict=True)))
-        for detection, time, row in zip(track.detections, times, shares.tolist(), strict=True)
+        (Segment(face, time, time), dict(zip(EMOTIONS, row, strict=True)))
+        for face, time, row in zip(faces, times, shares.tolist(), strict=True)
     ]
 
 

@@ -45,9 +45,9 @@ class PluggedReader:
         self.name = f"{self._display_name}@{code_hash[:12]}"
         self._lock = threading.Lock()
 
-    def read(self, faces: Sequence[Detection]) -> np.ndarray:
-        """Return a row for each face, with the probability of each emotion."""
-        return np.array([self._read_crop(face.square(FACE_CROP)) for face in faces])
+    def read(self, faces: Sequence[Detection]) -> list[np.ndarray]:
+        """Return the probability of each emotion for each face."""
+        return [self._read_crop(face.square(FACE_CROP)) for face in faces]
 
     def _read_crop(self, face: Image.Image) -> np.ndarray:
         """Call the plug-in, validate its answer, and return the probabilities in the order of `EMOTIONS`."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from t2v_eval.core.emotions import EMOTIONS
 from t2v_eval.core.record import digest
 from t2v_eval.errors import require_extra
 from t2v_eval.judges.face_reader.encoder import REVISION, encoder_on
@@ -16,6 +17,7 @@ from t2v_eval.utils.files import sha256
 from t2v_eval.video.faces.detection import Detection
 
 LAYER = Path(__file__).with_name("layer.npz")
+FILTER = Path(__file__).with_name("filter.npz")  # tells faces from the hands and objects that a detector takes for them
 # In face sizes. The first is from brow to chin. The second also has the hair, and shows which way the head is turned.
 FACE_CROP, HEAD_CROP = 0.95, 1.4
 
@@ -33,17 +35,14 @@ class TrainedReader:
     @cached_property
     def name(self) -> str:
         """Its name in a run's records, with a hash of all its weights."""
-        return f"trained@{digest(sha256(WEIGHTS), REVISION, sha256(LAYER))[:12]}"
+        return f"trained@{digest(sha256(WEIGHTS), REVISION, sha256(LAYER), sha256(FILTER))[:12]}"
 
-    @cached_property
-    def _layer(self) -> dict[str, NDArray[np.float32]]:
-        with np.load(LAYER) as arrays:
-            return dict(arrays)
-
-    def read(self, faces: Sequence[Detection]) -> NDArray[np.float64]:
-        """Return a row for each face, with the probability of each emotion. Thread-safe."""
-        logits = self.features(faces) @ self._layer["weight"].T + self._layer["bias"]
-        return np.asarray(softmax(logits, axis=1))
+    def read(self, faces: Sequence[Detection]) -> list[NDArray[np.float64] | None]:
+        """Return the probability of each emotion for each detection, or None if it shows no face. Thread-safe."""
+        features = self.features(faces)
+        probabilities = softmax(_apply(LAYER, features), axis=1)
+        is_face = _apply(FILTER, features[:, len(EMOTIONS) :])[:, 0] > 0  # by the embedding alone
+        return [row if kept else None for row, kept in zip(probabilities, is_face, strict=True)]
 
     def features(self, faces: Sequence[Detection]) -> NDArray[np.float64]:
         """Return a row for each face: the network's logits, followed by the embedding of the head."""
@@ -53,3 +52,9 @@ class TrainedReader:
     def close(self) -> None:
         """Free the encoder's weights. They are loaded again if needed."""
         self._encoder.close()
+
+
+def _apply(layer: Path, features: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return the logits that the linear layer in this file gives each row of features."""
+    with np.load(layer) as arrays:
+        return np.asarray(features @ arrays["weight"].T + arrays["bias"])

@@ -18,7 +18,7 @@ from t2v_eval.video.frame import Frame
 _COLOUR_TOLERANCE = np.array([30, 24, 30])
 _IN_PLACE_LENIENCE = 2.0  # a face that stayed where it was may change this many times more, as the light moves
 _MANY_FRAMES = 8
-_NO_MATCH_COST = 100.0
+_LONGEST_STEP = 1 / 3  # of the frame's width, that a face moves from one sample of a shot to the next
 _NOISE_LEVELS = 2.0  # levels; coding noise stays below it
 _THUMBNAIL_SIDE = 24
 _FACE_ALONE = 0.8  # face sizes: a square with no background in it
@@ -44,10 +44,13 @@ class Track:
 
     @property
     def clearest(self) -> Detection:
-        """The detection that shows the most: one with the chest in view if there is any, and of those a large one."""
-        return max(
-            self.detections, key=lambda detection: (detection.shows_chest, round(np.log2(detection.face_box.size)))
-        )
+        """The middle one of the detections that show the most: with the chest in view if any has it, and large.
+
+        At either end of a track, a face is often half hidden, turning or blurred.
+        """
+        views = [(detection.shows_chest, round(np.log2(detection.face_box.size))) for detection in self.detections]
+        best = [detection for detection, view in zip(self.detections, views, strict=True) if view == max(views)]
+        return best[len(best) // 2]
 
     @property
     def is_drawn(self) -> bool:
@@ -62,6 +65,10 @@ class Track:
             for detection in self.detections
             if detection.frame.index in other_boxes
         ]
+
+    def is_seen_with(self, other: "Track") -> bool:
+        """Whether the two appear together, and so are two people. One frame of a dissolve may show a person twice."""
+        return len(self.beside(other)) >= min(2, len(self.detections), len(other.detections))
 
     def segments(self, most: int) -> list[Segment]:
         """Split the track into at most `most` segments in which the face looks the same.
@@ -89,21 +96,22 @@ class Track:
         return segments
 
 
-def track_faces(frames: Sequence[Frame], detector: Detector, cuts: Sequence[float] = ()) -> list[Track]:
+def track_faces(frames: Sequence[Frame], detector: Detector, cuts: Sequence[float] | None = None) -> list[Track]:
     """Detect faces and return a track for each person in each shot, the most prominent first.
 
-    `cuts` are the times at which shots begin. Blurred, faded and overexposed detections are left out.
+    `cuts` are the times at which shots begin. Without them a track goes on past a cut, wherever its face turns up.
+    Blurred, faded and overexposed detections are left out.
     """
     detections_by_frame = []
     for frame, face_boxes in zip(frames, _detect_faces(frames, detector), strict=True):
         detections_by_frame.append([Detection(frame, face_box) for face_box in face_boxes])
     flawed = _flawed_detections(list(chain.from_iterable(detections_by_frame)))
 
-    shots: list[list[list[Detection]]] = [[] for _ in range(len(cuts) + 1)]
+    shots: list[list[list[Detection]]] = [[] for _ in range(len(cuts or []) + 1)]
     for frame, detections in zip(frames, detections_by_frame, strict=True):
         usable = [detection for detection in detections if detection not in flawed]
-        shots[bisect_right(cuts, frame.time or 0.0)].append(usable)
-    tracks = [track for shot in shots for track in _link_detections(shot)]
+        shots[bisect_right(cuts or [], frame.time or 0.0)].append(usable)
+    tracks = [track for shot in shots for track in _link_detections(shot, may_jump=cuts is None)]
     # A face in one sample of many is more often a chance pattern than a person, and too brief to act.
     tracks = [track for track in tracks if len(track.detections) > 1 or len(frames) < _MANY_FRAMES]
 
@@ -129,24 +137,27 @@ def colour_distances(detection: Detection, others: Sequence[Detection]) -> np.nd
     return np.asarray(np.nanmax(differences, axis=1))
 
 
-def _link_detections(shot: Sequence[list[Detection]]) -> list[Track]:
-    """Link the detections in a shot's frames into tracks, by the cheapest assignment in each frame."""
-    from scipy.optimize import linear_sum_assignment
+def _link_detections(shot: Sequence[list[Detection]], may_jump: bool) -> list[Track]:
+    """Link the detections in a shot's frames into tracks, taking the surest links in each frame first.
 
+    The cheapest assignment of all faces at once would swap two people rather than leave one of them unlinked.
+    """
     tracks: list[Track] = []
     previous: list[Detection] = []
     for frame_detections in shot:
         detections = [_stabilised(detection, previous) for detection in frame_detections]
-        costs = np.array(
-            [[_assignment_cost(detection, track, previous) for track in tracks] for detection in detections]
-        )
-        costs = costs.reshape(len(detections), len(tracks))
-        matches = dict(zip(*linear_sum_assignment(costs), strict=True))
-        for row, detection in enumerate(detections):
-            if row in matches and costs[row, matches[row]] < _NO_MATCH_COST:
-                tracks[matches[row]].detections.append(detection)
-            else:
-                tracks.append(Track([detection]))
+        costs = {
+            (detection, track): _link_cost(detection, track, previous, may_jump)
+            for detection in detections
+            for track in tracks
+        }
+        unlinked = list(detections)
+        for detection, track in sorted(costs, key=costs.__getitem__):
+            is_free = detection in unlinked and track.detections[-1] not in detections
+            if is_free and costs[detection, track] < math.inf:
+                track.detections.append(detection)
+                unlinked.remove(detection)
+        tracks += [Track([detection]) for detection in unlinked]
         previous = detections
     return tracks
 
@@ -210,14 +221,22 @@ def _detect_faces(frames: Sequence[Frame], detector: Detector) -> Iterator[list[
         yield face_boxes
 
 
-def _assignment_cost(new: Detection, track: Track, previous: list[Detection]) -> float:
-    """Return the cost of adding a detection to a track, by colour. Position decides between people who look alike."""
+def _link_cost(new: Detection, track: Track, previous: list[Detection], may_jump: bool) -> float:
+    """Return the cost of adding a detection to a track, which is infinite if it is someone else.
+
+    A face that stayed in its place comes before any that only has the same colours, as all do in coloured light.
+    """
     last = track.detections[-1]
-    moved = math.dist(new.face_box[:2], last.face_box[:2]) / last.face_box.size
+    step = math.dist(new.face_box[:2], last.face_box[:2])
+    if last in previous and step > _LONGEST_STEP * new.frame.image.width and not may_jump:
+        return math.inf
+    moved = step / last.face_box.size
     is_recent = last in previous or (new.frame.time or 0) - (last.frame.time or 0) <= 1
     stayed = is_recent and moved < 1.5 and _same_size(new.face_box, last.face_box)
     colour_gap = float(colour_distances(new, track.detections).min()) / (_IN_PLACE_LENIENCE if stayed else 1)
-    return colour_gap + min(moved, 3) / 10 if colour_gap < 1 else _NO_MATCH_COST
+    if colour_gap >= 1:
+        return math.inf
+    return colour_gap + min(moved, 3) / 10 + (0 if stayed else 1)
 
 
 def _thumbnail(image: Image.Image) -> np.ndarray:
