@@ -139,11 +139,14 @@ def test_a_damaged_checkpoint_is_named(generate, checkpoint, tmp_path, damage, m
 
 def test_sharded_weights_of_a_variant(create, checkpoint, make, tmp_path):
     plain = create(WAN)
-    expected = make(plain)
+    make(plain)
     plain._pipeline.transformer.save_pretrained(tmp_path / "transformer", variant="big", max_shard_size="20KB")
     folder = shutil.copytree(checkpoint(WAN), tmp_path / "weights", ignore=shutil.ignore_patterns("transformer"))
     shards = sorted((tmp_path / "transformer").rename(folder / "transformer").glob("*.safetensors"))
-    assert make(open_models.create(WAN, GeneratorOptions(folder, SMALL))) == expected
+    make(sharded := open_models.create(WAN, GeneratorOptions(folder, SMALL)))
+    # The clips may differ: shards lie at other alignments in memory, which changes the rounding on some processors.
+    loaded, expected = (generator._pipeline.transformer.state_dict() for generator in (sharded, plain))
+    torch.testing.assert_close(loaded, expected, rtol=0, atol=0)
     shards[1].unlink()
     with pytest.raises(InputError, match=f"lacks transformer/{shards[1].name}"):
         open_models.create(WAN, GeneratorOptions(folder, SMALL)).check()
