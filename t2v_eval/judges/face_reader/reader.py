@@ -1,7 +1,7 @@
 """The trained face reader: one linear layer over a small network's logits and SigLIP 2's embedding."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -56,5 +56,11 @@ class TrainedReader:
 
 def _apply(layer: Path, features: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return the logits that the linear layer in this file gives each row of features."""
-    with np.load(layer) as arrays:
-        return np.asarray(features @ arrays["weight"].T + arrays["bias"])
+    weight, bias = _load_layer(layer)
+    return np.asarray(features @ weight.T + bias)
+
+
+@cache
+def _load_layer(file: Path) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    with np.load(file) as arrays:
+        return arrays["weight"], arrays["bias"]

@@ -49,7 +49,8 @@ class Track:
         At either end of a track, a face is often half hidden, turning or blurred.
         """
         views = [(detection.shows_chest, round(np.log2(detection.face_box.size))) for detection in self.detections]
-        best = [detection for detection, view in zip(self.detections, views, strict=True) if view == max(views)]
+        best_view = max(views)
+        best = [detection for detection, view in zip(self.detections, views, strict=True) if view == best_view]
         return best[len(best) // 2]
 
     @property
